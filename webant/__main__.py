@@ -1,0 +1,3 @@
+from webant.cli.app import main
+
+main()

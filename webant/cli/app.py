@@ -1,0 +1,43 @@
+"""The `webant` command. Each subcommand imports what it needs when it runs, so that `check` stays quick."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from webant import __version__
+from webant.cli import check, demo, init, run, trial
+from webant.errors import Mistake, Trouble
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("init")(init.init)
+app.command("demo")(demo.demo)
+app.command("check")(check.check)
+app.command("try")(trial.try_page)
+app.command("run")(run.run)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"webant {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Collect records from websites with short XML rules."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="webant")
+    except (Mistake, Trouble) as error:
+        from webant.job.summary import printable
+
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(error.exit_code)

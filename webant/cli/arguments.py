@@ -1,0 +1,45 @@
+"""Arguments and options that several commands take."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from webant.errors import Mistake, quoted
+
+if TYPE_CHECKING:
+    from scrapy.settings import Settings
+
+RuleName = Annotated[str, typer.Argument(metavar="RULE", help="A rule's file, name or https URL.")]
+Pairs = Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Values for the rule's params.")]
+ParamsFile = Annotated[str | None, typer.Option("--params", metavar="FILE", help="A .env file of params.")]
+Allow = Annotated[
+    list[str] | None, typer.Option("--allow", metavar="HOST:PORT", help="A private address that the rule may reach.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def named(pairs: list[str] | None) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for number, pair in enumerate(pairs or (), 1):
+        name, equals, value = pair.partition("=")
+        if not (equals and name.replace("-", "_").isidentifier()):
+            example = f"site={pair}" if "://" in pair else "site=https://example.org/"
+            raise Mistake(f"param {number} is not NAME=VALUE; write it as in {quoted(example)}, with no space around =")
+        if values.setdefault(name, value) != value:
+            raise Mistake(f'the param "{name}" is given twice; keep one')
+    return values
+
+
+def scrapy_settings(**chosen: object) -> "Settings":
+    """Those of the webant project around the current folder, if there is one, and the options that were given."""
+    from scrapy.settings import Settings
+    from scrapy.utils.project import get_project_settings
+
+    from webant import settings as defaults
+
+    settings = get_project_settings()
+    if settings["COMMANDS_MODULE"] != defaults.COMMANDS_MODULE:
+        settings = Settings()
+        settings.setmodule(defaults)
+    settings.setdict({name: value for name, value in chosen.items() if value is not None}, priority="cmdline")
+    return settings

@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from webant.errors import Mistake
+
+_FILES = {
+    "scrapy.cfg": "[settings]\ndefault = collector.settings\n",
+    ".gitignore": "__pycache__/\nout/\n*.env\n",
+    "collector/__init__.py": "",
+    "collector/settings.py": '''"""Scrapy settings for this project. Both `webant run` and `scrapy crawl rule` read them."""
+
+from webant.settings import *  # noqa: F403
+
+# A pipeline of your own sees each record before it is published:
+# ITEM_PIPELINES = {"collector.pipelines.MyPipeline": 300}
+''',
+}
+_SCHEMA = ' xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="../webant.xsd"'
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where to make it.")] = Path()) -> None:
+    """Make a project folder with an example rule."""
+    from importlib.resources import files
+
+    from webant.language.xsd import schema
+
+    example = files("webant.rules").joinpath("teas.xml").read_text(encoding="utf-8")
+    contents = _FILES | {
+        "webant.xsd": schema(),
+        "rules/teas.xml": example.replace('name="teas">', f'name="teas"\n     {_SCHEMA}>', 1),
+    }
+    if (folder / "scrapy.cfg").exists():
+        raise Mistake(f"{folder / 'scrapy.cfg'} exists, so that is a project already; name a new folder")
+    try:
+        for name, text in contents.items():
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists():
+                path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise Mistake(f"{error.filename} cannot be made: {error.strerror}; name another folder") from error
+    print(f"Made a project in {folder.resolve()}. Your rules go in its rules folder. To run the example:")
+    if folder != Path():
+        print(f"  cd {folder}")
+    print("  webant demo --serve      (leave it running, and go on in a second terminal)")
+    print("  webant run teas site=http://127.0.0.1:8808/")

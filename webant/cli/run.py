@@ -1,0 +1,60 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, scrapy_settings
+from webant.errors import Mistake
+
+if TYPE_CHECKING:
+    from webant.job.report import Report
+
+
+def run(
+    rule: RuleName,
+    params: Pairs = None,
+    out: Annotated[str | None, typer.Option(metavar="FOLDER", help="The job folder.  [default: out/RULE_NAME]")] = None,
+    params_file: ParamsFile = None,
+    allow: Allow = None,
+    db: Annotated[
+        str | None, typer.Option(metavar="URL", help="The database for tables.  [default: data.db in the job folder]")
+    ] = None,
+    concurrency: Annotated[
+        int | None, typer.Option(metavar="N", help="Requests in flight per host.  [default: 4]")
+    ] = None,
+    delay: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Between requests to a host.  [default: 0.25; 0 on loopback]"),
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Start a new run and fetch everything again.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run a rule, or continue its unfinished run."""
+    report = crawl(
+        rule,
+        named(params),
+        WEBANT_OUT=out,
+        WEBANT_PARAMS=params_file,
+        WEBANT_ALLOW=allow,
+        WEBANT_DB=db,
+        WEBANT_FRESH=fresh or None,
+        CONCURRENT_REQUESTS_PER_DOMAIN=concurrency,
+        DOWNLOAD_DELAY=delay,
+    )
+    show(report, as_json)
+    raise typer.Exit(report.exit_code)
+
+
+def crawl(rule: str, params: dict[str, str], **settings: object) -> "Report":
+    from scrapy.crawler import AsyncCrawlerProcess
+
+    from webant.commands.crawl import run_rule
+
+    if "rule" in params:
+        raise Mistake('"rule" is not a param; name the rule first, as in: webant run site.xml')
+    return run_rule(AsyncCrawlerProcess(scrapy_settings(**settings)), {"rule": rule, **params})
+
+
+def show(report: "Report", as_json: bool) -> None:
+    from webant.job.summary import summary
+
+    print(report.as_json() if as_json else summary(report))

@@ -1,0 +1,65 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, scrapy_settings
+
+if TYPE_CHECKING:
+    from webant.job.trial import Tried
+
+_SHOWN_LINKS = 20
+_WIDTH = 100
+
+
+def try_page(
+    rule: RuleName,
+    place: Annotated[str, typer.Argument(metavar="URL_OR_FILE", help="The page to read.")],
+    params: Pairs = None,
+    page: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The rule's page to read it as.  [default: the best fit]")
+    ] = None,
+    params_file: ParamsFile = None,
+    allow: Allow = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show one page's records and links, and store nothing."""
+    from webant.job.loading import load_rule
+    from webant.job.options import Options
+    from webant.job.summary import printable
+    from webant.job.trial import Trial
+    from webant.values.codec import to_json
+
+    options = Options(params_file=params_file, allow=tuple(allow or ()))
+    trial = Trial(load_rule(rule, needs_publish=False), place, page, named(params), options)
+    if trial.url is None:
+        tried = trial.read_file()
+    else:
+        from webant.commands.trial import try_url
+
+        tried = try_url(trial, scrapy_settings())
+    print(to_json(tried.as_data()).decode() if as_json else printable("\n".join(_lines(tried, trial.plan.rule.file))))
+
+
+def _lines(tried: "Tried", file: str) -> list[str]:
+    from webant.values.codec import to_json
+
+    extracted = tried.extracted
+    lines = [f'{tried.url} as the page "{tried.page}": {len(extracted.records)} records, {len(extracted.links)} links']
+    for record in extracted.records:
+        lines += ["", record.name]
+        width = max(map(len, record.fields), default=0)
+        for name, value in record.fields.items():
+            nested = isinstance(value, list) and value and isinstance(value[0], dict)
+            for number, one in enumerate(value if nested else [value]):
+                text = to_json(one).decode()
+                lines.append(
+                    f"  {'' if number else name:<{width}}  {text if len(text) <= _WIDTH else text[:_WIDTH] + '...'}"
+                )
+    lines += ["", "links"] * bool(extracted.links)
+    for link, skip in list(zip(extracted.links, tried.skips, strict=True))[:_SHOWN_LINKS]:
+        method = f"{link.ask.method} " * (link.ask.method != "GET")
+        lines.append(f"  {link.page}  {method}{link.ask.url}" + (f"  (skipped: {skip.reason})" if skip else ""))
+    if len(extracted.links) > _SHOWN_LINKS:
+        lines.append(f"  and {len(extracted.links) - _SHOWN_LINKS:,} more; --json lists them all")
+    lines += [""] * bool(extracted.problems)
+    return lines + [f"{file}:{one.line}: {one.kind}: {one.message} ({one.url})" for one in extracted.problems]

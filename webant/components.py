@@ -1,0 +1,113 @@
+"""The components that run a rule, and how the operator's settings become a run's options."""
+
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+from scrapy.settings import BaseSettings
+
+from webant.errors import Mistake, quoted
+from webant.job.options import Options, Pace
+
+_T = TypeVar("_T", int, float)
+_STOCK = "scrapy.downloadermiddlewares"
+
+# These change Scrapy's *_BASE settings, so that a project's own ITEM_PIPELINES and the like add to them.
+# None takes out a component of Scrapy's.
+_FETCHING: dict[str, dict[str, int | str | None]] = {
+    "DOWNLOAD_HANDLERS_BASE": {
+        "http": "webant.downloader.HttpHandler",
+        "https": "webant.downloader.HttpHandler",
+        **dict.fromkeys(("file", "data", "s3", "ftp")),
+    },
+    "DOWNLOADER_MIDDLEWARES_BASE": {
+        "webant.middlewares.boundary.BoundaryMiddleware": 50,
+        "webant.middlewares.stoplist.StopListMiddleware": 60,
+        "webant.middlewares.politeness.PolitenessMiddleware": 100,
+        "webant.middlewares.retry.RetryMiddleware": 550,
+        "webant.middlewares.redirect.RedirectMiddleware": 600,
+        "webant.middlewares.cookies.CookiesMiddleware": 700,
+        "webant.middlewares.headers.HeadersMiddleware": 710,
+        f"{_STOCK}.offsite.OffsiteMiddleware": None,
+        f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
+        f"{_STOCK}.uriuserinfo.UriUserInfoMiddleware": None,
+        f"{_STOCK}.httpauth.HttpAuthMiddleware": None,
+        f"{_STOCK}.retry.RetryMiddleware": None,
+        f"{_STOCK}.redirect.MetaRefreshMiddleware": None,
+        f"{_STOCK}.redirect.RedirectMiddleware": None,
+        f"{_STOCK}.cookies.CookiesMiddleware": None,
+    },
+    "EXTENSIONS_BASE": {
+        "scrapy.extensions.telnet.TelnetConsole": None,
+        "scrapy.extensions.remote_control.RemoteControl": None,
+        "scrapy.extensions.feedexport.FeedExporter": None,
+    },
+}
+_RUNNING: dict[str, dict[str, int | str | None]] = {
+    "ITEM_PIPELINES_BASE": {
+        "webant.pipelines.duplicates.DuplicatesPipeline": -10,
+        "webant.pipelines.publishing.PublishingPipeline": 10_000,
+    },
+    "EXTENSIONS_BASE": {"webant.extensions.progress.LiveProgress": 0},
+    "FEED_EXPORTERS_BASE": {"csv": "webant.extensions.feeds.CsvExporter"},
+}
+
+
+def install_fetching(settings: BaseSettings) -> None:
+    """What any request on a rule's behalf needs, also in a project that lacks webant's settings."""
+    settings.setmodule("webant.settings", priority="default")
+    _install(settings, _FETCHING)
+    # Depth, referrers and error statuses are the store's and the spider's business.
+    settings.set("SPIDER_MIDDLEWARES_BASE", {}, priority="spider")
+    settings.set("DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS", True, priority="spider")
+    # A visit holds the documents of its `more` while it waits for the next. The frontier bounds what is in flight.
+    settings.set("RESPONSE_MAX_ACTIVE_SIZE", 0, priority="default")
+    settings.set("DOWNLOAD_DELAY_JITTER", 0, priority="default")
+    settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, priority="default")
+
+
+def install_running(settings: BaseSettings) -> None:
+    settings.set("SCHEDULER", "webant.scheduler.StoreScheduler", priority="spider")
+    _install(settings, _RUNNING)
+    if settings.getdict("FEEDS"):
+        settings["EXTENSIONS_BASE"]["webant.extensions.feeds.StoredFeeds"] = 0
+
+
+def _install(settings: BaseSettings, changes: dict[str, dict[str, int | str | None]]) -> None:
+    for name, components in changes.items():
+        merged = {**settings[name], **components}
+        settings.set(name, {path: value for path, value in merged.items() if value is not None}, priority="spider")
+
+
+def apply_pace(settings: BaseSettings, pace: Pace) -> None:
+    settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", pace.concurrency, priority="cmdline")
+    settings.set("CONCURRENT_REQUESTS", max(256, 2 * pace.concurrency), priority="default")
+
+
+def options_of(settings: BaseSettings) -> Options:
+    try:
+        fresh = settings.getbool("WEBANT_FRESH")
+    except ValueError:
+        raise Mistake(f"WEBANT_FRESH is {quoted(settings['WEBANT_FRESH'])}; write 1 or 0") from None
+    return Options(
+        out=settings.get("WEBANT_OUT"),
+        params_file=settings.get("WEBANT_PARAMS"),
+        allow=tuple(settings.getlist("WEBANT_ALLOW")),
+        database=settings.get("WEBANT_DB"),
+        concurrency=_chosen(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", "--concurrency", int, 1),
+        delay=_chosen(settings, "DOWNLOAD_DELAY", "--delay", float, 0),
+        fresh=fresh,
+    )
+
+
+def _chosen(settings: BaseSettings, name: str, option: str, convert: Callable[[str], _T], least: int) -> _T | None:
+    """The setting's value if the operator or the project has set it."""
+    if not settings.getpriority(name):
+        return None
+    try:
+        number = convert(settings[name])
+        if math.isfinite(number) and number >= least:
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise Mistake(f"{option} ({name}) is {quoted(settings[name])}; write a number from {least} up")

@@ -1,0 +1,62 @@
+"""Scrapy's -O and -o, fed from the store."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from scrapy import Spider
+from scrapy.exporters import CsvItemExporter
+from scrapy.extensions.feedexport import FeedExporter
+
+from webant.items import Record
+from webant.targets.formats import spreadsheet_cell
+from webant.values.codec import Value
+from webant.visiting import runner_of
+
+
+class StoredFeeds(FeedExporter):
+    """Exports the run's records when it ends: in the site's order, once each, those from before a resume too.
+
+    A run that found nothing leaves the feeds alone. So does an unfinished one for -o, which would append twice.
+    """
+
+    async def item_scraped(self, item: Any, spider: Spider) -> None:
+        pass
+
+    async def close_spider(self, spider: Spider) -> None:
+        run = runner_of(self.crawler).run
+        report = run.report
+        self.slots = [slot for slot in self.slots if run.is_finished or slot.feed_options["mode"] == "overwrite"]
+        if report is None or not any(map(report.found, report.by_record)):
+            return
+        for slot in self.slots:
+            if slot.format == "csv" and not slot.feed_options["fields"]:
+                slot.feed_options["fields"] = list(dict.fromkeys(name for row in run.rows() for name in row.fields))
+        try:
+            for row in run.rows():
+                await super().item_scraped(Record(_plain(row.fields), row.kind.name), spider)
+            await super().close_spider(spider)
+        except OSError as error:
+            run.fail(f"the feed {error.filename or ''} cannot be written: {error.strerror}")
+        if any(
+            name.startswith(("feedexport/failed", "feedexport/conflicts")) for name in self.crawler.stats.get_stats()
+        ):
+            run.fail("a feed could not be stored; the log says why")
+
+
+def _plain(value: Value) -> Value:
+    """Scrapy's exporters would write a decimal as text, and a time without its zone."""
+    if isinstance(value, dict):
+        return {name: _plain(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [_plain(member) for member in value]
+    if isinstance(value, Decimal) and Decimal(repr(float(value))) == value:
+        return float(value)
+    return value.isoformat() if isinstance(value, date) else value
+
+
+class CsvExporter(CsvItemExporter):
+    """Cells as in webant's own CSV: a list is JSON, and text is never a formula."""
+
+    def serialize_field(self, field: Any, name: str, value: Any) -> Any:
+        return spreadsheet_cell(value)

@@ -1,0 +1,1 @@
+"""From a rule's page and a document to records and links. Pure."""

@@ -1,0 +1,128 @@
+"""CSS selectors at work, and the two ways of reshaping a match by one: `remove` and `until`."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+
+from lxml import etree
+from selectolax.lexbor import LexborNode
+
+from webant.extraction.nodes import Match, Trees, XmlNode, attribute_of, top_of
+from webant.extraction.text import collapse
+from webant.extraction.xml import css_as_xpath
+from webant.extraction.xpath import select_xpath
+from webant.language.css import SCOPE_MARK, Css
+
+
+def select_css(css: Css, scope: LexborNode | XmlNode, trees: Trees) -> list[Match]:
+    """What querySelectorAll gives, or for ::text and ::attr() those texts."""
+    nodes = css_nodes(css, scope, trees)
+    if css.attribute:
+        return [value.strip() for node in nodes if (value := attribute_of(node, css.attribute, trees)) is not None]
+    return _own_texts(nodes) if css.text else nodes
+
+
+def css_nodes(css: Css, scope: LexborNode | XmlNode, trees: Trees) -> list[Match]:
+    if not isinstance(scope, LexborNode):
+        return select_xpath(css_as_xpath(css, scope.getparent() is None), scope, trees)
+    for name, text in css.contains:
+        _mark_containing(top_of(scope), name, text, trees)
+    if css.scoped:
+        marked = scope.parser.root if scope.is_document_node else scope
+        assert marked is not None
+        marked.attrs[SCOPE_MARK] = ""
+        found = (scope.parent or scope if css.reaches_siblings else scope).css(css.query)
+        del marked.attrs[SCOPE_MARK]
+    else:
+        found = scope.css(css.query)
+    if "," in css.query:
+        found = list({node.mem_id: node for node in found}.values())
+    if found and found[0].mem_id == scope.mem_id and ":scope" not in css.branches:
+        del found[0]
+    return found
+
+
+def _mark_containing(top: LexborNode, name: str, text: str, trees: Trees) -> None:
+    if (top.mem_id, name) in trees.marked:
+        return
+    trees.marked[top.mem_id, name] = top
+    waiting = [top]
+    for node in waiting:
+        if text in collapse(node.text()):
+            if node.is_element_node:
+                node.attrs[name] = ""
+            waiting += (child for child in node.iter() if child.is_element_node)
+
+
+def _own_texts(nodes: list[Match]) -> list[Match]:
+    """The text nodes whose parent is one of `nodes`, in document order."""
+    texts: list[str] = []
+    if nodes and isinstance(nodes[0], XmlNode):
+        for node in nodes:
+            texts += (node.text or "", *(child.tail or "" for child in node))
+    else:
+        parents = {node.mem_id for node in nodes}
+        passed: set[int] = set()
+        for node in nodes:
+            for inner in node.traverse(include_text=True) if node.mem_id not in passed else ():
+                if not inner.is_text_node:
+                    passed.add(inner.mem_id)
+                elif inner.parent.mem_id in parents:
+                    texts.append(inner.text_content)
+    return list(filter(None, map(collapse, texts)))
+
+
+def without(node: LexborNode | XmlNode, unwanted: Iterable[Css], trees: Trees) -> Match:
+    """A copy of the node that lacks the matches of these selectors."""
+    if isinstance(node, LexborNode):
+        node = (node.parser.root or node) if node.is_document_node else node
+        doomed = {one.mem_id for css in unwanted for one in css_nodes(css, node, trees)}
+        if not doomed:
+            return node
+        copy = node.clone()
+        pairs = zip(node.traverse(), copy.traverse(), strict=True)
+        for twin in [twin for original, twin in pairs if original.mem_id in doomed]:
+            twin.decompose(recursive=False)
+        return copy
+    condemned = {one for css in unwanted for one in css_nodes(css, node, trees)}
+    duplicate = deepcopy(node)
+    for original, double in zip(node.iterdescendants(), list(duplicate.iterdescendants()), strict=True):
+        if original in condemned:
+            double.tag = "webant-removed"
+    etree.strip_elements(duplicate, "webant-removed", with_tail=False)
+    return duplicate
+
+
+def runs(matches: list[Match], end: Css, trees: Trees) -> list[Match]:
+    """For each match, a new element that holds copies of it and of its siblings up to the next match of `end`."""
+    ends: dict[object, set[object]] = {}
+
+    def ends_under(parent: Match) -> set[object]:
+        if _identity(parent) not in ends:
+            ends[_identity(parent)] = {_identity(node) for node in css_nodes(end, parent, trees)}
+        return ends[_identity(parent)]
+
+    found: list[Match] = []
+    for match in matches:
+        if isinstance(match, LexborNode) and match.parent is not None:
+            run, stops = match.parser.create_node("div"), ends_under(match.parent)
+            run.insert_child(match)
+            sibling = match.next
+            while sibling is not None and sibling.mem_id not in stops:
+                run.insert_child(sibling)
+                sibling = sibling.next
+            found.append(run)
+        elif isinstance(match, XmlNode) and (parent := match.getparent()) is not None:
+            holder, stops = etree.Element("run"), ends_under(parent)
+            holder.append(deepcopy(match))
+            for following in match.itersiblings():
+                if following in stops:
+                    break
+                holder.append(deepcopy(following))
+            found.append(holder)
+        else:
+            found.append(match)
+    return found
+
+
+def _identity(node: Match) -> object:
+    return node.mem_id if isinstance(node, LexborNode) else node

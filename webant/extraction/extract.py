@@ -1,0 +1,300 @@
+"""The one extraction function: a page's plan and a document in, records and links out."""
+
+from collections import ChainMap
+from collections.abc import Generator
+from contextlib import suppress
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from webant.errors import Unreadable
+from webant.extraction.asking import LinkFinder
+from webant.extraction.cells import is_header_row
+from webant.extraction.css import runs
+from webant.extraction.documents import Document, PageFacts
+from webant.extraction.fields import FieldReader, Sheet
+from webant.extraction.harvest import Followed, Harvest, Made, fingerprint
+from webant.extraction.nodes import Match, source_of
+from webant.extraction.plan import Block, Continuation, Following, PagePlan
+from webant.extraction.results import Ask, Extracted, Found, Problem
+from webant.language.model import Field, Open
+from webant.language.templates import PAGE, look_up
+from webant.values.codec import Names, Value, is_empty, text_of
+
+MOST_MORE_PAGES = 2000
+_SIDE_BY_SIDE = 16
+
+
+class Need(NamedTuple):
+    """A document that an `open` or `more` needs."""
+
+    ask: Ask
+    referrer: str
+    encoding: str | None
+    type: str | None
+
+
+class Lack(NamedTuple):
+    """Why a needed document cannot be had. After dead or skipped the record goes on without it."""
+
+    kind: str
+    reason: str
+
+
+_T = TypeVar("_T")
+Reading: TypeAlias = Generator[list[Need], list[Document | Lack], _T]
+"""Yields the documents that it needs next, and is sent them in that order."""
+
+
+class _Rejected(Exception):
+    pass
+
+
+def extract(plan: PagePlan, document: Document, names: Names, depth: int = 0) -> Reading[Extracted]:
+    """`names` holds the params, the built-in names and the inherited values. Raises Unreadable for a broken document."""
+    harvest = Harvest()
+    sheet = Sheet(document.root, document, {**names, PAGE: PageFacts(document, depth)})
+    yield from _Extraction(plan, depth, harvest).one_pass(plan.block, sheet, None, None)
+    return harvest.finish(plan, document)
+
+
+class _Extraction:
+    def __init__(self, plan: PagePlan, depth: int, harvest: Harvest) -> None:
+        self.plan = plan
+        self.depth = depth
+        self.harvest = harvest
+
+    def report(
+        self, kind: str, document: Document, line: int, message: str, record: str | None = None, data: Value = None
+    ) -> None:
+        self.harvest.problems.append(Problem(kind, document.url, line, message, record, data))
+
+    def unreadable(self, field: Field, document: Document, error: Unreadable) -> None:
+        self.report("unreadable", document, field.line, f"{field.name}: {error}")
+
+    def run(self, block: Block, sheets: list[Sheet]) -> Reading[None]:
+        """Run an `each` or `record` on every sheet of the scope around it."""
+        passes: list[tuple[Sheet, int | None, Names | None]] = []
+        for sheet in sheets:
+            try:
+                for scope in self._scopes(block, sheet):
+                    inner = Sheet(scope, sheet.document, sheet.names)
+                    if not block.zipped:
+                        passes.append((inner, len(passes) + 1 if block.selections else None, None))
+                        continue
+                    for pair in self._pairs(block, inner):
+                        passes.append((inner, len(passes) + 1, pair))
+            except Unreadable as error:
+                self.report("unreadable", sheet.document, block.owner.line, str(error))
+        if not block.fetches or len(passes) < 2:
+            for one in passes:
+                yield from self.one_pass(block, *one)
+            return
+        for start in range(0, len(passes), _SIDE_BY_SIDE):
+            group = [
+                (_Extraction(self.plan, self.depth, Harvest()), one) for one in passes[start : start + _SIDE_BY_SIDE]
+            ]
+            yield from _side_by_side([other.one_pass(block, *one) for other, one in group])
+            for other, _ in group:
+                self.harvest.add(other.harvest)
+
+    def _scopes(self, block: Block, sheet: Sheet) -> list[Match]:
+        scope, document, names = sheet
+        if block.condition and not block.condition.value(names):
+            return []
+        found = [scope]
+        for selection in block.selections:
+            if found := [one for one in selection.matches(scope, document, names) if one is not None]:
+                break
+        if block.cell_labels:
+            found = [one for one in found if not is_header_row(one, block.cell_labels, document.trees)]
+        return runs(found, block.until, document.trees) if block.until else found
+
+    def _pairs(self, block: Block, sheet: Sheet) -> list[Names]:
+        columns = {reader.name: reader.every_match(sheet) for reader in block.zipped}
+        count = max(map(len, columns.values()))
+        for reader in block.zipped:
+            if not columns[reader.name] and (reader.field.default is not None or reader.field.condition):
+                columns[reader.name] = [None] * count
+        if any(len(column) != count for column in columns.values()):
+            counts = ", ".join(f"{len(column)} for {name}" for name, column in columns.items())
+            message = f"zip found unequal numbers of matches: {counts}"
+            self.report(
+                "rejected", sheet.document, block.owner.line, message, block.record and block.record.name, columns
+            )
+            self.harvest.results.append(columns)
+            return []
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def one_pass(self, block: Block, sheet: Sheet, position: int | None, paired: Names | None) -> Reading[None]:
+        scope, document, _ = sheet
+        harvest = self.harvest
+        names = dict(sheet.names)
+        if position is not None:
+            names["__position"] = position
+        first_problem, first_made = len(harvest.problems), len(harvest.made)
+        # The sheets of this scope, and those of each `open` in it.
+        places: dict[Open | None, list[Sheet]] = {None: [Sheet(scope, document, names)]}
+        refusal = None
+        for step, place in block.steps:
+            sheets = places[place]
+            try:
+                if isinstance(step, FieldReader):
+                    if paired is not None and step.name in paired:
+                        names[step.name] = step.settled(paired[step.name], document, self.unreadable)
+                    else:
+                        names[step.name] = step.value(sheets, self.unreadable)
+                elif isinstance(step, Continuation):
+                    places[place] = yield from self._more(step, block, place, sheets, sheet.names)
+                else:
+                    assert isinstance(step.linking, Open)
+                    places[step.linking] = []
+                    places[step.linking] = yield from self._open(step, step.linking, sheets, names)
+            except _Rejected as rejection:
+                refusal = str(rejection)
+        if self.plan.is_chained:
+            harvest.results += [names[name] for name in block.results]
+        for field in block.required:
+            if refusal is None and is_empty(names[field.name]):
+                unread = (
+                    one.message for one in harvest.problems[first_problem:] if one.message.startswith(f"{field.name}: ")
+                )
+                refusal = next(unread, f'the required field "{field.name}" has no value')
+        if refusal and block.record is None:
+            self.report("rejected", document, block.owner.line, refusal)
+            return
+        for child, place in block.children:
+            if isinstance(child, Block):
+                yield from self.run(child, places[place])
+            else:
+                self._follow(child, places[place])
+        if block.record:
+            self._make_record(block, Sheet(scope, document, names), first_made, first_problem, refusal)
+
+    def _make_record(
+        self, block: Block, sheet: Sheet, first_made: int, first_problem: int, refusal: str | None
+    ) -> None:
+        record, names, made = block.record, sheet.names, self.harvest.made
+        assert record is not None
+        fields = {name: [] if is_nested else names[name] for name, is_nested in block.members}
+        if len(made) > first_made:
+            seen: dict[tuple[str, str], Found] = {}
+            for nested, _ in made[first_made:]:
+                earlier = seen.setdefault((nested.name, text_of(nested.key)), nested) if nested.key else nested
+                if earlier is nested:
+                    fields[nested.name].append(nested.fields)
+                elif earlier.fields != nested.fields:
+                    message = f"an earlier one in the same {record.name} has the key {text_of(nested.key)}"
+                    self.report("rejected", sheet.document, record.line, message, nested.name, nested.fields)
+            del made[first_made:]
+        if refusal is None and block.fetches:
+            # A nested record that lost a document leaves this one incomplete too.
+            lost = (one for one in self.harvest.problems[first_problem:] if one.kind in ("failed", "refused"))
+            refusal = next((f"{one.url} could not be read: {one.message}" for one in lost), None)
+        if refusal:
+            self.report("rejected", sheet.document, record.line, refusal, record.name, fields)
+        else:
+            key = {name: names[name] for name in record.key} or None
+            made.append(Made(Found(record.name, fields, key), sheet.scope))
+
+    def _asks(self, finder: LinkFinder, sheet: Sheet, *, first: bool = False) -> list[tuple[Match, Ask]]:
+        try:
+            return finder.asks(sheet, first=first)
+        except Unreadable as error:
+            self.report("unreadable", sheet.document, finder.linking.line, str(error))
+            return []
+
+    def _follow(self, following: Following, sheets: list[Sheet]) -> None:
+        for sheet in sheets:
+            values = {name: sheet.names[name] for name in following.inherited if name in sheet.names}
+            asks = self._asks(following.finder, sheet)
+            self.harvest.followed += [Followed(following, ask, values, match) for match, ask in asks]
+
+    def _fetch(self, ask: Ask, referrer: Document, line: int, place: Open | None) -> Reading[Document | None]:
+        encoding = (place.encoding if place else None) or self.plan.encoding
+        (answer,) = yield [Need(ask, referrer.url, encoding, place.type if place else self.plan.page.type)]
+        if isinstance(answer, Document):
+            return answer
+        self.harvest.problems.append(Problem(answer.kind, ask.url, line, answer.reason))
+        if answer.kind in ("dead", "skipped"):
+            return None
+        raise _Rejected(f"{ask.url} could not be read: {answer.reason}")
+
+    def _open(
+        self, finder: LinkFinder, place: Open, sheets: list[Sheet], names: dict[str, Value]
+    ) -> Reading[list[Sheet]]:
+        for sheet in sheets[:1]:
+            for _, ask in self._asks(finder, sheet, first=True)[:1]:
+                if document := (yield from self._fetch(ask, sheet.document, place.line, place)):
+                    return [Sheet(document.root, document, _over({PAGE: PageFacts(document, self.depth)}, names))]
+        return []
+
+    def _more(
+        self, more: Continuation, block: Block, place: Open | None, sheets: list[Sheet], outer: Names
+    ) -> Reading[list[Sheet]]:
+        """The record's sheets, from the first to the last of the chain."""
+        if not sheets:
+            return []
+        first = sheets[0]
+        chain = [self._reread(more, first, outer)]
+        asked, seen = {Ask(first.document.url)}, {self._results(block, place, chain[0])}
+        while ask := next((ask for _, ask in self._asks(more.finder, chain[-1]) if ask not in asked), None):
+            if len(asked) >= MOST_MORE_PAGES:
+                raise _Rejected(f"the record runs over {MOST_MORE_PAGES:,} pages; page through it with <follow>")
+            asked.add(ask)
+            document = yield from self._fetch(ask, chain[-1].document, more.finder.linking.line, place)
+            if document is None:
+                continue
+            scope = document.root
+            if place is None and block.selections:
+                scope = next(iter(self._quiet_scopes(block, Sheet(scope, document, outer))), scope)
+            sheet = self._reread(more, Sheet(scope, document, first.names), chain[-1].names)
+            results = self._results(block, place, sheet)
+            if not more.finder.is_invented if results is None else results not in seen:
+                chain.append(sheet)
+                seen.add(results)
+        return chain
+
+    def _reread(self, more: Continuation, sheet: Sheet, before: Names) -> Sheet:
+        """The sheet with this page's own values of the fields that find things on it."""
+        own: dict[str, Value] = {PAGE: PageFacts(sheet.document, self.depth)}
+        sheet = sheet._replace(names=_over(own, sheet.names))
+        for reader in more.reread:
+            # A field that reads its own name sees its value on the page before, as it would after a follow.
+            own[reader.name] = look_up(before, reader.name)
+            own[reader.name] = reader.value([sheet], lambda *_: None)
+        return sheet
+
+    def _quiet_scopes(self, block: Block, sheet: Sheet) -> list[Match]:
+        try:
+            return self._scopes(block, sheet)
+        except Unreadable:
+            return []
+
+    def _results(self, block: Block, place: Open | None, sheet: Sheet) -> str | None:
+        """A fingerprint of what one page of a `more` would add, or None if that is nothing."""
+        found: list[Value] = []
+        for step, home in block.steps:
+            if home is place and isinstance(step, FieldReader) and step.field.takes_all:
+                with suppress(Unreadable):
+                    found += step.every_match(sheet)
+        for child, home in block.children:
+            if home is place and isinstance(child, Block):
+                found += map(source_of, self._quiet_scopes(child, sheet))
+            elif home is place:
+                found += [ask for _, ask in self._asks(child.finder, sheet)]
+        return fingerprint(found) if found else None
+
+
+def _over(own: dict[str, Value], shared: Names) -> Names:
+    """Names that also show what is added to `shared` later."""
+    return ChainMap(own, shared)  # type: ignore[arg-type]
+
+
+def _side_by_side(readings: list[Reading[None]]) -> Reading[None]:
+    """Run several readings so that the documents they need are fetched together."""
+    waiting = [(reading, needs) for reading in readings if (needs := next(reading, None))]
+    while waiting:
+        answers = iter((yield [need for _, needs in waiting for need in needs]))
+        answered, waiting = waiting, []
+        for reading, needs in answered:
+            with suppress(StopIteration):
+                waiting.append((reading, reading.send([next(answers) for _ in needs])))

@@ -1,0 +1,193 @@
+"""A field, compiled: select, read, clean up, convert."""
+
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, tzinfo
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from webant.errors import Unreadable, quoted
+from webant.extraction.css import without
+from webant.extraction.documents import Document
+from webant.extraction.links import addresses_of
+from webant.extraction.nodes import Match, Snippet, XmlNode, as_markup, source_of, without_entities
+from webant.extraction.rich import markdown, safe_html
+from webant.extraction.selecting import Selection, read_text
+from webant.extraction.text import visible_text
+from webant.language import operations
+from webant.language.css import compile_css
+from webant.language.model import Field
+from webant.language.patterns import compile_regex
+from webant.values.codec import Names, Value, is_empty, text_of
+from webant.values.locales import Conventions
+from webant.values.types import READERS
+
+
+class Setting(NamedTuple):
+    """What holds for every field of a run."""
+
+    now: datetime
+    locale: str | None
+    zone: tzinfo | None
+
+
+class Sheet(NamedTuple):
+    """Where a filter reads: a scope, its document, and the names in sight."""
+
+    scope: Match
+    document: Document
+    names: Names
+
+
+Report = Callable[[Field, Document, Unreadable], None]
+
+
+def _read_source(match: Match, document: Document) -> str:
+    return document.text if match is document.root else source_of(match)
+
+
+_READINGS = {"text": read_text, "html": safe_html, "markdown": markdown, "source": _read_source}
+
+
+class FieldReader:
+    def __init__(self, field: Field, setting: Setting) -> None:
+        self.field = field
+        self.name = field.name
+        self._setting = setting
+        # Without a type or a way to spread it, a list that is read by name stays a list.
+        self._selections = [
+            Selection(
+                selector,
+                field.name,
+                spreads=field.takes_all
+                or (field.type != "json" and (selector.kind == "json" or field.type is not None)),
+            )
+            for selector in field.selectors
+        ]
+        self._spread_selections = [Selection(selector, field.name) for selector in field.selectors]
+        self._removes = [compile_css(css) for css in field.removes]
+        self._read = _READINGS[field.reading]
+        self._convert = READERS.get(field.type or "")
+        self.plain_query = self._plain_query()
+
+    def _plain_query(self) -> str | None:
+        """The query, if this is the commonest field: the text of a simple CSS selector's first match."""
+        field, css = self.field, self._selections[0].css
+        selector = field.selectors[0]
+        if css is None or css.query != selector.query or css.scoped or len(field.selectors) > 1 or field.condition:
+            return None
+        special = selector.source or selector.attribute or selector.has_pattern or field.removes or field.takes_all
+        return None if special or field.reading != "text" or field.type == "url" else css.query
+
+    def value(self, sheets: list[Sheet], report: Report) -> Value:
+        """The field's value. Only `all` and `join` read past the first sheet. What cannot be read is reported."""
+        field = self.field
+        if not sheets:
+            return None
+        scope, document, _ = sheets[0]
+        try:
+            if self.plain_query and isinstance(scope, LexborNode):
+                node = scope.css_first(self.plain_query)
+                if node is None or node.mem_id != scope.mem_id:
+                    text = visible_text(node, document.trees) if node else None
+                    return self.finish(self._clean(text or None) if field.rewrites else text or None, document)
+            if not field.takes_all:
+                return self.finish(next(self._texts(sheets[0], self._selections, first=True), None), document)
+            found = [(one, sheet.document) for sheet in sheets for one in self._texts(sheet, self._selections)]
+            if field.join is not None:
+                texts = [self._resolved(one, home) for one, home in found if not is_empty(one)]
+                return self.finish(field.join.join(map(text_of, texts)) or None, document, resolved=True)
+            if not found:
+                return [] if field.default is None else [self.finish(None, document)]
+            return [self.settled(one, home, report) for one, home in found]
+        except Unreadable as error:
+            report(field, document, error)
+            return None
+
+    def every_match(self, sheet: Sheet) -> list[Value]:
+        """For zip: the matches before conversion. Raises Unreadable."""
+        return list(self._texts(sheet, self._spread_selections))
+
+    def settled(self, value: Value, document: Document, report: Report) -> Value:
+        try:
+            return self.finish(value, document)
+        except Unreadable as error:
+            report(self.field, document, error)
+            return None
+
+    def _texts(self, sheet: Sheet, selections: list[Selection], *, first: bool = False) -> Iterator[Value]:
+        """The cleaned-up matches of the first selector that finds something."""
+        scope, document, names = sheet
+        if self.field.condition and not self.field.condition.value(names):
+            return
+        for selection in selections:
+            found = []
+            for value in self._raw(selection, scope, document, names):
+                found.append(self._clean(value))
+                if first:
+                    break
+            if selection is selections[-1] or not all(map(is_empty, found)):
+                yield from found
+                return
+
+    def _raw(self, selection: Selection, scope: Match, document: Document, names: Names) -> Iterator[Value]:
+        field, trees = self.field, document.trees
+        from_markup = selection.selector.kind in ("css", "xpath") or selection.selector.attribute or selection.pattern
+        for match in selection.select(scope, document, names):
+            if self._removes and (node := as_markup(match, trees)) is not None:
+                match = without(node, self._removes, trees)
+            for found in selection.narrow(match, document, self._read):
+                if field.type == "url" and isinstance(found, LexborNode | XmlNode | Snippet):
+                    addresses = addresses_of(found, trees) or [""]
+                    yield from (one.strip() or None for one in (addresses if field.takes_all else addresses[:1]))
+                elif field.type == "json" and isinstance(found, Snippet):
+                    yield without_entities(found) if found.lstrip("[{ \n").startswith("&") else str(found)
+                elif field.reading != "text" or isinstance(found, LexborNode | XmlNode | Snippet):
+                    yield None if found is None else str(self._read(found, document)) or None
+                else:
+                    yield found.strip() or None if from_markup and isinstance(found, str) else found
+
+    def _clean(self, value: Value) -> Value:
+        if value is None or not self.field.rewrites:
+            return value
+        text = original = text_of(value)
+        for step in self.field.rewrites:
+            if step.how == "map":
+                text = step.new if text.strip() == step.old else text
+            elif step.how == "text":
+                text = operations.replace(text, step.old, step.new)
+            else:
+                text = compile_regex(step.old).replace(text, step.new, operations.LONGEST_TEXT)
+        return value if text == original else text.strip() or None
+
+    def finish(self, value: Value, document: Document, *, resolved: bool = False) -> Value:
+        """Give a cleaned-up value its default and its type."""
+        field = self.field
+        if value is None or value == "":
+            if field.default is not None:
+                if not field.default or self._convert is None:
+                    return field.default if field.type in (None, "text") else field.default or None
+                return self._convert(
+                    field.default, Conventions(self._setting.now, None, self._locale, None, self._setting.zone)
+                )
+            if value is None or field.type not in (None, "text"):
+                return None
+        if self._convert is None:
+            return value if resolved else self._resolved(value, document)
+        # A value that has its type already needs no format.
+        pattern = None if isinstance(value, date) else field.format
+        return self._convert(
+            value, Conventions(self._setting.now, pattern, self._locale, document.language, self._setting.zone)
+        )
+
+    @property
+    def _locale(self) -> str | None:
+        return self.field.locale or self._setting.locale
+
+    def _resolved(self, value: Value, document: Document) -> Value:
+        if self.field.type != "url":
+            return value
+        url = document.resolve(text_of(value))
+        if url is None or url.startswith(("javascript:", "vbscript:", "data:")):
+            raise Unreadable(f"{quoted(value)} is not an address")
+        return url

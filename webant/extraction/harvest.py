@@ -1,0 +1,109 @@
+"""Gathers what a page's filters give, and puts it in the document's order."""
+
+import re
+from dataclasses import dataclass, field
+from hashlib import md5
+from typing import Any, NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from webant.extraction.documents import Document
+from webant.extraction.nodes import Match, XmlNode
+from webant.extraction.plan import Following, PagePlan
+from webant.extraction.results import Ask, Extracted, Found, Link, Problem
+from webant.extraction.text import visible_text
+from webant.values.codec import Value, is_empty
+
+_DIGITS = re.compile(r"\d+")
+
+
+class Made(NamedTuple):
+    record: Found
+    anchor: Match
+
+
+class Followed(NamedTuple):
+    following: Following
+    ask: Ask
+    values: dict[str, Value]
+    anchor: Match
+
+
+@dataclass(slots=True)
+class Harvest:
+    """Passes that run side by side each fill a Harvest of their own, and are added up in order afterwards."""
+
+    made: list[Made] = field(default_factory=list)
+    """Records that no enclosing record has taken yet."""
+    followed: list[Followed] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    results: list[Value] = field(default_factory=list)
+    """The values read from the document, kept only for a page in a paging chain."""
+
+    def add(self, other: "Harvest") -> None:
+        self.made += other.made
+        self.followed += other.followed
+        self.problems += other.problems
+        self.results += other.results
+
+    def finish(self, plan: PagePlan, document: Document) -> Extracted:
+        followed = _share_out(self.followed)
+        if plan.sorts_links:
+            _sort(followed, document)
+        if plan.sorts_records:
+            _sort(self.made, document)
+        turning = sum(one.following.may_turn_page for one in followed)
+        links = [
+            Link(
+                ask,
+                following.page,
+                values,
+                following.finder.linking.line,
+                following.may_turn_page
+                and (turning == 1 or following.finder.is_invented or _alike(ask.url, document.url)),
+                following.finder.is_invented,
+            )
+            for following, ask, values, _ in followed
+        ]
+        extracted = Extracted([made.record for made in self.made], links, self.problems)
+        if plan.is_chained:
+            results = [value for value in self.results if not is_empty(value)]
+            results += [link.ask for link in links if link.page != plan.name]
+            extracted.is_blank = not results
+            # Pages without results repeat each other only if they read the same, their page numbers aside.
+            extracted.fingerprint = fingerprint(results or _DIGITS.sub("", visible_text(document.root, document.trees)))
+        return extracted
+
+
+def fingerprint(value: object) -> str:
+    return md5(repr(value).encode(errors="replace")).hexdigest()
+
+
+def _alike(one: str, other: str) -> bool:
+    return _DIGITS.sub("", one) == _DIGITS.sub("", other)
+
+
+def _share_out(followed: list[Followed]) -> list[Followed]:
+    """A follow without a selector keeps only the links that no other took. One with `match` chooses first."""
+    takers: dict[str, Following] = {}
+    for one in sorted(
+        followed, key=lambda one: (one.following.finder.takes_the_rest, one.following.finder.linking.match is None)
+    ):
+        takers.setdefault(one.ask.url, one.following)
+    return [one for one in followed if not one.following.finder.takes_the_rest or takers[one.ask.url] is one.following]
+
+
+def _sort(outputs: list[Any], document: Document) -> None:
+    """Into document order, where several filters found them. One that has no node stays after the one before it."""
+    root = document.root
+    if len(outputs) < 2 or not isinstance(root, LexborNode | XmlNode):
+        return
+    nodes: list[Any] = [node.mem_id for node in root.traverse()] if isinstance(root, LexborNode) else list(root.iter())
+    numbers = {node: number for number, node in enumerate(nodes)}
+    places, place = {}, 0
+    for output in outputs:
+        anchor = output.anchor
+        if isinstance(anchor, LexborNode | XmlNode):
+            place = numbers.get(anchor.mem_id if isinstance(anchor, LexborNode) else anchor, place)
+        places[id(output)] = place
+    outputs.sort(key=lambda output: places[id(output)])

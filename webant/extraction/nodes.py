@@ -1,0 +1,101 @@
+"""What a filter can match, and the few things that can be asked of any match.
+
+A match is a Lexbor node (HTML), an lxml element (XML), a Snippet, or a plain value. Lexbor nodes compare by
+their markup, so they are told apart by `mem_id` and never with == or in.
+"""
+
+import html
+import re
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from lxml import etree
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webant.language.css import MARK
+from webant.values.codec import text_of
+
+Match: TypeAlias = Any
+XmlNode = etree._Element
+_MARKS = re.compile(rf' {MARK}\w+=""')
+_TABLE_PART = re.compile(r"\s*<(?:t[rdh]|tbody|thead|tfoot)\b", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w+;")
+
+
+class Snippet(str):
+    """A piece of a document's source that a pattern found. It is read as HTML."""
+
+    __slots__ = ()
+
+
+@dataclass(slots=True)
+class Trees:
+    """What has been worked out about one document's trees. Holding their nodes keeps each `mem_id` unique."""
+
+    parsed: dict[tuple[str, str], Match] = field(default_factory=dict)
+    marked: dict[tuple[int, str], LexborNode] = field(default_factory=dict)
+    mirrors: dict[int, Any] = field(default_factory=dict)
+    grids: dict[int, Any] = field(default_factory=dict)
+
+
+def parse_html(text: str) -> LexborNode:
+    """The document node of the tree that a browser builds."""
+    root = LexborHTMLParser(text).root
+    assert root is not None
+    assert root.parent is not None
+    return root.parent
+
+
+def as_markup(match: Match, trees: Trees) -> LexborNode | XmlNode | None:
+    """A node for selectors to search: the match itself, or its text parsed as HTML."""
+    if isinstance(match, LexborNode | XmlNode):
+        return match
+    if not isinstance(match, str):
+        return None
+    if ("html", match) not in trees.parsed:
+        whole = match[:200].lstrip().lower().startswith(("<!doctype", "<html"))
+        document = parse_html(match if whole else f"<body>{'<table>' if _TABLE_PART.match(match) else ''}{match}")
+        trees.parsed["html", match] = document if whole else document.parser.body
+    node: LexborNode = trees.parsed["html", match]
+    return node
+
+
+def top_of(node: LexborNode) -> LexborNode:
+    while (parent := node.parent) is not None:
+        node = parent
+    return node
+
+
+def source_of(match: Match) -> str:
+    if isinstance(match, LexborNode):
+        source = match.html or ""
+        return _MARKS.sub("", source) if MARK in source else source
+    if isinstance(match, XmlNode):
+        return etree.tostring(match, encoding="unicode", with_tail=False)
+    return text_of(match)
+
+
+def attribute_of(match: Match, name: str, trees: Trees) -> str | None:
+    """None if the match has no such attribute. A snippet's is that of its first element."""
+    if isinstance(match, Snippet):
+        body = as_markup(match, trees)
+        assert isinstance(body, LexborNode)
+        match = next((node for node in body.traverse() if name.lower() in node.attributes), None)
+    if isinstance(match, LexborNode):
+        if not match.is_element_node:
+            return None
+        attributes = match.attrs
+        for spelling in (name, name.lower()):
+            if spelling in attributes:
+                return attributes[spelling] or ""
+    elif isinstance(match, XmlNode):
+        local = name.rpartition(":")[2]
+        return match.attrib.get(local) or next(
+            (value for key, value in match.attrib.items() if str(key).rpartition("}")[2] == local), None
+        )
+    return None
+
+
+def without_entities(snippet: str) -> str:
+    """Decode only entities that end in a semicolon, as in an attribute, so that ?a=1&copy=2 stays."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), snippet)

@@ -1,0 +1,136 @@
+"""A rule compiled once, ready to read any number of documents."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from w3lib.encoding import resolve_encoding
+
+from webant.extraction.asking import LinkFinder
+from webant.extraction.fields import FieldReader, Setting
+from webant.extraction.selecting import Selection
+from webant.language.checks import page_ranks
+from webant.language.css import Css, compile_css
+from webant.language.model import Each, Field, Follow, More, Open, Page, Record, Rule, walk
+from webant.language.names import NameFlow
+from webant.language.records import members_of, record_kinds
+from webant.language.scopes import Scope, templates_of
+from webant.language.templates import PAGE
+from webant.values.codec import Names, Value
+
+
+@dataclass(slots=True)
+class Continuation:
+    """A `more`."""
+
+    finder: LinkFinder
+    reread: list[FieldReader]
+
+
+@dataclass(slots=True)
+class Following:
+    finder: LinkFinder
+    page: str
+    inherited: tuple[str, ...]
+    may_turn_page: bool
+
+
+class Block:
+    """A page, `each` or `record`. Each step and child comes with the `open` whose document it reads."""
+
+    def __init__(self, owner: Page | Each, page: Page, plan: "Plan") -> None:
+        scope = Scope(owner)
+        self.owner = owner
+        self.record = owner if isinstance(owner, Record) else None
+        is_each = isinstance(owner, Each)
+        selects = isinstance(owner, Each) and not (len(owner.selectors) == 1 and owner.selectors[0].is_scope)
+        self.selections = (
+            [Selection(selector) for selector in owner.selectors] if isinstance(owner, Each) and selects else []
+        )
+        self.condition = owner.condition if isinstance(owner, Each) else None
+        self.until: Css | None = compile_css(owner.until) if isinstance(owner, Each) and owner.until else None
+        order = scope.order()
+        readers = {step: FieldReader(step, plan.setting) for step in order if isinstance(step, Field)}
+        self.steps: list[tuple[FieldReader | LinkFinder | Continuation, Open | None]] = []
+        for step in order:
+            if isinstance(step, More):
+                reread = scope.reread(step)
+                again = [reader for field, reader in readers.items() if field in reread]
+                self.steps.append((Continuation(LinkFinder(step), again), scope.opened_by[step]))
+            else:
+                self.steps.append(
+                    (readers[step] if isinstance(step, Field) else LinkFinder(step), scope.opened_by[step])
+                )
+        self.children: list[tuple[Block | Following, Open | None]] = [
+            (
+                Block(child, page, plan) if isinstance(child, Each) else plan.following(child, page),
+                scope.opened_by[child],
+            )
+            for child in scope.children
+        ]
+        paired = scope.zipped() if isinstance(owner, Each) and owner.zip else set()
+        self.zipped = [reader for field, reader in readers.items() if field in paired]
+        key = self.record.key if self.record else ()
+        self.required = [field for field in scope.fields.values() if field.required or field.name in key]
+        members = list(members_of(owner.filters)) if self.record else []
+        self.members = [
+            (item.name, isinstance(item, Record)) for item in members if isinstance(item, Record) or item.is_published
+        ]
+        """What a record publishes, in order: each name, and whether it is a nested record."""
+        self.results = [
+            field.name
+            for field in readers
+            if is_each and any(one.reads_scope or one.kind for one in field.selectors if not one.template)
+        ]
+        """The fields that come from the document, and so tell whether two pages have the same results."""
+        self.cell_labels = [one.query for field in readers for one in field.selectors if one.kind == "cell"]
+        self.fetches = any(isinstance(item, Open | More) for item in walk(owner.filters))
+
+
+class PagePlan:
+    def __init__(self, page: Page, plan: "Plan") -> None:
+        rule = plan.rule
+        self.page = page
+        self.name = page.name
+        self.encoding = page.encoding or rule.encoding
+        self.codec = resolve_encoding(page.encoding or "") or plan.codec
+        """For the query and form of a start, which has no page to take one from."""
+        self.block = Block(page, page, plan)
+        follows = [item for item in walk(page.filters) if isinstance(item, Follow)]
+        self.is_chained = any(plan.following(follow, page).may_turn_page for follow in follows) or any(
+            start.page == page.name and item.last is None for start in rule.starts for item in start.ranges
+        )
+        """Whether its results decide if a paging chain or an open-ended range goes on."""
+        self.sorts_links = sum(follow.page != page.name for follow in follows) > 1
+        makers = Counter(item.name for item in members_of(page.filters, with_fields=False))
+        self.sorts_records = any(count > 1 for count in makers.values())
+
+
+class Plan:
+    """`now` has a time zone, and is the moment that relative dates and `today` count from."""
+
+    def __init__(self, rule: Rule, params: Names, now: datetime) -> None:
+        self.rule = rule
+        zone = ZoneInfo(rule.timezone) if rule.timezone else None
+        now = now.astimezone(zone) if zone else now
+        self.setting = Setting(now, rule.locale, zone)
+        self.names: dict[str, Value] = {**params, "__today": now.date(), "__position": 1}
+        self.codec = resolve_encoding(rule.encoding or "utf-8") or "utf-8"
+        self._flow = NameFlow(rule)
+        self.pages = {page.name: PagePlan(page, self) for page in rule.pages}
+        self.kinds = record_kinds(rule, [])
+        self.ranks = page_ranks(rule)
+        self.uses_depth = any(
+            any("depth" in template.page_members for _, template in templates_of(item))
+            or any(selector.source[:2] == (PAGE, "depth") for selector in item.selectors)
+            for item in rule.filters()
+        )
+
+    def inherited(self, page: str) -> tuple[str, ...]:
+        return self._flow.inherited(page)
+
+    def following(self, follow: Follow, page: Page) -> Following:
+        finder = LinkFinder(follow)
+        may_turn = follow.page == page.name and not (finder.takes_the_rest and follow.match is None)
+        return Following(finder, follow.page, self.inherited(follow.page), may_turn)

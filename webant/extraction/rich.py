@@ -1,0 +1,52 @@
+"""A match as safe HTML or as Markdown."""
+
+import html
+
+from selectolax.lexbor import LexborNode
+
+from webant.extraction.documents import Document
+from webant.extraction.links import link_of
+from webant.extraction.nodes import Match, XmlNode, parse_html, source_of
+from webant.values.codec import text_of
+
+# Elements that mean nothing without their own tags, so that their content alone would not do.
+_KEPT_WHOLE = frozenset({"table", "ul", "ol", "dl", "img", "pre", "a"})
+
+
+def safe_html(match: Match, document: Document) -> str:
+    """The match's content without anything that runs, and with absolute URLs."""
+    import nh3
+
+    if isinstance(match, LexborNode):
+        if match.is_document_node and match.parser.body:
+            match = match.parser.body
+        markup = source_of(match)
+        if match.tag in ("tr", "tbody", "thead"):
+            markup = f"<table>{markup}</table>"
+        elif match.tag not in _KEPT_WHOLE:
+            markup = match.inner_html or ""
+    elif isinstance(match, XmlNode):
+        # A feed holds its HTML as text, unless it has child elements.
+        markup = html.escape(match.text or "") if len(match) else match.text or ""
+        markup += "".join(source_of(child) + html.escape(child.tail or "") for child in match)
+    else:
+        markup = text_of(match)
+    if "<img" in markup.lower():
+        body = parse_html(f"<body>{markup}").parser.body
+        assert body is not None
+        for image in body.css("img"):
+            image.attrs["src"] = link_of(image) or ""
+        markup = body.inner_html or ""
+
+    def absolute(_: str, name: str, value: str) -> str | None:
+        return document.resolve(value) if name in ("href", "src", "cite") else value
+
+    unseen = {"script", "style", "noscript", "iframe", "title", "template"}
+    return nh3.clean(markup, attribute_filter=absolute, link_rel=None, clean_content_tags=unseen).strip()
+
+
+def markdown(match: Match, document: Document) -> str:
+    from markdownify import markdownify
+
+    text: str = markdownify(safe_html(match, document), heading_style="ATX", bullets="-", escape_misc=True)
+    return text.strip()

@@ -1,0 +1,62 @@
+"""XML documents, such as feeds and sitemaps."""
+
+import re
+from functools import lru_cache
+from html.entities import html5
+
+from lxml import etree
+
+from webant.errors import Unreadable, quoted
+from webant.extraction.nodes import XmlNode
+from webant.language.css import Css
+
+_PROLOG = re.compile(r"\A\s*(?:<\?xml\b[^>]*>)?")
+_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?", re.DOTALL)
+FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+"""Characters that XML cannot hold."""
+
+
+def parse_xml(text: str) -> XmlNode:
+    """The root element. The default namespace is dropped, so that paths need no prefix for it.
+
+    No DTD is read and no entity declared in one is resolved: a reference to one stays as text.
+    """
+    text = _AMPERSAND.sub(_as_text, FORBIDDEN.sub("", _PROLOG.sub("", text)))
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(text, parser)
+    except etree.XMLSyntaxError as error:
+        raise Unreadable(f'it is not well-formed XML ({error.msg}); read it with type="html" on the page') from error
+    if "xmlns=" in text:
+        for element in root.iter(etree.Element):
+            if element.prefix is None:
+                element.tag = etree.QName(element).localname
+    return root
+
+
+def _as_text(found: re.Match[str]) -> str:
+    """Feeds are full of bare ampersands and of HTML's entities."""
+    if found[0].startswith("<"):
+        return found[0]
+    if known := html5.get(found[1]):
+        return "".join(f"&#{ord(letter)};" for letter in known)
+    return f"&amp;{found[1] or ''}"
+
+
+@lru_cache(maxsize=1024)
+def css_as_xpath(css: Css, with_self: bool) -> str:
+    """`dc|creator` and `dc\\:creator` both name a prefixed element."""
+    from cssselect import GenericTranslator, SelectorError
+
+    paths = []
+    for branch in css.branches:
+        axis = "descendant-or-self::" if with_self else "descendant::"
+        if branch.startswith(":scope"):
+            axis, branch = "self::", "*" + branch.removeprefix(":scope")
+        try:
+            paths.append(GenericTranslator().css_to_xpath(branch.replace("\\:", "|"), axis))
+        except SelectorError as error:
+            raise Unreadable(f"{quoted(branch)} cannot be used on XML ({error}); use xpath") from error
+    return " | ".join(paths)

@@ -1,0 +1,125 @@
+"""XPath, on an XML document or on a copy of the browser-built tree."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from lxml import etree
+from selectolax.lexbor import LexborNode
+
+from webant.errors import Unreadable, quoted
+from webant.extraction.nodes import Match, Trees, XmlNode, top_of
+from webant.extraction.text import collapse
+from webant.extraction.xml import FORBIDDEN
+from webant.language.css import MARK
+from webant.language.faults import Invalid
+from webant.language.patterns import compile_regex
+from webant.values.codec import text_of
+
+_REGEX_SPACE = "http://exslt.org/regular-expressions"
+_NOT_IN_NAMES = re.compile(r"""[&<>/"'\s{}\0-\x1f\ufffe\uffff]""")
+
+
+class Mirror:
+    """An lxml copy of a Lexbor tree, node for node. Parsing the markup again with lxml would give another tree."""
+
+    def __init__(self, top: LexborNode) -> None:
+        first = top.parser.root if top.is_document_node else top
+        assert first is not None
+        root = etree.HTMLParser().makeelement(first.tag or "html")
+        self.copies: dict[int, XmlNode] = {top.mem_id: root}
+        self.originals: dict[XmlNode, LexborNode] = {}
+        waiting = [(first, root)]
+        for node, copy in waiting:
+            self.copies[node.mem_id], self.originals[copy] = copy, node
+            for name, value in node.attributes.items():
+                try:
+                    if not name.startswith(MARK):
+                        copy.set(name, value or "")
+                except ValueError:
+                    copy.set(_NOT_IN_NAMES.sub("_", name), FORBIDDEN.sub(" ", value or ""))
+            last = None
+            for child in node.iter(include_text=True):
+                if child.is_text_node:
+                    text = FORBIDDEN.sub(" ", child.text_content or "")
+                    if last is None:
+                        copy.text = (copy.text or "") + text
+                    else:
+                        last.tail = (last.tail or "") + text
+                elif child.is_element_node:
+                    tag = child.tag or "_"
+                    last = etree.SubElement(copy, tag if tag.isalnum() else _NOT_IN_NAMES.sub("_", tag))
+                    waiting.append((child, last))
+                elif child.is_comment_node:
+                    last = etree.Comment(FORBIDDEN.sub(" ", child.comment_content or "").replace("--", "- - ") + " ")
+                    copy.append(last)
+
+
+def mirror_of(node: LexborNode, trees: Trees) -> Mirror:
+    top = top_of(node)
+    if top.mem_id not in trees.mirrors:
+        trees.mirrors[top.mem_id] = Mirror(top)
+    mirror: Mirror = trees.mirrors[top.mem_id]
+    return mirror
+
+
+def select_xpath(path: str, scope: LexborNode | XmlNode, trees: Trees) -> list[Match]:
+    """Elements as nodes of the scope's own tree, and anything else as text. Blank text nodes are left out."""
+    if isinstance(scope, LexborNode):
+        mirror = mirror_of(scope, trees)
+        found = _evaluate(path, mirror.copies[scope.mem_id], ())
+        return [mirror.originals[one] if isinstance(one, XmlNode) else one for one in found]
+    return _evaluate(path, scope, _prefixes(scope, trees) if ":" in path.replace("::", "") else ())
+
+
+def _prefixes(node: XmlNode, trees: Trees) -> tuple[tuple[str, str], ...]:
+    """Every prefix that the document declares, wherever it does."""
+    root = node.getroottree().getroot()
+    if id(root) not in trees.mirrors:
+        declared = {name: uri for element in root.iter(etree.Element) for name, uri in element.nsmap.items() if name}
+        trees.mirrors[id(root)] = (root, tuple(declared.items()))
+    prefixes: tuple[tuple[str, str], ...] = trees.mirrors[id(root)][1]
+    return prefixes
+
+
+def _evaluate(path: str, context: XmlNode, prefixes: tuple[tuple[str, str], ...]) -> list[Match]:
+    try:
+        result = _compile(path, prefixes)(context)
+    except etree.XPathError as error:
+        if "Undefined namespace prefix" in str(error):
+            return []
+        raise Unreadable(f"the XPath {quoted(path)} failed: {error}") from error
+    if isinstance(result, float):
+        return [] if result != result else [text_of(int(result) if result.is_integer() else result)]
+    if not isinstance(result, list):
+        return [collapse(text_of(result))]
+    matches: list[Match] = []
+    for one in result:
+        if isinstance(one, XmlNode):
+            matches.append(one if isinstance(one.tag, str) else (one.text or "").strip())
+        elif getattr(one, "is_attribute", False):
+            matches.append(one.strip())
+        elif isinstance(one, str) and (text := collapse(one)):
+            matches.append(text)
+    return matches
+
+
+@lru_cache(maxsize=1024)
+def _compile(path: str, prefixes: tuple[tuple[str, str], ...]) -> etree.XPath:
+    functions: Any = {(None, "has-class"): _has_class, (_REGEX_SPACE, "test"): _regex_test}
+    return etree.XPath(path, namespaces={**dict(prefixes), "re": _REGEX_SPACE}, extensions=functions, regexp=False)
+
+
+def _has_class(context: Any, *names: str) -> bool:
+    node = context.context_node
+    return isinstance(node, XmlNode) and set(map(str, names)) <= set((node.get("class") or "").split())
+
+
+def _regex_test(_: Any, value: Any = "", pattern: Any = "", flags: Any = "") -> bool:
+    """In place of lxml's own, which has no time limit."""
+    first = (value[0] if value else "") if isinstance(value, list) else value
+    text = "".join(first.itertext()) if isinstance(first, XmlNode) else str(first)
+    try:
+        return compile_regex(("(?i)" if "i" in str(flags) else "") + str(pattern)).occurs_in(text)
+    except Invalid as error:
+        raise Unreadable(f"re:test cannot use {quoted(pattern)}: {error}") from error

@@ -1,0 +1,40 @@
+"""The item that pipelines see."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from scrapy.exceptions import DropItem
+
+from webant.extraction.results import Found
+from webant.store.visits import Version
+from webant.values.codec import Value
+
+
+class Record(dict[str, Value]):
+    """A record's fields. `name` is the record's name in the rule, and `url` that of its page."""
+
+    __slots__ = ("name", "url")
+
+    def __init__(self, fields: dict[str, Value], name: str = "", url: str = "") -> None:
+        super().__init__(fields)
+        self.name = name
+        self.url = url
+
+
+class Duplicate(DropItem):
+    def __init__(self) -> None:
+        super().__init__("the run has this record already", log_level="DEBUG")
+
+
+@dataclass(slots=True)
+class Passage:
+    """One record's way through the pipelines, which may swap its item for another object."""
+
+    record: Found
+    digest: bytes
+    version: Version | None = None
+    fault: BaseException | None = None
+
+
+passage: ContextVar[Passage | None] = ContextVar("passage", default=None)
+"""None for an item that the rule did not make."""

@@ -1,0 +1,1 @@
+"""One run of a rule in a job folder, with no knowledge of Scrapy."""

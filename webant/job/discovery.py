@@ -1,0 +1,97 @@
+"""Turns starts and a page's links into visits, before any request exists."""
+
+from itertools import islice
+
+from webant.errors import Unreadable
+from webant.extraction.plan import Plan
+from webant.extraction.results import Ask, Extracted, Link
+from webant.job.site import Site, visit_key
+from webant.job.starts import Starts
+from webant.store.runs import Progress
+from webant.store.visits import Outcome, Skip, StartPlace, Visit
+
+Discovered = list[tuple[Visit, Skip | None]]
+_REMEMBERED = 50_000
+_BLANK = "blank "
+
+
+def mark_of(extracted: Extracted) -> str | None:
+    """What the next page of a chain is told about this one."""
+    return _BLANK * extracted.is_blank + extracted.fingerprint if extracted.fingerprint else None
+
+
+def repeats_predecessor(visit: Visit, extracted: Extracted) -> bool:
+    return visit.follows is not None and visit.follows == mark_of(extracted)
+
+
+class Discovery:
+    def __init__(self, plan: Plan, site: Site, starts: Starts, progress: Progress) -> None:
+        self._plan, self._site, self._starts, self._progress = plan, site, starts, progress
+        self._places = starts.places(progress.starts_fed)
+        self.has_starts = True
+        self._deepest = plan.rule.limits.depth
+        # Links met lately, with their key and depth. The store knows them all; this only spares it the repeats.
+        self._recent: dict[tuple[Ask, str], tuple[int, int]] = {}
+
+    def next_starts(self, count: int) -> Discovered:
+        places = list(islice(self._places, count))
+        self.has_starts = len(places) == count
+        self._progress.starts_fed += len(places)
+        return [found for place in places for found in self._start(place)]
+
+    def _start(self, place: StartPlace, follows: str | None = None) -> Discovered:
+        start = self._starts.starts[place.start]
+        try:
+            ask, values, skip = self._starts.ask(place), self._starts.values(place), None
+        except Unreadable as error:
+            ask, values, skip = Ask(start.url.source), {}, Skip(str(error), start.line)
+        if ask is None:
+            return []
+        values = {name: values[name] for name in self._plan.inherited(start.page) if name in values}
+        request = self._site.request_key(ask)
+        # A step of an open-ended range decides on the next, and a form's values are not in its request.
+        apart = start.form or self._starts.is_open_ended(place)
+        key = visit_key(request, start.page, [values, place] if apart else values)
+        if skip is None:
+            self._site.boundary.add_start(ask.url)
+        visit = Visit(key, request, ask, start.page, 0, start.line, values, follows=follows, start=place)
+        return [(visit, skip or self._site.stopped(ask.url))]
+
+    def after(self, visit: Visit, extracted: Extracted | None, outcome: Outcome) -> Discovered:
+        """The new visits that this one leads to. All its links are noted in `outcome`."""
+        found: Discovered = []
+        place = visit.start if visit.start and self._starts.is_open_ended(visit.start) else None
+        if extracted is None:
+            if place and place.step and outcome.state in ("dead", "refused") and outcome.reason != "HTTP 403":
+                outcome.state, outcome.reason = "skipped", "past the end of a range"
+            return found
+        mark, repeats = mark_of(extracted), repeats_predecessor(visit, extracted)
+        if place and not (extracted.is_blank or repeats):
+            found += self._start(place._replace(step=place.step + 1), mark)
+        blank_again = extracted.is_blank and (visit.follows or "").startswith(_BLANK)
+        ranks = self._plan.ranks
+        for link in extracted.links:
+            if link.turns_page and (repeats or (blank_again and link.is_invented)):
+                continue
+            key = self._link(link, visit, mark, found)
+            if key is not None:
+                (outcome.down if ranks[link.page] > ranks[visit.page] else outcome.across).append(key)
+        return found
+
+    def _link(self, link: Link, parent: Visit, mark: str | None, found: Discovered) -> int | None:
+        depth = parent.depth + 1
+        if not link.values and (known := self._recent.get((link.ask, link.page))) and known[1] <= depth:
+            return known[0] or None
+        skip = self._site.refusal(link.ask.url)
+        values = {} if skip else link.values
+        request = self._site.request_key(link.ask)
+        key = visit_key(request, link.page, values)
+        if not values:
+            if len(self._recent) >= _REMEMBERED:
+                self._recent.clear()
+            self._recent[link.ask, link.page] = (0 if skip else key, depth)
+        too_deep = self._deepest is not None and depth > self._deepest
+        follows = mark if link.turns_page else None
+        visit = Visit(key, request, link.ask, link.page, depth, link.line, values, parent.key, follows)
+        found.append((visit, skip or (Skip("depth limit", self._plan.rule.limits.line) if too_deep else None)))
+        return None if skip else key

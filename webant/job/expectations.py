@@ -1,0 +1,37 @@
+"""Whether a run that has reached its end was a healthy one."""
+
+from collections.abc import Iterator
+
+from webant.job.report import PAGE_FAULTS, Report
+from webant.language.model import Rule
+
+_MOST_REFUSED = 0.05
+
+
+def shortfalls(rule: Rule, report: Report, lost_starts: list[tuple[int, str, str]]) -> Iterator[str]:
+    for number, url, reason in lost_starts:
+        yield f"{rule.file}:{rule.starts[number].line}: the start {url} could not be read: {reason}"
+    if lost_starts and not report.pages["read"]:
+        return
+    pages = report.pages
+    asked = pages["read"] + sum(pages[kind] for kind in PAGE_FAULTS)
+    if pages["refused"] > asked * _MOST_REFUSED:
+        yield f"the site refused {pages['refused']:,} of {asked:,} pages"
+    if pages["failed"] and all(expect.failed is None for expect in rule.expects):
+        yield f"{pages['failed']:,} of {asked:,} pages failed"
+    if not any(map(report.found, report.by_record)) and all(expect.least is None for expect in rule.expects):
+        yield "the run found no record; see what a page gives with webant try"
+    for expect in rule.expects:
+        place = f"{rule.file}:{expect.line}"
+        if expect.failed is not None and pages["failed"] > asked * expect.failed:
+            yield f"{place}: {pages['failed']:,} of {asked:,} pages failed, and {expect.failed * 100:g}% may"
+        if expect.record is None:
+            continue
+        found = report.found(expect.record)
+        if expect.least is not None and found < expect.least:
+            yield f'{place}: the run found {found:,} "{expect.record}" records, and expects at least {expect.least:,}'
+        if expect.most is not None and found > expect.most:
+            yield f'{place}: the run found {found:,} "{expect.record}" records, and expects at most {expect.most:,}'
+        share = report.filled.get(f"{expect.record}.{expect.field}")
+        if expect.filled is not None and share is not None and share < expect.filled:
+            yield f'{place}: "{expect.field}" is filled in {share:.1%} of records, and {expect.filled * 100:g}% is expected'

@@ -1,0 +1,189 @@
+"""Hands out visits origin by origin, and commits finished ones in batches."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from webant.extraction.plan import Plan
+from webant.extraction.results import Extracted
+from webant.job.discovery import Discovered, Discovery
+from webant.job.site import Site
+from webant.job.starts import Starts
+from webant.store.runs import StoredRun
+from webant.store.visits import Batch, Outcome, Skip, Version, Visit, VisitStore
+from webant.values import urls
+
+BATCH_VISITS = 100
+BATCH_SECONDS = 0.2
+_LEASED_AT_ONCE = 64
+_ANY_DEPTH = 2**31
+
+
+@dataclass(slots=True)
+class _Origin:
+    leased: deque[Visit] = field(default_factory=deque)
+    under_way: int = 0
+    has_waiting: bool = False
+    """Whether the store, or the batch, may hold more."""
+
+
+class Frontier:
+    """`width` is how many visits to one origin may be under way. `committed` is told of each batch's records."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        site: Site,
+        starts: Starts,
+        run: StoredRun,
+        store: VisitStore,
+        width: int,
+        committed: Callable[[list[Version]], None],
+    ) -> None:
+        self._limits = plan.rule.limits
+        self._site, self._store, self._width, self._committed = site, store, width, committed
+        self.progress = run.progress
+        self._discovery = Discovery(plan, site, starts, run.progress)
+        self._batch = Batch()
+        self._origins = {origin: _Origin(has_waiting=True) for origin in store.waiting_origins()}
+        self._turns = deque(self._origins)
+        self.under_way: dict[int, Visit] = {}
+        # Where depth matters, a visit waits until nothing that could find a shorter way to it is left.
+        self._by_level = self._limits.depth is not None or plan.uses_depth
+        self._depths: Counter[int] = Counter()
+        self.pages, self.bytes, self.errors = store.totals()
+        self._began = time.monotonic() - run.progress.seconds
+        self._last_commit = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    def limit_reached(self) -> str | None:
+        limits = self._limits
+        for name, used, most in (
+            ("pages", self.pages, limits.pages),
+            ("bytes", self.bytes, limits.bytes),
+            ("errors", self.errors, limits.errors),
+            ("seconds", self.seconds if limits.seconds else 0, limits.seconds or None),
+        ):
+            if most is not None and used >= most:
+                return name
+        return None
+
+    def next_visit(self) -> Visit | None:
+        """None when nothing may start just now."""
+        most = self._limits.pages
+        if self.limit_reached() or (most is not None and self.pages + len(self.under_way) >= most):
+            return None
+        while (visit := self._take_turn()) is None:
+            if not self._wants_starts():
+                return None
+            self._found(self._discovery.next_starts(_LEASED_AT_ONCE))
+        self.under_way[visit.id] = visit
+        return visit
+
+    def _wants_starts(self) -> bool:
+        """Starts are counted out only when nothing else waits, so a range may be of any length."""
+        if not self._discovery.has_starts:
+            return False
+        if self._by_level:
+            return self._depths[0] < _LEASED_AT_ONCE and self._shallowest_waiting() != 0
+        return not self._turns
+
+    def _take_turn(self) -> Visit | None:
+        for _ in range(len(self._turns)):
+            name = self._turns[0]
+            origin = self._origins[name]
+            if origin.under_way < self._width and not origin.leased and origin.has_waiting:
+                self._lease(name, origin)
+            if not (origin.leased or origin.has_waiting):
+                self._turns.popleft()
+                continue
+            self._turns.rotate(-1)
+            if origin.leased and origin.under_way < self._width:
+                origin.under_way += 1
+                return origin.leased.popleft()
+        return None
+
+    def _lease(self, name: str, origin: _Origin) -> None:
+        if self._batch.found and (self._by_level or self._store.shallowest(name) is None):
+            self.commit()
+        deepest = _ANY_DEPTH
+        if self._by_level:
+            levels = [*self._depths, self._shallowest_waiting()]
+            deepest = (
+                0 if self._discovery.has_starts else min((one for one in levels if one is not None), default=0) + 1
+            )
+        leased = self._store.lease(name, deepest, _LEASED_AT_ONCE)
+        origin.leased.extend(leased)
+        self._depths.update(visit.depth for visit in leased)
+        origin.has_waiting = bool(self._batch.found) or self._store.shallowest(name) is not None
+
+    def _shallowest_waiting(self) -> int | None:
+        if self._batch.found:
+            self.commit()
+        return min((depth for name in self._turns if (depth := self._store.shallowest(name)) is not None), default=None)
+
+    def _found(self, discovered: Discovered) -> None:
+        self._batch.found += discovered
+        for name in {urls.origin(visit.ask.url) for visit, skip in discovered if not skip}:
+            self._expect(name)
+        if len(self._batch.found) > BATCH_VISITS * 100:
+            self.commit()
+
+    def _expect(self, name: str) -> None:
+        self._origins.setdefault(name, _Origin()).has_waiting = True
+        if name not in self._turns:
+            self._turns.append(name)
+
+    def finish(self, visit: Visit, outcome: Outcome, extracted: Extracted | None = None) -> None:
+        if self.under_way.pop(visit.id, None) is None:
+            return
+        self._origins[urls.origin(visit.ask.url)].under_way -= 1
+        self._depths[visit.depth] -= 1
+        if not self._depths[visit.depth]:
+            del self._depths[visit.depth]
+        discovered = self._discovery.after(visit, extracted, outcome)
+        if outcome.state != "skipped":
+            self.pages += max(outcome.documents, 1)
+            self.bytes += outcome.bytes
+            self.errors += outcome.state != "read"
+        self._batch.finished.append((visit, outcome))
+        self._found(discovered)
+        if len(self._batch.finished) >= BATCH_VISITS:
+            self.commit()
+
+    def commit_if_due(self) -> None:
+        if self._batch.finished and time.monotonic() - self._last_commit >= BATCH_SECONDS:
+            self.commit()
+
+    def commit(self) -> None:
+        self.progress.seconds = self.seconds
+        self.progress.origins = sorted(self._site.boundary.origins)
+        self._store.commit(self._batch)
+        batch, self._batch, self._last_commit = self._batch, Batch(), time.monotonic()
+        self._committed([version for _, outcome in batch.finished for version in outcome.versions])
+
+    def has_work(self) -> bool:
+        """Whether any visit is left. When none is, this begins the last round for the pages that failed."""
+        if self.under_way:
+            return True
+        if limit := self.limit_reached():
+            self.commit()
+            skipped = self._store.skip_waiting(Skip(f"{limit} limit", self._limits.line))
+            if skipped or self._discovery.next_starts(1):
+                self.progress.limit = limit
+            return False
+        if not (self._turns or self._discovery.has_starts or self.progress.in_last_round):
+            self.commit()
+            self.progress.in_last_round = True
+            self._store.queue_failed()
+            self.pages, self.bytes, self.errors = self._store.totals()
+            for name in self._store.waiting_origins():
+                self._expect(name)
+        return bool(self._turns) or self._discovery.has_starts
+
+    def count_waiting(self) -> int:
+        return self._store.count_waiting() + sum(self._depths.values())

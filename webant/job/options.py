@@ -1,0 +1,39 @@
+"""What the operator chooses for a run, and the pace that follows from it."""
+
+from dataclasses import dataclass
+
+from webant.job.addresses import is_loopback
+from webant.language.model import Limits
+
+CONCURRENCY = 4
+MOST_A_RULE_MAY_ASK = 8
+DELAY = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    out: str | None = None
+    params_file: str | None = None
+    allow: tuple[str, ...] = ()
+    database: str | None = None
+    concurrency: int | None = None
+    delay: float | None = None
+    fresh: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """The operator's choice wins over the rule's, and that over the default."""
+
+    options: Options
+    limits: Limits
+
+    @property
+    def concurrency(self) -> int:
+        return self.options.concurrency or min(self.limits.concurrency or CONCURRENCY, MOST_A_RULE_MAY_ASK)
+
+    def delay(self, host: str) -> float:
+        for chosen in (self.options.delay, self.limits.delay):
+            if chosen is not None:
+                return chosen
+        return 0.0 if is_loopback(host) else DELAY

@@ -1,0 +1,72 @@
+"""The operator's values for a rule's params."""
+
+import io
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from webant.errors import Mistake, nearest, quoted
+from webant.language.faults import Fault
+from webant.language.markup import decode
+from webant.language.model import Rule
+
+_LARGEST_FILE = 1_000_000
+
+
+def typed_params(rule: Rule, given: Mapping[str, str], file: str | None, also: Iterable[str] = ()) -> dict[str, str]:
+    """What the operator gave, as arguments or in a file. Arguments win.
+
+    An unknown argument is a Mistake. A file may serve several rules, so its other names are passed over.
+    """
+    known = [*(param.name for param in rule.params), *also]
+    for name in given.keys() - known:
+        close = f'did you mean "{meant}"? ' if (meant := nearest(name, known)) else ""
+        listed = f"Its params are: {', '.join(known)}" if known else "It has no params"
+        raise Mistake(f'{rule.file} has no param "{name}"; {close}{listed}')
+    in_file = read_params_file(Path(file)) if file else {}
+    by_lower = {name.lower(): value for name, value in in_file.items()}
+    typed = {name: in_file.get(name, by_lower[name.lower()]) for name in known if name.lower() in by_lower}
+    for name, value in given.items():
+        if not value.isprintable() and any("\ud800" <= letter <= "\udfff" for letter in value):
+            raise Mistake(f'the value of "{name}" is not in the encoding of this terminal; put it in a --params file')
+    return typed | dict(given)
+
+
+def with_defaults(rule: Rule, typed: Mapping[str, str]) -> dict[str, str]:
+    missing = [param for param in rule.params if param.name not in typed and param.default is None]
+    if missing:
+        raise Mistake(
+            "\n".join(
+                f'{rule.file}:{param.line}: the param "{param.name}" has no value; '
+                f"give it as {param.name}=... (-a {param.name}=... to scrapy) or in a --params file"
+                for param in missing
+            )
+        )
+    return {param.name: typed.get(param.name, param.default or "") for param in rule.params}
+
+
+def read_params_file(path: Path) -> dict[str, str]:
+    """A .env file. Nothing in it is expanded, so a value may hold $."""
+    from dotenv.parser import parse_stream
+
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST_FILE + 1)
+    except OSError as error:
+        raise Mistake(f"the params file {quoted(path)} cannot be read: {error.strerror}") from error
+    if len(data) > _LARGEST_FILE:
+        raise Mistake(f"{path}: a params file may hold {_LARGEST_FILE:,} bytes at most")
+    faults: list[Fault] = []
+    params: dict[str, str] = {}
+    for binding in parse_stream(io.StringIO(decode(data, faults).rstrip("\x1a"), newline=None)):
+        written = binding.original.string
+        line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
+        if binding.error or (binding.key and binding.value is None):
+            faults.append(Fault(line, "this line is not NAME=VALUE; write it so, with any quotes in pairs"))
+        elif binding.key and binding.value is not None:
+            if params.setdefault(binding.key, binding.value) != binding.value:
+                faults.append(Fault(line, f'"{binding.key}" has another value above; keep one'))
+            elif binding.value[:1] in ("“", "‘") and binding.value[-1:] in ("”", "’"):
+                faults.append(Fault(line, "the value is in typographic quotes; put plain quotes around it"))
+    if faults:
+        raise Mistake("\n".join(f"{path}:{fault.line}: {fault.message}" for fault in faults))
+    return params

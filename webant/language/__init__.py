@@ -1,0 +1,1 @@
+"""The rule language: grammar, model, reading and checking. Pure."""

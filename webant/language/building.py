@@ -1,0 +1,218 @@
+"""Builds the model from elements that have passed `check_structure`. A missing name becomes the empty name."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from hashlib import md5
+from typing import TypeVar
+
+from webant.language import model
+from webant.language.escaping import body_context
+from webant.language.grammar import SELECTORS
+from webant.language.kinds import byte_count, names_in
+from webant.language.markup import Element
+from webant.language.templates import PAGE, PAGE_MEMBERS, Template, compile_expression, compile_template
+
+_T = TypeVar("_T")
+_FILTERS = ("field", "each", "record", "follow", "open", "more")
+
+
+def build_rule(root: Element, file: str) -> model.Rule:
+    return model.Rule(
+        file=file,
+        line=root.line,
+        digest=md5(repr(_essence(root)).encode()).hexdigest(),
+        name=root.get("name") or "",
+        encoding=root.get("encoding"),
+        locale=root.get("locale"),
+        timezone=root.get("timezone"),
+        about=next(map(_about, root.all("about")), model.About()),
+        params=tuple(
+            model.Param(param.line, param.get("name") or "", param.get("type") or "text", param.get("default"))
+            for param in root.all("param")
+        ),
+        starts=tuple(map(_start, root.all("start"))),
+        boundary=tuple(model.Prefix(item.line, _template(item, "prefix", "url")) for item in root.all("boundary")),
+        stops=tuple(
+            model.Stop(stop.line, _optional(stop, "text", compile_template), stop.get("regex"))
+            for stop in root.all("stop")
+        ),
+        ignored=tuple(name for item in root.all("ignore") for name in names_in(item.get("query") or "")),
+        limits=next(map(_limits, root.all("limits")), model.Limits()),
+        headers=_pairs(root, "header"),
+        pages=tuple(
+            model.Page(page.line, page.get("name") or "", page.get("encoding"), page.get("type"), _filters(page))
+            for page in root.all("page")
+        ),
+        publishes=tuple(map(_publish, root.all("publish"))),
+        expects=tuple(map(_expect, root.all("expect"))),
+    )
+
+
+def _essence(element: Element) -> object:
+    children = [_essence(child) for child in element.children if child.tag != "about"]
+    return element.tag, sorted(element.attributes.items()), element.text.strip(), children
+
+
+def _optional(element: Element, name: str, convert: Callable[[str], _T]) -> _T | None:
+    value = element.get(name)
+    return None if value is None else convert(value)
+
+
+def _template(element: Element, name: str, context: str = "text") -> Template:
+    return compile_template(element.get(name) or "", context)
+
+
+def _line_breaks(text: str) -> str:
+    return text.replace("\\n", "\n").replace("\\t", "\t")
+
+
+def _share(text: str) -> float:
+    return float(text.rstrip("% ")) / 100
+
+
+def _about(about: Element) -> model.About:
+    return model.About(about.get("author"), about.get("license"), about.get("revision"), " ".join(about.text.split()))
+
+
+def _limits(limits: Element) -> model.Limits:
+    return model.Limits(
+        line=limits.line,
+        depth=_optional(limits, "depth", int),
+        pages=_optional(limits, "pages", int),
+        seconds=_optional(limits, "seconds", float),
+        bytes=_optional(limits, "bytes", byte_count),
+        errors=_optional(limits, "errors", int),
+        concurrency=_optional(limits, "concurrency", int),
+        delay=_optional(limits, "delay", float),
+    )
+
+
+def _publish(publish: Element) -> model.Publish:
+    driver = "file" if publish.get("file") else "table"
+    condition = _optional(publish, "if", compile_expression)
+    return model.Publish(publish.line, publish.get("record") or "", driver, publish.get(driver) or "", condition)
+
+
+def _expect(expect: Element) -> model.Expect:
+    return model.Expect(
+        line=expect.line,
+        record=expect.get("record"),
+        least=_optional(expect, "min", int),
+        most=_optional(expect, "max", int),
+        field=expect.get("field"),
+        filled=_optional(expect, "filled", _share),
+        failed=_optional(expect, "failed", _share),
+    )
+
+
+def _start(start: Element) -> model.Start:
+    ranges = tuple(
+        model.Range(
+            item.line,
+            item.get("name") or "",
+            _template(item, "from"),
+            _optional(item, "to", compile_template),
+            _optional(item, "step", compile_template),
+            item.get("format"),
+        )
+        for item in start.all("range")
+    )
+    url = _template(start, "url", "url")
+    return model.Start(start.line, url, start.get("page") or "", start.get("form"), ranges, _sending(start))
+
+
+def _pairs(parent: Element, tag: str) -> tuple[model.Pair, ...]:
+    return tuple(model.Pair(pair.line, pair.get("name") or "", _template(pair, "value")) for pair in parent.all(tag))
+
+
+def _sending(element: Element) -> model.Sending:
+    headers = _pairs(element, "header")
+    body = None
+    for given in element.all("body"):
+        text = given.text.strip()
+        declared = next((pair.value.source for pair in headers if pair.name.lower() == "content-type"), None)
+        content_type = given.get("type") or declared or _content_type(text)
+        body = model.Pair(given.line, content_type, compile_template(text, body_context(content_type)))
+    return model.Sending(element.get("method"), _pairs(element, "query"), _pairs(element, "data"), headers, body)
+
+
+def _content_type(body: str) -> str:
+    if body.startswith("<"):
+        return "application/xml"
+    if body.startswith(("{", "[")) and not (body.startswith("{{") and "=" in body):
+        return "application/json"
+    return "application/x-www-form-urlencoded"
+
+
+def _selector(element: Element, value_context: str) -> model.Selector:
+    source = tuple(path.split(".")) if (path := element.get("from")) else ()
+    if source[:1] == ("page",) and source[1:2] and source[1] in PAGE_MEMBERS:
+        source = (PAGE, *source[1:])
+    kind = next((name for name in (*SELECTORS, "form") if name in element.attributes), None)
+    query = element.attributes[kind] if kind else ""
+    template = compile_template(query, value_context) if kind in ("value", "url") else None
+    return model.Selector(
+        line=element.line,
+        source=source,
+        kind="value" if template else kind,
+        query=query,
+        template=template,
+        regex=element.get("regex"),
+        like=element.get("like"),
+        attribute=element.get("attr"),
+    )
+
+
+def _selectors(element: Element) -> tuple[model.Selector, ...]:
+    context = "url" if element.tag in ("follow", "open", "more") else "text"
+    first = _selector(element, context)
+    selectors = [first]
+    for other in (_selector(child, context) for child in element.all("or")):
+        if not other.source and other.kind == first.kind and (other.kind or other.has_pattern):
+            other = replace(other, source=first.source)
+        if not other.attribute and first.attribute:
+            other = replace(other, attribute=first.attribute, attribute_is_optional=True)
+        selectors.append(other)
+    return tuple(selectors)
+
+
+def _rewrite(step: Element) -> model.Rewrite:
+    if step.tag == "map":
+        return model.Rewrite(step.line, "map", step.get("from") or "", step.get("to") or "")
+    if regex := step.get("regex"):
+        return model.Rewrite(step.line, "regex", regex, step.get("with") or "")
+    return model.Rewrite(step.line, "text", _line_breaks(step.get("text") or ""), _line_breaks(step.get("with") or ""))
+
+
+def _filters(parent: Element) -> tuple[model.Filter, ...]:
+    return tuple(map(_filter, parent.all(*_FILTERS)))
+
+
+def _filter(element: Element) -> model.Filter:
+    common = (element.line, _selectors(element), _optional(element, "if", compile_expression))
+    if element.tag == "field":
+        return model.Field(
+            *common,
+            name=element.get("name") or "",
+            reading=element.get("as") or "text",
+            type=element.get("type"),
+            format=element.get("format"),
+            locale=element.get("locale"),
+            all=element.get("all") == "true",
+            join=_optional(element, "join", _line_breaks),
+            default=element.get("default"),
+            required=element.get("required") == "true",
+            removes=tuple(css for remove in element.all("remove") if (css := remove.get("css"))),
+            rewrites=tuple(map(_rewrite, element.all("replace", "map"))),
+        )
+    if element.tag in ("each", "record"):
+        passes = (*common, element.get("until"), element.get("zip") == "true", _filters(element))
+        if element.tag == "each":
+            return model.Each(*passes)
+        return model.Record(*passes, element.get("name") or "", names_in(element.get("key") or ""))
+    linking = (*common, element.get("match"), _sending(element))
+    if element.tag == "follow":
+        return model.Follow(*linking, element.get("page") or "")
+    if element.tag == "open":
+        return model.Open(*linking, element.get("encoding"), element.get("type"), _filters(element))
+    return model.More(*linking)

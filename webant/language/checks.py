@@ -1,0 +1,227 @@
+"""The faults that no single element shows: references, clashes, and results that go nowhere."""
+
+import re
+from collections.abc import Container, Iterable, Iterator
+from datetime import datetime
+from graphlib import CycleError
+
+from webant.errors import Unreadable, quoted, suggestion
+from webant.language.faults import Fault, Invalid
+from webant.language.model import Each, Field, Follow, Linking, More, Open, Record, Rule, Sending, Start, walk
+from webant.language.patterns import compile_regex
+from webant.language.records import RecordKind, members_of
+from webant.language.scopes import Scope
+from webant.values import urls
+from webant.values.locales import Conventions
+from webant.values.types import READERS
+
+FILE_TYPES = (".jsonl", ".json", ".csv", ".xml")
+_JOB_FILES = re.compile(r"(?:report\.json|rejected\.jsonl|problems\.jsonl|(?:state|data)\.db.*|run\.lock)(?:/|$)")
+_UNSAFE_NAME = re.compile(
+    r"""[\0-\x1f<>:"|?*\\{}]|(?:^|/)(?:\.|/|(?:con|prn|aux|nul|com\d|lpt\d)[./])|[. ]/|[^/]{81}"""
+)
+
+
+def check_references(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault]:
+    pages = [page.name for page in rule.pages]
+    yield from _repeats("page", ((page.line, page.name) for page in rule.pages))
+    yield from _repeats("param", ((param.line, param.name) for param in rule.params))
+    links: list[Start | Follow] = [*rule.starts, *(item for item in rule.filters() if isinstance(item, Follow))]
+    for link in links:
+        if link.page and link.page not in pages:
+            remedy = suggestion(link.page, pages, f'add <page name="{link.page}">')
+            yield Fault(link.line, f'no page is named "{link.page}"; {remedy}')
+    for line, name in [(one.line, one.record) for one in rule.publishes] + [
+        (one.line, one.record) for one in rule.expects
+    ]:
+        if name and name not in kinds:
+            remedy = suggestion(name, kinds, "name a <record> that is not inside another")
+            yield Fault(line, f'no record is named "{name}"; {remedy}')
+    for expect in rule.expects:
+        kind = kinds.get(expect.record or "")
+        if kind and expect.field and expect.field not in kind.members:
+            yield Fault(
+                expect.line, f'"{kind.name}" has no field "{expect.field}"; {suggestion(expect.field, kind.members)}'
+            )
+        if expect.failed is None and not expect.record:
+            yield Fault(expect.line, 'this <expect> names no record; add record="..."')
+        if (expect.field is None) != (expect.filled is None):
+            yield Fault(expect.line, 'field and filled go together; write field="price" filled="95%"')
+        if expect.most is not None and expect.most < (expect.least or 0):
+            yield Fault(expect.line, "max is below min; swap them")
+
+
+def check_requests(rule: Rule) -> Iterator[Fault]:
+    if not rule.starts:
+        yield Fault(rule.line, 'the rule has no start; add <start url="https://..." page="..."/>')
+    for line, url in [(start.line, start.url) for start in rule.starts] + [
+        (one.line, one.url) for one in rule.boundary
+    ]:
+        if url.is_literal and url.source and (problem := url_problem(url.source)):
+            yield Fault(line, problem)
+    for start in rule.starts:
+        yield from _repeats("range", ((item.line, item.name) for item in start.ranges))
+        for item in [item for item in start.ranges if item.last is None][1:]:
+            yield Fault(item.line, 'only one range of a start can be open-ended; add to="..."')
+        used = start.url.names.union(*(pair.value.names for pair in start.sending.pairs))
+        for item in start.ranges:
+            if item.name and start.url.source and item.name not in used:
+                yield Fault(item.line, f'the start does not use "{item.name}"; put {{{{ {item.name} }}}} in its url')
+        yield from _check_sending(start.line, start.sending)
+    for link in rule.filters():
+        if isinstance(link, Linking):
+            yield from _check_sending(link.line, link.sending)
+
+
+def url_problem(text: str) -> str | None:
+    """Why this cannot be a start URL or a prefix."""
+    if urls.absolute(text) is None:
+        return f"{quoted(text)} is not an http or https URL; write it whole, as in https://example.org/"
+    if re.match(r"\s*\w+://[^/?#]*@", text):
+        return "the URL holds a user name or password; leave it out"
+    return None
+
+
+def _check_sending(line: int, sending: Sending) -> Iterator[Fault]:
+    if sending.body and sending.data:
+        yield Fault(line, "the request has both <body> and <data>; keep one")
+    if sending.body and sending.method in ("GET", "HEAD"):
+        yield Fault(line, f'a {sending.method} request has no body; use method="POST" or <query>')
+
+
+def check_scope(scope: Scope, rule: Rule) -> Iterator[Fault]:
+    owner = scope.owner
+    fields = [item for item in scope.opened_by if isinstance(item, Field)]
+    yield from _repeats("field", ((item.line, item.name) for item in fields), "rename it, or use <or> for a second way")
+    for item in fields:
+        yield from _check_field(item, rule)
+    for more, place in scope.opened_by.items():
+        if isinstance(more, More):
+            beside = [item for item, home in scope.opened_by.items() if home is place]
+            if not any(
+                item.takes_all if isinstance(item, Field) else isinstance(item, Each | Follow) for item in beside
+            ):
+                yield Fault(more.line, 'this <more> extends nothing; give a field beside it join="\\n" or all="true"')
+    if isinstance(owner, Each) and owner.until and all(one.kind not in ("css", "xpath") for one in owner.selectors):
+        yield Fault(owner.line, "until needs a match to start from; add css or xpath")
+    if isinstance(owner, Each) and owner.zip:
+        yield from _check_zip(scope)
+    if isinstance(owner, Record):
+        if not any(not isinstance(item, Field) or item.is_published for item in members_of(owner.filters)):
+            yield Fault(owner.line, f'the record "{owner.name}" has nothing to publish; add a <field>')
+        for name in owner.key:
+            if name not in scope.fields:
+                yield Fault(
+                    owner.line, f'the key "{name}" is no field of this record; {suggestion(name, scope.fields)}'
+                )
+            elif scope.fields[name].all or scope.fields[name].type == "json":
+                yield Fault(owner.line, f'the key "{name}" is not a single value; choose another field')
+
+
+def _check_zip(scope: Scope) -> Iterator[Fault]:
+    try:
+        if not scope.zipped():
+            yield Fault(scope.owner.line, "zip has no matches to pair; give the fields inside a selector each")
+    except CycleError:
+        return
+    for item, place in scope.opened_by.items():
+        if place is None and not isinstance(item, Field):
+            reads = any(selector.reads_scope for selector in item.selectors)
+            if isinstance(item, More) or (reads and not (isinstance(item, Each) and item.selectors[0].is_scope)):
+                yield Fault(item.line, "zip pairs fields only; read the value in a field, and use it here with from")
+
+
+def _check_field(item: Field, rule: Rule) -> Iterator[Fault]:
+    if item.format and item.type not in ("integer", "decimal", "date", "datetime"):
+        yield Fault(item.line, 'format applies to numbers and dates; add type="date" or type="decimal"')
+    if item.format and item.type in ("date", "datetime") and not re.search(r"%|^unix(-ms)?$", item.format):
+        yield Fault(item.line, f'format={quoted(item.format)} is not a strftime format; write one such as "%d/%m/%Y"')
+    if item.reading in ("html", "markdown") and item.type not in (None, "text"):
+        yield Fault(item.line, f'as="{item.reading}" gives text, not {item.type}; keep one of them')
+    if item.default and item.type in READERS:
+        try:
+            READERS[item.type](item.default, Conventions(datetime(2000, 1, 1), locale=item.locale or rule.locale))
+        except Unreadable as error:
+            yield Fault(item.line, f"the default: {error}")
+    for step in item.rewrites:
+        try:
+            if step.how == "regex":
+                compile_regex(step.old).check_replacement(step.new)
+        except Invalid as error:
+            yield Fault(step.line, f"with={quoted(step.new)}: {error}")
+
+
+def check_destinations(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault]:
+    taken: list[tuple[int, str]] = []
+    for publish in rule.publishes:
+        name, line = publish.destination.lower(), publish.line
+        if publish.driver == "file":
+            taken.append((line, name))
+            if _UNSAFE_NAME.search(name):
+                yield Fault(
+                    line,
+                    f'{quoted(publish.destination)} is not a plain name inside the job folder; write one such as "books.csv"',
+                )
+            elif _JOB_FILES.match(name):
+                yield Fault(line, f"{quoted(name)} is one of the job's own files; choose another name")
+            elif not name.endswith(FILE_TYPES):
+                yield Fault(line, f"{quoted(name)} is of no known file type; end it with {', '.join(FILE_TYPES)}")
+        elif name and (not re.fullmatch(r"\w[\w -]{0,59}", name) or name.startswith("sqlite_")):
+            yield Fault(line, f"{quoted(name)} is not a table name; use up to 60 letters, digits and _")
+        elif kind := kinds.get(publish.record):
+            for table, inner in _tables(name, kind):
+                taken.append((line, table))
+                columns = ((inner.line, column.lower()) for column in inner.members)
+                yield from _repeats("column", columns, "rename one, since a database ignores case")
+    yield from _repeats("file or table", taken, "choose another name")
+
+
+def _tables(name: str, kind: RecordKind) -> Iterator[tuple[str, RecordKind]]:
+    yield name, kind
+    for child in kind.members.values():
+        if isinstance(child, RecordKind):
+            yield from _tables(f"{name}_{child.name.lower()}", child)
+
+
+def check_reached(rule: Rule, reached: Container[str]) -> Iterator[Fault]:
+    for page in rule.pages:
+        if page.name and page.name not in reached:
+            yield Fault(
+                page.line, f'nothing reaches the page "{page.name}"; add <follow page="{page.name}"/> or remove it'
+            )
+    for item in rule.filters():
+        if isinstance(item, Each | Open) and not isinstance(item, Record) and not item.filters:
+            yield Fault(item.line, "this filter holds nothing to run; put a <field>, <record> or <follow> inside it")
+
+
+def check_published(rule: Rule, kinds: dict[str, RecordKind], also: set[str]) -> Iterator[Fault]:
+    published = also | {publish.record for publish in rule.publishes}
+    for name, kind in kinds.items():
+        if name not in published:
+            yield Fault(
+                kind.line, f'nothing publishes the record "{name}"; add <publish record="{name}" file="{name}.csv"/>'
+            )
+    if rule.pages and not kinds:
+        yield Fault(rule.line, "the rule makes no record; put fields in a <record> and <publish> it")
+
+
+def page_ranks(rule: Rule, also: Iterable[str] = ()) -> dict[str, int]:
+    """For each page that a start or `also` leads to, the fewest follows that it takes."""
+    pages = {page.name: page for page in rule.pages}
+    ranks = dict.fromkeys([*(start.page for start in rule.starts), *also], 0)
+    waiting = list(ranks)
+    for name in waiting:
+        for item in walk(pages[name].filters) if name in pages else ():
+            if isinstance(item, Follow) and item.page not in ranks:
+                ranks[item.page] = ranks[name] + 1
+                waiting.append(item.page)
+    return ranks
+
+
+def _repeats(what: str, named: Iterable[tuple[int, str]], remedy: str = "rename or remove one") -> Iterator[Fault]:
+    first: dict[str, int] = {}
+    for line, name in named:
+        if name in first:
+            yield Fault(line, f'the {what} "{name}" is on line {first[name]} already; {remedy}')
+        elif name:
+            first[name] = line

@@ -1,0 +1,176 @@
+"""The one description of the language. The parser, the XSD and the test of the reference all read it."""
+
+from dataclasses import dataclass, field
+
+from webant.language import kinds
+from webant.language.kinds import Kind, one_of
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """One element."""
+
+    summary: str
+    required: dict[str, Kind] = field(default_factory=dict)
+    optional: dict[str, Kind] = field(default_factory=dict)
+    children: tuple[str, ...] = ()
+    exclusive: tuple[tuple[str, ...], ...] = ()
+    """Groups of attributes of which one at most may be given."""
+    one_needed: tuple[str, ...] = ()
+    text: Kind | None = None
+    single: bool = False
+    """Whether a parent may have only one."""
+
+    @property
+    def attributes(self) -> dict[str, Kind]:
+        return self.required | self.optional
+
+
+SELECTORS = ("css", "xpath", "cell", "json", "value", "url")
+_SELECTING = {
+    "from": kinds.PATH,
+    "css": kinds.CSS,
+    "xpath": kinds.XPATH,
+    "cell": kinds.TEXT,
+    "json": kinds.JSON_PATH,
+    "regex": kinds.REGEX,
+    "like": kinds.LIKE,
+    "attr": kinds.TEXT,
+}
+_ONE_SELECTOR = (SELECTORS, ("regex", "like"), ("from", "value", "url"))
+_READING = _SELECTING | {"value": kinds.TEMPLATE}
+_IF = {"if": kinds.EXPRESSION}
+_PASSES = _READING | _IF | {"until": kinds.CSS, "zip": kinds.FLAG}
+_METHOD = {"method": one_of("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"), "form": kinds.CSS}
+_LINKING = _SELECTING | _IF | _METHOD | {"url": kinds.TRIMMED_TEMPLATE, "match": kinds.REGEX}
+_ONE_LINK = (*_ONE_SELECTOR, ("form", "css", "xpath", "cell", "json", "url"))
+_DOCUMENT = {"encoding": kinds.ENCODING, "type": one_of("html", "xml", "json")}
+_SENDING = ("query", "data", "body", "header")
+_FILTERS = ("field", "each", "record", "follow")
+_PAIR = {"name": kinds.TEXT, "value": kinds.TEMPLATE}
+
+GRAMMAR: dict[str, Shape] = {
+    "rule": Shape(
+        "Where to start, what to read from each kind of page, and where the records go.",
+        {"version": one_of("1"), "name": kinds.RULE_NAME},
+        {"encoding": kinds.ENCODING, "locale": kinds.LOCALE, "timezone": kinds.TIMEZONE},
+        ("about", "param", "start", "boundary", "stop", "ignore", "limits", "header", "page", "publish", "expect"),
+    ),
+    "about": Shape(
+        "Who wrote the rule, and what it collects.",
+        optional={"author": kinds.ANYTHING, "license": kinds.ANYTHING, "revision": kinds.ANYTHING},
+        text=kinds.ANYTHING,
+        single=True,
+    ),
+    "param": Shape(
+        "A value from the operator.", {"name": kinds.NAME}, {"type": one_of("text"), "default": kinds.ANYTHING}
+    ),
+    "start": Shape(
+        "A first URL, and the page that reads it.",
+        {"url": kinds.TRIMMED_TEMPLATE, "page": kinds.NAME},
+        _METHOD,
+        ("range", *_SENDING),
+    ),
+    "range": Shape(
+        "Repeats a start over numbers or dates, ends included.",
+        {"name": kinds.NAME, "from": kinds.TRIMMED_TEMPLATE},
+        {"to": kinds.TRIMMED_TEMPLATE, "step": kinds.TRIMMED_TEMPLATE, "format": kinds.TEXT},
+    ),
+    "boundary": Shape("URLs inside the site.", {"prefix": kinds.TRIMMED_TEMPLATE}),
+    "stop": Shape(
+        "URLs that are never requested.",
+        optional={"text": kinds.TRIMMED_TEMPLATE, "regex": kinds.REGEX},
+        exclusive=(("text", "regex"),),
+        one_needed=("text", "regex"),
+    ),
+    "ignore": Shape("A query parameter left out when URLs are compared.", {"query": kinds.TEXT}),
+    "limits": Shape(
+        "When the run ends early, and how fast it goes.",
+        optional={
+            "depth": kinds.COUNT,
+            "pages": kinds.POSITIVE,
+            "seconds": kinds.SECONDS,
+            "bytes": kinds.BYTES,
+            "errors": kinds.POSITIVE,
+            "concurrency": kinds.POSITIVE,
+            "delay": kinds.SECONDS,
+        },
+        single=True,
+    ),
+    "header": Shape("A request header.", {"name": kinds.HEADER_NAME, "value": kinds.TRIMMED_TEMPLATE}),
+    "query": Shape("Sets a query parameter; null leaves it out.", _PAIR),
+    "data": Shape("Sets a form value; null leaves it out.", _PAIR),
+    "body": Shape("The request's body.", optional={"type": kinds.TEXT}, text=kinds.TEMPLATE, single=True),
+    "page": Shape("What to do with one kind of document.", {"name": kinds.NAME}, _DOCUMENT, _FILTERS),
+    "field": Shape(
+        "Reads one value and gives it a name.",
+        {"name": kinds.NAME},
+        _READING
+        | _IF
+        | {
+            "as": one_of("text", "html", "markdown", "source"),
+            "type": one_of("text", "integer", "decimal", "boolean", "date", "datetime", "json", "url"),
+            "format": kinds.TEXT,
+            "locale": kinds.LOCALE,
+            "all": kinds.FLAG,
+            "join": kinds.ANYTHING,
+            "default": kinds.ANYTHING,
+            "required": kinds.FLAG,
+        },
+        ("or", "remove", "replace", "map"),
+        _ONE_SELECTOR,
+    ),
+    "or": Shape(
+        "A selector to try when those before it find nothing.",
+        optional=_READING | {"url": kinds.TRIMMED_TEMPLATE},
+        exclusive=_ONE_SELECTOR,
+        one_needed=(*_READING, "url"),
+    ),
+    "remove": Shape("Drops these nodes before the field is read.", {"css": kinds.CSS}),
+    "replace": Shape(
+        "Rewrites a part of the text.",
+        optional={"text": kinds.ANYTHING, "regex": kinds.REGEX, "with": kinds.ANYTHING},
+        exclusive=(("text", "regex"),),
+        one_needed=("text", "regex"),
+    ),
+    "map": Shape("Swaps a whole value.", {"from": kinds.ANYTHING, "to": kinds.ANYTHING}),
+    "each": Shape("Runs its children once for every match.", {}, _PASSES, ("or", *_FILTERS), _ONE_SELECTOR),
+    "record": Shape(
+        "Makes a record of the fields inside, once for every match.",
+        {"name": kinds.NAME},
+        _PASSES | {"key": kinds.NAMES},
+        ("or", *_FILTERS, "open", "more"),
+        _ONE_SELECTOR,
+    ),
+    "follow": Shape(
+        "Queues each matched link for a page.", {"page": kinds.NAME}, _LINKING, ("or", *_SENDING), _ONE_LINK
+    ),
+    "open": Shape(
+        "Fetches the first matched link and reads more of the same record there.",
+        {},
+        _LINKING | _DOCUMENT,
+        ("or", *_SENDING, *_FILTERS, "open", "more"),
+        _ONE_LINK,
+    ),
+    "more": Shape("The record continues at the matched link.", {}, _LINKING, ("or", *_SENDING), _ONE_LINK, single=True),
+    "publish": Shape(
+        "Where records go.",
+        {"record": kinds.NAME},
+        {"file": kinds.TEXT, "table": kinds.TEXT} | _IF,
+        exclusive=(("file", "table"),),
+        one_needed=("file", "table"),
+    ),
+    "expect": Shape(
+        "What a healthy run looks like.",
+        optional={
+            "record": kinds.NAME,
+            "min": kinds.COUNT,
+            "max": kinds.COUNT,
+            "field": kinds.NAME,
+            "filled": kinds.SHARE,
+            "failed": kinds.SHARE,
+        },
+        exclusive=(("record", "failed"),),
+        one_needed=("min", "max", "filled", "failed"),
+    ),
+}

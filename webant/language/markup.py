@@ -1,0 +1,155 @@
+"""From a rule file's bytes to a tree of elements that know their line."""
+
+import re
+from dataclasses import dataclass, field
+from html.entities import name2codepoint
+from xml.parsers import expat
+
+from w3lib.encoding import html_to_unicode
+
+from webant.language.faults import Fault
+
+LARGEST_RULE = 1_000_000
+DEEPEST_RULE = 40
+
+_DECLARATION = re.compile(r"\A(\s*)<\?xml\b[^>]*>")
+# What a wrongly guessed encoding leaves behind: private characters, or one Han character inside a Latin word.
+_MISREAD = re.compile(r"[\ue000-\uf8ff]|[a-z][\u3400-\u9fff][a-z]")
+_SLIPS = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)
+      | (?P<tag><[A-Za-z][\w:-]*+(?:\s++[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))++\s*+/?>)
+      | &(?:(?:amp|lt|gt|quot|apos|\#\d+|\#x[\da-fA-F]+);|(?P<entity>\w{1,30};)|(?P<bare>))""",
+    re.DOTALL | re.VERBOSE,
+)
+_ATTRIBUTE = re.compile(r"""([\w:-]+)(\s*=\s*)("[^"]*"|'[^']*')""")
+
+
+@dataclass(slots=True)
+class Element:
+    tag: str
+    line: int
+    attributes: dict[str, str] = field(default_factory=dict)
+    children: list["Element"] = field(default_factory=list)
+    text: str = ""
+
+    def get(self, name: str) -> str | None:
+        return self.attributes.get(name)
+
+    def all(self, *tags: str) -> list["Element"]:
+        return [child for child in self.children if child.tag in tags]
+
+
+class _Refused(Exception):
+    pass
+
+
+def decode(data: bytes, faults: list[Fault]) -> str:
+    """The text of a file that a user saved. One that declares nothing is UTF-8, else GBK where that fits."""
+    # The detector takes a country from the URL; without one it reads a few Chinese words as Korean or Russian.
+    encoding, text = html_to_unicode(None, data, url="http://rule.cn/")
+    guessed = not encoding.startswith("utf") and not re.match(r"\s*<\?xml[^>]*encoding", text)
+    doubt = re.search("[\ufffd\0]", text)
+    if guessed and not doubt:
+        doubt = _MISREAD.search(text) if encoding in ("gbk", "gb18030", "cp1252") else re.search(r"[^\0-\x7f]", text)
+    if doubt:
+        line = text.count("\n", 0, doubt.start()) + 1
+        faults.append(Fault(line, f"this line does not read as {encoding}; save the file as UTF-8"))
+    return text
+
+
+def read_markup(source: bytes | str, faults: list[Fault]) -> Element | None:
+    """The root element, or None if the XML is too broken to go on. Entities and DTDs are refused unread."""
+    if len(source) > LARGEST_RULE:
+        faults.append(Fault(1, f"a rule may hold {LARGEST_RULE:,} bytes at most; use <range> for long lists of URLs"))
+        return None
+    text = decode(source, faults) if isinstance(source, bytes) else source.lstrip("\ufeff")
+    if faults:
+        return None
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = _DECLARATION.sub(lambda declaration: "\n" * declaration[0].count("\n"), text)
+    return _parse(_mend(text, 1, faults), faults)
+
+
+def _mend(text: str, first_line: int, faults: list[Fault]) -> str:
+    """Report the slips that XML forbids and people make, and mend them so that the other faults are found too."""
+    line, counted = first_line, 0
+
+    def mend(slip: re.Match[str]) -> str:
+        nonlocal line, counted
+        line, counted = line + text.count("\n", counted, slip.start()), slip.start()
+        if slip["tag"]:
+            return "<" + _mend(_ATTRIBUTE.sub(escape_less_than, slip["tag"][1:]), line, faults)
+        if slip["entity"]:
+            code = name2codepoint.get(slip["entity"][:-1])
+            remedy = f"write &#{code};" if code else "write &amp; for a plain &"
+            faults.append(Fault(line, f"&{slip['entity']} is not known in XML, and entities are never read; {remedy}"))
+            return f"&amp;{slip['entity']}"
+        if slip["bare"] is not None:
+            faults.append(Fault(line, 'a bare "&" is not allowed in XML; write &amp; instead, as in ?a=1&amp;b=2'))
+            return "&amp;"
+        return slip[0]
+
+    def escape_less_than(attribute: re.Match[str]) -> str:
+        if "<" in attribute[3]:
+            at = line + attribute.string.count("\n", 0, attribute.start())
+            faults.append(Fault(at, f'"<" is not allowed inside {attribute[1]}="..."; write &lt; instead'))
+        return attribute[0].replace("<", "&lt;")
+
+    return _SLIPS.sub(mend, text)
+
+
+def _parse(text: str, faults: list[Fault]) -> Element | None:
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    document = Element("", 0)
+    stack = [document]
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        if len(stack) > DEEPEST_RULE:
+            raise _Refused(f"elements are nested over {DEEPEST_RULE} deep; flatten the rule")
+        element = Element(tag, parser.CurrentLineNumber, attributes)
+        stack[-1].children.append(element)
+        stack.append(element)
+
+    def characters(data: str) -> None:
+        stack[-1].text += data
+
+    def doctype(*_: object) -> None:
+        raise _Refused("a DOCTYPE is not allowed, since DTDs and entities are never read; remove it")
+
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: stack.pop()
+    parser.CharacterDataHandler = characters
+    parser.StartDoctypeDeclHandler = doctype
+    try:
+        parser.Parse(text.encode(errors="replace"), True)
+    except _Refused as refusal:
+        faults.append(Fault(parser.CurrentLineNumber, str(refusal)))
+    except expat.ExpatError as error:
+        faults.append(Fault(error.lineno, _explain(error, text.split("\n")[error.lineno - 1], stack[-1])))
+    else:
+        return document.children[0]
+    return None
+
+
+def _explain(error: expat.ExpatError, line: str, innermost: Element) -> str:
+    reason = expat.ErrorString(error.code)
+    if reason in (expat.errors.XML_ERROR_TAG_MISMATCH, expat.errors.XML_ERROR_NO_ELEMENTS):
+        if not innermost.tag:
+            return 'the file holds no XML; begin it with <rule version="1" name="...">'
+        return f"<{innermost.tag}> on line {innermost.line} is not closed; end it with /> or add </{innermost.tag}>"
+    if reason == expat.errors.XML_ERROR_DUPLICATE_ATTRIBUTE:
+        return "an attribute is given twice; keep one"
+    if reason == expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT:
+        return "something follows </rule>; move it inside or remove it"
+    letter = line[error.offset : error.offset + 1]
+    if letter and letter in "“”‘’＂":
+        return f'{letter} is a typographic quote; put plain quotes (") around a value'
+    if letter.isspace() and not letter.isascii():
+        return f"column {error.offset + 1} holds a special space (U+{ord(letter):04X}); type a plain space"
+    if not innermost.tag and not line.lstrip().startswith("<"):
+        return 'this is not XML; a rule begins with <rule version="1" name="...">'
+    return (
+        f"the XML is malformed at column {error.offset + 1} ({reason}); "
+        'write attributes as name="value", with \' or &quot; for a quote and &lt; for < inside a value'
+    )

@@ -1,0 +1,274 @@
+"""A rule as frozen data. Every node knows its line, and is equal only to itself."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from webant.language.templates import Template
+
+
+@dataclass(frozen=True, eq=False)
+class Selector:
+    line: int
+    source: tuple[str, ...] = ()
+    """The `from` name and its members."""
+    kind: str | None = None
+    """css, xpath, cell, json, value or form. `url` is a value."""
+    query: str = ""
+    template: Template | None = None
+    regex: str | None = None
+    like: str | None = None
+    attribute: str | None = None
+    attribute_is_optional: bool = False
+
+    @property
+    def has_pattern(self) -> bool:
+        return self.regex is not None or self.like is not None
+
+    @property
+    def is_scope(self) -> bool:
+        """Whether it selects nothing but the scope itself."""
+        return not (self.source or self.kind or self.has_pattern or self.attribute)
+
+    @property
+    def reads_scope(self) -> bool:
+        return not self.source and self.kind != "value"
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """A header, query parameter or form value."""
+
+    line: int
+    name: str
+    value: Template
+
+
+@dataclass(frozen=True, eq=False)
+class Sending:
+    """How a request differs from a plain GET."""
+
+    method: str | None
+    queries: tuple[Pair, ...]
+    data: tuple[Pair, ...]
+    headers: tuple[Pair, ...]
+    body: Pair | None
+    """Its name is the content type."""
+
+    @property
+    def pairs(self) -> tuple[Pair, ...]:
+        return (*self.queries, *self.data, *self.headers, *([self.body] if self.body else []))
+
+    @property
+    def changes_content(self) -> bool:
+        return bool(self.queries or self.data or self.body)
+
+
+@dataclass(frozen=True, eq=False)
+class Rewrite:
+    """A clean-up step. `how` is text, regex or map."""
+
+    line: int
+    how: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    line: int
+    selectors: tuple[Selector, ...]
+    condition: Template | None
+    name: str
+    reading: str
+    type: str | None
+    format: str | None
+    locale: str | None
+    all: bool
+    join: str | None
+    default: str | None
+    required: bool
+    removes: tuple[str, ...]
+    rewrites: tuple[Rewrite, ...]
+
+    @property
+    def is_published(self) -> bool:
+        return not self.name.startswith("_")
+
+    @property
+    def takes_all(self) -> bool:
+        return self.all or self.join is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Each:
+    line: int
+    selectors: tuple[Selector, ...]
+    condition: Template | None
+    until: str | None
+    zip: bool
+    filters: tuple["Filter", ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Record(Each):
+    name: str
+    key: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Linking:
+    line: int
+    selectors: tuple[Selector, ...]
+    condition: Template | None
+    match: str | None
+    sending: Sending
+
+
+@dataclass(frozen=True, eq=False)
+class Follow(Linking):
+    page: str
+
+
+@dataclass(frozen=True, eq=False)
+class Open(Linking):
+    encoding: str | None
+    type: str | None
+    filters: tuple["Filter", ...]
+
+
+@dataclass(frozen=True, eq=False)
+class More(Linking):
+    pass
+
+
+Filter: TypeAlias = Field | Each | Follow | Open | More
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    line: int
+    name: str
+    encoding: str | None
+    type: str | None
+    filters: tuple[Filter, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Param:
+    line: int
+    name: str
+    type: str
+    default: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Range:
+    line: int
+    name: str
+    first: Template
+    last: Template | None
+    step: Template | None
+    format: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    line: int
+    url: Template
+    page: str
+    form: str | None
+    ranges: tuple[Range, ...]
+    sending: Sending
+
+
+@dataclass(frozen=True, eq=False)
+class Prefix:
+    line: int
+    url: Template
+
+
+@dataclass(frozen=True, eq=False)
+class Stop:
+    line: int
+    text: Template | None
+    regex: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    line: int = 0
+    depth: int | None = None
+    pages: int | None = None
+    seconds: float | None = None
+    bytes: int | None = None
+    errors: int | None = None
+    concurrency: int | None = None
+    delay: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Publish:
+    line: int
+    record: str
+    driver: str
+    """The attribute that names the destination: file or table."""
+    destination: str
+    condition: Template | None
+
+
+@dataclass(frozen=True, eq=False)
+class Expect:
+    """Shares run from 0 to 1."""
+
+    line: int
+    record: str | None
+    least: int | None
+    most: int | None
+    field: str | None
+    filled: float | None
+    failed: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class About:
+    author: str | None = None
+    license: str | None = None
+    revision: str | None = None
+    description: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    file: str
+    """What messages call it."""
+    line: int
+    digest: str
+    """Equal for two files that differ only in comments, layout and <about>."""
+    name: str
+    encoding: str | None
+    locale: str | None
+    timezone: str | None
+    about: About
+    params: tuple[Param, ...]
+    starts: tuple[Start, ...]
+    boundary: tuple[Prefix, ...]
+    stops: tuple[Stop, ...]
+    ignored: tuple[str, ...]
+    limits: Limits
+    headers: tuple[Pair, ...]
+    pages: tuple[Page, ...]
+    publishes: tuple[Publish, ...]
+    expects: tuple[Expect, ...]
+
+    def filters(self) -> Iterator[Filter]:
+        for page in self.pages:
+            yield from walk(page.filters)
+
+
+def walk(filters: tuple[Filter, ...]) -> Iterator[Filter]:
+    """These filters and all inside them, in the rule's order."""
+    for item in filters:
+        yield item
+        if isinstance(item, Each | Open):
+            yield from walk(item.filters)

@@ -1,0 +1,209 @@
+"""What templates can do with values.
+
+Null goes through every operation as null. Text counts as a number or a date beside one, since params are text.
+No operation hands out a Python attribute or a callable.
+"""
+
+import operator
+import re
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Context, Decimal
+
+from jinja2 import Undefined
+from jinja2.runtime import LoopContext
+
+from webant.errors import Unreadable, quoted
+from webant.values.codec import Value, text_of
+
+LONGEST_TEXT = 50_000_000
+LONGEST_RANGE = 100_000
+_NUMBER = re.compile(r"\s*[+-]?\d{1,30}(\.\d{1,30})?\s*")
+_DIVISION = Context(prec=15)
+_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_MEMBERS: dict[type, tuple[str, ...]] = {
+    date: _DATE_PARTS[:3],
+    datetime: _DATE_PARTS,
+    timedelta: ("days",),
+    LoopContext: ("index", "index0", "first", "last", "length"),
+}
+_DATE_METHODS = ("strftime", "isoformat", "weekday", "isoweekday")
+_METHODS: dict[type, tuple[str, ...]] = {
+    str: (
+        *("lower", "upper", "title", "capitalize", "strip", "lstrip", "rstrip", "split", "rsplit", "splitlines"),
+        *("startswith", "endswith", "removeprefix", "removesuffix", "find", "isdigit", "replace", "join", "zfill"),
+    ),
+    datetime: (*_DATE_METHODS, "date", "timestamp"),
+    date: _DATE_METHODS,
+    dict: ("get", "keys", "values", "items"),
+}
+METHODS = frozenset(name for names in _METHODS.values() for name in names)
+_OPERATORS: dict[str, Callable[[Value, Value], Value]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv, "%": operator.mod,
+    "**": operator.pow, "/": lambda left, right: _DIVISION.divide(Decimal(left), Decimal(right)),
+    "eq": operator.eq, "ne": operator.ne,
+    "lt": operator.lt, "lteq": operator.le, "gt": operator.gt, "gteq": operator.ge,
+}  # fmt: skip
+
+
+def plain(value: Value) -> Value:
+    return None if isinstance(value, Undefined) else value
+
+
+def member(holder: Value, name: Value) -> Value:
+    """`holder.name` and `holder[name]`: null where there is none."""
+    if isinstance(holder, Mapping):
+        return holder.get(name)
+    if isinstance(holder, list | tuple | str):
+        index = int(name) if isinstance(name, str) and name.isdecimal() else name
+        return holder[index] if isinstance(index, int) and -len(holder) <= index < len(holder) else None
+    return getattr(holder, name) if name in _MEMBERS.get(type(holder), ()) else None
+
+
+def cut(holder: Value, start: Value, stop: Value, step: Value) -> Value:
+    return holder[start:stop:step] if isinstance(holder, list | tuple) else text_of(holder)[start:stop:step]
+
+
+def call_method(holder: Value, name: str, *arguments: Value) -> Value:
+    if isinstance(holder, int | Decimal | float):
+        holder = text_of(holder)
+    if not any(isinstance(holder, kind) and name in names for kind, names in _METHODS.items()):
+        raise Unreadable(f"{quoted(text_of(holder))} has no {name}()")
+    if name == "replace":
+        return replace(holder, *arguments)
+    if name == "join":
+        return join(arguments[0], holder)
+    if name == "zfill":
+        refuse_longer(arguments[0])
+    if name == "strftime" and re.search(r"%\D?\d{3}", arguments[0]):
+        raise Unreadable("strftime() takes no width")
+    return getattr(holder, name)(*arguments)
+
+
+def calculate(left: Value, sign: str, right: Value) -> Value:
+    if right is None:
+        return None
+    if sign == "%" and isinstance(left, str) and not _NUMBER.fullmatch(left):
+        return printf(left, *(right if isinstance(right, tuple) else (right,)))
+    if sign == "+" and isinstance(left, str | list) and isinstance(right, str | list):
+        return left + right  # type: ignore[operator]
+    left, right = _number(left), _number(right)
+    if isinstance(left, date) or isinstance(right, date | timedelta):
+        left, right = _as_moments(left, right)
+    for side in (left, right):
+        if isinstance(side, str | list | tuple | dict):
+            raise Unreadable(f'{quoted(text_of(side))} is not a number; set its type, or use "~" to join texts')
+    if sign == "**" and abs(right) > 100:
+        raise Unreadable("a power may be 100 at most")
+    result = _OPERATORS[sign](left, right)
+    if isinstance(result, int | Decimal) and abs(result) >= 2**63:
+        raise Unreadable("the result is too large a number")
+    if sign == "/":
+        return int(result) if result == result.to_integral_value() else result
+    return _number(result)
+
+
+def compare(left: Value, *chain: Value) -> bool:
+    """`chain` is sign, value, sign, value. Null is neither more nor less than anything."""
+    for sign, right in zip(chain[::2], map(plain, chain[1::2]), strict=True):
+        if sign in ("in", "notin"):
+            wanted = text_of(left) if isinstance(right, str) else left
+            holds = (right is not None and (left is not None or isinstance(right, list)) and wanted in right) == (
+                sign == "in"
+            )
+        elif left is None or right is None:
+            holds = (sign == "eq" and left is right) or (sign == "ne" and left is not right)
+        else:
+            holds = _holds(left, sign, right)
+        if not holds:
+            return False
+        left = right
+    return True
+
+
+def _holds(left: Value, sign: str, right: Value) -> bool:
+    pair = (left, right)
+    if isinstance(left, date) or isinstance(right, date):
+        pair = _as_moments(left, right)
+    elif not (isinstance(left, str) and isinstance(right, str) and sign in ("eq", "ne")):
+        numbers = (_number(left), _number(right))
+        pair = pair if any(isinstance(side, str) for side in numbers) else numbers
+    try:
+        return bool(_OPERATORS[sign](*pair))
+    except TypeError:
+        raise Unreadable(
+            f"{quoted(text_of(left))} and {quoted(text_of(right))} cannot be compared; set the field's type"
+        ) from None
+
+
+def _number(value: Value) -> Value:
+    if isinstance(value, float):
+        return Decimal(repr(value))
+    if isinstance(value, str) and (number := _NUMBER.fullmatch(value)):
+        return Decimal(value) if number[1] else int(value)
+    return value
+
+
+def _as_moments(*sides: Value) -> tuple[Value, Value]:
+    """Bring dates to one kind. A time with no zone is taken to be in the other's."""
+    left, right = (_moment(side) for side in sides)
+    if isinstance(left, date) and isinstance(right, date) and datetime in (type(left), type(right)):
+        left, right = (side if isinstance(side, datetime) else datetime.combine(side, time()) for side in (left, right))
+        zone = left.tzinfo or right.tzinfo
+        return left.replace(tzinfo=left.tzinfo or zone), right.replace(tzinfo=right.tzinfo or zone)
+    return left, right
+
+
+def _moment(value: Value) -> Value:
+    if isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\d", value):
+        return date.fromisoformat(value) if len(value) == 10 else datetime.fromisoformat(value)
+    return value
+
+
+def refuse_longer(length: int) -> None:
+    if length > LONGEST_TEXT:
+        raise Unreadable(f"the text would be over {LONGEST_TEXT:,} characters long")
+
+
+def replace(value: Value, old: Value, new: Value, count: int = -1) -> str:
+    text, old, new = text_of(value), text_of(old), text_of(new)
+    refuse_longer(len(text) + text.count(old) * (len(new) - len(old)))
+    return text.replace(old, new, count)
+
+
+def join(values: Value, separator: Value = "") -> str:
+    texts = [text_of(value) for value in map(plain, values) if value is not None]
+    refuse_longer(sum(map(len, texts)) + len(texts) * len(text_of(separator)))
+    return text_of(separator).join(texts)
+
+
+def printf(pattern: str, *values: Value) -> str | None:
+    if re.search(r"%[^a-zA-Z%]*(?:\*|\d{4})", pattern):
+        raise Unreadable("a width in a format may be 999 at most")
+    if any(value is None for value in values):
+        return None
+    return pattern % tuple(values if "%s" in pattern else map(_number, values))
+
+
+def to_number(value: Value) -> int | Decimal:
+    number = _number(value)
+    if not isinstance(number, int | Decimal):
+        raise Unreadable(f"{quoted(text_of(value))} is not a plain number; read it with a field that has a type")
+    return number
+
+
+def rounded(value: Value, places: int = 0, method: str = "common") -> int | Decimal:
+    mode = {"common": "ROUND_HALF_UP", "ceil": "ROUND_CEILING", "floor": "ROUND_FLOOR"}[method]
+    number = Decimal(to_number(value)).quantize(Decimal(1).scaleb(-places), mode)
+    return number if places > 0 else int(number)
+
+
+def count_up(*bounds: Value) -> list[int]:
+    numbers = range(*(int(to_number(bound)) for bound in bounds))
+    if len(numbers) > LONGEST_RANGE:
+        raise Unreadable(f"range() may give {LONGEST_RANGE:,} numbers at most")
+    return list(numbers)
+
+
+def days(count: Value) -> timedelta:
+    return timedelta(days=float(to_number(count)))

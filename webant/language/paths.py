@@ -1,0 +1,60 @@
+"""XPath and JMESPath expressions."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from webant.errors import suggestion
+from webant.language.faults import Invalid
+
+if TYPE_CHECKING:
+    from jmespath.parser import ParsedResult
+
+_STRING = re.compile(r"""\"[^"]*"|'[^']*'""")
+_XPATH_CALLS = frozenset(
+    ["last", "position", "count", "id", "local-name", "namespace-uri", "name", "string", "concat", "starts-with", "contains", "substring-before", "substring-after", "substring", "string-length", "normalize-space", "translate", "boolean", "not", "true", "false", "lang", "number", "sum", "floor", "ceiling", "round", "text", "node", "comment", "processing-instruction", "and", "or", "div", "mod", "has-class", "re:test"]
+)
+
+
+@lru_cache(maxsize=1024)
+def check_xpath(source: str) -> None:
+    """libxml2 finds unknown functions and variables only when it reaches them, so they are looked for here."""
+    from lxml import etree
+
+    try:
+        etree.XPath(source)
+    except (etree.XPathError, ValueError) as error:
+        raise Invalid(f"it is not XPath 1.0 ({error}); write a path such as .//a[@rel='next']/@href") from None
+    bare = _STRING.sub("''", source)
+    if "$" in bare:
+        raise Invalid("XPath variables are not available; test names with if instead")
+    for name in re.findall(r"(?<![\w.:-])([a-zA-Z][\w-]*(?::[a-zA-Z][\w-]*)?)\s*\(", bare):
+        if name not in _XPATH_CALLS:
+            remedy = suggestion(name, _XPATH_CALLS, "use contains(), starts-with() or re:test()")
+            raise Invalid(f"XPath 1.0 has no function {name}(); {remedy}")
+
+
+@lru_cache(maxsize=1024)
+def compile_json_path(source: str) -> "ParsedResult":
+    import jmespath
+    from jmespath.exceptions import JMESPathError
+    from jmespath.functions import Functions
+
+    if source.lstrip().startswith("$"):
+        raise Invalid('this is JSONPath, not JMESPath; leave out the "$.", as in items[*].name')
+    try:
+        compiled = jmespath.compile(source)
+    except (JMESPathError, RecursionError, ValueError) as error:
+        reason = str(error).splitlines()[0].rstrip(":").removesuffix(", for expression")
+        raise Invalid(
+            f"it is not JMESPath ({reason}); write a path such as data.items, with double quotes around "
+            "a name that has other signs than a-z, 0-9 and _"
+        ) from None
+    known: dict[str, Any] = Functions.FUNCTION_TABLE
+    nodes: list[Any] = [compiled.parsed]
+    for node in nodes:
+        if isinstance(node, dict):
+            nodes += node["children"]
+            if node["type"] == "function_expression" and node["value"] not in known:
+                raise Invalid(f"JMESPath has no function {node['value']}(); {suggestion(node['value'], known)}")
+    return compiled

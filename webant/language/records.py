@@ -1,0 +1,131 @@
+"""The kinds of record that a rule makes: their fields, types, keys and nested records."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from webant.language.faults import Fault
+from webant.language.model import Each, Field, Filter, Open, Record, Rule
+from webant.language.scopes import Scope
+from webant.language.templates import PAGE
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    type: str | None
+    """None when only the value tells, as for a member of a JSON object."""
+    is_list: bool = False
+
+
+@dataclass(slots=True)
+class RecordKind:
+    """All the <record> filters of one name, merged."""
+
+    name: str
+    line: int
+    key: tuple[str, ...]
+    members: dict[str, "Column | RecordKind"] = field(default_factory=dict)
+    """What is published, in the rule's order."""
+    key_columns: dict[str, Column] = field(default_factory=dict)
+
+
+def members_of(filters: tuple[Filter, ...], *, with_fields: bool = True) -> Iterator[Field | Record]:
+    """The fields and nested records that go into the record that has these filters."""
+    for item in filters:
+        if isinstance(item, Record) or (isinstance(item, Field) and with_fields):
+            yield item
+        elif isinstance(item, Each | Open):
+            yield from members_of(item.filters, with_fields=with_fields and isinstance(item, Open))
+
+
+def record_kinds(rule: Rule, faults: list[Fault]) -> dict[str, RecordKind]:
+    """The top-level kinds by name."""
+    types = _Types(rule)
+    found: dict[str, Column | RecordKind] = {}
+    for page in rule.pages:
+        for record in members_of(page.filters, with_fields=False):
+            assert isinstance(record, Record)
+            _merge(record, found, types, faults)
+    return {name: kind for name, kind in found.items() if isinstance(kind, RecordKind)}
+
+
+def _merge(record: Record, siblings: dict[str, Column | RecordKind], types: "_Types", faults: list[Fault]) -> None:
+    kind = siblings.setdefault(record.name, RecordKind(record.name, record.line, record.key))
+    if not isinstance(kind, RecordKind):
+        faults.append(Fault(record.line, f'"{record.name}" names a field and a record; rename one'))
+        return
+    if kind.key != record.key:
+        message = f'the record "{record.name}" has another key on line {kind.line}; give both the same key'
+        faults.append(Fault(record.line, message))
+    for item in members_of(record.filters):
+        if isinstance(item, Record):
+            _merge(item, kind.members, types, faults)
+            continue
+        column = Column(types.of(item), item.all and item.join is None)
+        if item.name in record.key:
+            kind.key_columns[item.name] = column
+        if isinstance(kind.members.get(item.name), RecordKind):
+            faults.append(Fault(item.line, f'"{item.name}" names a field and a record; rename one'))
+        elif item.is_published and kind.members.setdefault(item.name, column) != column:
+            kind.members[item.name] = Column(None)
+
+
+class _Types:
+    """Works out a field's type where it has none, from what it reads."""
+
+    def __init__(self, rule: Rule) -> None:
+        self._named: dict[str, list[Field]] = {}
+        self._in_markup: set[Field] = set()
+        self._known: dict[Field, str | None] = {}
+        self._params = {param.name for param in rule.params}
+        self._ranges = {item.name for start in rule.starts for item in start.ranges}
+        for page in rule.pages:
+            self._survey(Scope(page), page.type in ("html", "xml"))
+
+    def _survey(self, scope: Scope, in_markup: bool) -> None:
+        for name, item in scope.fields.items():
+            self._named.setdefault(name, []).append(item)
+            if in_markup and scope.opened_by[item] is None:
+                self._in_markup.add(item)
+        for child in scope.children:
+            if isinstance(child, Each):
+                inner = all(
+                    in_markup
+                    if selector.is_scope
+                    else selector.kind in ("css", "xpath", "cell") or selector.has_pattern
+                    for selector in child.selectors
+                )
+                self._survey(Scope(child), inner)
+
+    def of(self, item: Field) -> str | None:
+        if item not in self._known:
+            self._known[item] = None
+            self._known[item] = self._work_out(item)
+        return self._known[item]
+
+    def _work_out(self, item: Field) -> str | None:
+        if item.type:
+            return "text" if item.type == "url" else item.type
+        if item.join is not None or item.reading != "text":
+            return "text"
+        types: set[str | None] = set()
+        for selector in item.selectors:
+            if selector.has_pattern or selector.attribute or selector.kind in ("css", "xpath", "cell"):
+                types.add("text")
+            elif selector.template:
+                types.add(None if selector.template.is_expression else "text")
+            elif selector.is_scope:
+                types.add("text" if item in self._in_markup else None)
+            elif selector.kind is None and not item.rewrites:
+                types |= self._copied(item, selector.source)
+            else:
+                types.add(None)
+        return types.pop() if len(types) == 1 else None
+
+    def _copied(self, item: Field, source: tuple[str, ...]) -> set[str | None]:
+        if source[0] == PAGE:
+            return {"integer" if source[1] in ("depth", "status") else "text" if source[1] == "url" else None}
+        origins = [other for other in self._named.get(source[0], ()) if other is not item]
+        if len(source) > 1 or source[0] in self._ranges or any(other.all for other in origins):
+            return {None}
+        types = {self.of(other) for other in origins} | ({"text"} if source[0] in self._params else set())
+        return types or {{"position": "integer", "today": "date"}.get(source[0])}

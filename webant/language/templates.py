@@ -1,0 +1,188 @@
+"""Templates and expressions: Jinja syntax, rewritten so that every operation goes through the sandbox."""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+
+from jinja2 import TemplateError, TemplateSyntaxError, meta, nodes
+from jinja2.visitor import NodeTransformer
+
+from webant.errors import Unreadable, quoted, suggestion
+from webant.language import operations
+from webant.language.escaping import escape_at
+from webant.language.faults import Invalid
+from webant.language.sandbox import RENDERING, NullInUrl, Rendering, environment
+from webant.values.codec import Names, Value
+
+PAGE = "__page"
+"""The name under which `page.url` and its siblings are looked up, so that a range or field may be called page."""
+PAGE_MEMBERS = ("url", "depth", "status", "headers", "links")
+_LONGEST = 20_000
+_FUNCTIONS = ("days", "range")
+_ESCAPED = ("safe", "urlencode", "tojson", "escape")
+_STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
+
+
+def look_up(names: Names, name: str) -> Value:
+    """A name's value. Built-in names are kept with a prefix, so that the rule's own win."""
+    return names[name] if name in names else names.get(f"__{name}")
+
+
+class Template:
+    """A compiled template. `context` is text, url, json, xml or form, and decides how values are escaped."""
+
+    def __init__(self, source: str, context: str = "text") -> None:
+        self.source = source
+        self.context = context
+        self.names: frozenset[str] = frozenset()
+        self.page_members: frozenset[str] = frozenset()
+        self.is_literal = not re.search(r"\{[{%#]", source)
+        self.is_expression = False
+        if self.is_literal:
+            return
+        if len(source) > _LONGEST:
+            raise Invalid(f"a template may hold {_LONGEST:,} characters at most; shorten it")
+        rewriter = _Rewriter(context)
+        try:
+            tree = environment().parse(source)
+            match tree.body:
+                case [nodes.Output(nodes=[only])] if context == "text" and not isinstance(only, nodes.TemplateData):
+                    self.is_expression = True
+                    tree.body = [nodes.Output([_apply("@keep", rewriter.visit(only))])]
+                case _:
+                    tree = rewriter.visit(tree)
+            tree.set_lineno(1).set_environment(environment())
+            self.names = frozenset(meta.find_undeclared_variables(tree))
+            self._compiled = environment().from_string(tree)
+        except TemplateSyntaxError as error:
+            raise Invalid(f"{error.message}; write Jinja, as in {{{{ name }}}} or price > 0") from None
+        except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
+            if isinstance(error, Invalid):
+                raise
+            raise Invalid("it is too long or too deeply nested; split it over several fields") from None
+        self.page_members = frozenset(rewriter.page_members)
+
+    def value(self, names: Names, encoding: str = "utf-8") -> Value:
+        """The text, or the value itself when the template is one {{ expression }}. A URL that needs null is None."""
+        if self.is_literal:
+            return self.source
+        rendering = Rendering(encoding, self.context == "url")
+        variables = {name: look_up(names, name) for name in self.names}
+        variables[RENDERING] = rendering
+        try:
+            text = "".join(self._compiled.root_render_func(self._compiled.new_context(variables, shared=True)))
+        except NullInUrl:
+            return None
+        except (
+            ArithmeticError,
+            AttributeError,
+            LookupError,
+            RecursionError,
+            TemplateError,
+            TypeError,
+            ValueError,
+        ) as error:
+            reason = "a number is divided by zero or out of range" if isinstance(error, ArithmeticError) else error
+            raise Unreadable(f"{quoted(self.source)} failed: {reason}") from error
+        return rendering.result if self.is_expression else text
+
+
+compile_template = lru_cache(maxsize=4096)(Template)
+
+
+def compile_expression(source: str) -> Template:
+    if source.lstrip().startswith("{{"):
+        raise Invalid("an expression needs no braces; write it as in price > 0")
+    template = compile_template(f"{{{{ {source} }}}}")
+    if not template.is_expression:
+        raise Invalid("it is not one expression; write it as in price > 0")
+    return template
+
+
+def _apply(name: str, value: nodes.Expr, *arguments: nodes.Expr) -> nodes.Filter:
+    return nodes.Filter(value, name, list(arguments), [], None, None)
+
+
+class _Rewriter(NodeTransformer):
+    def __init__(self, context: str) -> None:
+        self.context = context
+        self.before = ""
+        self.page_members: set[str] = set()
+
+    def generic_visit(self, node: nodes.Node, *_: object, **__: object) -> nodes.Node:
+        if isinstance(node, nodes.Stmt) and (not isinstance(node, _STATEMENTS) or getattr(node, "recursive", False)):
+            raise Invalid("only if, for and set are allowed between {% and %}; remove the others")
+        if getattr(node, "dyn_args", None) or getattr(node, "dyn_kwargs", None) or isinstance(node, nodes.NSRef):
+            raise Invalid("*, ** and namespaces are not available; pass plain values")
+        node = super().generic_visit(node)
+        match node:
+            case nodes.And() | nodes.Or() | nodes.Not():
+                return node
+            case nodes.BinExpr():
+                return _apply("@calculate", node.left, nodes.Const(node.operator), node.right)
+            case nodes.UnaryExpr():
+                return _apply("@calculate", nodes.Const(0), nodes.Const(node.operator), node.node)
+            case nodes.Compare():
+                chain = [part for step in node.ops for part in (nodes.Const(step.op), step.expr)]
+                return _apply("@compare", node.expr, *chain)
+            case nodes.Concat():
+                return _apply("@concat", *node.nodes)
+            case nodes.Tuple(ctx="load") | nodes.List() | nodes.Dict():
+                return _apply("@made", node)
+            case nodes.Const(value=float() as number):
+                return _apply("float", nodes.Const(format(Decimal(repr(number)), "f")))
+            case nodes.Name(name="null", ctx="load"):
+                return nodes.Const(None)
+            case nodes.Name(name=name) if name.startswith("__") or name == "self":
+                raise Invalid(f'the name "{name}" is reserved; choose another')
+            case nodes.For():
+                node.iter = _apply("@loop", node.iter, nodes.Const(1 + sum(1 for _ in node.find_all(nodes.Node))))
+            case nodes.Filter() | nodes.Test():
+                kind = "filter" if isinstance(node, nodes.Filter) else "test"
+                known = [name for name in getattr(environment(), f"{kind}s") if name[0] != "@"]
+                if node.name not in known:
+                    raise Invalid(f'there is no {kind} "{node.name}"; {suggestion(node.name, known)}')
+        return node
+
+    def visit_Output(self, node: nodes.Output) -> nodes.Node:
+        pieces: list[nodes.Expr] = []
+        for piece in node.nodes:
+            if isinstance(piece, nodes.TemplateData):
+                self.before += piece.data
+                pieces.append(_apply("@made", nodes.Const(piece.data)))
+            else:
+                escaped = isinstance(piece, nodes.Filter) and piece.name in _ESCAPED
+                escape = "none" if escaped else escape_at(self.context, self.before)
+                pieces.append(_apply("@write", self.visit(piece), nodes.Const(escape)))
+        return nodes.Output(pieces)
+
+    def visit_CondExpr(self, node: nodes.CondExpr) -> nodes.Node:
+        # In a URL, {{ "&a=1" if a }} adds nothing rather than needing a null.
+        node.expr2 = node.expr2 or nodes.Const("" if self.context == "url" else None)
+        return self.generic_visit(node)
+
+    def visit_Getattr(self, node: nodes.Getattr) -> nodes.Node:
+        return self.visit_Getitem(nodes.Getitem(node.node, nodes.Const(node.attr), "load"))
+
+    def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:
+        match node.node, node.arg:
+            case nodes.Name(name="page"), nodes.Const(value=name) if name in PAGE_MEMBERS:
+                self.page_members.add(name)
+                return _apply("@member", nodes.Name(PAGE, "load"), node.arg)
+            case _, nodes.Slice() as cut:
+                bounds = [self.visit(bound or nodes.Const(None)) for bound in (cut.start, cut.stop, cut.step)]
+                return _apply("@cut", self.visit(node.node), *bounds)
+        return _apply("@member", self.visit(node.node), self.visit(node.arg))
+
+    def visit_Call(self, node: nodes.Call) -> nodes.Node:
+        if node.kwargs or node.dyn_args or node.dyn_kwargs:
+            raise Invalid("a call takes its values in order; leave out their names")
+        arguments = [self.visit(argument) for argument in node.args]
+        match node.node:
+            case nodes.Name(name=name) if name in _FUNCTIONS and arguments:
+                return _apply(f"@{name}", *arguments)
+            case nodes.Getattr(attr=name) if name in operations.METHODS:
+                return _apply("@method", self.visit(node.node.node), nodes.Const(name), *arguments)
+            case nodes.Getattr(attr=name):
+                raise Invalid(f"there is no method {name}(); {suggestion(name, operations.METHODS)}")
+        raise Invalid("the only functions are days(n) and range(n); use a filter, as in name | length")

@@ -1,0 +1,69 @@
+from urllib.parse import quote
+
+from scrapy import Request
+from scrapy.http import Response
+
+from webant.job.boundary import is_same_site
+from webant.job.site import trap
+from webant.middlewares.base import SiteMiddleware
+from webant.store.visits import Skip
+from webant.values import urls
+from webant.visiting import LEFT_ORIGIN, Lasting, Skipped, referrer_for
+
+MOST_HOPS = 20
+_PRINTABLE = bytes(range(0x20, 0x7F))
+
+
+class RedirectMiddleware(SiteMiddleware):
+    """Follows redirects as a browser does, but carries no header and no body to another site.
+
+    Each hop goes through every middleware again, and so meets the boundary, the stop-list and robots.txt.
+    """
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        location = response.headers.get(b"Location") if response.status in (301, 302, 303, 307, 308) else None
+        if location is None or request.meta.get("dont_redirect"):
+            return response
+        # The header's bytes go back to the server as they came, whatever their encoding.
+        resolved = urls.resolve(request.url, quote(location, safe=_PRINTABLE))
+        if resolved is None:
+            raise Lasting("it redirects to a malformed URL")
+        url = urls.fetchable(resolved)
+        if url is None:
+            raise Skipped(Skip("it redirects to a URL that is not http or https"), request.url)
+        if skip := trap(url):
+            raise Skipped(skip, url)
+        hops = [*request.meta.get("redirect_urls", ()), request.url]
+        if len(hops) > MOST_HOPS:
+            raise Lasting(f"it redirects over {MOST_HOPS} times")
+        hop = request.replace(url=url, cookies=None)
+        hop.meta["redirect_urls"] = hops
+        for name in ("Cookie", "Proxy-Authorization"):
+            hop.headers.pop(name, None)
+        if hop.meta.pop("_scheme_proxy", False):
+            for key in ("proxy", "_auth_proxy"):
+                hop.meta.pop(key, None)
+        if response.status not in (307, 308) and request.method not in ("GET", "HEAD"):
+            hop = hop.replace(method="GET", body=b"")
+            hop.headers.pop("Content-Type", None)
+        source, target = urls.origin(request.url), urls.origin(url)
+        is_upgrade = urls.host_and_port(source)[0] == urls.host_and_port(target)[0] and url.startswith("https")
+        if source != target and not (is_upgrade and is_same_site(source, target)):
+            is_downgrade = source.startswith("https") and not target.startswith("https")
+            if hop.body and (is_downgrade or not is_same_site(source, target)):
+                raise Skipped(Skip("it redirects the request's body to another site"), url)
+            self._strip(hop)
+        else:
+            for name, _ in self.site.headers:
+                hop.headers.pop(name, None)
+        return hop
+
+    @staticmethod
+    def _strip(hop: Request) -> None:
+        referrer, content_type = hop.headers.get(b"Referer"), hop.headers.get(b"Content-Type")
+        hop.headers.clear()
+        hop.meta[LEFT_ORIGIN] = True
+        if referrer and (sent := referrer_for(referrer.decode(errors="replace"), hop.url)):
+            hop.headers["Referer"] = sent
+        if hop.body and content_type:
+            hop.headers["Content-Type"] = content_type

@@ -1,0 +1,1 @@
+"""A small tea shop to try rules on."""

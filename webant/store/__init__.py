@@ -1,0 +1,1 @@
+"""The job's own database: runs, visits and records."""

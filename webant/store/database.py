@@ -1,0 +1,48 @@
+"""Opens state.db."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from webant.errors import Trouble
+
+FORMAT = 1
+"""Kept in SQLite's user_version."""
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """The store at this path, made if there is none."""
+    with explained(path):
+        db = sqlite3.connect(path, isolation_level=None, timeout=10)
+        version = db.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT:
+            raise Trouble(f"{path} was written by a newer webant (format {version}); upgrade webant")
+        # With WAL, a crash or a power cut can lose the last commits but never leaves half of one.
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
+        if version == 0:
+            schema = files("webant.store").joinpath("schema.sql").read_text(encoding="utf-8")
+            db.executescript(f"BEGIN; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
+    return db
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn a full disk, a lock or a damaged file into one message."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
+            raise
+        raise Trouble(f"{path}: {error}; mend that, and the same command continues the run") from error
+    except OSError as error:
+        where = error.filename or path.parent
+        raise Trouble(f"{where}: {error.strerror}; mend that, and the same command continues the run") from error
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield

@@ -1,0 +1,50 @@
+"""The site's order, worked out from the stored links so that it does not depend on which answer came first."""
+
+import sqlite3
+from array import array
+from collections.abc import Iterable, Iterator
+
+_LINKS = "SELECT id, down, across FROM visits JOIN links ON visit = id WHERE key = ? AND links.run = ?"
+
+
+def site_order(db: sqlite3.Connection, run: int) -> Iterator[int]:
+    """The ids of the run's visits: starts in order, and after each visit what it links to, depth first.
+
+    A visit's links down to later pages of the rule come before its others, so a next page follows the items. A visit
+    that some list links down to is placed there, and never under a sideways link such as "related products".
+    """
+    starts = [
+        key for (key,) in db.execute("SELECT visit FROM starts WHERE run = ? ORDER BY start, combination, step", (run,))
+    ]
+    listed: set[int] = set()
+    for (down,) in db.execute("SELECT down FROM links WHERE run = ?", (run,)):
+        listed.update(array("q", down))
+    placed = set(starts)
+    passed_over: dict[int, None] = {}
+
+    def walk(root: int) -> Iterator[int]:
+        stack: list[Iterator[int]] = [iter((root,))]
+        while stack:
+            key = next(stack[-1], None)
+            if key is None:
+                stack.pop()
+            elif row := db.execute(_LINKS, (key, run)).fetchone():
+                yield row[0]
+                across = array("q", (link for link in array("q", row[2]) if link not in placed))
+                passed_over.update(dict.fromkeys(link for link in across if link in listed))
+                sideways = array("q", (link for link in across if link not in listed))
+                stack.append(unplaced(array("q", row[1]) + sideways))
+
+    def unplaced(links: Iterable[int]) -> Iterator[int]:
+        for link in links:
+            if link not in placed:
+                placed.add(link)
+                yield link
+
+    for start in dict.fromkeys(starts):
+        yield from walk(start)
+    while passed_over:
+        waiting = list(passed_over)
+        passed_over.clear()
+        for key in unplaced(waiting):
+            yield from walk(key)

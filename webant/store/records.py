@@ -1,0 +1,127 @@
+"""The job's records: what a run saw is merged into them when it ends or is stopped."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from webant.store.database import transaction
+from webant.store.order import site_order
+from webant.values.codec import Value, from_json, identity_of, is_empty
+
+_SEEN = """
+    CREATE TEMP TABLE seen AS
+    SELECT v.name, v.identity, v.digest, v.md5, s.visit, min(r.rank * 4294967296 + s.position) AS place,
+           count(*) AS times, count(DISTINCT v.md5) - 1 AS rivals
+    FROM ranks r JOIN sightings s ON s.run = :run AND s.visit = r.visit
+    JOIN versions v ON v.digest = s.digest AND v.run = :run
+    GROUP BY v.name, v.identity
+"""
+_MERGE = """
+    INSERT INTO records (name, identity, key, digest, md5, run, place, rivals)
+    SELECT name, identity, :key, digest, md5, :run, place, rivals FROM seen WHERE name = :name
+    ON CONFLICT (name, identity) DO UPDATE SET
+        md5_before = iif(run = excluded.run, md5_before, md5), digest = excluded.digest, md5 = excluded.md5,
+        run = excluded.run, place = excluded.place, rivals = excluded.rivals
+"""
+_RIVALS = """
+    INSERT INTO problems
+    SELECT :run, 0, 'conflict', loser.url, 0,
+           'another record has the key ' || w.identity || '; the first in the site''s order, from ' || winner.url || ', is kept',
+           w.name, v.data
+    FROM sightings s CROSS JOIN versions v ON v.digest = s.digest AND v.run = :run
+    CROSS JOIN seen w ON w.name = v.name AND w.identity = v.identity AND w.md5 != v.md5
+    JOIN visits loser ON loser.id = s.visit JOIN visits winner ON winner.id = w.visit
+    WHERE s.run = :run GROUP BY v.digest
+"""
+# Sightings from earlier runs with these params, of requests that this run has read in full.
+_SUPERSEDED = """
+    DELETE FROM sightings WHERE run IN (
+        SELECT id FROM runs WHERE id < :run AND params = (SELECT params FROM runs WHERE id = :run)
+    ) AND visit IN (
+        SELECT id FROM visits WHERE request IN (SELECT request FROM visits WHERE run = :run AND state = 'read')
+    )
+"""
+
+
+class Stored(NamedTuple):
+    name: str
+    identity: str
+    data: bytes
+
+
+class RecordStore:
+    def __init__(self, db: sqlite3.Connection, run: int) -> None:
+        self._db = db
+        self._run = run
+
+    def settle(self, keys: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
+        """Merge what the run has seen so far, and give the number of duplicates by name. It may be repeated.
+
+        `keys` has the key fields of each kind of record. Of the records with one key, the first in the site's order wins.
+        """
+        db, run = self._db, {"run": self._run}
+        with transaction(db):
+            db.execute("CREATE TEMP TABLE ranks (rank INTEGER PRIMARY KEY, visit INTEGER)")
+            db.executemany("INSERT INTO ranks VALUES (?, ?)", enumerate(site_order(db, self._run)))
+            db.execute(_SEEN, run)
+            duplicates = dict(db.execute("SELECT name, sum(times - 1 - rivals) FROM seen GROUP BY name"))
+            for name in duplicates:
+                self._rekey(name, keys[name])
+                db.execute(_MERGE, {**run, "name": name, "key": " ".join(keys[name])})
+            db.execute("DELETE FROM problems WHERE run = :run AND visit = 0", run)
+            if db.execute("SELECT 1 FROM seen WHERE rivals").fetchone():
+                db.execute(_RIVALS, run)
+            if duplicates and self._run > 1:
+                self._forget_replaced()
+            db.execute("DROP TABLE ranks")
+            db.execute("DROP TABLE seen")
+        return duplicates
+
+    def _rekey(self, name: str, key: tuple[str, ...]) -> None:
+        """After a rule has changed a key, older records take the new one. Those that lack its fields are dropped."""
+        query = """SELECT r.identity, v.data FROM records r JOIN versions v USING (digest)
+                   WHERE r.name = ? AND r.key != ?"""
+        joined = " ".join(key)
+        for identity, data in self._db.execute(query, (name, joined)).fetchall() if key else ():
+            fields = from_json(data)
+            values: dict[str, Value] = {field: fields.get(field) for field in key}
+            if not any(map(is_empty, values.values())):
+                change = "UPDATE OR IGNORE records SET identity = ?, key = ? WHERE name = ? AND identity = ?"
+                self._db.execute(change, (identity_of(values), joined, name, identity))
+        self._db.execute("DELETE FROM records WHERE name = ? AND key != ?", (name, joined))
+
+    def _forget_replaced(self) -> None:
+        """A record without a key lasts as long as a page still has it, or has not been read again."""
+        db, run = self._db, {"run": self._run}
+        db.execute(_SUPERSEDED, run)
+        db.execute("DELETE FROM records WHERE key = '' AND digest NOT IN (SELECT digest FROM sightings)")
+        db.execute(
+            """DELETE FROM sightings WHERE run < :run
+               AND digest NOT IN (SELECT digest FROM records WHERE key = '')""",
+            run,
+        )
+        db.execute("DELETE FROM versions WHERE run < :run AND digest NOT IN (SELECT digest FROM records)", run)
+
+    def in_order(self, name: str | None = None, *, this_run: bool = False) -> Iterator[Stored]:
+        """The run's records in the site's order, and after them those that only earlier runs saw."""
+        # Sorting first keeps the data out of the sorter.
+        query = """SELECT name, identity, digest FROM records WHERE (?1 IS NULL OR name = ?1) AND run >= ?2
+                   ORDER BY run DESC, place"""
+        data = self._db.cursor()
+        for kind, identity, digest in self._db.execute(query, (name, self._run if this_run else 0)):
+            yield Stored(
+                kind, identity, data.execute("SELECT data FROM versions WHERE digest = ?", (digest,)).fetchone()[0]
+            )
+
+    def counts(self, name: str) -> dict[str, int]:
+        query = """SELECT total(run = ?1 AND md5_before IS NULL), total(run = ?1 AND md5_before != md5),
+                   total(run = ?1 AND md5_before = md5), total(run != ?1) FROM records WHERE name = ?2"""
+        row = self._db.execute(query, (self._run, name)).fetchone()
+        return dict(zip(("new", "changed", "unchanged", "not_seen"), map(int, row), strict=True))
+
+    def has_any(self, name: str) -> bool:
+        return self._db.execute("SELECT 1 FROM records WHERE name = ?", (name,)).fetchone() is not None
+
+    def had_rivals(self, name: str, identity: str) -> bool:
+        query = "SELECT 1 FROM records WHERE name = ? AND identity = ? AND rivals"
+        return self._db.execute(query, (name, identity)).fetchone() is not None

@@ -1,0 +1,103 @@
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    rule TEXT NOT NULL,                   -- digest of the rule
+    params TEXT NOT NULL,                 -- digest of the params
+    started TEXT NOT NULL,
+    finished TEXT,
+    exit_code INTEGER,
+    progress BLOB NOT NULL                -- see runs.Progress
+);
+
+-- A visit's row lasts across runs; `run` is the last one that met it.
+CREATE TABLE visits (
+    id INTEGER PRIMARY KEY,
+    key INTEGER NOT NULL UNIQUE,          -- hash of request, page and inherited values
+    request INTEGER NOT NULL,             -- hash of the request alone
+    run INTEGER NOT NULL,
+    state TEXT NOT NULL,                  -- waiting, leased, read, dead, refused, failed or skipped
+    reason TEXT,
+    origin TEXT NOT NULL,
+    url TEXT NOT NULL,
+    page TEXT NOT NULL,
+    depth INTEGER NOT NULL,
+    parent INTEGER,                       -- key of the visit that led here
+    line INTEGER NOT NULL,                -- of the start or follow that led here
+    decided_by INTEGER,                   -- the line that had it skipped
+    detail BLOB,                          -- method, body, headers, inherited values: see visits._detail
+    may_pass INTEGER NOT NULL DEFAULT 0,  -- whether its failure is worth another try
+    documents INTEGER NOT NULL DEFAULT 0,
+    bytes INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX frontier ON visits (run, origin, depth) WHERE state = 'waiting';
+CREATE INDEX variants ON visits (request) WHERE detail IS NOT NULL;
+
+CREATE TABLE starts (
+    run INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    combination INTEGER NOT NULL,
+    step INTEGER NOT NULL,
+    visit INTEGER NOT NULL,               -- its key
+    PRIMARY KEY (run, start, combination, step)
+) WITHOUT ROWID;
+
+-- Arrays of visit keys, in document order: links to later pages of the rule, and all others.
+CREATE TABLE links (
+    visit INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL,
+    down BLOB NOT NULL,
+    across BLOB NOT NULL
+);
+
+-- Each distinct record, once. `digest` is the MD5 of what was read, and `md5` that of `data`, which is what the
+-- pipelines made of it.
+CREATE TABLE versions (
+    digest BLOB NOT NULL UNIQUE,
+    run INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    identity TEXT NOT NULL,               -- its key as a JSON object
+    md5 BLOB NOT NULL,
+    data BLOB NOT NULL
+);
+
+-- Where each was seen, duplicates included.
+CREATE TABLE sightings (
+    run INTEGER NOT NULL,
+    visit INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    digest BLOB NOT NULL,
+    PRIMARY KEY (run, visit, position)
+) WITHOUT ROWID;
+
+-- The job's records, as of the last time a run ended or was stopped.
+CREATE TABLE records (
+    name TEXT NOT NULL,
+    identity TEXT NOT NULL,
+    key TEXT NOT NULL,                    -- the names of the key fields, or ''
+    digest BLOB NOT NULL,
+    md5 BLOB NOT NULL,
+    md5_before BLOB,                      -- when `run` began
+    run INTEGER NOT NULL,                 -- the last that saw it
+    place INTEGER NOT NULL,               -- in that run's order
+    rivals INTEGER NOT NULL,              -- other records of that run with this key
+    PRIMARY KEY (name, identity)
+) WITHOUT ROWID;
+
+CREATE TABLE problems (
+    run INTEGER NOT NULL,
+    visit INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    url TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    record TEXT,
+    data BLOB
+);
+CREATE INDEX problems_of_visit ON problems (run, visit);
+
+-- The rows that this job has put in each table, so that it never removes another's.
+CREATE TABLE published (
+    target TEXT NOT NULL,
+    identity TEXT NOT NULL,
+    round INTEGER NOT NULL,
+    PRIMARY KEY (target, identity)
+) WITHOUT ROWID;

@@ -1,0 +1,223 @@
+"""The frontier: visits that wait, and the batch in which finished ones are committed."""
+
+import sqlite3
+from array import array
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from webant.extraction.results import Ask, Problem
+from webant.store.database import transaction
+from webant.store.runs import StoredRun, save_progress
+from webant.values import urls
+from webant.values.codec import Value, pack, to_json, unpack
+
+MOST_VARIANTS = 100
+"""Visits to one request and page that differ only in their inherited values."""
+VARIANTS = "too many visits that differ only in inherited values"
+
+
+class StartPlace(NamedTuple):
+    start: int
+    combination: int
+    """Of its ranges that have an end."""
+    step: int = 0
+    """Along its range that has none."""
+
+
+@dataclass(slots=True)
+class Visit:
+    key: int
+    request: int
+    ask: Ask
+    page: str
+    depth: int
+    line: int
+    values: dict[str, Value] = field(default_factory=dict)
+    parent: int | None = None
+    follows: str | None = None
+    """The fingerprint of the page before it in a paging chain."""
+    start: StartPlace | None = None
+    id: int = 0
+    referrer: str | None = None
+    has_failed: bool = False
+    """Whether this is its last try."""
+
+
+class Skip(NamedTuple):
+    """Why a URL is not requested, and the rule's line that decided it."""
+
+    reason: str
+    line: int | None = None
+
+
+class Version(NamedTuple):
+    digest: bytes
+    name: str
+    identity: str
+    md5: bytes
+    data: bytes
+
+
+@dataclass(slots=True)
+class Outcome:
+    """All that one visit gave. A failed one may still have records and links."""
+
+    state: str = "read"
+    reason: str | None = None
+    decided_by: int | None = None
+    may_pass: bool = False
+    documents: int = 0
+    bytes: int = 0
+    sightings: list[Value] = field(default_factory=list)
+    versions: list[Version] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    down: list[int] = field(default_factory=list)
+    across: list[int] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Batch:
+    found: list[tuple[Visit, Skip | None]] = field(default_factory=list)
+    finished: list[tuple[Visit, Outcome]] = field(default_factory=list)
+
+
+_ADD = """
+    INSERT INTO visits (key, request, run, state, reason, decided_by, origin, url, page, depth, parent, line, detail)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (key) DO UPDATE SET
+        run = excluded.run, state = excluded.state, reason = excluded.reason, decided_by = excluded.decided_by,
+        url = excluded.url, depth = excluded.depth, parent = excluded.parent, line = excluded.line,
+        detail = excluded.detail, may_pass = 0, documents = 0, bytes = 0
+    WHERE run != excluded.run OR (excluded.depth < depth AND state IN ('waiting', 'skipped'))
+"""
+_LEASE = """
+    SELECT v.id, v.key, v.request, v.url, v.page, v.depth, v.line, v.parent, v.detail, p.url, v.may_pass
+    FROM visits v INDEXED BY frontier LEFT JOIN visits p ON p.key = v.parent
+    WHERE v.state = 'waiting' AND v.run = ? AND v.origin = ? AND v.depth <= ? ORDER BY v.depth, v.id LIMIT ?
+"""
+
+
+class VisitStore:
+    def __init__(self, db: sqlite3.Connection, run: StoredRun) -> None:
+        self._db = db
+        self._run = run
+
+    def commit(self, batch: Batch) -> None:
+        """The visits' records, the visits they found and their own completion, all or nothing."""
+        with transaction(self._db):
+            self._add(batch.found)
+            self._finish(batch.finished)
+            save_progress(self._db, self._run)
+
+    def _add(self, found: list[tuple[Visit, Skip | None]]) -> None:
+        run, rows = self._run.id, []
+        for visit, skip in found:
+            if visit.values and not skip and not visit.start:
+                self._db.executemany(_ADD, rows)
+                rows.clear()
+                skip = Skip(VARIANTS, visit.line) if self._variants(visit) >= MOST_VARIANTS else None
+            url = visit.ask.url
+            state = ("skipped", *skip) if skip else ("waiting", None, None)
+            where = (urls.origin(url), url, visit.page, visit.depth, visit.parent, visit.line)
+            rows.append((visit.key, visit.request, run, *state, *where, _detail(visit)))
+        self._db.executemany(_ADD, rows)
+        starts = [(run, *visit.start, visit.key) for visit, _ in found if visit.start]
+        self._db.executemany("INSERT OR REPLACE INTO starts VALUES (?, ?, ?, ?, ?)", starts)
+
+    def _variants(self, visit: Visit) -> int:
+        query = """SELECT count(*) FROM (SELECT 1 FROM visits INDEXED BY variants WHERE detail IS NOT NULL
+                   AND request = ? AND run = ? AND page = ? AND key != ? LIMIT ?)"""
+        values = (visit.request, self._run.id, visit.page, visit.key, MOST_VARIANTS)
+        return int(self._db.execute(query, values).fetchone()[0])
+
+    def _finish(self, finished: list[tuple[Visit, Outcome]]) -> None:
+        run, many = self._run.id, self._db.executemany
+        many(
+            "UPDATE visits SET state = ?, reason = ?, decided_by = ?, may_pass = ?, documents = ?, bytes = ? WHERE id = ?",
+            [(o.state, o.reason, o.decided_by, o.may_pass, o.documents, o.bytes, v.id) for v, o in finished],
+        )
+        # A visit that failed in part is made again in the last round. If that gives nothing, the part stands.
+        read = [(visit, outcome) for visit, outcome in finished if outcome.documents]
+        for table in ("sightings", "problems"):
+            many(f"DELETE FROM {table} WHERE run = ? AND visit = ?", [(run, visit.id) for visit, _ in read])
+        many(
+            "INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)",
+            [(v.id, run, array("q", o.down).tobytes(), array("q", o.across).tobytes()) for v, o in read],
+        )
+        many(
+            "INSERT INTO sightings VALUES (?, ?, ?, ?)",
+            [(run, v.id, position, digest) for v, o in read for position, digest in enumerate(o.sightings)],
+        )
+        many(
+            """INSERT INTO versions (run, digest, name, identity, md5, data) VALUES (?, ?, ?, ?, ?, ?)
+               ON CONFLICT (digest) DO UPDATE SET
+               run = excluded.run, identity = excluded.identity, md5 = excluded.md5, data = excluded.data""",
+            [(run, *version) for _, outcome in read for version in outcome.versions],
+        )
+        many(
+            "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [(run, v.id, *one[:-1], one.data and to_json(one.data)) for v, o in read for one in o.problems],
+        )
+
+    def lease(self, origin: str, deepest: int, count: int) -> list[Visit]:
+        """The shallowest waiting visits of one origin. A restart frees them."""
+        with transaction(self._db):
+            rows = self._db.execute(_LEASE, (self._run.id, origin, deepest, count)).fetchall()
+            self._db.executemany("UPDATE visits SET state = 'leased' WHERE id = ?", [row[:1] for row in rows])
+        return list(map(_visit, rows))
+
+    def shallowest(self, origin: str) -> int | None:
+        query = "SELECT min(depth) FROM visits INDEXED BY frontier WHERE state = 'waiting' AND run = ? AND origin = ?"
+        depth: int | None = self._db.execute(query, (self._run.id, origin)).fetchone()[0]
+        return depth
+
+    def waiting_origins(self) -> list[str]:
+        query = "SELECT DISTINCT origin FROM visits WHERE state = 'waiting' AND run = ?"
+        return [origin for (origin,) in self._db.execute(query, (self._run.id,))]
+
+    def count_waiting(self) -> int:
+        query = "SELECT count(*) FROM visits WHERE state = 'waiting' AND run = ?"
+        return int(self._db.execute(query, (self._run.id,)).fetchone()[0])
+
+    def totals(self) -> tuple[int, int, int]:
+        """The pages asked for, the bytes read and the errors met so far."""
+        query = """SELECT total(max(documents, 1)), total(bytes), total(state != 'read') FROM visits
+                   WHERE run = ? AND state IN ('read', 'dead', 'refused', 'failed')"""
+        pages, size, errors = self._db.execute(query, (self._run.id,)).fetchone()
+        return int(pages), int(size), int(errors)
+
+    def queue_failed(self) -> None:
+        """Put the visits whose fault may have passed back in the frontier."""
+        with transaction(self._db):
+            query = "UPDATE visits SET state = 'waiting' WHERE run = ? AND state = 'failed' AND may_pass"
+            self._db.execute(query, (self._run.id,))
+            save_progress(self._db, self._run)
+
+    def skip_waiting(self, skip: Skip) -> int:
+        """Give up the rest of the frontier, and say how many visits that was. One that failed before stays failed."""
+        query = """UPDATE visits SET state = iif(may_pass, 'failed', 'skipped'), reason = iif(may_pass, reason, ?),
+                   decided_by = ? WHERE run = ? AND state IN ('waiting', 'leased')"""
+        return self._db.execute(query, (*skip, self._run.id)).rowcount
+
+    def has_version(self, digest: bytes) -> bool:
+        """Whether this run has committed a record with this MD5."""
+        query = "SELECT 1 FROM versions WHERE digest = ? AND run = ?"
+        return self._db.execute(query, (digest, self._run.id)).fetchone() is not None
+
+
+def _detail(visit: Visit) -> bytes | None:
+    """All that a plain GET without inherited values lacks."""
+    ask = visit.ask
+    if ask == Ask(ask.url) and not (visit.values or visit.follows or visit.start):
+        return None
+    return pack([ask.method, ask.body.decode("latin-1"), ask.headers, visit.values, visit.follows, visit.start])
+
+
+def _visit(row: Any) -> Visit:
+    id, key, request, url, page, depth, line, parent, detail, referrer, has_failed = row
+    visit = Visit(key, request, Ask(url), page, depth, line, {}, parent, None, None, id, referrer, bool(has_failed))
+    if detail:
+        method, body, headers, visit.values, visit.follows, start = unpack(detail)
+        visit.ask = Ask(url, method, body.encode("latin-1"), tuple(map(tuple, headers)))
+        visit.start = StartPlace(*start) if start else None
+    return visit

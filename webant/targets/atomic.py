@@ -1,0 +1,36 @@
+"""A file that takes another's place only once it is whole."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+class Replacement:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # A fixed name, so that what a crash leaves is overwritten by the next run.
+        self._draft = path.with_name(f".{path.name}.part")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.file = self._draft.open("w+b")
+
+    def commit(self) -> None:
+        self.file.flush()
+        os.fsync(self.file.fileno())
+        self.file.close()
+        self._draft.replace(self._path)
+
+    def discard(self) -> None:
+        """Does nothing after `commit`."""
+        with suppress(OSError):
+            self.file.close()
+        self._draft.unlink(missing_ok=True)
+
+    def __enter__(self) -> "Replacement":
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error is None:
+                self.commit()
+        finally:
+            self.discard()

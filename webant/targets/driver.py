@@ -1,0 +1,103 @@
+"""What a target driver is. Drivers are found by their entry point in the group webant.targets."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cached_property
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import ClassVar, NamedTuple, Protocol
+
+from webant.errors import Mistake
+from webant.language.records import RecordKind
+from webant.values.codec import Value, from_json
+
+KEYLESS = "_id"
+"""The key of a record that the rule gives none: its MD5."""
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: str
+    """The file or table, as the rule has it."""
+    kind: RecordKind
+    folder: Path
+    database: str
+
+
+@dataclass(frozen=True)
+class Row:
+    kind: RecordKind
+    identity: str
+    """The key as a JSON object."""
+    data: bytes
+    """The fields as a JSON object."""
+
+    @cached_property
+    def key(self) -> dict[str, Value]:
+        return dict(from_json(self.identity))
+
+    @cached_property
+    def fields(self) -> dict[str, Value]:
+        """With the types that the rule gives them."""
+        return _typed(from_json(self.data), self.kind)
+
+
+class Refusal(NamedTuple):
+    row: Row
+    reason: str
+
+
+class Target(Protocol):
+    """Any method may raise Trouble. Everything is then offered again, so a repeat must be harmless."""
+
+    live: ClassVar[bool]
+    """A live target takes rows as the run goes, and updates them by key. Any other is given all rows at the end."""
+    location: str
+    """For the summary. It holds no password."""
+
+    def __init__(self, destination: Destination) -> None:
+        """Changes nothing yet. Raises Mistake if the destination cannot be right."""
+
+    def write(self, rows: Sequence[Row]) -> list[Refusal]:
+        """Take these rows, whose keys differ, and say which of them the target cannot hold."""
+
+    def remove(self, keys: Sequence[dict[str, Value]]) -> None:
+        """Take back rows that this job wrote earlier. Only a live target is asked to."""
+
+    def finish(self) -> None:
+        """Every row has been offered."""
+
+    def close(self) -> None:
+        """Let go of everything. Without `finish`, a target that is not live stays as it was."""
+
+
+def open_target(driver: str, destination: Destination) -> Target:
+    for entry in entry_points(group="webant.targets", name=driver):
+        target: Target = entry.load()(destination)
+        return target
+    raise Mistake(f'the target driver "{driver}" is not installed; install webant with pip')
+
+
+def _typed(fields: dict[str, Value], kind: RecordKind) -> dict[str, Value]:
+    """A value that a pipeline or an earlier rule left in another form stays as it is."""
+    for name, member in kind.members.items():
+        value = fields.get(name)
+        if isinstance(member, RecordKind):
+            for child in value if isinstance(value, list) else ():
+                if isinstance(child, dict):
+                    _typed(child, member)
+        elif value is not None and member.type in ("decimal", "date", "datetime"):
+            many = isinstance(value, list)
+            fields[name] = [_restore(one, member.type) for one in value] if many else _restore(value, member.type)
+    return fields
+
+
+def _restore(value: Value, type_name: str) -> Value:
+    if type_name == "decimal":
+        return Decimal(value) if type(value) is int else value
+    with suppress(TypeError, ValueError):
+        return (date if type_name == "date" else datetime).fromisoformat(value)
+    return value

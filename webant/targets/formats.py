@@ -1,0 +1,122 @@
+"""How records are written in each kind of file."""
+
+import csv
+import io
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
+from xml.sax.saxutils import escape
+
+from webant.extraction.xml import FORBIDDEN
+from webant.language.records import RecordKind
+from webant.targets.driver import Row
+from webant.values.codec import Value, text_of
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_XML_NAME_BREAKERS = re.compile(r"^(?=[\d.-]|$)|[^\w.-]|[²³¹ªºµ¼½¾]")
+
+
+def spreadsheet_cell(value: Value) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = text_of(value)
+    return f"'{text}" if isinstance(value, str) and _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+class JsonLines:
+    def __init__(self, file: BinaryIO, kind: RecordKind) -> None:
+        self.file = file
+
+    def write(self, rows: Sequence[Row]) -> None:
+        self.file.writelines(row.data + b"\n" for row in rows)
+
+    def end(self) -> None:
+        pass
+
+
+class JsonArray(JsonLines):
+    _separator = b"[\n"
+
+    def write(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            self.file.write(self._separator + row.data)
+            self._separator = b",\n"
+
+    def end(self) -> None:
+        self.file.write(b"\n]\n" if self._separator == b",\n" else b"[]\n")
+
+
+class Csv(JsonLines):
+    """UTF-8 with a byte-order mark, without which Excel garbles all but English."""
+
+    def __init__(self, file: BinaryIO, kind: RecordKind) -> None:
+        super().__init__(file, kind)
+        self._columns = dict.fromkeys(kind.members)
+        self._known = len(self._columns)
+        self._begin()
+
+    def _begin(self) -> None:
+        self.file.write(b"\xef\xbb\xbf")
+        self._lines([[spreadsheet_cell(name) for name in self._columns]])
+
+    def _lines(self, lines: list[list[str]]) -> None:
+        text = io.StringIO()
+        csv.writer(text).writerows(lines)
+        self.file.write(text.getvalue().encode())
+
+    def write(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            self._columns.update(dict.fromkeys(row.fields))
+        self._lines([[spreadsheet_cell(row.fields.get(name)) for name in self._columns] for row in rows])
+
+    def end(self) -> None:
+        """If a pipeline has added fields, write the file again under the wider header."""
+        if len(self._columns) == self._known:
+            return
+        with tempfile.TemporaryFile() as narrow:
+            self.file.seek(0)
+            shutil.copyfileobj(self.file, narrow)
+            narrow.seek(0)
+            self.file.seek(0)
+            self.file.truncate()
+            self._begin()
+            csv.field_size_limit(2**31 - 1)
+            lines = csv.reader(io.TextIOWrapper(narrow, encoding="utf-8-sig", newline=""))
+            next(lines)
+            for line in lines:
+                self._lines([line + [""] * (len(self._columns) - len(line))])
+
+
+class Xml(JsonLines):
+    """An element for each record and for each field that has a value. A list has an <item> for each member."""
+
+    def __init__(self, file: BinaryIO, kind: RecordKind) -> None:
+        super().__init__(file, kind)
+        self._name = kind.name
+        file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<records>\n')
+
+    def write(self, rows: Sequence[Row]) -> None:
+        self.file.writelines(f"  {''.join(_elements(self._name, row.fields))}\n".encode() for row in rows)
+
+    def end(self) -> None:
+        self.file.write(b"</records>\n")
+
+
+def _elements(name: str, value: Value) -> Iterator[str]:
+    tag = name if name.isascii() and name.isidentifier() else _XML_NAME_BREAKERS.sub("_", name)
+    yield f"<{tag}>"
+    if isinstance(value, dict):
+        for member, inner in value.items():
+            if inner is not None:
+                yield from _elements(member, inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _elements("item", inner)
+    else:
+        yield escape(FORBIDDEN.sub("\ufffd", text_of(value)), {"\r": "&#13;"})
+    yield f"</{tag}>"
+
+
+FORMATS: dict[str, type[JsonLines]] = {".jsonl": JsonLines, ".json": JsonArray, ".csv": Csv, ".xml": Xml}

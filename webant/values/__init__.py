@@ -1,0 +1,1 @@
+"""Numbers, dates, URLs and their stored form. Pure."""

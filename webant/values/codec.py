@@ -1,0 +1,93 @@
+"""Values as text and as JSON."""
+
+import json
+from collections.abc import Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import orjson
+
+# None, bool, int, float, Decimal, str, date, datetime, or lists and string-keyed dicts of those.
+Value: TypeAlias = Any
+Names: TypeAlias = Mapping[str, Value]
+
+
+def text_of(value: Value) -> str:
+    """How a value prints: null as nothing, dates in ISO 8601, lists and objects as JSON."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    if isinstance(value, date):
+        return value.isoformat()
+    return to_json(value).decode()
+
+
+def is_empty(value: Value) -> bool:
+    """Null, and text or a list with nothing in it. Zero and false are values."""
+    return value is None or value == "" or value == []
+
+
+def to_json(value: Value, *, sort: bool = False) -> bytes:
+    """JSON as it is published: decimals are exact numbers, and dates are ISO 8601 text."""
+    return orjson.dumps(value, default=_exact, option=orjson.OPT_SORT_KEYS if sort else 0)
+
+
+def from_json(data: bytes | str) -> Value:
+    """The reverse of `to_json`, except that dates stay text."""
+    return json.loads(data, parse_float=Decimal, parse_int=whole_number)
+
+
+def whole_number(digits: str) -> int | Decimal:
+    """A JSON integer. Those past 64 bits become decimals, which every writer here keeps exact."""
+    if len(digits) < 19 or (len(digits) <= 20 and abs(int(digits)) < 2**63):
+        return int(digits)
+    return Decimal(digits)
+
+
+def identity_of(key: Names) -> str:
+    """A record's key as a JSON object, in which 1.50 and 1.5 are the same."""
+    return to_json({name: one.normalize() if isinstance(one, Decimal) else one for name, one in key.items()}).decode()
+
+
+def pack(value: Value) -> bytes:
+    """JSON that `unpack` turns back into the same types. Equal values give equal bytes."""
+    return orjson.dumps(_tagged(value))
+
+
+def unpack(data: bytes) -> Value:
+    return _untagged(orjson.loads(data))
+
+
+def _exact(value: object) -> orjson.Fragment:
+    if isinstance(value, Decimal) and value.is_finite():
+        return orjson.Fragment(format(value, "f"))
+    raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
+
+
+def _tagged(value: Value) -> Value:
+    if isinstance(value, dict):
+        return {"object": [[name, _tagged(member)] for name, member in value.items()]}
+    if isinstance(value, list | tuple):
+        return [_tagged(member) for member in value]
+    if isinstance(value, Decimal | date):
+        return {type(value).__name__: text_of(value)}
+    return value
+
+
+def _untagged(value: Value) -> Value:
+    match value:
+        case list():
+            return [_untagged(member) for member in value]
+        case {"object": members}:
+            return {name: _untagged(member) for name, member in members}
+        case {"Decimal": text}:
+            return Decimal(text)
+        case {"date": text}:
+            return date.fromisoformat(text)
+        case {"datetime": text}:
+            return datetime.fromisoformat(text)
+    return value

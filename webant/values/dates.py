@@ -1,0 +1,182 @@
+"""Dates and times: by format, in figures, in words, or relative to now."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache
+
+from webant.errors import Unreadable, quoted
+from webant.values.locales import Conventions
+
+_LONGEST = 200
+_YEAR_FIRST = re.compile(
+    r"(?<!\d)(\d{4})\s*(?:[-/.年년])\s*(\d\d?)\s*(?:[-/.月월])\s*(\d\d?)(?!\d)|^(\d{4})(\d\d)(\d\d)$"
+)
+_YEAR_UNKNOWN = re.compile(r"(?<![\d:])(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d)(?![\d:])")
+_TIME = re.compile(
+    r"""(?P<half>上午|下午|凌晨|早上|中午|晚上|午前|午後|오전|오후)?\s*
+        (?<!\d)(?P<hour>\d\d?)(?:[:：时時点h]\s?(?P<minute>\d\d?)分?|[时時点]|(?=\s*[ap]\.?m\b))
+        (?:[:：]?(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?秒?)?
+        \s*(?P<suffix>[ap]\.?m\b\.?)?
+        \s*(?P<zone>Z\b|(?:UTC|GMT)?\s*[+-]\d\d:?\d\d(?!\d)|(?:UTC|GMT)(?:\s*[+-]\d\d?)?|(?-i:[A-Z]{1,4}T)\b)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_AFTERNOON = ("p", "下午", "晚上", "午後", "오후")
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_ENGLISH = (
+    re.compile(rf"\b{_MONTH}\s+{_DAY},?\s+(?P<year>\d{{4}})\b", re.IGNORECASE),
+    re.compile(rf"\b{_DAY}\.?[\s-]+(?:of\s+)?{_MONTH},?[\s-]+(?P<year>\d{{4}})\b", re.IGNORECASE),
+)
+# Hours from UTC. CST, IST and BST each name several zones, and are left out.
+_ZONES = {
+    "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+    "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9,
+}  # fmt: skip
+_LABEL = re.compile(r"^[^\d:：]{1,30}[:：]\s*|^(?:posted|published|updated|edited|发[表布]于)\s*(?:on\b)?", re.I)
+
+
+def read_moment(text: str, conventions: Conventions, *, with_time: bool) -> datetime:
+    """The moment that `text` names. It has a zone when the text or the rule gives one.
+
+    A date with a missing part or two readings is Unreadable. Without `with_time`, only the day need be right.
+    """
+    if len(text) > _LONGEST:
+        raise Unreadable(f"{quoted(text)} is too long to be a date; narrow the selector")
+    try:
+        if conventions.format:
+            moment = _by_format(text, conventions.format, conventions)
+        else:
+            moment = _in_figures(text, conventions, with_time) or _in_words(text, conventions)
+        if conventions.zone is None:
+            return moment
+        return moment.astimezone(conventions.zone) if moment.tzinfo else moment.replace(tzinfo=conventions.zone)
+    except Unreadable:
+        raise
+    except (ValueError, OverflowError, OSError) as error:
+        how = f'fit format="{conventions.format}"' if conventions.format else "name a real date"
+        raise Unreadable(f"{quoted(text)} does not {how}; set format to match it") from error
+
+
+def _by_format(text: str, pattern: str, conventions: Conventions) -> datetime:
+    if pattern in ("unix", "unix-ms"):
+        return datetime.fromtimestamp(0, UTC) + timedelta(seconds=float(text) / (1 if pattern == "unix" else 1000))
+    if conventions.locale and re.search("%[aAbB]", pattern):
+        import dateparser
+
+        language = re.split("[-_]", conventions.locale)[0].lower()
+        moment: datetime | None = dateparser.parse(
+            text, [pattern], [language], settings={"PARSERS": ["custom-formats"]}
+        )
+        if moment is None:
+            raise ValueError(text)
+        return moment
+    if re.search("%[YyGcx]", pattern):
+        return datetime.strptime(text, pattern)
+    # With no year, sites mean the latest such day. Eight years back always hold a 29 February.
+    today = conventions.now.date()
+    if not re.search("%[dj]", pattern):
+        return datetime.combine(today, datetime.strptime(text, pattern).timetz())
+    for year in range(today.year, today.year - 9, -1):
+        try:
+            moment = datetime.strptime(f"{year} {text}", f"%Y {pattern}")
+        except ValueError:
+            continue
+        if moment.date() <= today + timedelta(days=1):
+            return moment
+    raise ValueError(text)
+
+
+def _in_figures(text: str, conventions: Conventions, with_time: bool) -> datetime | None:
+    found = [match for pattern in (_YEAR_FIRST, *_ENGLISH) for match in pattern.finditer(text)]
+    found = found or list(_YEAR_UNKNOWN.finditer(text))
+    if not found:
+        return None
+    days = {_day(match, conventions) for match in found}
+    if len(days) > 1:
+        raise Unreadable(f"{quoted(text)} holds several dates; pick one with like or regex")
+    day = days.pop()
+    clock = _TIME.search(text, found[0].end()) or _TIME.search(text, 0, found[0].start())
+    if clock is None or not (with_time or (conventions.zone and clock["zone"])):
+        return day
+    hour, half = int(clock["hour"]), clock["half"] or (clock["suffix"] or " ")[0].lower().strip()
+    if half == "中午":
+        hour += 12 if hour < 6 else 0
+    elif half and hour <= 12:
+        hour = hour % 12 + (12 if half in _AFTERNOON else 0)
+    return day.replace(
+        hour=hour,
+        minute=int(clock["minute"] or 0),
+        second=int(clock["second"] or 0),
+        microsecond=int((clock["fraction"] or "").ljust(6, "0")[:6]),
+        tzinfo=_zone(clock["zone"], text, conventions),
+    )
+
+
+def _day(found: re.Match[str], conventions: Conventions) -> datetime:
+    if found.re is _YEAR_FIRST:
+        year, month, day = (int(part) for part in found.groups() if part)
+        return datetime(year, month, day)
+    if found.re is not _YEAR_UNKNOWN:
+        return datetime(int(found["year"]), _MONTHS.index(found["month"][:3].lower()) + 1, int(found["day"]))
+    readings: dict[str, datetime] = {}
+    for order in ("DMY", "MDY", "YMD"):
+        parts = dict(zip(order, (found[1], found[3], found[4]), strict=True))
+        if len(parts["Y"]) != 1 and len(parts["D"]) <= 2:
+            year = int(parts["Y"])
+            year += 0 if len(parts["Y"]) == 4 else 2000 if year < 69 else 1900
+            try:
+                readings[order] = datetime(year, int(parts["M"]), int(parts["D"]))
+            except ValueError:
+                continue
+    if not readings:
+        raise ValueError(found[0])
+    if len(set(readings.values())) == 1:
+        return readings.popitem()[1]
+    if settled := readings.get(conventions.date_order() or ""):
+        return settled
+    raise Unreadable(
+        f"{quoted(found[0])} is ambiguous: the day or the month may come first; "
+        'add format="%d/%m/%Y" or a locale such as en-GB or en-US to the field or the rule'
+    )
+
+
+def _zone(name: str | None, text: str, conventions: Conventions) -> timezone | None:
+    if not name:
+        return None
+    if offset := re.search(r"([+-])(\d\d?):?(\d\d)?$", name):
+        span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return timezone(-span if offset[1] == "-" else span)
+    if name.upper() in ("Z", "UTC", "GMT", "UT"):
+        return UTC
+    if name in _ZONES:
+        return timezone(timedelta(hours=_ZONES[name]))
+    if conventions.zone:
+        return None
+    raise Unreadable(f'"{name}" in {quoted(text)} does not name one time zone; set timezone on the rule')
+
+
+def _in_words(text: str, conventions: Conventions) -> datetime:
+    words = _LABEL.sub("", text).strip()
+    language = re.split("[-_]", conventions.locale or conventions.language or "")[0].lower()
+    # Figures alone are what the patterns above have already turned down.
+    if re.search(r"[^\W\d]", words) and (moment := _parse(words, language, conventions.now.replace(tzinfo=None))):
+        return moment
+    raise Unreadable(f"{quoted(text)} is not a whole date; set format to match it, or pick the date with like")
+
+
+@lru_cache(maxsize=4096)
+def _parse(words: str, language: str, now: datetime) -> datetime | None:
+    import dateparser
+    from dateparser.data import language_order
+
+    settings = {"RELATIVE_BASE": now, "STRICT_PARSING": True, "PARSERS": ["relative-time", "absolute-time"]}
+    # Trying all two hundred languages takes seconds, and finds dates in words that are none.
+    languages = [language] * (language in language_order) + [name for name in language_order[:16] if name != language]
+    moment: datetime | None = (
+        dateparser.DateDataParser(languages, use_given_order=True, settings=settings).get_date_data(words).date_obj
+    )
+    return moment

@@ -1,0 +1,102 @@
+"""The field types that are read from a value alone."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+
+from webant.errors import Unreadable, quoted
+from webant.values.codec import Value, text_of, whole_number
+from webant.values.dates import read_moment
+from webant.values.locales import Conventions
+from webant.values.numbers import read_number
+
+DEEPEST_JSON = 200
+_TRUE = ("true", "yes", "y", "on", "1", "是", "有", "真", "对", "✓", "✔", "ja", "oui", "sí", "да")
+_FALSE = ("false", "no", "n", "off", "0", "否", "无", "假", "错", "✗", "✘", "nein", "non", "нет")
+_ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")
+_WRAPPED = re.compile(r"\s*(?:/\*\*/\s*)?[\w$.]+\s*\((.*)\)\s*;?\s*|\)\]\}',?(.*)", re.DOTALL)
+
+
+def read_json(text: str) -> Value:
+    """Parse JSON, also inside a JSONP call. NaN and halves of surrogate pairs, which no target takes, are dropped."""
+    if wrapped := _WRAPPED.fullmatch(text):
+        text = wrapped[1] or wrapped[2] or ""
+    if "\\ud" in text or "\\uD" in text:
+        text = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
+    try:
+        value = json.loads(
+            text, strict=False, parse_constant=lambda _: None, parse_int=whole_number, parse_float=_finite
+        )
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"{quoted(text)} is not JSON ({error.msg} at character {error.pos})") from error
+    except RecursionError:
+        raise Unreadable(f"the JSON is nested over {DEEPEST_JSON} levels deep") from None
+    if text.count("[") + text.count("{") > DEEPEST_JSON:
+        _refuse_deep(value)
+    return value
+
+
+def _finite(digits: str) -> float | None:
+    number = float(digits)
+    return number if math.isfinite(number) else None
+
+
+def _refuse_deep(value: Value) -> None:
+    level = [value]
+    for _ in range(DEEPEST_JSON):
+        level = [
+            member
+            for holder in level
+            if isinstance(holder, list | dict)
+            for member in (holder.values() if isinstance(holder, dict) else holder)
+            if isinstance(member, list | dict)
+        ]
+        if not level:
+            return
+    raise Unreadable(f"the JSON is nested over {DEEPEST_JSON} levels deep")
+
+
+def _decimal(value: Value, conventions: Conventions) -> Decimal:
+    if isinstance(value, str):
+        return read_number(value, conventions)
+    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        return Decimal(str(value))
+    raise Unreadable(f"{quoted(text_of(value))} is not a number")
+
+
+def _integer(value: Value, conventions: Conventions) -> int:
+    number = _decimal(value, conventions)
+    if number != number.to_integral_value():
+        raise Unreadable(f'{quoted(value)} is not a whole number; use type="decimal"')
+    if abs(number) >= 2**63:
+        raise Unreadable(f'{quoted(value)} is too large for an integer; use type="text"')
+    return int(number)
+
+
+def _boolean(value: Value, _: Conventions) -> bool:
+    word = text_of(value).strip().lower()
+    if word in _TRUE or word in _FALSE:
+        return word in _TRUE
+    raise Unreadable(f'{quoted(word)} is neither yes nor no; add <map from={quoted(word)} to="true"/>')
+
+
+def _datetime(value: Value, conventions: Conventions) -> datetime:
+    return read_moment(text_of(value).strip(), conventions, with_time=True)
+
+
+def _date(value: Value, conventions: Conventions) -> date:
+    return read_moment(text_of(value).strip(), conventions, with_time=False).date()
+
+
+READERS: dict[str, Callable[[Value, Conventions], Value]] = {
+    "text": lambda value, _: text_of(value),
+    "integer": _integer,
+    "decimal": _decimal,
+    "boolean": _boolean,
+    "date": _date,
+    "datetime": _datetime,
+    "json": lambda value, _: read_json(value) if isinstance(value, str) else value,
+}
