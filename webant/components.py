@@ -10,6 +10,8 @@ from webant.errors import Mistake, quoted
 from webant.job.options import Options, Pace
 
 _T = TypeVar("_T", int, float)
+_FALLBACK = 1
+"""A priority above Scrapy's defaults, and below anything that a project or an operator sets."""
 _STOCK = "scrapy.downloadermiddlewares"
 
 # These change Scrapy's *_BASE settings, so that a project's own ITEM_PIPELINES and the like add to them.
@@ -55,15 +57,15 @@ _RUNNING: dict[str, dict[str, int | str | None]] = {
 
 def install_fetching(settings: BaseSettings) -> None:
     """What any request on a rule's behalf needs, also in a project that lacks webant's settings."""
-    settings.setmodule("webant.settings", priority="default")
+    settings.setmodule("webant.settings", priority=_FALLBACK)
     _install(settings, _FETCHING)
     # Depth, referrers and error statuses are the store's and the spider's business.
     settings.set("SPIDER_MIDDLEWARES_BASE", {}, priority="spider")
     settings.set("DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS", True, priority="spider")
     # A visit holds the documents of its `more` while it waits for the next. The frontier bounds what is in flight.
-    settings.set("RESPONSE_MAX_ACTIVE_SIZE", 0, priority="default")
-    settings.set("DOWNLOAD_DELAY_JITTER", 0, priority="default")
-    settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, priority="default")
+    settings.set("RESPONSE_MAX_ACTIVE_SIZE", 0, priority="cmdline")
+    settings.set("DOWNLOAD_DELAY_JITTER", 0, priority=_FALLBACK)
+    settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, priority=_FALLBACK)
 
 
 def install_running(settings: BaseSettings) -> None:
@@ -81,7 +83,7 @@ def _install(settings: BaseSettings, changes: dict[str, dict[str, int | str | No
 
 def apply_pace(settings: BaseSettings, pace: Pace) -> None:
     settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", pace.concurrency, priority="cmdline")
-    settings.set("CONCURRENT_REQUESTS", max(256, 2 * pace.concurrency), priority="default")
+    settings.set("CONCURRENT_REQUESTS", max(256, 2 * pace.concurrency), priority=_FALLBACK)
 
 
 def options_of(settings: BaseSettings) -> Options:

@@ -169,7 +169,8 @@ class HttpHandler:
 
     @staticmethod
     async def _body(answer: aiohttp.ClientResponse, largest: int) -> bytes:
-        chunks, size = [], 0
+        chunks: list[bytes] = []
+        size = 0
         announced = answer.content_length or 0
         while not largest or max(size, announced) <= largest:
             if not (chunk := await answer.content.readany()):

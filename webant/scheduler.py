@@ -62,7 +62,7 @@ class StoreScheduler(BaseScheduler):
         return self._spider.request_of(visit) if visit else None
 
     def has_pending_requests(self) -> bool:
-        """The engine asks this only when it has nothing in flight."""
+        """With RESPONSE_MAX_ACTIVE_SIZE off, the engine asks this only when it has nothing in flight."""
         if self._requests:
             return True
         frontier = self._run.frontier

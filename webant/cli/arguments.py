@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -28,6 +29,14 @@ def named(pairs: list[str] | None) -> dict[str, str]:
         if values.setdefault(name, value) != value:
             raise Mistake(f'the param "{name}" is given twice; keep one')
     return values
+
+
+def print_json(data: object) -> None:
+    """In UTF-8, whatever the terminal's encoding."""
+    from webant.values.codec import to_json
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(to_json(data, indent=True) + b"\n")
 
 
 def scrapy_settings(**chosen: object) -> "Settings":

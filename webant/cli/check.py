@@ -1,8 +1,6 @@
-import json
-
 import typer
 
-from webant.cli.arguments import AsJson, RuleName
+from webant.cli.arguments import AsJson, RuleName, print_json
 
 
 def check(rule: RuleName, as_json: AsJson = False) -> None:
@@ -18,11 +16,11 @@ def check(rule: RuleName, as_json: AsJson = False) -> None:
         if not as_json:
             raise
         faults = [{"file": error.file, "line": fault.line, "message": fault.message} for fault in error.faults]
-        print(json.dumps({"ok": False, "faults": faults}, indent=2))
+        print_json({"ok": False, "faults": faults})
         raise typer.Exit(error.exit_code) from error
     reached = reach(sound)
     if as_json:
-        print(json.dumps({"ok": True, "faults": [], "rule": sound.name, "reach": reached}, indent=2))
+        print_json({"ok": True, "faults": [], "rule": sound.name, "reach": reached})
         return
     print(f"{sound.file}: no faults")
     for name, entries in reached.items():

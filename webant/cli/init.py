@@ -9,7 +9,7 @@ _FILES = {
     "scrapy.cfg": "[settings]\ndefault = collector.settings\n",
     ".gitignore": "__pycache__/\nout/\n*.env\n",
     "collector/__init__.py": "",
-    "collector/settings.py": '''"""Scrapy settings for this project. Both `webant run` and `scrapy crawl rule` read them."""
+    "collector/settings.py": '''"""Scrapy settings. Both `webant run` and `scrapy crawl rule` read them."""
 
 from webant.settings import *  # noqa: F403
 

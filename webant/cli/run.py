@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, scrapy_settings
+from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, print_json, scrapy_settings
 from webant.errors import Mistake
 
 if TYPE_CHECKING:
@@ -57,4 +57,7 @@ def crawl(rule: str, params: dict[str, str], **settings: object) -> "Report":
 def show(report: "Report", as_json: bool) -> None:
     from webant.job.summary import summary
 
-    print(report.as_json() if as_json else summary(report))
+    if as_json:
+        print_json(report)
+    else:
+        print(summary(report))

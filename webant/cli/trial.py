@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, scrapy_settings
+from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, print_json, scrapy_settings
 
 if TYPE_CHECKING:
     from webant.job.trial import Tried
@@ -27,7 +27,6 @@ def try_page(
     from webant.job.options import Options
     from webant.job.summary import printable
     from webant.job.trial import Trial
-    from webant.values.codec import to_json
 
     options = Options(params_file=params_file, allow=tuple(allow or ()))
     trial = Trial(load_rule(rule, needs_publish=False), place, page, named(params), options)
@@ -37,7 +36,10 @@ def try_page(
         from webant.commands.trial import try_url
 
         tried = try_url(trial, scrapy_settings())
-    print(to_json(tried.as_data()).decode() if as_json else printable("\n".join(_lines(tried, trial.plan.rule.file))))
+    if as_json:
+        print_json(tried.as_data())
+    else:
+        print(printable("\n".join(_lines(tried, trial.plan.rule.file))))
 
 
 def _lines(tried: "Tried", file: str) -> list[str]:

@@ -26,7 +26,8 @@ def complete(process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[
 def run_rule(process: AsyncCrawlerProcess, arguments: Mapping[str, object]) -> Report:
     """Raises Mistake or Trouble if the run cannot begin."""
     crawler = process.create_crawler(RuleSpider)
-    complete(process, crawler, arguments)
+    # In one argument, since a param may have the name of any of Scrapy's own.
+    complete(process, crawler, {"_arguments": arguments})
     report = crawler.spider.run.report if isinstance(crawler.spider, RuleSpider) else None
     if report is None:
         raise Trouble("the run was cut off; the same command continues it")

@@ -42,8 +42,8 @@ class _OnePage(Spider):
             )
         except Exception as error:
             self.result = unread(error, request)
-        for nothing in ():
-            yield nothing
+        async for start in super().start():
+            yield start
 
 
 def try_url(trial: Trial, settings: Settings) -> Tried:

@@ -49,7 +49,7 @@ class _Rejected(Exception):
 
 
 def extract(plan: PagePlan, document: Document, names: Names, depth: int = 0) -> Reading[Extracted]:
-    """`names` holds the params, the built-in names and the inherited values. Raises Unreadable for a broken document."""
+    """`names` holds the params, built-in names and inherited values. Raises Unreadable for a broken document."""
     harvest = Harvest()
     sheet = Sheet(document.root, document, {**names, PAGE: PageFacts(document, depth)})
     yield from _Extraction(plan, depth, harvest).one_pass(plan.block, sheet, None, None)
@@ -118,7 +118,12 @@ class _Extraction:
             counts = ", ".join(f"{len(column)} for {name}" for name, column in columns.items())
             message = f"zip found unequal numbers of matches: {counts}"
             self.report(
-                "rejected", sheet.document, block.owner.line, message, block.record and block.record.name, columns
+                "rejected",
+                sheet.document,
+                block.owner.line,
+                message,
+                block.record.name if block.record else None,
+                columns,
             )
             self.harvest.results.append(columns)
             return []
@@ -174,7 +179,7 @@ class _Extraction:
     ) -> None:
         record, names, made = block.record, sheet.names, self.harvest.made
         assert record is not None
-        fields = {name: [] if is_nested else names[name] for name, is_nested in block.members}
+        fields: dict[str, Value] = {name: [] if is_nested else names[name] for name, is_nested in block.members}
         if len(made) > first_made:
             seen: dict[tuple[str, str], Found] = {}
             for nested, _ in made[first_made:]:
@@ -279,7 +284,7 @@ class _Extraction:
         for child, home in block.children:
             if home is place and isinstance(child, Block):
                 found += map(source_of, self._quiet_scopes(child, sheet))
-            elif home is place:
+            elif home is place and isinstance(child, Following):
                 found += [ask for _, ask in self._asks(child.finder, sheet)]
         return fingerprint(found) if found else None
 

@@ -34,4 +34,4 @@ def shortfalls(rule: Rule, report: Report, lost_starts: list[tuple[int, str, str
             yield f'{place}: the run found {found:,} "{expect.record}" records, and expects at most {expect.most:,}'
         share = report.filled.get(f"{expect.record}.{expect.field}")
         if expect.filled is not None and share is not None and share < expect.filled:
-            yield f'{place}: "{expect.field}" is filled in {share:.1%} of records, and {expect.filled * 100:g}% is expected'
+            yield f'{place}: "{expect.field}" is filled in {share:.1%} of records, below {expect.filled * 100:g}%'

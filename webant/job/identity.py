@@ -12,7 +12,7 @@ from webant.values.codec import Value, identity_of, is_empty, to_json
 
 
 def digests(records: Iterable[Found]) -> list[tuple[bytes, bytes]]:
-    """The MD5 and the JSON of each of one page's records. Equal records without a key are told apart by their number."""
+    """The MD5 and the JSON of each of one page's records. Equal ones without a key are told apart by their number."""
     equals: Counter[bytes] = Counter()
     found = []
     for record in records:

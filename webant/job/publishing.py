@@ -106,7 +106,7 @@ class Publisher:
         self._last_offer = time.monotonic()
 
     def publish_all(self, *, found_something: bool) -> tuple[list[Outlet], list[str]]:
-        """The outlets that are now up to date, and why the others are not. With no record at all, nothing is replaced."""
+        """The outlets that are now up to date, and why the others are not. With no record, nothing is replaced."""
         done, troubles = [], []
         for outlet in self.outlets:
             if found_something or self._records.has_any(outlet.publish.record):

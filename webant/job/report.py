@@ -66,12 +66,9 @@ class Report:
     def found(self, record: str) -> int:
         return sum(self.by_record[record][count] for count in ("new", "changed", "unchanged"))
 
-    def as_json(self) -> str:
-        return orjson.dumps(self, option=orjson.OPT_INDENT_2).decode()
-
     def save(self, folder: Path) -> None:
         with Replacement(folder / "report.json") as replacement:
-            replacement.file.write(f"{self.as_json()}\n".encode())
+            replacement.file.write(to_json(self, indent=True) + b"\n")
 
 
 def fill_rates(records: Iterable[Stored], kinds: dict[str, RecordKind]) -> dict[str, float]:

@@ -110,7 +110,7 @@ class Run:
         self.publisher.committed(versions)
 
     def conclude(self) -> Report:
-        """Publish what the run has, and report. The run is finished only if it reached its end and every target has it."""
+        """Publish and report. The run is finished only if it reached its end and every target has its records."""
         report = self.report = Report(
             self.rule.name,
             self.rule.file,

@@ -99,7 +99,7 @@ def trap(url: str) -> Skip | None:
         pieces = Counter(piece for piece in path.split("/") if piece)
         if any(count >= (_TRAP_REPEATS * 4 if piece.isdigit() else _TRAP_REPEATS) for piece, count in pieces.items()):
             return Skip("a trap: its path repeats itself")
-    if len(pairs := re.split(r"[&;?]", query)) >= _TRAP_REPEATS:
-        if max(Counter(filter(None, pairs)).values(), default=0) >= _TRAP_REPEATS:
-            return Skip("a trap: its query repeats itself")
+    pairs = re.findall(r"[^&;?]+", query)
+    if len(pairs) >= _TRAP_REPEATS and max(Counter(pairs).values()) >= _TRAP_REPEATS:
+        return Skip("a trap: its query repeats itself")
     return None

@@ -26,6 +26,9 @@ def check_references(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault
     pages = [page.name for page in rule.pages]
     yield from _repeats("page", ((page.line, page.name) for page in rule.pages))
     yield from _repeats("param", ((param.line, param.name) for param in rule.params))
+    for param in rule.params:
+        if param.name == "rule":
+            yield Fault(param.line, 'a param cannot be named "rule", which names the rule itself; rename it')
     links: list[Start | Follow] = [*rule.starts, *(item for item in rule.filters() if isinstance(item, Follow))]
     for link in links:
         if link.page and link.page not in pages:
@@ -95,6 +98,9 @@ def check_scope(scope: Scope, rule: Rule) -> Iterator[Fault]:
     yield from _repeats("field", ((item.line, item.name) for item in fields), "rename it, or use <or> for a second way")
     for item in fields:
         yield from _check_field(item, rule)
+    for inner in scope.opened_by:
+        if isinstance(inner, Each | Open) and not isinstance(inner, Record) and not inner.filters:
+            yield Fault(inner.line, "this filter holds nothing to run; put a <field>, <record> or <follow> inside it")
     for more, place in scope.opened_by.items():
         if isinstance(more, More):
             beside = [item for item, home in scope.opened_by.items() if home is place]
@@ -160,7 +166,7 @@ def check_destinations(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fau
             if _UNSAFE_NAME.search(name):
                 yield Fault(
                     line,
-                    f'{quoted(publish.destination)} is not a plain name inside the job folder; write one such as "books.csv"',
+                    f'{quoted(publish.destination)} is no plain name in the job folder; write one like "a.csv"',
                 )
             elif _JOB_FILES.match(name):
                 yield Fault(line, f"{quoted(name)} is one of the job's own files; choose another name")
@@ -189,9 +195,6 @@ def check_reached(rule: Rule, reached: Container[str]) -> Iterator[Fault]:
             yield Fault(
                 page.line, f'nothing reaches the page "{page.name}"; add <follow page="{page.name}"/> or remove it'
             )
-    for item in rule.filters():
-        if isinstance(item, Each | Open) and not isinstance(item, Record) and not item.filters:
-            yield Fault(item.line, "this filter holds nothing to run; put a <field>, <record> or <follow> inside it")
 
 
 def check_published(rule: Rule, kinds: dict[str, RecordKind], also: set[str]) -> Iterator[Fault]:

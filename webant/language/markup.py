@@ -31,6 +31,8 @@ class Element:
     attributes: dict[str, str] = field(default_factory=dict)
     children: list["Element"] = field(default_factory=list)
     text: str = ""
+    lost: list[str] = field(default_factory=list)
+    """What was taken out of it for a fault. Faults that may only follow from that are not reported."""
 
     def get(self, name: str) -> str | None:
         return self.attributes.get(name)

@@ -125,8 +125,8 @@ class NameFlow:
                     )
                 elif name in elsewhere:
                     message = (
-                        f'"{name}" is undefined on one way to this page, which begins at the start on line {start.line}; '
-                        f'give every follow that leads here a field of that name, or add <param name="{name}" default=""/>'
+                        f'"{name}" is undefined on one way here from the start on line {start.line}; give every '
+                        f'follow that leads here a field of that name, or add <param name="{name}" default=""/>'
                     )
                 else:
                     message = self._unknown(name, {*self.everywhere, *ranges, *elsewhere, *self._in_sight[line]})

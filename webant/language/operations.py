@@ -96,7 +96,7 @@ def calculate(left: Value, sign: str, right: Value) -> Value:
     if sign == "**" and abs(right) > 100:
         raise Unreadable("a power may be 100 at most")
     result = _OPERATORS[sign](left, right)
-    if isinstance(result, int | Decimal) and abs(result) >= 2**63:
+    if isinstance(result, int | Decimal) and not -(2**63) < result < 2**63:
         raise Unreadable("the result is too large a number")
     if sign == "/":
         return int(result) if result == result.to_integral_value() else result

@@ -11,9 +11,12 @@ if TYPE_CHECKING:
     from jmespath.parser import ParsedResult
 
 _STRING = re.compile(r"""\"[^"]*"|'[^']*'""")
-_XPATH_CALLS = frozenset(
-    ["last", "position", "count", "id", "local-name", "namespace-uri", "name", "string", "concat", "starts-with", "contains", "substring-before", "substring-after", "substring", "string-length", "normalize-space", "translate", "boolean", "not", "true", "false", "lang", "number", "sum", "floor", "ceiling", "round", "text", "node", "comment", "processing-instruction", "and", "or", "div", "mod", "has-class", "re:test"]
-)
+_XPATH_CALLS = frozenset((
+    "last", "position", "count", "id", "local-name", "namespace-uri", "name", "string", "concat", "starts-with",
+    "contains", "substring-before", "substring-after", "substring", "string-length", "normalize-space", "translate",
+    "boolean", "not", "true", "false", "lang", "number", "sum", "floor", "ceiling", "round", "has-class", "re:test",
+    "text", "node", "comment", "processing-instruction", "and", "or", "div", "mod",
+))  # fmt: skip
 
 
 @lru_cache(maxsize=1024)

@@ -45,7 +45,8 @@ class Regex:
 
     def replace(self, text: str, replacement: str, longest: int) -> str:
         """Raises Unreadable before the result grows past `longest` characters."""
-        pieces, end, size = [], 0, len(text)
+        pieces: list[str] = []
+        end, size = 0, len(text)
         try:
             for found in self._compiled.finditer(text, timeout=REGEX_SECONDS):
                 size += len(replacement) + replacement.count("\\") * len(found[0])

@@ -1,5 +1,6 @@
 """Reads a rule and finds all its faults at once."""
 
+import re
 from collections.abc import Iterator
 
 from webant.errors import nearest
@@ -7,10 +8,10 @@ from webant.language import checks
 from webant.language.building import build_rule
 from webant.language.faults import Fault, FaultyRule
 from webant.language.markup import Element, read_markup
-from webant.language.model import Follow, Page, Rule, walk
+from webant.language.model import Follow, Rule, Start
 from webant.language.names import NameFlow
 from webant.language.records import record_kinds
-from webant.language.structure import UNREADABLE, check_structure
+from webant.language.structure import check_structure
 
 MOST_ELEMENTS = 2000
 
@@ -28,7 +29,7 @@ def read_rule(source: bytes | str, file: str = "rule", *, needs_publish: bool = 
     elif root:
         check_structure(root, faults)
         rule = build_rule(root, file)
-        damaged = {element.line for element in _elements(root) if UNREADABLE in element.attributes}
+        damaged = {element.line: " ".join(element.lost) for element in _elements(root) if element.lost}
         faults += _check_meaning(rule, damaged, needs_publish)
         if not faults:
             return rule
@@ -41,8 +42,8 @@ def _elements(element: Element) -> Iterator[Element]:
         yield from _elements(child)
 
 
-def _check_meaning(rule: Rule, damaged: set[int], needs_publish: bool) -> list[Fault]:
-    """`damaged` has the lines of elements that lost a part to an earlier fault. What may follow from that is left out."""
+def _check_meaning(rule: Rule, damaged: dict[int, str], needs_publish: bool) -> list[Fault]:
+    """`damaged` has what elements lost to earlier faults, by line. What may follow from that is left out."""
     faults: list[Fault] = []
     kinds = record_kinds(rule, faults)
     flow = NameFlow(rule)
@@ -56,28 +57,25 @@ def _check_meaning(rule: Rule, damaged: set[int], needs_publish: bool) -> list[F
     for scope in flow.scopes:
         faults += (fault for fault in checks.check_scope(scope, rule) if fault.line not in damaged)
 
-    follows = [item for item in rule.filters() if isinstance(item, Follow)]
+    # A name in a part that was lost, or one that a misspelt name was meant for, may well have been in use.
     pages = [page.name for page in rule.pages]
-    lost = [name for name in [start.page for start in rule.starts] + [one.page for one in follows] if name not in pages]
-    lost_pages = {nearest(name, pages) for name in lost}
-    if rule.starts and "" not in lost:
-        reached = checks.page_ranks(rule, also=[name for name in lost_pages if name])
-        faults += (fault for fault in checks.check_reached(rule, reached) if fault.line not in damaged)
-    lost_records = {nearest(one.record, kinds) for one in rule.publishes if one.record not in kinds}
+    led_to = [link.page for link in (*rule.starts, *rule.filters()) if isinstance(link, Start | Follow)]
+    misspelt = [name for name in led_to if name not in pages]
+    maybe_used = set(re.findall(r"[\w-]+", " ".join(damaged.values())))
+    maybe_used |= {nearest(name, pages) or "" for name in misspelt}
+    maybe_used |= {nearest(one.record, kinds) or "" for one in rule.publishes if one.record not in kinds}
+    maybe_used |= {name for fault in flow.faults for name in re.findall('did you mean "(.*)"', fault.message)}
+    if rule.starts and "" not in misspelt:
+        faults += checks.check_reached(rule, checks.page_ranks(rule, also=maybe_used))
     if needs_publish and all(publish.record for publish in rule.publishes):
-        faults += checks.check_published(rule, kinds, also={"", *filter(None, lost_records)})
-    if not lost:
-        unsure = {item for page in rule.pages if _is_damaged(page, damaged) for item in walk(page.filters)}
+        faults += checks.check_published(rule, kinds, also={"", *maybe_used})
+    if not misspelt:
         faults += (
             Fault(field.line, f'nothing uses the field "{field.name}"; {_use_for(field.name)}')
             for field in flow.unused()
-            if field not in unsure and f'did you mean "{field.name}"' not in "".join(one.message for one in flow.faults)
+            if field.name and field.name not in maybe_used
         )
     return faults
-
-
-def _is_damaged(page: Page, damaged: set[int]) -> bool:
-    return page.line in damaged or any(item.line in damaged for item in walk(page.filters))
 
 
 def _use_for(name: str) -> str:

@@ -5,9 +5,6 @@ from webant.language.faults import Fault, Invalid
 from webant.language.grammar import GRAMMAR, Shape
 from webant.language.markup import Element
 
-UNREADABLE = "#unreadable"
-"""An attribute set on an element that lost one: what else it seems to lack or leave unused is not reported."""
-
 
 def check_structure(element: Element, faults: list[Fault]) -> None:
     """Afterwards the tree holds only known elements, and attributes whose values are valid."""
@@ -18,7 +15,8 @@ def check_structure(element: Element, faults: list[Fault]) -> None:
             shape.text.check(element.text)
         except Invalid as error:
             faults.append(Fault(element.line, f"the text of <{element.tag}>: {error}"))
-            element.text, element.attributes[UNREADABLE] = "", ""
+            element.lost.append(element.text)
+            element.text = ""
     elif element.text.strip():
         message = f"<{element.tag}> holds the stray text {quoted(element.text)}; move it to an attribute or a comment"
         faults.append(Fault(element.line, message))
@@ -26,7 +24,7 @@ def check_structure(element: Element, faults: list[Fault]) -> None:
     first: dict[str, Element] = {}
     for child in element.children:
         if not _placed(child, element, faults):
-            element.attributes[UNREADABLE] = ""
+            element.lost.append(repr(child))
         elif GRAMMAR[child.tag].single and first.setdefault(child.tag, child) is not child:
             message = f"<{element.tag}> has a <{child.tag}> on line {first[child.tag].line} already; keep one"
             faults.append(Fault(child.line, message))
@@ -65,7 +63,7 @@ def _check_attributes(element: Element, shape: Shape, faults: list[Fault]) -> No
         if name not in known:
             unused = [option for option in known if option not in given]
             fault(f'<{element.tag}> has no attribute "{name}"; {suggestion(name, unused)}')
-            valid[UNREADABLE] = ""
+            element.lost.append(value)
             if (meant := nearest(name, unused)) is None:
                 continue
             name, given[meant] = meant, value
@@ -79,13 +77,13 @@ def _check_attributes(element: Element, shape: Shape, faults: list[Fault]) -> No
             valid[name] = value
         except Invalid as error:
             fault(f"{name}={quoted(value)}: {error}")
-            valid[UNREADABLE] = ""
+            element.lost.append(value)
     for name in shape.required.keys() - given.keys():
         fault(f'<{element.tag}> lacks "{name}"; add {name}="{(known[name].choices or ("...",))[0]}"')
-        valid[UNREADABLE] = ""
+        element.lost.append("")
     if shape.one_needed and not given.keys() & set(shape.one_needed):
         fault(f"<{element.tag}> does nothing yet; give it one of: {', '.join(shape.one_needed)}")
-        valid[UNREADABLE] = ""
+        element.lost.append("")
     for group in shape.exclusive:
         if len(clash := [name for name in group if name in given and name in known]) > 1:
             chain = "; to use one's result in the other, name it in a field and use from" * ("css" in group)

@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
+from typing import cast
 
 from jinja2 import TemplateError, TemplateSyntaxError, meta, nodes
 from jinja2.visitor import NodeTransformer
@@ -128,7 +129,7 @@ class _Rewriter(NodeTransformer):
             case nodes.Concat():
                 return _apply("@concat", *node.nodes)
             case nodes.Tuple(ctx="load") | nodes.List() | nodes.Dict():
-                return _apply("@made", node)
+                return _apply("@made", cast("nodes.Expr", node))
             case nodes.Const(value=float() as number):
                 return _apply("float", nodes.Const(format(Decimal(repr(number)), "f")))
             case nodes.Name(name="null", ctx="load"):

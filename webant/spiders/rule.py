@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import logging
-from collections.abc import AsyncIterator
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -50,7 +49,8 @@ class RuleSpider(Spider):
         components.install_running(settings)
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler, /, *args: Any, **arguments: Any) -> Self:
+    def from_crawler(cls, crawler: Crawler, /, *args: Any, **arguments: Any) -> Self:  # type: ignore[override]
+        arguments = dict(arguments.get("_arguments", arguments))
         if not arguments.get("rule"):
             raise Mistake("no rule is named; add -a rule=site.xml")
         rule = load_rule(arguments.pop("rule"), needs_publish=not crawler.settings.getdict("FEEDS"))
@@ -71,10 +71,6 @@ class RuleSpider(Spider):
         gc.freeze()
         gc.set_threshold(20_000, 20, 20)
 
-    async def start(self) -> AsyncIterator[Any]:
-        for nothing in ():
-            yield nothing
-
     def request_of(self, visit: Visit) -> Request:
         request = request_for(
             visit.ask, visit.referrer, depth=visit.depth, **{IS_START: bool(visit.start)}, **self._tries(visit)
@@ -86,7 +82,7 @@ class RuleSpider(Spider):
     def _tries(self, visit: Visit) -> dict[str, bool]:
         return {"dont_retry": True} if visit.has_failed else {}
 
-    async def parse(self, response: Response, visit: Visit) -> None:  # type: ignore[override]
+    async def parse(self, response: Response, visit: Visit) -> None:
         outcome, extracted = Outcome(), None
         try:
             plan = self.run.plan.pages[visit.page]

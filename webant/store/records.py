@@ -12,8 +12,8 @@ _SEEN = """
     CREATE TEMP TABLE seen AS
     SELECT v.name, v.identity, v.digest, v.md5, s.visit, min(r.rank * 4294967296 + s.position) AS place,
            count(*) AS times, count(DISTINCT v.md5) - 1 AS rivals
-    FROM ranks r JOIN sightings s ON s.run = :run AND s.visit = r.visit
-    JOIN versions v ON v.digest = s.digest AND v.run = :run
+    FROM ranks r CROSS JOIN sightings s ON s.run = :run AND s.visit = r.visit
+    CROSS JOIN versions v ON v.digest = s.digest AND v.run = :run
     GROUP BY v.name, v.identity
 """
 _MERGE = """
@@ -26,7 +26,7 @@ _MERGE = """
 _RIVALS = """
     INSERT INTO problems
     SELECT :run, 0, 'conflict', loser.url, 0,
-           'another record has the key ' || w.identity || '; the first in the site''s order, from ' || winner.url || ', is kept',
+           'another record has the key ' || w.identity || '; the first on the site, from ' || winner.url || ', is kept',
            w.name, v.data
     FROM sightings s CROSS JOIN versions v ON v.digest = s.digest AND v.run = :run
     CROSS JOIN seen w ON w.name = v.name AND w.identity = v.identity AND w.md5 != v.md5
@@ -57,7 +57,7 @@ class RecordStore:
     def settle(self, keys: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
         """Merge what the run has seen so far, and give the number of duplicates by name. It may be repeated.
 
-        `keys` has the key fields of each kind of record. Of the records with one key, the first in the site's order wins.
+        `keys` has the key fields by name. Of the records with one key, the first in the site's order wins.
         """
         db, run = self._db, {"run": self._run}
         with transaction(db):
@@ -70,6 +70,7 @@ class RecordStore:
                 db.execute(_MERGE, {**run, "name": name, "key": " ".join(keys[name])})
             db.execute("DELETE FROM problems WHERE run = :run AND visit = 0", run)
             if db.execute("SELECT 1 FROM seen WHERE rivals").fetchone():
+                db.execute("CREATE INDEX temp.seen_by_identity ON seen (name, identity)")
                 db.execute(_RIVALS, run)
             if duplicates and self._run > 1:
                 self._forget_replaced()

@@ -45,8 +45,9 @@ class Tally:
 
     def lost_starts(self) -> list[tuple[int, str, str]]:
         """The number, first URL and reason of each <start> that has been tried and of which nothing could be read."""
-        query = """SELECT s.start, v.url, v.reason, min(s.combination + s.step) FROM starts s JOIN visits v ON v.key = s.visit
-                   WHERE s.run = :run GROUP BY s.start HAVING total(v.documents OR v.state IN ('waiting', 'leased')) = 0"""
+        query = """SELECT s.start, v.url, v.reason, min(s.combination + s.step)
+                   FROM starts s JOIN visits v ON v.key = s.visit WHERE s.run = :run
+                   GROUP BY s.start HAVING total(v.documents OR v.state IN ('waiting', 'leased')) = 0"""
         return [row[:3] for row in self._db.execute(query, self._run)]
 
     def add(self, problems: list[Problem]) -> None:

@@ -110,7 +110,8 @@ class VisitStore:
             save_progress(self._db, self._run)
 
     def _add(self, found: list[tuple[Visit, Skip | None]]) -> None:
-        run, rows = self._run.id, []
+        run = self._run.id
+        rows: list[tuple[object, ...]] = []
         for visit, skip in found:
             if visit.values and not skip and not visit.start:
                 self._db.executemany(_ADD, rows)
@@ -133,7 +134,8 @@ class VisitStore:
     def _finish(self, finished: list[tuple[Visit, Outcome]]) -> None:
         run, many = self._run.id, self._db.executemany
         many(
-            "UPDATE visits SET state = ?, reason = ?, decided_by = ?, may_pass = ?, documents = ?, bytes = ? WHERE id = ?",
+            """UPDATE visits SET state = ?, reason = ?, decided_by = ?, may_pass = ?, documents = ?, bytes = ?
+               WHERE id = ?""",
             [(o.state, o.reason, o.decided_by, o.may_pass, o.documents, o.bytes, v.id) for v, o in finished],
         )
         # A visit that failed in part is made again in the last round. If that gives nothing, the part stands.

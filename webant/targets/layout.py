@@ -36,7 +36,8 @@ class Layout:
         yield self, row
         for name, child in self.children.items():
             parent_key = dict(zip(child.inherited, (row[column] for column in self.key), strict=True))
-            for position, inner in enumerate(nested[name] if isinstance(nested[name], list) else (), 1):
+            members = nested[name]
+            for position, inner in enumerate(members if isinstance(members, list) else (), 1):
                 own = {} if child.own_key == child.kind.key else {child.own_key[0]: position}
                 yield from child.rows(inner if isinstance(inner, dict) else {}, parent_key | own)
 

@@ -18,7 +18,7 @@ _KEYS_AT_ONCE = 500
 
 
 class _AnyValue(UserDefinedType[Any]):
-    """SQLite keeps each value of such a column as it is, where any declared type would turn "007" or 7 into the other."""
+    """SQLite keeps each value of such a column as it is. A declared type would turn "007" or 7 into the other."""
 
     cache_ok = True
 
@@ -89,7 +89,7 @@ class SqlTable:
         names = [*key, *(name for name in self._columns if name not in key)]
         table = sa.table(self._layout.table, *map(sa.column, names))
         converts = [self._converter(name) for name in names]
-        wanted = {}
+        wanted: dict[Key, Key] = {}
         for row in rows:
             values = tuple(convert(row.get(name)) for name, convert in zip(names, converts, strict=True))
             wanted.setdefault(values[: len(key)], values)
@@ -97,7 +97,7 @@ class SqlTable:
         stored = {tuple(row[: len(key)]): tuple(row) for row in self._select(connection, table, bound)}
 
         # Numbered parameters, since a column's name may be anything.
-        slots = [sa.bindparam(f"webant_{number}") for number in range(len(names))]
+        slots: list[sa.BindParameter[Any]] = [sa.bindparam(f"webant_{number}") for number in range(len(names))]
         where = [table.c[name] == slot for name, slot in zip(key, slots, strict=False)]
         others = dict(zip(names[len(key) :], slots[len(key) :], strict=True))
         for statement, changes in (

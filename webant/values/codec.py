@@ -31,9 +31,9 @@ def is_empty(value: Value) -> bool:
     return value is None or value == "" or value == []
 
 
-def to_json(value: Value, *, sort: bool = False) -> bytes:
+def to_json(value: Value, *, sort: bool = False, indent: bool = False) -> bytes:
     """JSON as it is published: decimals are exact numbers, and dates are ISO 8601 text."""
-    return orjson.dumps(value, default=_exact, option=orjson.OPT_SORT_KEYS if sort else 0)
+    return orjson.dumps(value, default=_exact, option=orjson.OPT_SORT_KEYS * sort | orjson.OPT_INDENT_2 * indent)
 
 
 def from_json(data: bytes | str) -> Value:

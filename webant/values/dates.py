@@ -28,6 +28,8 @@ _MONTH = (
 )
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _ENGLISH = (
+    # As C and Twitter write it: Wed Mar 04 10:20:30 +0000 2026.
+    re.compile(rf"\b{_MONTH}\s+{_DAY}(?=\s+\d\d:\d\d:\d\d\s+(?:\S+\s+)?(?P<year>\d{{4}})\b)", re.IGNORECASE),
     re.compile(rf"\b{_MONTH}\s+{_DAY},?\s+(?P<year>\d{{4}})\b", re.IGNORECASE),
     re.compile(rf"\b{_DAY}\.?[\s-]+(?:of\s+)?{_MONTH},?[\s-]+(?P<year>\d{{4}})\b", re.IGNORECASE),
 )

@@ -19,7 +19,7 @@ _NUMBER = re.compile(
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
 _CURRENCY = r"(?:[$€£¥￥₹₩₽]|[A-Z]{1,2}\$|[A-Z]{3})"
-_MINUS = re.compile(rf"(?:^\s*-\s*|(?<![A-Za-z\d-])-){_CURRENCY}\s*$|(?:^\s*-\s*|(?<![A-Za-z\d-])-|{_CURRENCY}-)$")
+_MINUS = re.compile(rf"(?:^\s*-\s*|(?<![A-Za-z\d-])-){_CURRENCY}\s*$|(?:^\s*-\s*|(?<![A-Za-z\d-])-|[$€£¥￥₹₩₽]-)$")
 _MONEY_BEFORE = re.compile(rf"{_CURRENCY}\s*$")
 _SCALES = {
     "万亿": 12, "千万": 7, "百万": 6, "十万": 5, "亿": 8, "億": 8, "万": 4, "萬": 4, "千": 3, "百": 2,

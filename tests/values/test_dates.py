@@ -1,0 +1,107 @@
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.rules import NOW
+from webant.errors import Unreadable
+from webant.values.locales import Conventions
+from webant.values.types import READERS
+
+SHANGHAI = ZoneInfo("Asia/Shanghai")
+
+
+def read(kind, text, **conventions):
+    return READERS[kind](text, Conventions(NOW, **conventions)).isoformat()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-03-14", "2026/3/14", "2026.03.14", "20260314", "2026年3月14日", "发布时间：2026-03-14 10:20 来源：本站",
+        "14/03/2026", "03/14/2026", "14.3.2026", "March 14, 2026", "Posted on Mar. 14th, 2026 by admin",
+        "14 March 2026", "14-Mar-2026", "Sat, 14 Mar 2026 10:00:00 GMT", "14 mars 2026", "14. März 2026",
+        "14 de marzo de 2026", "2026-03-14T23:30:00-05:00", "２０２６年３月１４日", "14 марта 2026 г.",
+    ],
+)  # fmt: skip
+def test_one_day_in_many_spellings(text):
+    assert read("date", text) == "2026-03-14"
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("2026-03-04T10:20:30Z", "2026-03-04T10:20:30+00:00"),
+        ("2026-03-04T10:20:30.5+08:00", "2026-03-04T10:20:30.500000+08:00"),
+        ("2026-03-04 10:20", "2026-03-04T10:20:00"),
+        ("2026年3月4日 下午3:05", "2026-03-04T15:05:00"),
+        ("2026年3月4日 15时05分", "2026-03-04T15:05:00"),
+        ("March 4, 2026 at 12:05 AM", "2026-03-04T00:05:00"),
+        ("3:05 pm EST, March 4, 2026", "2026-03-04T15:05:00-05:00"),
+        ("Wed, 04 Mar 2026 10:20:30 +0100", "2026-03-04T10:20:30+01:00"),
+        ("Wed Mar 04 10:20:30 +0000 2026", "2026-03-04T10:20:30+00:00"),
+        ("3 hours ago", "2026-06-15T09:00:00"),
+        ("5分钟前", "2026-06-15T11:55:00"),
+        ("昨天 10:30", "2026-06-14T10:30:00"),
+        ("2026-03-04", "2026-03-04T00:00:00"),
+    ],
+)
+def test_times(text, moment):
+    assert read("datetime", text) == moment
+
+
+@pytest.mark.parametrize(
+    ("text", "conventions", "day"),
+    [
+        ("03/04/2026", {"locale": "en-US"}, "2026-03-04"),
+        ("03/04/2026", {"locale": "en-GB"}, "2026-04-03"),
+        ("03/04/2026", {"language": "de"}, "2026-04-03"),
+        ("03/04/2026", {"format": "%d/%m/%Y", "locale": "en-US"}, "2026-04-03"),
+        ("26-03-04", {"language": "zh-CN"}, "2026-03-04"),
+        ("04/04/2026", {}, "2026-04-04"),
+        ("3 days ago", {}, "2026-06-12"),
+        ("3天前", {}, "2026-06-12"),
+        ("12-30", {"format": "%m-%d"}, "2025-12-30"),
+        ("02-29", {"format": "%m-%d"}, "2024-02-29"),
+        ("1772618400", {"format": "unix"}, "2026-03-04"),
+        (1772618400000, {"format": "unix-ms"}, "2026-03-04"),
+        ("4 mars 26", {"format": "%d %B %y", "locale": "fr"}, "2026-03-04"),
+        ("2026-03-04T20:00:00Z", {"zone": SHANGHAI}, "2026-03-05"),
+    ],
+)
+def test_conventions(text, conventions, day):
+    assert read("date", text, **conventions) == day
+
+
+def test_the_rules_zone_is_that_of_a_time_without_one():
+    assert read("datetime", "2026-03-04 10:00 CST", zone=SHANGHAI) == "2026-03-04T10:00:00+08:00"
+
+
+@pytest.mark.parametrize(
+    ("text", "conventions", "said"),
+    [
+        ("03/04/2026", {}, "ambiguous"),
+        ("03/04/2026", {"language": "en"}, "ambiguous"),
+        ("03/04/2026", {"language": "zh"}, "ambiguous"),
+        ("2026-02-30", {}, "real date"),
+        ("March 2026", {}, "whole date"),
+        ("March 4", {}, "whole date"),
+        ("2026", {}, "whole date"),
+        ("1772618400", {}, "whole date"),
+        ("soon", {}, "whole date"),
+        ("N/A", {}, "whole date"),
+        ("2026-03-04 to 2026-03-09", {}, "several"),
+        ("4.3.2026", {"format": "%Y-%m-%d"}, "format"),
+        ("1e99", {"format": "unix"}, "format"),
+        ("2026-03-04 10:00 CST", {}, "time zone"),
+    ],
+)
+def test_never_guesses(text, conventions, said):
+    with pytest.raises(Unreadable, match=said):
+        read("datetime", text, **conventions)
+
+
+@given(st.datetimes(timezones=st.none() | st.just(ZoneInfo("UTC"))).filter(lambda moment: moment.year > 999))
+def test_iso_comes_back(moment):
+    assert read("datetime", moment.isoformat()) == moment.isoformat()
