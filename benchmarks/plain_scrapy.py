@@ -11,7 +11,6 @@ class Shop(scrapy.Spider):
         "LOG_LEVEL": "ERROR",
         "CONCURRENT_REQUESTS": 32,
         "CONCURRENT_REQUESTS_PER_DOMAIN": 32,
-        "ASYNCIO_EVENT_LOOP": "uvloop.Loop",
         "TELNETCONSOLE_ENABLED": False,
         "REMOTE_CONTROL_ENABLED": False,
     }

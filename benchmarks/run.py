@@ -53,7 +53,9 @@ def sweep(folder: Path, items: int) -> dict[str, tuple[float, float]]:
             "the same run again": measure(folder, "webant", "run", "file.xml", *run, "a"),
             "scrapy crawl rule, JSONL": measure(folder, "scrapy", "crawl", "rule", "-a", "rule=file.xml", *crawl),
             "webant run, tables": measure(folder, "webant", "run", "table.xml", *run, "c"),
-            "a plain Scrapy spider": measure(Path(elsewhere), "scrapy", "runspider", *spider),
+            "a plain Scrapy spider": measure(
+                Path(elsewhere), "scrapy", "runspider", *spider, "-s", "ASYNCIO_EVENT_LOOP=uvloop.Loop"
+            ),
         }
     expected = sorted(
         (folder / "plain.jsonl").read_text().splitlines(), key=lambda line: int(json.loads(line)["code"][1:])

@@ -67,7 +67,7 @@ def served(root: Path):
         port = probe.getsockname()[1]
     config = root / "nginx.conf"
     config.write_text(
-        f"daemon off; master_process off; pid {root}/pid; error_log stderr; events {{}}\n"
+        f"daemon off; master_process off; pid {root}/pid; error_log stderr crit; events {{}}\n"
         f"http {{ access_log off; default_type text/html; server {{ listen 127.0.0.1:{port}; root {root}; }} }}"
     )
     with subprocess.Popen(["nginx", "-c", config]) as server:

@@ -57,7 +57,10 @@ _RUNNING: dict[str, dict[str, int | str | None]] = {
 
 def install_fetching(settings: BaseSettings) -> None:
     """What any request on a rule's behalf needs, also in a project that lacks webant's settings."""
+    # The event loop has been chosen by now.
+    loop = settings["ASYNCIO_EVENT_LOOP"]
     settings.setmodule("webant.settings", priority=_FALLBACK)
+    settings.set("ASYNCIO_EVENT_LOOP", loop, priority=_FALLBACK)
     _install(settings, _FETCHING)
     # Depth, referrers and error statuses are the store's and the spider's business.
     settings.set("SPIDER_MIDDLEWARES_BASE", {}, priority="spider")

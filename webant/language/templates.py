@@ -129,7 +129,7 @@ class _Rewriter(NodeTransformer):
             case nodes.Concat():
                 return _apply("@concat", *node.nodes)
             case nodes.Tuple(ctx="load") | nodes.List() | nodes.Dict():
-                return _apply("@made", cast("nodes.Expr", node))
+                return _apply("@made", node)
             case nodes.Const(value=float() as number):
                 return _apply("float", nodes.Const(format(Decimal(repr(number)), "f")))
             case nodes.Name(name="null", ctx="load"):
@@ -137,7 +137,8 @@ class _Rewriter(NodeTransformer):
             case nodes.Name(name=name) if name.startswith("__") or name == "self":
                 raise Invalid(f'the name "{name}" is reserved; choose another')
             case nodes.For():
-                node.iter = _apply("@loop", node.iter, nodes.Const(1 + sum(1 for _ in node.find_all(nodes.Node))))
+                cost = 1 + sum(1 for _ in node.find_all(nodes.Node))
+                node.iter = _apply("@loop", cast(nodes.Expr, node.iter), nodes.Const(cost))
             case nodes.Filter() | nodes.Test():
                 kind = "filter" if isinstance(node, nodes.Filter) else "test"
                 known = [name for name in getattr(environment(), f"{kind}s") if name[0] != "@"]
