@@ -23,13 +23,18 @@ _FETCHING: dict[str, dict[str, int | str | None]] = {
         **dict.fromkeys(("file", "data", "s3", "ftp")),
     },
     "DOWNLOADER_MIDDLEWARES_BASE": {
+        "webant.middlewares.conditional.ConditionalMiddleware": 30,
+        "webant.middlewares.login.LoginMiddleware": 40,
         "webant.middlewares.boundary.BoundaryMiddleware": 50,
         "webant.middlewares.stoplist.StopListMiddleware": 60,
-        "webant.middlewares.politeness.PolitenessMiddleware": 100,
+        "webant.middlewares.robots.RobotsMiddleware": 100,
+        "webant.middlewares.outage.OutageMiddleware": 540,
         "webant.middlewares.retry.RetryMiddleware": 550,
-        "webant.middlewares.redirect.RedirectMiddleware": 600,
+        "webant.middlewares.redirect.RedirectMiddleware": 570,
+        "webant.middlewares.secrets.SecretsMiddleware": 580,
         "webant.middlewares.cookies.CookiesMiddleware": 700,
         "webant.middlewares.headers.HeadersMiddleware": 710,
+        "webant.middlewares.pace.PaceMiddleware": 800,
         f"{_STOCK}.offsite.OffsiteMiddleware": None,
         f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
         f"{_STOCK}.uriuserinfo.UriUserInfoMiddleware": None,
@@ -50,7 +55,7 @@ _RUNNING: dict[str, dict[str, int | str | None]] = {
         "webant.pipelines.duplicates.DuplicatesPipeline": -10,
         "webant.pipelines.publishing.PublishingPipeline": 10_000,
     },
-    "EXTENSIONS_BASE": {"webant.extensions.progress.LiveProgress": 0},
+    "EXTENSIONS_BASE": {"webant.extensions.progress.LiveProgress": 0, "webant.extensions.control.Control": 0},
     "FEED_EXPORTERS_BASE": {"csv": "webant.extensions.feeds.CsvExporter"},
 }
 
@@ -102,6 +107,7 @@ def options_of(settings: BaseSettings) -> Options:
         concurrency=_chosen(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", "--concurrency", int, 1),
         delay=_chosen(settings, "DOWNLOAD_DELAY", "--delay", float, 0),
         fresh=fresh,
+        retry=settings.getbool("WEBANT_RETRY"),
     )
 
 

@@ -1,6 +1,7 @@
 """The HTTP download handler. It connects only to addresses that the guard permits, judged after resolving."""
 
 import asyncio
+import json
 import os
 import socket
 import ssl
@@ -8,6 +9,7 @@ import time
 from contextlib import suppress
 from functools import cached_property
 from typing import Self
+from urllib.parse import quote
 
 import aiohttp
 from aiohttp.abc import ResolveResult
@@ -18,10 +20,11 @@ from scrapy.http import Headers, HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
+from webant.extraction.documents import is_binary
 from webant.job.addresses import AddressGuard, parse_address
 from webant.store.visits import Skip
 from webant.values import urls
-from webant.visiting import ASK, IS_ROBOTS, NOT_A_DOCUMENT, Lasting, Skipped, visitor_of
+from webant.visiting import ASK, ERRAND, NOT_A_DOCUMENT, Lasting, Skipped, visitor_of
 
 _MEDIA = (
     "image/",
@@ -32,7 +35,15 @@ _MEDIA = (
     "application/zip",
     "application/x-tar",
     "application/ogg",
+    "text/event-stream",
+    "multipart/x-mixed-replace",
 )
+
+
+_SILENCE_SECONDS = 30
+_SILENCE = aiohttp.ClientTimeout(sock_connect=_SILENCE_SECONDS, sock_read=_SILENCE_SECONDS)
+_LARGEST_UNREAD = 100_000
+"""The body of a redirect or an error is taken up to this size, which keeps the connection for the next request."""
 
 
 class _Private(Exception):
@@ -61,7 +72,8 @@ class HttpHandler:
 
     def __init__(self, crawler: Crawler) -> None:
         self._settings = crawler.settings
-        self._guard = visitor_of(crawler).site.guard
+        site = visitor_of(crawler).site
+        self._guard, self._secrets = site.guard, site.secrets
         self._resolver = _GuardedResolver(self._guard)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._largest = crawler.settings.getint("DOWNLOAD_MAXSIZE")
@@ -101,7 +113,11 @@ class HttpHandler:
                 Skip(f"a private address; to let the rule reach it, add --allow {place}"), request.url
             ) from None
         except TimeoutError as error:
-            raise DownloadTimeoutError(f"no whole answer within {seconds:g} s") from error
+            if isinstance(error, aiohttp.ServerTimeoutError):
+                raise DownloadTimeoutError(f"the server was silent for {_SILENCE_SECONDS} s") from error
+            # One that has kept sending for so long would do it again.
+            fault = Lasting if seconds and seconds > _SILENCE_SECONDS else DownloadTimeoutError
+            raise fault(f"no whole answer within {seconds:g} s (the setting DOWNLOAD_TIMEOUT)") from error
         except aiohttp.ClientConnectorCertificateError as error:
             raise Lasting(f"its TLS certificate is not valid: {error.certificate_error}") from error
         except aiohttp.ClientConnectorError as error:
@@ -137,6 +153,9 @@ class HttpHandler:
             for name, values in request.headers.items()
             for value in values
         ]
+        url, data = request.url, request.body
+        if self._secrets.values:
+            url, headers, data = self._with_secrets(url, headers, data)
         for_proxy = None
         if proxy and request.url.startswith("https"):
             for_proxy = {name: value for name, value in headers if name.lower() == "proxy-authorization"}
@@ -146,11 +165,11 @@ class HttpHandler:
             asyncio.timeout(seconds),
             self._session(proxied=bool(proxy)).request(
                 request.method,
-                URL(request.url, encoded=True),
-                data=request.body or None,
+                URL(url, encoded=True),
+                data=data or None,
                 headers=headers,
                 allow_redirects=False,
-                timeout=_NO_TIMEOUT,
+                timeout=_SILENCE,
                 ssl=self._tls if request.url.startswith("https") else True,
                 proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
                 proxy_headers=for_proxy,
@@ -158,34 +177,64 @@ class HttpHandler:
         ):
             request.meta["download_latency"] = time.monotonic() - began
             content_type = answer.headers.get("Content-Type", "").lower()
-            is_rules = ASK in request.meta and not request.meta.get(IS_ROBOTS)
-            if is_rules and answer.status < 300 and content_type.startswith(_MEDIA) and "xml" not in content_type:
-                raise Skipped(Skip(NOT_A_DOCUMENT), request.url)
-            body = await self._body(answer, request.meta.get("download_maxsize", self._largest))
+            body = await self._body(answer, request, content_type)
         received = Headers(answer.raw_headers)
+        if not body:
+            received.pop(b"Content-Encoding", None)
         is_html = content_type.startswith("text/html") and "Content-Encoding" not in answer.headers
         kind = HtmlResponse if is_html else responsetypes.from_args(headers=received, url=request.url, body=body)
         return kind(request.url, status=answer.status, headers=received, body=body, protocol="HTTP/1.1")
 
-    @staticmethod
-    async def _body(answer: aiohttp.ClientResponse, largest: int) -> bytes:
+    def _with_secrets(
+        self, url: str, headers: list[tuple[str, str]], body: bytes
+    ) -> tuple[str, list[tuple[str, str]], bytes]:
+        fill, origin = self._secrets.fill, urls.origin(url)
+
+        def in_url(secret: str) -> str:
+            return quote(secret, safe="")
+
+        in_body = (lambda secret: json.dumps(secret)[1:-1]) if body.startswith((b"{", b"[")) else in_url
+        return (
+            origin + fill(url.removeprefix(origin), origin, in_url),
+            [(name, value if name == "Referer" else fill(value, origin)) for name, value in headers],
+            fill(body.decode("latin-1"), origin, in_body).encode("latin-1"),
+        )
+
+    async def _body(self, answer: aiohttp.ClientResponse, request: Request, content_type: str) -> bytes:
+        """For a rule's request, no more is downloaded than a filter could use."""
+        is_rules, is_content = ASK in request.meta, 200 <= answer.status < 300
+        wants_document = is_rules and is_content and request.meta.get(ERRAND) != "robots"
+        if wants_document and content_type.startswith(_MEDIA) and "xml" not in content_type:
+            raise Skipped(Skip(NOT_A_DOCUMENT), request.url)
+        largest = request.meta.get("download_maxsize", self._largest) if is_content or not is_rules else _LARGEST_UNREAD
         chunks: list[bytes] = []
         size = 0
-        announced = answer.content_length or 0
-        while not largest or max(size, announced) <= largest:
-            if not (chunk := await answer.content.readany()):
-                return b"".join(chunks)
+        while chunk := await answer.content.readany():
+            if (
+                wants_document
+                and not chunks
+                and "Content-Encoding" not in answer.headers
+                and _is_no_text(chunk, content_type)
+            ):
+                raise Skipped(Skip(NOT_A_DOCUMENT), request.url)
             chunks.append(chunk)
             size += len(chunk)
-        raise Lasting(f"the body is over {largest:,} bytes (the setting DOWNLOAD_MAXSIZE)")
+            if largest and max(size, answer.content_length or 0) > largest:
+                if is_rules and not is_content:
+                    return b""
+                raise Lasting(f"the body is over {largest:,} bytes (the setting DOWNLOAD_MAXSIZE)")
+        return b"".join(chunks)
 
     async def close(self) -> None:
         for session in self._sessions.values():
             await session.close()
 
 
-_NO_TIMEOUT = aiohttp.ClientTimeout()
-
-
 def _reason(error: OSError) -> str:
     return os.strerror(error.errno) if error.errno and not isinstance(error, ssl.SSLError) else str(error)
+
+
+def _is_no_text(start: bytes, content_type: str) -> bool:
+    is_labelled = any(word in content_type for word in ("text/", "json", "xml", "javascript"))
+    is_utf16 = start.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return is_binary(start) or (not (is_labelled or is_utf16) and b"\0" in start[:1024])

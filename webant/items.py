@@ -1,13 +1,18 @@
-"""The item that pipelines see."""
+"""The item that pipelines see, and its way through them."""
 
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from scrapy import signals
+from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
+from scrapy.http import Response
+from twisted.python.failure import Failure
 
-from webant.extraction.results import Found
-from webant.store.visits import Version
-from webant.values.codec import Value
+from webant.extraction.results import Found, Problem
+from webant.job.identity import digests
+from webant.store.visits import Outcome, Version
+from webant.values.codec import Value, from_json
 
 
 class Record(dict[str, Value]):
@@ -38,3 +43,40 @@ class Passage:
 
 passage: ContextVar[Passage | None] = ContextVar("passage", default=None)
 """None for an item that the rule did not make."""
+
+
+class Conveyor:
+    """Sends a visit's records through the pipelines one by one, so that it is committed only after all of them."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        crawler.signals.connect(self._dropped, signals.item_dropped)
+        crawler.signals.connect(self._failed, signals.item_error)
+
+    async def carry(self, records: list[Found], response: Response, outcome: Outcome) -> None:
+        scraper, url = self._crawler.engine.scraper, outcome.url or response.url
+        for record, (digest, data) in zip(records, digests(records), strict=True):
+            current = Passage(record, digest)
+            passage.set(current)
+            await scraper.start_itemproc_async(Record(record.fields, record.name, url), response=response)
+            if current.version:
+                outcome.versions.append(current.version)
+            if current.version or isinstance(current.fault, Duplicate):
+                outcome.sightings.append(digest)
+            elif isinstance(current.fault, DropItem):
+                outcome.problems.append(Problem("dropped", url, 0, f"by a pipeline: {current.fault}", record.name))
+            else:
+                reason = f"a pipeline failed: {current.fault!r}"
+                outcome.problems.append(Problem("rejected", url, 0, reason, record.name, from_json(data)))
+                if outcome.state != "failed":
+                    outcome.state, outcome.reason = "failed", reason
+                    outcome.problems.append(Problem("failed", url, 0, reason))
+        passage.set(None)
+
+    def _dropped(self, exception: BaseException) -> None:
+        if current := passage.get():
+            current.fault = exception
+
+    def _failed(self, failure: Failure) -> None:
+        if current := passage.get():
+            current.fault = failure.value

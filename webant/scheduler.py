@@ -38,7 +38,7 @@ class StoreScheduler(BaseScheduler):
         return cls(crawler)
 
     def open(self, spider: Spider) -> None:
-        self._tick()
+        self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._tick)
 
     def close(self, reason: str) -> None:
         if self._timer:
@@ -49,6 +49,13 @@ class StoreScheduler(BaseScheduler):
             self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._tick)
             self._guarded(self._run.frontier.commit_if_due)
             self._guarded(self._run.publisher.offer_if_due)
+            self._wake()
+
+    def _wake(self) -> None:
+        """An idle engine would look for a request only every five seconds."""
+        engine = self._crawler.engine
+        if not (engine.paused or engine.needs_backout()) and (request := self.next_request()):
+            engine.crawl(request)
 
     def enqueue_request(self, request: Request) -> bool:
         request.meta.pop("skip_dupefilter_once", None)
@@ -71,15 +78,13 @@ class StoreScheduler(BaseScheduler):
         if not self._guarded(frontier.has_work):
             self._run.reached_end = self._run.trouble is None
             return False
-        # An idle engine would look again only after five seconds.
-        if request := self.next_request():
-            self._crawler.engine.crawl(request)
+        self._wake()
         return True
 
     def _guarded(self, action: Callable[[], _T]) -> _T | None:
         if self._run.trouble is None:
             try:
-                with self._run.explained():
+                with self._run.folder.explained():
                     return action()
             except Trouble as trouble:
                 self._spider.halt(trouble)

@@ -44,7 +44,7 @@ def test_check_names_faults_or_the_reach(job):
         4,
     ]
     reach = json.loads(job.command("check", "books", "--json"))["reach"]
-    assert reach["hosts"] == ['the param "site" (default https://books.toscrape.com/)']
+    assert reach["hosts"] == ["{{ site }} (site is https://books.toscrape.com/ unless you give it)"]
     assert (reach["files"], reach["tables"]) == (["books.csv"], ["books"])
 
 

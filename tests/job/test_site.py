@@ -40,12 +40,28 @@ def test_the_default_boundary_follows_a_start_on_the_same_site_only():
 
 @pytest.mark.parametrize(
     ("path", "is_trap"),
-    [("/a/b/a/b/a/b/", False), ("/a/b/a/b/a/b/a/", True), ("/l/0/0/0/0/0/1", False), ("/?t=a&t=b&t=c&t=d", False),
+    [("/a/b/a/b/a/b/", False), ("/a/b/a/b/a/b/a/", True), ("/?t=a&t=b&t=c&t=d", False),
      ("/?l=en&l=en&l=en&l=en", True), ("/" + "x" * 9000, True)],
     ids=lambda value: str(value)[:20],
 )  # fmt: skip
 def test_traps(path, is_trap):
-    assert bool(trap(f"http://a.example{path}")) == is_trap
+    assert bool(trap(f"http://a.example{path}", "http://a.example" + path[:-2])) == is_trap
+
+
+@pytest.mark.parametrize(
+    ("source", "path", "is_trap"),
+    [
+        ("/", "/a/b/a/b/a/b/a/b/", True),
+        ("/", "/en/a/en/b/en/c/en/d", False),
+        ("/l/0/0/0/1", "/l/0/0/0/0", False),
+        ("/1/1/1/", "/1/1/1/1/", True),
+        ("/a/b/a/c/a/", "/a/b/a/c/a/d/a/", True),
+        ("/", "/in?to=%2Fin%3Fto%3D%252Fin%253Fto%253D%25252Fin%25253Fto%25253Dx", True),
+        ("/", "/in?to=%2Fin%3Fto%3Dx", False),
+    ],
+)
+def test_a_repeat_is_a_trap_when_it_grows(source, path, is_trap):
+    assert bool(trap(f"http://a.example{path}", f"http://a.example{source}")) == is_trap
 
 
 @pytest.mark.parametrize(

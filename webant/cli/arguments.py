@@ -16,6 +16,11 @@ ParamsFile = Annotated[str | None, typer.Option("--params", metavar="FILE", help
 Allow = Annotated[
     list[str] | None, typer.Option("--allow", metavar="HOST:PORT", help="A private address that the rule may reach.")
 ]
+JobName = Annotated[str, typer.Argument(metavar="JOB", help="A job folder, or the name of a rule that ran into ./out.")]
+Database = Annotated[
+    str | None,
+    typer.Option("--db", metavar="URL", help="The database for tables.  [default: data.db in the job folder]"),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

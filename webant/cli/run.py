@@ -2,11 +2,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, print_json, scrapy_settings
+from webant.cli.arguments import (
+    Allow,
+    AsJson,
+    Database,
+    Pairs,
+    ParamsFile,
+    RuleName,
+    named,
+    print_json,
+    scrapy_settings,
+)
 from webant.errors import Mistake
 
 if TYPE_CHECKING:
     from webant.job.report import Report
+    from webant.language.model import Rule
 
 
 def run(
@@ -15,9 +26,7 @@ def run(
     out: Annotated[str | None, typer.Option(metavar="FOLDER", help="The job folder.  [default: out/RULE_NAME]")] = None,
     params_file: ParamsFile = None,
     allow: Allow = None,
-    db: Annotated[
-        str | None, typer.Option(metavar="URL", help="The database for tables.  [default: data.db in the job folder]")
-    ] = None,
+    db: Database = None,
     concurrency: Annotated[
         int | None, typer.Option(metavar="N", help="Requests in flight per host.  [default: 4]")
     ] = None,
@@ -44,7 +53,7 @@ def run(
     raise typer.Exit(report.exit_code)
 
 
-def crawl(rule: str, params: dict[str, str], **settings: object) -> "Report":
+def crawl(rule: "str | Rule", params: dict[str, str], **settings: object) -> "Report":
     from scrapy.crawler import AsyncCrawlerProcess
 
     from webant.commands.crawl import run_rule

@@ -23,6 +23,8 @@ def try_page(
     as_json: AsJson = False,
 ) -> None:
     """Show one page's records and links, and store nothing."""
+    import asyncio
+
     from webant.job.loading import load_rule
     from webant.job.options import Options
     from webant.job.summary import printable
@@ -31,7 +33,7 @@ def try_page(
     options = Options(params_file=params_file, allow=tuple(allow or ()))
     trial = Trial(load_rule(rule, needs_publish=False), place, page, named(params), options)
     if trial.url is None:
-        tried = trial.read_file()
+        tried = asyncio.run(trial.read_file())
     else:
         from webant.commands.trial import try_url
 

@@ -1,6 +1,7 @@
 """Fetches the one page that `webant try` reads, through the same middlewares as a run."""
 
 from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from scrapy import Spider
@@ -10,10 +11,12 @@ from scrapy.settings import BaseSettings, Settings
 from webant import components
 from webant.commands.crawl import complete
 from webant.errors import Trouble
+from webant.extraction.extract import Need
 from webant.extraction.results import Ask
 from webant.job.trial import Trial, Tried
+from webant.reader import Reader
 from webant.store.visits import Outcome
-from webant.visiting import IS_START, Reader, Unread, request_for, unread
+from webant.visiting import ASK, IS_LAST_TRY, IS_START, header_of, request_for, unread
 
 
 class _OnePage(Spider):
@@ -22,26 +25,31 @@ class _OnePage(Spider):
     def __init__(self, trial: Trial) -> None:
         super().__init__()
         self.trial, self.site, self.pace = trial, trial.site, trial.pace
-        self.result: Tried | Unread | None = None
+        self.result: Tried | Exception | None = None
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         components.install_fetching(settings)
         settings.set("ITEM_PIPELINES", {}, priority="cmdline")
 
+    def halt(self, trouble: Trouble) -> None:
+        self.result = trouble
+
+    def resting(self, url: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
     async def start(self) -> AsyncIterator[Any]:
-        request = request_for(Ask(self.trial.url or ""), None, dont_retry=True, **{IS_START: True})
-        reader = Reader(self.crawler, Outcome(), dont_retry=True)
+        request = request_for(Ask(self.trial.url or ""), None, {IS_LAST_TRY: True, IS_START: True})
+        reader = Reader(self.crawler, Outcome(), {IS_LAST_TRY: True})
         try:
             response = await self.crawler.engine.download_async(request)
-            content_type = (response.headers.get(b"Content-Type") or b"").decode("latin-1")
-            plan = self.trial.choose_page(response.body, content_type, response.url)
-            document = reader.document(response, plan.encoding, plan.page.type)
+            plan = await self.trial.choose_page(response.body, header_of(response, b"Content-Type") or "", response.url)
+            document = await reader.document(response, Need(request.meta[ASK], "", plan.encoding, plan.page.type, 0))
             self.result = self.trial.tried(
                 document.url, plan, await reader.read(plan, document, self.trial.plan.names, 0)
             )
         except Exception as error:
-            self.result = unread(error, request)
+            self.result = self.result or unread(error, request)
         async for start in super().start():
             yield start
 

@@ -17,7 +17,7 @@ from webant.visiting import runner_of
 class StoredFeeds(FeedExporter):
     """Exports the run's records when it ends: in the site's order, once each, those from before a resume too.
 
-    A run that found nothing leaves the feeds alone. So does an unfinished one for -o, which would append twice.
+    A run that found nothing or has collapsed leaves them alone. So does an unfinished one for -o, which appends.
     """
 
     async def item_scraped(self, item: Any, spider: Spider) -> None:
@@ -25,15 +25,16 @@ class StoredFeeds(FeedExporter):
 
     async def close_spider(self, spider: Spider) -> None:
         run = runner_of(self.crawler).run
-        report = run.report
         self.slots = [slot for slot in self.slots if run.is_finished or slot.feed_options["mode"] == "overwrite"]
-        if report is None or not any(map(report.found, report.by_record)):
+        if run.report is None or run.conclusion.has_collapsed or not run.conclusion.found_something:
             return
         for slot in self.slots:
             if slot.format == "csv" and not slot.feed_options["fields"]:
-                slot.feed_options["fields"] = list(dict.fromkeys(name for row in run.rows() for name in row.fields))
+                slot.feed_options["fields"] = list(
+                    dict.fromkeys(name for row in run.conclusion.rows() for name in row.fields)
+                )
         try:
-            for row in run.rows():
+            for row in run.conclusion.rows():
                 await super().item_scraped(Record(_plain(row.fields), row.kind.name), spider)
             await super().close_spider(spider)
         except OSError as error:

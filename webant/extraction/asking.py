@@ -7,7 +7,7 @@ from webant.extraction.css import css_nodes
 from webant.extraction.documents import Document
 from webant.extraction.fields import Sheet
 from webant.extraction.forms import read_form
-from webant.extraction.links import addresses_of, links_in
+from webant.extraction.links import addresses_of, links_in, refresh_of
 from webant.extraction.nodes import Match, XmlNode
 from webant.extraction.results import Ask
 from webant.extraction.selecting import Selection
@@ -18,6 +18,8 @@ from webant.values import urls
 from webant.values.codec import Names, text_of
 
 FORM_TYPE = "application/x-www-form-urlencoded"
+SEAL = "__seal"
+"""Among the names: a function from an origin to what stands for each secret in a request to it."""
 Pairs = list[tuple[str, str | None]]
 
 
@@ -40,6 +42,8 @@ def make_ask(url: str, sending: Sending, names: Names, encoding: str, form: tupl
     """The request for a fetchable URL. `form` is the method and the values of a form that it submits."""
     if not (form or sending.method or sending.pairs):
         return Ask(url)
+    if seal := names.get(SEAL):
+        names = {**names, **seal(urls.origin(url))}
     method, values = form or ("POST" if sending.data or sending.body else "GET", [])
     method = sending.method or method
     data = render_pairs(sending.data, names)
@@ -133,6 +137,8 @@ class LinkFinder:
         if selection.selector.is_scope and not self.takes_the_rest and not links:
             # With a query or data and no link, it is this page's own URL that is asked for again.
             return {document.url: scope}
+        if self.takes_the_rest and scope is document.root and (refresh := refresh_of(document.headers.get("refresh"))):
+            links.append((scope, refresh))
         found: dict[str, Match] = {}
         for match, href in links:
             if address := href.partition("#")[0]:

@@ -17,8 +17,26 @@ from webant.values.types import read_json
 
 _LINK_HEADER = re.compile(r"""<([^>]*)>((?:\s*;\s*[^;,="]+(?:=\s*(?:"[^"]*"|[^;,]*))?)*)""")
 _RELATION = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|([^;,\s]+))""", re.IGNORECASE)
-_BINARY = re.compile(rb"%PDF-|PK\x03\x04|\x89PNG|GIF8|\xff\xd8\xff|\x1f\x8b|ID3|RIFF|OggS|Rar!|\xd0\xcf\x11\xe0")
+_BINARY = re.compile(
+    rb"%PDF-|PK\x03\x04|\x89PNG|GIF8[79]a|\xff\xd8\xff|\x1f\x8b|ID3[\2-\4]|\xff[\xfb\xf3\xf2]|RIFF....(?:WAVE|WEBP|AVI )"
+    rb"|OggS\0|Rar!\x1a|7z\xbc\xaf|\0\0\0.ftyp|MZ\x90|\x7fELF|\xd0\xcf\x11\xe0",
+    re.DOTALL,
+)
 _HTML_START = re.compile(r"<!doctype\s+html|<html\b", re.IGNORECASE)
+
+
+_ROOM = 50_000_000
+_ROOM_PER_CHARACTER = 50
+_COST_OF_A_VALUE = 100
+
+
+class TooMuch(Exception):
+    """A page takes more time or memory than it may."""
+
+
+def is_binary(start: bytes) -> bool:
+    """Whether a body that begins so is of a well-known kind that holds no text."""
+    return _BINARY.match(start) is not None
 
 
 class NotADocument(Unreadable):
@@ -39,7 +57,7 @@ class Document:
         encoding: str | None = None,
         type: str | None = None,
     ) -> None:
-        if _BINARY.match(body):
+        if is_binary(body):
             raise NotADocument("it is not HTML, XML or JSON")
         self.url = url
         self.status = status
@@ -48,6 +66,15 @@ class Document:
         self._media_type = content_type.partition(";")[0].lower()
         self._declared = type
         self.trees = Trees()
+        self.relative_dates: set[str] = set()
+        """The fields that have been read from it relative to the present, as "3 days ago" is."""
+        self._room = _ROOM + _ROOM_PER_CHARACTER * len(self.text)
+
+    def spend(self, characters: int) -> None:
+        """Account for what has been read out of it. Raises TooMuch, which ends the reading of the page."""
+        self._room -= characters + _COST_OF_A_VALUE
+        if self._room < 0:
+            raise TooMuch("the rule reads far more from it than it holds; narrow the selectors of nested filters")
 
     @cached_property
     def headers(self) -> dict[str, str]:

@@ -30,6 +30,7 @@ class Need(NamedTuple):
     referrer: str
     encoding: str | None
     type: str | None
+    line: int
 
 
 class Lack(NamedTuple):
@@ -53,7 +54,7 @@ def extract(plan: PagePlan, document: Document, names: Names, depth: int = 0) ->
     harvest = Harvest()
     sheet = Sheet(document.root, document, {**names, PAGE: PageFacts(document, depth)})
     yield from _Extraction(plan, depth, harvest).one_pass(plan.block, sheet, None, None)
-    return harvest.finish(plan, document)
+    return harvest.finish(plan, document, names)
 
 
 class _Extraction:
@@ -132,6 +133,7 @@ class _Extraction:
     def one_pass(self, block: Block, sheet: Sheet, position: int | None, paired: Names | None) -> Reading[None]:
         scope, document, _ = sheet
         harvest = self.harvest
+        document.spend(0)
         names = dict(sheet.names)
         if position is not None:
             names["__position"] = position
@@ -215,7 +217,7 @@ class _Extraction:
 
     def _fetch(self, ask: Ask, referrer: Document, line: int, place: Open | None) -> Reading[Document | None]:
         encoding = (place.encoding if place else None) or self.plan.encoding
-        (answer,) = yield [Need(ask, referrer.url, encoding, place.type if place else self.plan.page.type)]
+        (answer,) = yield [Need(ask, referrer.url, encoding, place.type if place else self.plan.page.type, line)]
         if isinstance(answer, Document):
             return answer
         self.harvest.problems.append(Problem(answer.kind, ask.url, line, answer.reason))

@@ -89,7 +89,8 @@ class FieldReader:
             if self.plain_query and isinstance(scope, LexborNode):
                 node = scope.css_first(self.plain_query)
                 if node is None or node.mem_id != scope.mem_id:
-                    text = visible_text(node, document.trees) if node else None
+                    text = visible_text(node, document.trees) if node else ""
+                    document.spend(len(text))
                     return self.finish(self._clean(text or None) if field.rewrites else text or None, document)
             if not field.takes_all:
                 return self.finish(next(self._texts(sheets[0], self._selections, first=True), None), document)
@@ -123,7 +124,8 @@ class FieldReader:
         for selection in selections:
             found = []
             for value in self._raw(selection, scope, document, names):
-                found.append(self._clean(value))
+                found.append(cleaned := self._clean(value))
+                document.spend(len(cleaned) if isinstance(cleaned, str) else 0)
                 if first:
                     break
             if selection is selections[-1] or not all(map(is_empty, found)):
@@ -176,9 +178,11 @@ class FieldReader:
             return value if resolved else self._resolved(value, document)
         # A value that has its type already needs no format.
         pattern = None if isinstance(value, date) else field.format
-        return self._convert(
-            value, Conventions(self._setting.now, pattern, self._locale, document.language, self._setting.zone)
-        )
+        conventions = Conventions(self._setting.now, pattern, self._locale, document.language, self._setting.zone)
+        value = self._convert(value, conventions)
+        if conventions.used_now:
+            document.relative_dates.add(field.name)
+        return value
 
     @property
     def _locale(self) -> str | None:

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborNode
 
 from webant.extraction.documents import Document
+from webant.extraction.links import forwards_of
 from webant.extraction.nodes import Match, XmlNode
 from webant.extraction.plan import Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Link, Problem
 from webant.extraction.text import visible_text
-from webant.values.codec import Value, is_empty
+from webant.values import urls
+from webant.values.codec import Names, Value, is_empty
 
 _DIGITS = re.compile(r"\d+")
 
@@ -46,8 +48,14 @@ class Harvest:
         self.problems += other.problems
         self.results += other.results
 
-    def finish(self, plan: PagePlan, document: Document) -> Extracted:
+    def finish(self, plan: PagePlan, document: Document, names: Names) -> Extracted:
         followed = _share_out(self.followed)
+        if not followed and not any(not is_empty(value) for made in self.made for value in made.record.fields.values()):
+            # A page that gives nothing and sends a browser on is read where it leads.
+            onward = map(document.resolve, forwards_of(document.root, document.headers.get("refresh")))
+            values = {name: names[name] for name in plan.inherited if name in names}
+            if ahead := [url for url in map(urls.fetchable, onward) if url and url != document.url]:
+                return Extracted(links=[Link(Ask(url), plan.name, values, plan.page.line) for url in ahead])
         if plan.sorts_links:
             _sort(followed, document)
         if plan.sorts_records:

@@ -1,6 +1,7 @@
 """Where an element points."""
 
 import re
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
@@ -11,6 +12,7 @@ _LAZY = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "data-l
 _REFRESH = re.compile(r"""\s*[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE | re.DOTALL)
 _QUOTED = r"""(?P<quote>["'])(?P<url>[^"'\s<>]+)(?P=quote)(?!\s*\+)"""
 _GOES_TO = re.compile(rf"(?:location(?:\.href)?\s*=|(?:\bopen|location\.(?:assign|replace)|navigate)\s*\()\s*{_QUOTED}")
+_ONLY_GOES_TO = re.compile(rf"(?:\s|<!--)*(?:\w+\.)?{_GOES_TO.pattern}[\s);/>-]*")
 _LITERAL = re.compile(rf"(?<![+\s])\s*{_QUOTED}")
 _LOOKS_LIKE_URL = re.compile(r"https?://.|\.{0,2}/\w|[\w/-]+\.(?:[sx]?html?|php|aspx?|jsp|do|action|cgi)(?:$|[?#])")
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,|\s+([\d.]*)[^,]*,?|$)")
@@ -23,16 +25,15 @@ def link_of(node: LexborNode) -> str | None:
     if tag in ("a", "area", "link"):
         href = attributes.get("href")
         if href is not None and href.lstrip()[:11].lower() == "javascript:":
-            return _in_script(href) or _in_script(attributes.get("onclick"))
+            return _in_script(href) or _in_script(unquote(href)) or _scripted(attributes)
         if not href or href.startswith("#"):
-            return _in_script(attributes.get("onclick")) or href
+            return _scripted(attributes) or href
         return href
     if tag == "meta":
         content = attributes.get("content") or ""
         if (attributes.get("http-equiv") or "").lower() != "refresh":
             return content or None
-        refresh = _REFRESH.match(content)
-        return "".join(filter(None, refresh.groups())).strip() or None if refresh else None
+        return refresh_of(content)
     candidates = (
         *(attributes.get(name) for name in _LAZY),
         _largest(attributes.get("data-srcset")),
@@ -44,6 +45,22 @@ def link_of(node: LexborNode) -> str | None:
     return next((one for one in candidates if one and not one.startswith(("data:", "about:"))), None)
 
 
+def refresh_of(content: str | None) -> str | None:
+    """The address in a Refresh header or a meta refresh."""
+    refresh = _REFRESH.match(content) if content else None
+    return "".join(filter(None, refresh.groups())).strip() or None if refresh else None
+
+
+def forwards_of(root: Match, refresh: str | None) -> list[str]:
+    """Where a browser would go from this page by itself: by a refresh, its frames, or a script that does only that."""
+    found = [refresh_of(refresh)]
+    if isinstance(root, LexborNode):
+        found += map(link_of, root.css("meta[http-equiv=refresh i]:not(noscript *), frame"))
+        scripts = (script.text() for script in root.css("script:not([src])"))
+        found += (only["url"] for code in scripts if len(code) < 2100 and (only := _ONLY_GOES_TO.fullmatch(code)))
+    return list(filter(None, found))
+
+
 def _largest(srcset: str | None) -> str | None:
     candidates = _CANDIDATE.findall(srcset or "")
     return (
@@ -51,6 +68,10 @@ def _largest(srcset: str | None) -> str | None:
         if candidates
         else None
     )
+
+
+def _scripted(attributes: dict[str, str | None]) -> str | None:
+    return _in_script(attributes.get("onclick")) or attributes.get("data-href") or attributes.get("data-url")
 
 
 def _in_script(code: str | None) -> str | None:

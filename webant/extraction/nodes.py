@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from lxml import etree
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from webant.language.css import MARK
 from webant.values.codec import text_of
@@ -39,8 +39,8 @@ class Trees:
 
 
 def parse_html(text: str) -> LexborNode:
-    """The document node of the tree that a browser builds."""
-    root = LexborHTMLParser(text).root
+    """The document node of the tree that a browser builds. With events, a long <select> takes quadratic time."""
+    root = LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None
     assert root.parent is not None
     return root.parent

@@ -1,7 +1,7 @@
 """A rule compiled once, ready to read any number of documents."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -12,11 +12,12 @@ from webant.extraction.fields import FieldReader, Setting
 from webant.extraction.selecting import Selection
 from webant.language.checks import page_ranks
 from webant.language.css import Css, compile_css
-from webant.language.model import Each, Field, Follow, More, Open, Page, Record, Rule, walk
-from webant.language.names import NameFlow
+from webant.language.model import Each, Field, Filter, Follow, More, Open, Page, Record, Rule, Selector, walk
+from webant.language.names import CLOCK_NAMES, NameFlow
 from webant.language.records import members_of, record_kinds
-from webant.language.scopes import Scope, templates_of
+from webant.language.scopes import Scope, templates_of, uses
 from webant.language.templates import PAGE
+from webant.language.weights import queries_of, weight_of
 from webant.values.codec import Names, Value
 
 
@@ -88,6 +89,17 @@ class Block:
         self.fetches = any(isinstance(item, Open | More) for item in walk(owner.filters))
 
 
+def _page_members(item: Filter) -> set[str]:
+    members = {member for _, template in templates_of(item) for member in template.page_members}
+    return members | {selector.source[1] for selector in item.selectors if selector.source[:1] == (PAGE,)}
+
+
+def _as_record(page: Page) -> Page:
+    """All its fields make up the key, so that each is required and none is hidden."""
+    key = tuple(item.name for item in page.filters if isinstance(item, Field))
+    return replace(page, filters=(Record(page.line, (Selector(page.line),), None, None, False, page.filters, "", key),))
+
+
 class PagePlan:
     def __init__(self, page: Page, plan: "Plan") -> None:
         rule = plan.rule
@@ -97,6 +109,14 @@ class PagePlan:
         self.codec = resolve_encoding(page.encoding or "") or plan.codec
         """For the query and form of a start, which has no page to take one from."""
         self.block = Block(page, page, plan)
+        self.inherited = plan.inherited(page.name)
+        self.weight = max(
+            (weight_of(query, kind) for item in walk(page.filters) for query, kind in queries_of(item)), default=0
+        )
+        read = {name for item in walk(page.filters) for name in uses(item)}
+        self.page_members = {member for item in walk(page.filters) for member in _page_members(item)}
+        self.is_replayable = not (read & set(CLOCK_NAMES) or self.page_members & {"headers", "links"})
+        """Whether an unchanged body means unchanged results."""
         follows = [item for item in walk(page.filters) if isinstance(item, Follow)]
         self.is_chained = any(plan.following(follow, page).may_turn_page for follow in follows) or any(
             start.page == page.name and item.last is None for start in rule.starts for item in start.ranges
@@ -110,22 +130,22 @@ class PagePlan:
 class Plan:
     """`now` has a time zone, and is the moment that relative dates and `today` count from."""
 
-    def __init__(self, rule: Rule, params: Names, now: datetime) -> None:
+    def __init__(self, rule: Rule, params: Names, now: datetime, last_run: datetime | None = None) -> None:
         self.rule = rule
         zone = ZoneInfo(rule.timezone) if rule.timezone else None
         now = now.astimezone(zone) if zone else now
         self.setting = Setting(now, rule.locale, zone)
         self.names: dict[str, Value] = {**params, "__today": now.date(), "__position": 1}
+        self.names["__last_run"] = last_run.astimezone(now.tzinfo) if last_run else None
         self.codec = resolve_encoding(rule.encoding or "utf-8") or "utf-8"
         self._flow = NameFlow(rule)
         self.pages = {page.name: PagePlan(page, self) for page in rule.pages}
         self.kinds = record_kinds(rule, [])
         self.ranks = page_ranks(rule)
-        self.uses_depth = any(
-            any("depth" in template.page_members for _, template in templates_of(item))
-            or any(selector.source[:2] == (PAGE, "depth") for selector in item.selectors)
-            for item in rule.filters()
-        )
+        self.uses_depth = any("depth" in page.page_members for page in self.pages.values())
+        self.uses_last_run = self._flow.uses("last_run")
+        self.login = PagePlan(_as_record(rule.login.answer), self) if rule.login else None
+        """Reads the login's tokens, as the fields of one record."""
 
     def inherited(self, page: str) -> tuple[str, ...]:
         return self._flow.inherited(page)

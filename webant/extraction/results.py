@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webant.values.codec import Value
+from webant.values.codec import Value, pack, unpack
 
 
 class Ask(NamedTuple):
@@ -13,6 +13,11 @@ class Ask(NamedTuple):
     method: str = "GET"
     body: bytes = b""
     headers: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def restored(cls, unpacked: list[Value]) -> "Ask":
+        url, method, body, headers = unpacked
+        return cls(url, method, body, tuple(map(tuple, headers)))
 
 
 class Link(NamedTuple):
@@ -61,3 +66,19 @@ class Extracted:
     """For a page in a paging chain: equal for two pages with the same results."""
     is_blank: bool = False
     """For a page in a paging chain: whether it has no results."""
+
+    def packed(self) -> bytes:
+        # Most links are a plain GET, whose URL says it all.
+        links = [(link.ask.url if link.ask[1:] == ("GET", b"", ()) else link.ask, *link[1:]) for link in self.links]
+        return pack([self.records, links, self.problems, self.fingerprint, self.is_blank])
+
+    @classmethod
+    def unpacked(cls, data: bytes) -> "Extracted":
+        records, links, problems, fingerprint, is_blank = unpack(data)
+        return cls(
+            [Found(*record) for record in records],
+            [Link(Ask(ask) if isinstance(ask, str) else Ask.restored(ask), *rest) for ask, *rest in links],
+            [Problem(*problem) for problem in problems],
+            fingerprint,
+            is_blank,
+        )

@@ -4,6 +4,7 @@ import html
 
 from selectolax.lexbor import LexborNode
 
+from webant.errors import Unreadable
 from webant.extraction.documents import Document
 from webant.extraction.links import link_of
 from webant.extraction.nodes import Match, XmlNode, parse_html, source_of
@@ -48,5 +49,8 @@ def safe_html(match: Match, document: Document) -> str:
 def markdown(match: Match, document: Document) -> str:
     from markdownify import markdownify
 
-    text: str = markdownify(safe_html(match, document), heading_style="ATX", bullets="-", escape_misc=True)
+    try:
+        text: str = markdownify(safe_html(match, document), heading_style="ATX", bullets="-", escape_misc=True)
+    except RecursionError:
+        raise Unreadable("it is nested too deeply to be written as Markdown") from None
     return text.strip()

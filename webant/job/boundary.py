@@ -12,12 +12,12 @@ class Prefix:
     """A folder, a page with any query, or a path with certain parameters."""
 
     def __init__(self, url: str) -> None:
-        self._origin, self._path, query = urls.split(urls.one_spelling(url))
+        self.origin, self._path, query = urls.split(urls.one_spelling(url))
         self._pairs = set(filter(None, query.split("&")))
         self._folder = None if _NAMES_A_PAGE.search(self._path) or query else self._path.removesuffix("/") + "/"
 
     def contains(self, origin: str, path: str, query: str) -> bool:
-        if origin != self._origin:
+        if origin != self.origin:
             return False
         if self._folder:
             return f"{path}/".startswith(self._folder)
@@ -31,6 +31,16 @@ def is_same_site(one: str, other: str) -> bool:
     return host.removeprefix("www.") == other_host.removeprefix("www.") and (port == other_port or not same_scheme)
 
 
+def is_upgrade(source: str, target: str) -> bool:
+    """Whether the second origin is the first one's own host, over https instead of http."""
+    same_host = urls.host_and_port(source)[0] == urls.host_and_port(target)[0]
+    return same_host and source.startswith("http:") and target.startswith("https:")
+
+
+def is_downgrade(source: str, target: str) -> bool:
+    return source.startswith("https:") and target.startswith("http:")
+
+
 class Boundary:
     """The rule's prefixes or, if it has none, the origins that its starts have led to."""
 
@@ -42,8 +52,12 @@ class Boundary:
         self.origins.add(urls.origin(url))
 
     def start_redirects(self, source: str, target: str) -> None:
-        if is_same_site(urls.origin(source), urls.origin(target)):
+        if is_same_site(urls.origin(source), urls.origin(target)) and not is_downgrade(source, target):
             self.add_start(target)
+
+    def names(self, url: str) -> bool:
+        """Whether the URL's origin is that of a prefix or a start."""
+        return urls.origin(url) in self.origins or any(prefix.origin == urls.origin(url) for prefix in self._prefixes)
 
     def contains(self, url: str) -> bool:
         if not self._prefixes:

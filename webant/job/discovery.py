@@ -73,20 +73,20 @@ class Discovery:
         for link in extracted.links:
             if link.turns_page and (repeats or (blank_again and link.is_invented)):
                 continue
-            key = self._link(link, visit, mark, found)
+            key = self._link(link, visit, outcome.url or visit.ask.url, mark, found)
             if key is not None:
                 (outcome.down if ranks[link.page] > ranks[visit.page] else outcome.across).append(key)
         return found
 
-    def _link(self, link: Link, parent: Visit, mark: str | None, found: Discovered) -> int | None:
+    def _link(self, link: Link, parent: Visit, source: str, mark: str | None, found: Discovered) -> int | None:
         depth = parent.depth + 1
         if not link.values and (known := self._recent.get((link.ask, link.page))) and known[1] <= depth:
             return known[0] or None
-        skip = self._site.refusal(link.ask.url)
+        skip = self._site.refusal(link.ask.url, source)
         values = {} if skip else link.values
         request = self._site.request_key(link.ask)
         key = visit_key(request, link.page, values)
-        if not values:
+        if not values and not (skip and skip.reason.startswith("a trap")):
             if len(self._recent) >= _REMEMBERED:
                 self._recent.clear()
             self._recent[link.ask, link.page] = (0 if skip else key, depth)

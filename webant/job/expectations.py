@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
+from webant.extraction.plan import Plan
 from webant.job.report import PAGE_FAULTS, Report
-from webant.language.model import Rule
 
 _MOST_REFUSED = 0.05
 
 
-def shortfalls(rule: Rule, report: Report, lost_starts: list[tuple[int, str, str]]) -> Iterator[str]:
+def shortfalls(
+    plan: Plan, report: Report, counts: dict[str, int], lost_starts: list[tuple[int, str, str]]
+) -> Iterator[str]:
+    """`counts` has the number of records that the run found, by name."""
+    rule = plan.rule
     for number, url, reason in lost_starts:
         yield f"{rule.file}:{rule.starts[number].line}: the start {url} could not be read: {reason}"
     if lost_starts and not report.pages["read"]:
@@ -18,8 +22,8 @@ def shortfalls(rule: Rule, report: Report, lost_starts: list[tuple[int, str, str
     if pages["refused"] > asked * _MOST_REFUSED:
         yield f"the site refused {pages['refused']:,} of {asked:,} pages"
     if pages["failed"] and all(expect.failed is None for expect in rule.expects):
-        yield f"{pages['failed']:,} of {asked:,} pages failed"
-    if not any(map(report.found, report.by_record)) and all(expect.least is None for expect in rule.expects):
+        yield f"{pages['failed']:,} of {asked:,} pages failed; webant retry {report.job} fetches them again"
+    if not (any(counts.values()) or plan.uses_last_run) and all(expect.least is None for expect in rule.expects):
         yield "the run found no record; see what a page gives with webant try"
     for expect in rule.expects:
         place = f"{rule.file}:{expect.line}"
@@ -27,7 +31,7 @@ def shortfalls(rule: Rule, report: Report, lost_starts: list[tuple[int, str, str
             yield f"{place}: {pages['failed']:,} of {asked:,} pages failed, and {expect.failed * 100:g}% may"
         if expect.record is None:
             continue
-        found = report.found(expect.record)
+        found = counts[expect.record]
         if expect.least is not None and found < expect.least:
             yield f'{place}: the run found {found:,} "{expect.record}" records, and expects at least {expect.least:,}'
         if expect.most is not None and found > expect.most:

@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from webant.extraction.plan import Plan
@@ -17,6 +18,7 @@ from webant.values import urls
 BATCH_VISITS = 100
 BATCH_SECONDS = 0.2
 _LEASED_AT_ONCE = 64
+_MOST_RESTING = 100
 _ANY_DEPTH = 2**31
 
 
@@ -24,6 +26,8 @@ _ANY_DEPTH = 2**31
 class _Origin:
     leased: deque[Visit] = field(default_factory=deque)
     under_way: int = 0
+    resting: int = 0
+    """Requests that wait for their next try, and leave room for others meanwhile."""
     has_waiting: bool = False
     """Whether the store, or the batch, may hold more."""
 
@@ -55,10 +59,28 @@ class Frontier:
         self.pages, self.bytes, self.errors = store.totals()
         self._began = time.monotonic() - run.progress.seconds
         self._last_commit = time.monotonic()
+        self._paused_at: float | None = None
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._began
+        return (self._paused_at or time.monotonic()) - self._began
+
+    @contextmanager
+    def resting(self, url: str) -> Iterator[None]:
+        origin = self._origins.setdefault(urls.origin(url), _Origin())
+        origin.resting += 1
+        try:
+            yield
+        finally:
+            origin.resting -= 1
+
+    def pause(self, is_paused: bool) -> None:
+        """While it is paused, no visit begins and the run's clock stands still."""
+        if is_paused and self._paused_at is None:
+            self._paused_at = time.monotonic()
+        elif not is_paused and self._paused_at is not None:
+            self._began += time.monotonic() - self._paused_at
+            self._paused_at = None
 
     def limit_reached(self) -> str | None:
         limits = self._limits
@@ -75,7 +97,7 @@ class Frontier:
     def next_visit(self) -> Visit | None:
         """None when nothing may start just now."""
         most = self._limits.pages
-        if self.limit_reached() or (most is not None and self.pages + len(self.under_way) >= most):
+        if self._paused_at or self.limit_reached() or (most is not None and self.pages + len(self.under_way) >= most):
             return None
         while (visit := self._take_turn()) is None:
             if not self._wants_starts():
@@ -96,13 +118,14 @@ class Frontier:
         for _ in range(len(self._turns)):
             name = self._turns[0]
             origin = self._origins[name]
-            if origin.under_way < self._width and not origin.leased and origin.has_waiting:
+            has_room = origin.under_way - min(origin.resting, _MOST_RESTING) < self._width
+            if has_room and not origin.leased and origin.has_waiting:
                 self._lease(name, origin)
             if not (origin.leased or origin.has_waiting):
                 self._turns.popleft()
                 continue
             self._turns.rotate(-1)
-            if origin.leased and origin.under_way < self._width:
+            if origin.leased and has_room:
                 origin.under_way += 1
                 return origin.leased.popleft()
         return None
@@ -148,7 +171,7 @@ class Frontier:
         discovered = self._discovery.after(visit, extracted, outcome)
         if outcome.state != "skipped":
             self.pages += max(outcome.documents, 1)
-            self.bytes += outcome.bytes
+            self.bytes += outcome.size
             self.errors += outcome.state != "read"
         self._batch.finished.append((visit, outcome))
         self._found(discovered)

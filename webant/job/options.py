@@ -1,6 +1,7 @@
 """What the operator chooses for a run, and the pace that follows from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from webant.job.addresses import is_loopback
 from webant.language.model import Limits
@@ -19,6 +20,16 @@ class Options:
     concurrency: int | None = None
     delay: float | None = None
     fresh: bool = False
+    retry: bool = False
+    """Reopen the last run, to fetch what failed in it."""
+
+    def for_later(self) -> "Options":
+        """As `webant resume` needs them, from any folder."""
+        database = self.database
+        if database and database.startswith("sqlite:///"):
+            database = f"sqlite:///{Path(database.removeprefix('sqlite:///')).resolve()}"
+        file = self.params_file and str(Path(self.params_file).resolve())
+        return replace(self, out=None, params_file=file, database=database, fresh=False, retry=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,17 +31,20 @@ def typed_params(rule: Rule, given: Mapping[str, str], file: str | None, also: I
     return typed | dict(given)
 
 
-def with_defaults(rule: Rule, typed: Mapping[str, str]) -> dict[str, str]:
+def refuse_missing(rule: Rule, typed: Mapping[str, str]) -> None:
     missing = [param for param in rule.params if param.name not in typed and param.default is None]
     if missing:
         raise Mistake(
             "\n".join(
                 f'{rule.file}:{param.line}: the param "{param.name}" has no value; '
-                f"give it as {param.name}=... (-a {param.name}=... to scrapy) or in a --params file"
+                + (
+                    f"put {param.name}=... in a file, and name that with --params"
+                    if param.type == "secret"
+                    else f"give it as {param.name}=... (-a {param.name}=... to scrapy) or in a --params file"
+                )
                 for param in missing
             )
         )
-    return {param.name: typed.get(param.name, param.default or "") for param in rule.params}
 
 
 def read_params_file(path: Path) -> dict[str, str]:

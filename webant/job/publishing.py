@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from hashlib import md5
 from itertools import islice
 from pathlib import Path
@@ -10,15 +11,31 @@ from pathlib import Path
 from webant.errors import Trouble, Unreadable
 from webant.extraction.plan import Plan
 from webant.extraction.results import Problem
+from webant.job.fill import Usual
+from webant.job.options import Options
 from webant.language.model import Publish
+from webant.language.records import MISSING_SINCE, Column, RecordKind
 from webant.store.published import Ledger
 from webant.store.records import RecordStore, Stored
 from webant.store.visits import Version
-from webant.targets.driver import Destination, Row, open_target
-from webant.values.codec import from_json
+from webant.targets.driver import Destination, Row, Target, open_target
+from webant.values.codec import from_json, to_json
 
 _ROWS_AT_ONCE = 500
 _REST_SECONDS = 60
+
+
+def _open(publish: Publish, plan: Plan, folder: Path, database: str) -> tuple[RecordKind, Target]:
+    kind = plan.kinds[publish.record]
+    if publish.missing == "mark":
+        kind = replace(kind, members={**kind.members, MISSING_SINCE: Column("datetime")})
+    return kind, open_target(publish.driver, Destination(publish.destination, kind, folder, database))
+
+
+def check_targets(plan: Plan, folder: Path, database: str) -> None:
+    """Raises Mistake if a destination cannot be right. Nothing is written."""
+    for publish in plan.rule.publishes:
+        _open(publish, plan, folder, database)[1].close()
 
 
 class Outlet:
@@ -27,15 +44,19 @@ class Outlet:
     def __init__(self, publish: Publish, plan: Plan, folder: Path, database: str, db: sqlite3.Connection) -> None:
         self.publish = publish
         self._names = plan.names
-        self._kind = plan.kinds[publish.record]
-        self.target = open_target(publish.driver, Destination(publish.destination, self._kind, folder, database))
-        name = " ".join((publish.driver, publish.destination, str(database), *self._kind.key))
-        self._ledger = Ledger(db, md5(name.encode()).hexdigest()) if self.target.live else None
+        self._kind, self.target = _open(publish, plan, folder, database)
+        # The job's own database is the same one wherever the folder is moved to.
+        place = "" if database.endswith(str(folder / "data.db")) else Options(database=database).for_later().database
+        name = to_json([publish.driver, publish.destination, place, self._kind.key])
+        self._ledger = Ledger(db, md5(name).hexdigest()) if self.target.live else None
+        # A condition on params or dates may turn against a record that is as it always was, and takes no row back.
+        own = {*self._kind.members, *self._kind.key}
+        self._takes_back = publish.condition is None or publish.condition.names <= own
         self._rests_until = 0.0
         self.problems: list[Problem] = []
         self.written = 0
 
-    def offer(self, records: Iterable[Stored | Version]) -> None:
+    def offer(self, records: Iterable[Stored]) -> None:
         """While the run goes. A target in trouble is left alone for a while, and gets everything at the end."""
         if time.monotonic() >= self._rests_until:
             try:
@@ -54,44 +75,62 @@ class Outlet:
             self._ledger.forget_left_over()
         self.target.finish()
 
-    def _write(self, records: Iterable[Stored | Version]) -> None:
-        rows = self._chosen(records)
+    def _write(self, records: Iterable[Stored]) -> None:
+        rows = self._rows(records)
         while some := list(islice(rows, _ROWS_AT_ONCE)):
+            verdicts = [self._is_chosen(row) for row in some]
+            chosen = [row for row, verdict in zip(some, verdicts, strict=True) if verdict]
             if self._ledger:
-                self._ledger.note(row.identity for row in some)
-            refusals = self.target.write(some)
-            self.written += len(some) - len(refusals)
+                self._ledger.note(row.identity for row in chosen)
+                staying = (
+                    row
+                    for row, verdict in zip(some, verdicts, strict=True)
+                    if verdict is None or not (verdict or self._takes_back)
+                )
+                self._ledger.keep(row.identity for row in staying)
+            refusals = self.target.write(chosen)
+            self.written += len(chosen) - len(refusals)
             self.problems += (self._problem("rejected", row, reason) for row, reason in refusals)
 
-    def _chosen(self, records: Iterable[Stored | Version]) -> Iterator[Row]:
+    def _rows(self, records: Iterable[Stored]) -> Iterator[Row]:
+        missing = self.publish.missing
+        for _, identity, data, since in records:
+            if missing == "mark":
+                yield Row(self._kind, identity, to_json({**from_json(data), MISSING_SINCE: since}))
+            elif missing == "keep" or since is None:
+                yield Row(self._kind, identity, data)
+
+    def _is_chosen(self, row: Row) -> bool | None:
+        """None if the condition fails on it."""
         condition = self.publish.condition
-        for record in records:
-            row = Row(self._kind, record.identity, record.data)
-            try:
-                if condition is None or condition.value({**self._names, **row.key, **row.fields}):
-                    yield row
-            except Unreadable as error:
-                self.problems.append(self._problem("rejected", row, str(error)))
+        try:
+            return condition is None or bool(condition.value({**self._names, **row.key, **row.fields}))
+        except Unreadable as error:
+            self.problems.append(self._problem("rejected", row, str(error)))
+            return None
 
     def _problem(self, kind: str, row: Row, message: str) -> Problem:
         return Problem(kind, "", self.publish.line, message, self._kind.name, row.fields)
 
 
 class Publisher:
-    def __init__(self, plan: Plan, folder: Path, database: str, db: sqlite3.Connection, records: RecordStore) -> None:
-        self._records = records
+    def __init__(
+        self, plan: Plan, folder: Path, database: str, db: sqlite3.Connection, records: RecordStore, usual: Usual
+    ) -> None:
+        self._records, self._usual = records, usual
         self.outlets = [Outlet(publish, plan, folder, database, db) for publish in plan.rule.publishes]
         self._live = [outlet for outlet in self.outlets if outlet.target.live]
-        self._pending: dict[tuple[str, str], Version] = {}
+        self._pending: dict[tuple[str, str], Stored] = {}
         self._last_offer = time.monotonic()
 
     def committed(self, versions: list[Version]) -> None:
         if not self._live:
             return
         for version in versions:
-            # Which of several records with one key wins is known only at the end.
-            if not self._records.had_rivals(version.name, version.identity):
-                self._pending.setdefault((version.name, version.identity), version)
+            _, name, identity, _, data = version
+            # Which of several records with one key wins, and whether a blank is part of a collapse, shows at the end.
+            if self._records.is_news(version) and not self._usual.is_thin(name, data):
+                self._pending.setdefault((name, identity), Stored(name, identity, data))
         if len(self._pending) >= _ROWS_AT_ONCE:
             self.offer_pending()
 

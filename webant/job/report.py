@@ -3,16 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
-import orjson
-
 from webant.extraction.results import Problem
-from webant.language.records import RecordKind
-from webant.store.records import Stored
+from webant.language.model import Rule
+from webant.store.runs import StoredRun
 from webant.targets.atomic import Replacement
-from webant.values.codec import Value, is_empty, to_json
+from webant.values.codec import to_json
 
 COUNTS = ("new", "changed", "unchanged", "duplicate", "rejected", "not_seen")
 PAGE_FAULTS = ("dead", "refused", "failed")
@@ -49,12 +46,17 @@ class Report:
     """complete, failed or interrupted."""
     exit_code: int = 0
     failures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     seconds: float = 0.0
     limit: str | None = None
     pages: dict[str, int] = field(default_factory=dict)
+    replayed: int = 0
+    """Of the pages read, those whose stored results were used."""
     bytes: int = 0
     records: dict[str, int] = field(default_factory=dict)
     by_record: dict[str, dict[str, int]] = field(default_factory=dict)
+    missing: int = 0
+    """Records that this run has marked or deleted as missing."""
     skipped: dict[str, int] = field(default_factory=dict)
     filled: dict[str, float] = field(default_factory=dict)
     """The share of this run's records that have a value, by record.field."""
@@ -63,31 +65,21 @@ class Report:
     examples: list[Example] = field(default_factory=list)
     outputs: list[Output] = field(default_factory=list)
 
-    def found(self, record: str) -> int:
-        return sum(self.by_record[record][count] for count in ("new", "changed", "unchanged"))
+    @classmethod
+    def begin(cls, rule: Rule, folder: Path, run: StoredRun, resumed: bool) -> "Report":
+        return cls(
+            rule.name,
+            rule.file,
+            str(folder),
+            run.id,
+            run.started.isoformat(),
+            resumed,
+            records=dict.fromkeys(COUNTS, 0),
+        )
 
     def save(self, folder: Path) -> None:
         with Replacement(folder / "report.json") as replacement:
             replacement.file.write(to_json(self, indent=True) + b"\n")
-
-
-def fill_rates(records: Iterable[Stored], kinds: dict[str, RecordKind]) -> dict[str, float]:
-    had: Counter[str] = Counter()
-    filled: Counter[str] = Counter()
-
-    def count(path: str, kind: RecordKind, rows: list[Value]) -> None:
-        for name, member in kind.members.items():
-            values = [value for row in rows if isinstance(row, dict) and not is_empty(value := row.get(name))]
-            had[f"{path}.{name}"] += len(rows)
-            filled[f"{path}.{name}"] += len(values)
-            if isinstance(member, RecordKind):
-                count(f"{path}.{name}", member, [row for value in values if isinstance(value, list) for row in value])
-
-    iterator = iter(records)
-    while some := list(islice(iterator, 200)):
-        for name, kind in kinds.items():
-            count(name, kind, [orjson.loads(record.data) for record in some if record.name == name])
-    return {path: filled[path] / total for path, total in had.items() if total}
 
 
 def write_problems(problems: Iterable[Problem], folder: Path, report: Report) -> None:
@@ -111,4 +103,3 @@ def write_problems(problems: Iterable[Problem], folder: Path, report: Report) ->
                 examples[kind, line] = Example(kind, line, url, message)
     report.problems = dict(counts)
     report.examples = list(examples.values())
-    report.pages |= {kind: counts[kind] for kind in PAGE_FAULTS}

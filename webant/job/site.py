@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from fnmatch import translate
 from hashlib import blake2b
 from urllib.parse import unquote
@@ -12,6 +13,8 @@ from webant.extraction.plan import Plan
 from webant.extraction.results import Ask
 from webant.job.addresses import AddressGuard
 from webant.job.boundary import Boundary
+from webant.job.secrets import Secrets
+from webant.job.signin import SignIn
 from webant.language.checks import url_problem
 from webant.language.faults import Fault, FaultyRule
 from webant.language.patterns import compile_regex
@@ -23,12 +26,16 @@ from webant.values.codec import Value, pack, text_of
 OUTSIDE = "outside the boundary"
 LONGEST_URL = 8000
 _TRAP_REPEATS = 4
+_IN_A_ROW = re.compile(r"((?:/[^/]+){0,3}?/[^/]*[A-Za-z%][^/]*(?:/[^/]+){0,3}?)\1{3}/")
+_ENCODED_AGAIN = re.compile("%(?:25)+")
+_SIGNS_OUT = re.compile(r"(?<![a-z])(?:log|sign)[-_]?(?:out|off)(?=$|[/?&;.=])", re.IGNORECASE)
 
 
 class Site:
-    def __init__(self, plan: Plan, guard: AddressGuard) -> None:
+    def __init__(self, plan: Plan, guard: AddressGuard, secrets: Secrets, start_urls: Sequence[str]) -> None:
         rule = self._rule = plan.rule
         self.guard = guard
+        self.secrets = secrets
         self._names = plan.names
         prefixes = []
         for prefix in rule.boundary:
@@ -37,6 +44,9 @@ class Site:
                     raise FaultyRule(rule.file, [Fault(prefix.line, problem)])
                 prefixes.append(urls.absolute(written) or "")
         self.boundary = Boundary(prefixes)
+        for url in start_urls:
+            self.boundary.add_start(url)
+        self.sign_in = SignIn(rule.login, plan, secrets, self.boundary, start_urls) if rule.login else None
         self.outside = Skip(OUTSIDE, rule.boundary[0].line if rule.boundary else None)
         self._stop_texts = [
             (text, stop.line) for stop in rule.stops if stop.text and (text := self._filled(stop.text, stop.line))
@@ -44,9 +54,20 @@ class Site:
         self._stop_patterns = [(compile_regex(stop.regex), stop.line) for stop in rule.stops if stop.regex]
         for header in rule.headers:
             self._filled(header.value, header.line)
-        self.headers = render_headers(rule.headers, plan.names)
+        self._headers: tuple[dict[str, str], tuple[tuple[str, str], ...]] | None = None
         self._ignored = re.compile("|".join(map(translate, rule.ignored)), re.IGNORECASE) if rule.ignored else None
         self._codec = plan.codec
+
+    def headers(self, url: str) -> tuple[tuple[str, str], ...]:
+        """What the rule and its login add to a request, secrets and all."""
+        credentials = self.sign_in.headers(url) if self.sign_in else ()
+        if not (self._rule.headers and self.boundary.contains(url)):
+            return credentials
+        known = self.secrets.values
+        if self._headers is None or self._headers[0] != known:
+            ready = tuple(pair for pair in self._rule.headers if pair.value.names & self._rule.secrets <= known.keys())
+            self._headers = dict(known), render_headers(ready, {**self._names, **known})
+        return self._headers[1] + credentials
 
     def _filled(self, template: Template, line: int) -> str:
         try:
@@ -70,11 +91,13 @@ class Site:
                     return Skip("the stop-list's regex took too long", line)
         return None
 
-    def refusal(self, url: str) -> Skip | None:
-        """Why a link is not to be requested."""
+    def refusal(self, url: str, source: str) -> Skip | None:
+        """Why a link on the page at `source` is not to be requested."""
         if not self.boundary.contains(url):
             return self.outside
-        return self.stopped(url) or trap(url)
+        if self.sign_in and _SIGNS_OUT.search(url, len(urls.origin(url))):
+            return Skip("it would sign out", self.sign_in.login.line)
+        return self.stopped(url) or trap(url, source)
 
     def request_key(self, ask: Ask) -> int:
         url = urls.comparable(ask.url, self._ignored)
@@ -89,17 +112,22 @@ def _hash(data: bytes) -> int:
     return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
 
 
-def trap(url: str) -> Skip | None:
-    """Whether the URL has grown by repeating itself, as a relative link on a catch-all page makes it."""
+def trap(url: str, source: str) -> Skip | None:
+    """Whether a link or redirect from `source` has grown by repeating itself, as one on a catch-all page does."""
     if len(url) > LONGEST_URL:
         return Skip(f"over {LONGEST_URL:,} characters long")
     _, path, query = urls.split(url)
     if path.count("/") >= _TRAP_REPEATS:
-        # Numbers repeat in real paths: /list/0/0/0/0/1 is a filter with four choices left open.
-        pieces = Counter(piece for piece in path.split("/") if piece)
-        if any(count >= (_TRAP_REPEATS * 4 if piece.isdigit() else _TRAP_REPEATS) for piece, count in pieces.items()):
+        pieces, before = (Counter(filter(None, one.split("/"))) for one in (path, urls.split(source)[1]))
+        # Real paths repeat a piece too, as /list/0/0/0/0 does, but do not get longer by it from page to page.
+        grew = pieces.total() > before.total() and any(
+            0 < before[one] < n >= _TRAP_REPEATS for one, n in pieces.items()
+        )
+        if grew or (max(pieces.values(), default=0) >= _TRAP_REPEATS and _IN_A_ROW.search(f"{path}/")):
             return Skip("a trap: its path repeats itself")
     pairs = re.findall(r"[^&;?]+", query)
+    # A login or language link that carries the address of its own page nests it one level deeper each time.
+    pairs += re.findall(r"(?:\?|%3F)([\w-]+)(?:=|%3D)", _ENCODED_AGAIN.sub("%", f"?{query}"), re.IGNORECASE)
     if len(pairs) >= _TRAP_REPEATS and max(Counter(pairs).values()) >= _TRAP_REPEATS:
         return Skip("a trap: its query repeats itself")
     return None

@@ -119,7 +119,9 @@ class Starts:
                 if ask := self.ask(StartPlace(number, 0)):
                     self.first_urls.append(ask.url)
             except Unreadable as error:
-                faults.append(Fault(line, str(error)))
+                # Only webant try goes on without every param.
+                if all(plan.names.get(param.name, "") is not None for param in plan.rule.params):
+                    faults.append(Fault(line, str(error)))
         if faults:
             raise FaultyRule(plan.rule.file, faults)
 

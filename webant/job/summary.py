@@ -20,6 +20,10 @@ def summary(report: Report) -> str:
     resumed = ", resumed" * report.resumed
     limit = f", at its {report.limit} limit" if report.limit else ""
     rows = [("Pages", counts(report.pages, ("read",))), ("Records", counts(report.records, tuple(report.records)))]
+    if report.replayed:
+        rows.insert(1, ("", f"{report.replayed:,} of those read were unchanged, and were not downloaded"))
+    if report.missing:
+        rows.append(("", f"{report.missing:,} of those not seen are now missing"))
     if len(report.by_record) > 1:
         rows += [("", f"{name}: {counts(numbers, ('new',))}") for name, numbers in report.by_record.items()]
     rows += [("Skipped", f"{number:,} {reason}") for reason, number in report.skipped.items()]
@@ -31,6 +35,7 @@ def summary(report: Report) -> str:
     if report.examples:
         rows.append(("", f"all of them are in problems.jsonl and rejected.jsonl in {report.job}"))
     rows += [("Output", f"{output.location} ({output.records:,} records)") for output in report.outputs]
+    rows += [("Note", note) for note in report.notes]
     rows += [("Error", failure) for failure in report.failures]
     lines = [f"{report.rule}: {report.status} in {report.seconds:.1f} s{resumed}{limit}"]
     for number, (label, text) in enumerate(rows):

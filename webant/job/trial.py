@@ -1,27 +1,27 @@
 """Reading one page with a rule, outside any job."""
 
 import mimetypes
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from webant.errors import Mistake, Unreadable, quoted, suggestion
-from webant.extraction.documents import Document
-from webant.extraction.extract import Lack, extract
-from webant.extraction.plan import PagePlan, Plan
+from webant.errors import Mistake, Trouble, Unreadable, quoted, suggestion
+from webant.extraction.documents import Document, TooMuch
+from webant.extraction.extract import Lack, Need
+from webant.extraction.plan import PagePlan
 from webant.extraction.results import Extracted
-from webant.job.addresses import AddressGuard
-from webant.job.options import Options, Pace
-from webant.job.params import typed_params
-from webant.job.site import Site
-from webant.job.starts import Starts
+from webant.job.options import Options
+from webant.job.params import refuse_missing, typed_params
+from webant.job.reading import parse, read_page
+from webant.job.setup import Setup
 from webant.language.checks import url_problem
-from webant.language.faults import FaultyRule
 from webant.language.model import Rule
+from webant.language.names import NameFlow
 from webant.store.visits import Skip
 from webant.values import urls
-from webant.values.codec import Names, Value, is_empty
+from webant.values.codec import Value, is_empty
 
 _NO_SITE = "https://site.invalid/"
 
@@ -68,45 +68,43 @@ class Trial:
             raise Mistake(problem)
         self._place, self._page = place, page
         self.url = urls.absolute(place)
-        now = datetime.now().astimezone()
-        inherited = {name for one in pages for name in Plan(rule, {}, now).inherited(one)}
+        inherited = {name for one in pages for name in NameFlow(rule).inherited(one)}
         typed = typed_params(rule, given, options.params_file, sorted(inherited - {one.name for one in rule.params}))
-        self.plan = Plan(rule, {**{param.name: param.default for param in rule.params}, **typed}, now)
-        self.site = Site(self.plan, AddressGuard([*typed.values(), self.url or ""], options.allow))
-        self.pace = Pace(options, rule.limits)
-        try:
-            self._start_urls = Starts(self.plan).first_urls
-        except FaultyRule:
-            if all(self.plan.names[param.name] is not None for param in rule.params):
-                raise
-            self._start_urls = []
+        if rule.login and self.url:
+            refuse_missing(rule, typed)
+        # A saved page is not signed in to.
+        setup = Setup(
+            rule if self.url else replace(rule, login=None), typed, options, salt=os.urandom(16), also_start=self.url
+        )
+        self.plan, self.site, self.pace = setup.plan, setup.site, setup.pace
+        self._start_urls = setup.starts.first_urls
         self._base = self.url or next(iter(self._start_urls), _NO_SITE)
-        for url in (*self._start_urls, self._base):
-            self.site.boundary.add_start(url)
+        self.site.boundary.add_start(self._base)
 
-    def choose_page(self, body: bytes, content_type: str, url: str) -> PagePlan:
+    async def choose_page(self, body: bytes, content_type: str, url: str) -> PagePlan:
         """The page that was asked for, or else the one that reads the most from this document."""
-        if self._page:
-            return self.plan.pages[self._page]
+        pages = self.plan.pages
+        if self._page or len(pages) == 1:
+            return pages[self._page or next(iter(pages))]
         if len(self._start_urls) == len(self.plan.rule.starts) and self.url in self._start_urls:
-            return self.plan.pages[self.plan.rule.starts[self._start_urls.index(self.url)].page]
+            return pages[self.plan.rule.starts[self._start_urls.index(self.url)].page]
+        worth = dict.fromkeys(pages, (-1, 0))
+        for name, plan in pages.items():
+            with suppress(Unreadable, TooMuch):
+                found = await self._read_offline(plan, body, content_type, url)
+                filled = [(sum(not is_empty(value) for value in one.fields.values()), one) for one in found.records]
+                worth[name] = sum(count for count, one in filled if 2 * count > len(one.fields)), len(found.links)
+        return pages[max(worth, key=worth.__getitem__)]
 
-        def worth(plan: PagePlan) -> tuple[int, int]:
-            try:
-                found = _offline(
-                    plan,
-                    Document(url, body, content_type, encoding=plan.encoding, type=plan.page.type),
-                    self.plan.names,
-                )
-            except Unreadable:
-                return -1, 0
-            filled = [sum(not is_empty(value) for value in one.fields.values()) for one in found.records]
-            mostly = sum(count for count, one in zip(filled, found.records, strict=True) if 2 * count > len(one.fields))
-            return mostly, len(found.links)
+    async def _read_offline(self, plan: PagePlan, body: bytes, content_type: str, url: str) -> Extracted:
+        async def nothing(needs: list[Need]) -> list[Document | Lack]:
+            return [Lack("skipped", "a saved page's links are not opened")] * len(needs)
 
-        return max(self.plan.pages.values(), key=worth)
+        document = Document(url, body, content_type, encoding=plan.encoding, type=plan.page.type)
+        await parse(document)
+        return await read_page(plan, document, self.plan.names, 0, nothing)
 
-    def read_file(self) -> Tried:
+    async def read_file(self) -> Tried:
         """The file stands for a page at the rule's first start URL. Nothing is fetched."""
         try:
             body = Path(self._place).read_bytes()
@@ -115,23 +113,13 @@ class Trial:
                 f"{quoted(self._place)} cannot be read: {error.strerror}; name a saved page or a whole URL"
             ) from error
         content_type = mimetypes.guess_type(self._place)[0] or ""
-        plan = self.choose_page(body, content_type, self._base)
+        plan = await self.choose_page(body, content_type, self._base)
         try:
-            document = Document(self._base, body, content_type, encoding=plan.encoding, type=plan.page.type)
-            return self.tried(self._place, plan, _offline(plan, document, self.plan.names))
-        except Unreadable as error:
-            raise Mistake(f"{self._place}: {error}") from error
+            return self.tried(self._place, plan, await self._read_offline(plan, body, content_type, self._base))
+        except (Unreadable, TooMuch) as error:
+            raise Trouble(f"{self._place} could not be read: {error}") from error
 
     def tried(self, url: str, plan: PagePlan, extracted: Extracted) -> Tried:
-        return Tried(url, plan.name, extracted, [self.site.refusal(link.ask.url) for link in extracted.links])
-
-
-def _offline(plan: PagePlan, document: Document, names: Names) -> Extracted:
-    reading = extract(plan, document, names)
-    try:
-        needs = next(reading)
-        while True:
-            needs = reading.send([Lack("skipped", "a saved page's links are not opened")] * len(needs))
-    except StopIteration as done:
-        extracted: Extracted = done.value
-        return extracted
+        return Tried(
+            url, plan.name, extracted, [self.site.refusal(link.ask.url, self._base) for link in extracted.links]
+        )

@@ -8,7 +8,7 @@ from typing import TypeVar
 from webant.language import model
 from webant.language.escaping import body_context
 from webant.language.grammar import SELECTORS
-from webant.language.kinds import byte_count, names_in
+from webant.language.kinds import byte_count, names_in, revisit_seconds
 from webant.language.markup import Element
 from webant.language.templates import PAGE, PAGE_MEMBERS, Template, compile_expression, compile_template
 
@@ -16,11 +16,13 @@ _T = TypeVar("_T")
 _FILTERS = ("field", "each", "record", "follow", "open", "more")
 
 
-def build_rule(root: Element, file: str) -> model.Rule:
+def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
     return model.Rule(
         file=file,
         line=root.line,
-        digest=md5(repr(_essence(root)).encode()).hexdigest(),
+        digest=_digest(root, "about"),
+        reading_digest=_digest(root, "about", "publish", "expect"),
+        source=source,
         name=root.get("name") or "",
         encoding=root.get("encoding"),
         locale=root.get("locale"),
@@ -39,18 +41,18 @@ def build_rule(root: Element, file: str) -> model.Rule:
         ignored=tuple(name for item in root.all("ignore") for name in names_in(item.get("query") or "")),
         limits=next(map(_limits, root.all("limits")), model.Limits()),
         headers=_pairs(root, "header"),
-        pages=tuple(
-            model.Page(page.line, page.get("name") or "", page.get("encoding"), page.get("type"), _filters(page))
-            for page in root.all("page")
-        ),
+        login=next(map(_login, root.all("login")), None),
+        pages=tuple(map(_page, root.all("page"))),
         publishes=tuple(map(_publish, root.all("publish"))),
         expects=tuple(map(_expect, root.all("expect"))),
     )
 
 
-def _essence(element: Element) -> object:
-    children = [_essence(child) for child in element.children if child.tag != "about"]
-    return element.tag, sorted(element.attributes.items()), element.text.strip(), children
+def _digest(element: Element, *left_out: str) -> str:
+    children = [_digest(child) for child in element.children if child.tag not in left_out]
+    return md5(
+        repr((element.tag, sorted(element.attributes.items()), element.text.strip(), children)).encode()
+    ).hexdigest()
 
 
 def _optional(element: Element, name: str, convert: Callable[[str], _T]) -> _T | None:
@@ -90,7 +92,14 @@ def _limits(limits: Element) -> model.Limits:
 def _publish(publish: Element) -> model.Publish:
     driver = "file" if publish.get("file") else "table"
     condition = _optional(publish, "if", compile_expression)
-    return model.Publish(publish.line, publish.get("record") or "", driver, publish.get(driver) or "", condition)
+    return model.Publish(
+        publish.line,
+        publish.get("record") or "",
+        driver,
+        publish.get(driver) or "",
+        condition,
+        publish.get("missing") or "keep",
+    )
 
 
 def _expect(expect: Element) -> model.Expect:
@@ -102,6 +111,32 @@ def _expect(expect: Element) -> model.Expect:
         field=expect.get("field"),
         filled=_optional(expect, "filled", _share),
         failed=_optional(expect, "failed", _share),
+    )
+
+
+def _page(page: Element) -> model.Page:
+    revisit = revisit_seconds(page.get("revisit") or "always")
+    return model.Page(
+        page.line, page.get("name") or "", page.get("encoding"), page.get("type"), _filters(page), revisit
+    )
+
+
+def _login(login: Element) -> model.Login:
+    sending = _sending(login)
+    tokens = {field.get("name") for field in login.all("field")}
+    session = tuple(pair for pair in sending.headers if pair.name.lower() == "cookie" or pair.value.names & tokens)
+    return model.Login(
+        line=login.line,
+        url=_optional(login, "url", lambda url: compile_template(url, "url")),
+        form=login.get("form"),
+        ok=login.get("ok"),
+        expired=login.get("expired"),
+        sending=replace(sending, headers=tuple(pair for pair in sending.headers if pair not in session)),
+        is_basic=login.get("type") == "basic",
+        user=_optional(login, "user", compile_template),
+        password=_optional(login, "password", compile_template),
+        answer=model.Page(login.line, "", None, None, _filters(login)),
+        session=session,
     )
 
 

@@ -74,6 +74,10 @@ def check_requests(rule: Rule) -> Iterator[Fault]:
     for link in rule.filters():
         if isinstance(link, Linking):
             yield from _check_sending(link.line, link.sending)
+    if login := rule.login:
+        yield from _check_sending(login.line, login.sending)
+        if login.url and login.url.is_literal and (problem := url_problem(login.url.source)):
+            yield Fault(login.line, problem)
 
 
 def url_problem(text: str) -> str | None:
@@ -81,7 +85,7 @@ def url_problem(text: str) -> str | None:
     if urls.absolute(text) is None:
         return f"{quoted(text)} is not an http or https URL; write it whole, as in https://example.org/"
     if re.match(r"\s*\w+://[^/?#]*@", text):
-        return "the URL holds a user name or password; leave it out"
+        return 'the URL holds a user name or password; give them in <login type="basic">'
     return None
 
 

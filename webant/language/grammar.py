@@ -54,7 +54,20 @@ GRAMMAR: dict[str, Shape] = {
         "Where to start, what to read from each kind of page, and where the records go.",
         {"version": one_of("1"), "name": kinds.RULE_NAME},
         {"encoding": kinds.ENCODING, "locale": kinds.LOCALE, "timezone": kinds.TIMEZONE},
-        ("about", "param", "start", "boundary", "stop", "ignore", "limits", "header", "page", "publish", "expect"),
+        (
+            "about",
+            "param",
+            "start",
+            "boundary",
+            "stop",
+            "ignore",
+            "limits",
+            "header",
+            "login",
+            "page",
+            "publish",
+            "expect",
+        ),
     ),
     "about": Shape(
         "Who wrote the rule, and what it collects.",
@@ -63,7 +76,9 @@ GRAMMAR: dict[str, Shape] = {
         single=True,
     ),
     "param": Shape(
-        "A value from the operator.", {"name": kinds.NAME}, {"type": one_of("text"), "default": kinds.ANYTHING}
+        "A value from the operator.",
+        {"name": kinds.NAME},
+        {"type": one_of("text", "secret"), "default": kinds.ANYTHING},
     ),
     "start": Shape(
         "A first URL, and the page that reads it.",
@@ -101,7 +116,24 @@ GRAMMAR: dict[str, Shape] = {
     "query": Shape("Sets a query parameter; null leaves it out.", _PAIR),
     "data": Shape("Sets a form value; null leaves it out.", _PAIR),
     "body": Shape("The request's body.", optional={"type": kinds.TEXT}, text=kinds.TEMPLATE, single=True),
-    "page": Shape("What to do with one kind of document.", {"name": kinds.NAME}, _DOCUMENT, _FILTERS),
+    "login": Shape(
+        "How to sign in.",
+        optional=_METHOD
+        | {
+            "type": one_of("basic"),
+            "url": kinds.TRIMMED_TEMPLATE,
+            "user": kinds.TEMPLATE,
+            "password": kinds.TEMPLATE,
+            "ok": kinds.PAGE_TEST,
+            "expired": kinds.PAGE_TEST,
+        },
+        children=(*_SENDING, "field"),
+        one_needed=("url", "type"),
+        single=True,
+    ),
+    "page": Shape(
+        "What to do with one kind of document.", {"name": kinds.NAME}, _DOCUMENT | {"revisit": kinds.REVISIT}, _FILTERS
+    ),
     "field": Shape(
         "Reads one value and gives it a name.",
         {"name": kinds.NAME},
@@ -156,7 +188,7 @@ GRAMMAR: dict[str, Shape] = {
     "publish": Shape(
         "Where records go.",
         {"record": kinds.NAME},
-        {"file": kinds.TEXT, "table": kinds.TEXT} | _IF,
+        {"file": kinds.TEXT, "table": kinds.TEXT, "missing": one_of("keep", "mark", "delete")} | _IF,
         exclusive=(("file", "table"),),
         one_needed=("file", "table"),
     ),

@@ -75,13 +75,39 @@ def names_in(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in re.split(r"[\s,，]+", text) if name))
 
 
+def _header_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name):
+        raise Invalid("it is not a header name; write one such as Accept-Language")
+    if re.fullmatch("host|content-length|transfer-encoding|connection|upgrade|expect|proxy-.*", name.lower()):
+        raise Invalid("webant sets this header itself; remove it")
+
+
+def _test_of_page(source: str) -> None:
+    """A CSS selector for an HTML page, or JMESPath for a JSON one."""
+    try:
+        compile_json_path(source)
+    except Invalid:
+        compile_css(source)
+
+
+def revisit_seconds(text: str) -> float:
+    if text in ("never", "always"):
+        return float("inf") if text == "never" else 0.0
+    span = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([smhdw])", text)
+    if not span:
+        raise Invalid('it is not a time span; write "never", or one such as 30m, 12h, 7d or 2w')
+    return float(span[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}[span[2]]
+
+
 ANYTHING = Kind(str, verbatim=True)
 TEXT = Kind(str)
 NAME = _matching(_NAME, "it is not a name; use up to 100 letters, digits, _ and -, beginning with a letter")
 RULE_NAME = _matching(r"\w[\w.-]{0,99}", "it cannot name a job folder; use up to 100 letters, digits, _ and -")
 NAMES = _matching(rf"{_NAME}(?:[\s,，]+{_NAME})*", "it is not a list of field names; separate them with spaces")
 PATH = _matching(rf"{_NAME}(?:\.[\w-]+)*", "it is not a name; write one such as teaser or page.url, with no braces")
-HEADER_NAME = _matching(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", "it is not a header name; write one such as Accept-Language")
+HEADER_NAME = Kind(_header_name)
+PAGE_TEST = Kind(_test_of_page)
+REVISIT = Kind(revisit_seconds)
 COUNT = _matching(r"[0-9]{1,15}", "it is not a whole number; write digits only, as in 1000")
 POSITIVE = _matching(r"0*[1-9][0-9]{0,14}", "it is not a whole number above 0; write digits only, or leave it out")
 SECONDS = _matching(r"[0-9]{1,9}(?:\.[0-9]+)?|\.[0-9]+", "it is not a number of seconds; write one such as 0.5")

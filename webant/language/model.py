@@ -152,6 +152,30 @@ class Page:
     encoding: str | None
     type: str | None
     filters: tuple[Filter, ...]
+    revisit: float = 0.0
+    """Seconds for which a visit's results stand without a request."""
+
+
+@dataclass(frozen=True, eq=False)
+class Login:
+    line: int
+    url: Template | None
+    form: str | None
+    ok: str | None
+    expired: str | None
+    sending: Sending
+    """Without the headers of `session`."""
+    is_basic: bool
+    user: Template | None
+    password: Template | None
+    answer: Page
+    """Its fields, which read tokens from the answer."""
+    session: tuple[Pair, ...]
+    """Its Cookie header, and those that use its tokens. They go on every request to the login's origin."""
+
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        return tuple(field.name for field in self.answer.filters if isinstance(field, Field))
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,6 +239,7 @@ class Publish:
     """The attribute that names the destination: file or table."""
     destination: str
     condition: Template | None
+    missing: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -245,6 +270,9 @@ class Rule:
     line: int
     digest: str
     """Equal for two files that differ only in comments, layout and <about>."""
+    reading_digest: str
+    """The same, with <publish> and <expect> left out too."""
+    source: bytes
     name: str
     encoding: str | None
     locale: str | None
@@ -257,9 +285,16 @@ class Rule:
     ignored: tuple[str, ...]
     limits: Limits
     headers: tuple[Pair, ...]
+    login: Login | None
     pages: tuple[Page, ...]
     publishes: tuple[Publish, ...]
     expects: tuple[Expect, ...]
+
+    @property
+    def secrets(self) -> frozenset[str]:
+        """The names of the secret params and of the login's tokens."""
+        params = (param.name for param in self.params if param.type == "secret")
+        return frozenset((*params, *(self.login.tokens if self.login else ())))
 
     def filters(self) -> Iterator[Filter]:
         for page in self.pages:

@@ -10,7 +10,7 @@ from webant.language.model import Each, Field, Follow, Open, Page, Record, Rule,
 from webant.language.scopes import Scope, uses
 from webant.language.templates import PAGE, PAGE_MEMBERS, Template
 
-CLOCK_NAMES = ("today",)
+CLOCK_NAMES = ("today", "last_run")
 """Built-in names that hold everywhere. `page` holds on a page, and `position` inside each and record."""
 
 
@@ -21,13 +21,14 @@ class NameFlow:
         self.rule = rule
         self.faults: list[Fault] = []
         self.used: set[Field] = set()
-        self.everywhere = {*CLOCK_NAMES, *(param.name for param in rule.params)}
+        self.everywhere = {*CLOCK_NAMES, *(param.name for param in rule.params), *rule.secrets}
         # For each page, the names it takes from whatever leads to it, with the lines that use them.
         self._needs: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
         self._follows: list[tuple[Page, Follow, dict[str, Field]]] = []
         self._in_sight: dict[int, list[str]] = {}
         self._positioned: set[int] = set()
         self._inside: dict[int, set[str]] = {}
+        self._used_outside: set[str] = set()
         self.scopes: list[Scope] = []
         for page in rule.pages:
             self._read(page, Scope(page), {})
@@ -40,6 +41,22 @@ class NameFlow:
             *((header.line, header.value) for header in rule.headers),
         ):
             self.check_known(line, template, ())
+
+        if login := rule.login:
+            self._read(login.answer, Scope(login.answer), {})
+            self.used.update(self.scopes[-1].fields.values())
+            for name, lines in self._needs[login.answer.name].items():
+                self.faults += (
+                    Fault(line, self._unknown(name, self.everywhere)) for line in lines if name not in self.everywhere
+                )
+            for template in (login.url, login.user, login.password):
+                self.check_known(login.line, template, ())
+            for pair in (*login.sending.pairs, *login.session):
+                self.check_known(pair.line, pair.value, ())
+
+    def uses(self, name: str) -> bool:
+        """Whether a page or a start reads this param or built-in name."""
+        return name in self._used_outside or any(needs.get(name) for needs in self._needs.values())
 
     def inherited(self, page: str) -> tuple[str, ...]:
         """The names whose values a visit to this page carries."""
@@ -60,6 +77,7 @@ class NameFlow:
 
     def check_known(self, line: int, template: Template | None, known: Iterable[str]) -> None:
         visible = self.everywhere | set(known)
+        self._used_outside |= template.names if template else set()
         for name in template.names - visible if template else ():
             self.faults.append(Fault(line, self._unknown(name, visible)))
 

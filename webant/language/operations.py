@@ -7,7 +7,7 @@ No operation hands out a Python attribute or a callable.
 import operator
 import re
 from collections.abc import Callable, Mapping
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Context, Decimal
 
 from jinja2 import Undefined
@@ -145,12 +145,13 @@ def _number(value: Value) -> Value:
 
 
 def _as_moments(*sides: Value) -> tuple[Value, Value]:
-    """Bring dates to one kind. A time with no zone is taken to be in the other's."""
+    """Bring dates to one kind. Beside a date a time counts as its day, and one with no zone is in the other's."""
     left, right = (_moment(side) for side in sides)
-    if isinstance(left, date) and isinstance(right, date) and datetime in (type(left), type(right)):
-        left, right = (side if isinstance(side, datetime) else datetime.combine(side, time()) for side in (left, right))
+    if isinstance(left, datetime) and isinstance(right, datetime):
         zone = left.tzinfo or right.tzinfo
         return left.replace(tzinfo=left.tzinfo or zone), right.replace(tzinfo=right.tzinfo or zone)
+    if isinstance(left, date) and isinstance(right, date):
+        left, right = (side.date() if isinstance(side, datetime) else side for side in (left, right))
     return left, right
 
 

@@ -9,7 +9,7 @@ from webant.errors import Unreadable, quoted
 from webant.language.faults import Invalid
 
 REGEX_SECONDS = 2.0
-_MOST_REPEATS = 100_000
+_MOST_REPEATS = 5000
 
 
 class Pattern(Protocol):

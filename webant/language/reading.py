@@ -10,7 +10,8 @@ from webant.language.faults import Fault, FaultyRule
 from webant.language.markup import Element, read_markup
 from webant.language.model import Follow, Rule, Start
 from webant.language.names import NameFlow
-from webant.language.records import record_kinds
+from webant.language.records import MISSING_SINCE, record_kinds
+from webant.language.secrecy import check_login, check_secrets
 from webant.language.structure import check_structure
 
 MOST_ELEMENTS = 2000
@@ -28,7 +29,8 @@ def read_rule(source: bytes | str, file: str = "rule", *, needs_publish: bool = 
         faults.append(Fault(root.line, f"a rule may have {MOST_ELEMENTS:,} elements at most; split it, or use <range>"))
     elif root:
         check_structure(root, faults)
-        rule = build_rule(root, file)
+        # The mark outranks any encoding that a rule given as text declares.
+        rule = build_rule(root, file, source if isinstance(source, bytes) else source.encode("utf-8-sig", "replace"))
         damaged = {element.line: " ".join(element.lost) for element in _elements(root) if element.lost}
         faults += _check_meaning(rule, damaged, needs_publish)
         if not faults:
@@ -50,9 +52,16 @@ def _check_meaning(rule: Rule, damaged: dict[int, str], needs_publish: bool) -> 
     for publish in rule.publishes:
         if kind := kinds.get(publish.record):
             flow.check_known(publish.line, publish.condition, (*kind.members, *kind.key))
+        if publish.missing != "keep" and flow.uses("last_run"):
+            message = "a rule that uses last_run sees only part of the site, and cannot tell what is missing"
+            faults.append(Fault(publish.line, f"{message}; remove missing or last_run"))
+        elif publish.missing == "mark" and kind and MISSING_SINCE in kind.members:
+            faults.append(Fault(publish.line, f'missing="mark" writes "{MISSING_SINCE}" itself; rename that field'))
     faults += flow.faults
     faults += checks.check_references(rule, kinds)
     faults += checks.check_requests(rule)
+    faults += (fault for fault in check_login(rule) if fault.line not in damaged)
+    faults += check_secrets(rule)
     faults += checks.check_destinations(rule, kinds)
     for scope in flow.scopes:
         faults += (fault for fault in checks.check_scope(scope, rule) if fault.line not in damaged)

@@ -8,12 +8,15 @@ from webant.language.model import Each, Field, Filter, Open, Record, Rule
 from webant.language.scopes import Scope
 from webant.language.templates import PAGE
 
+MISSING_SINCE = "missing_since"
+
 
 @dataclass(frozen=True, slots=True)
 class Column:
     type: str | None
     """None when only the value tells, as for a member of a JSON object."""
     is_list: bool = False
+    default: str | None = field(default=None, compare=False)
 
 
 @dataclass(slots=True)
@@ -60,7 +63,7 @@ def _merge(record: Record, siblings: dict[str, Column | RecordKind], types: "_Ty
         if isinstance(item, Record):
             _merge(item, kind.members, types, faults)
             continue
-        column = Column(types.of(item), item.all and item.join is None)
+        column = Column(types.of(item), item.all and item.join is None, item.default)
         if item.name in record.key:
             kind.key_columns[item.name] = column
         if isinstance(kind.members.get(item.name), RecordKind):
@@ -128,4 +131,4 @@ class _Types:
         if len(source) > 1 or source[0] in self._ranges or any(other.all for other in origins):
             return {None}
         types = {self.of(other) for other in origins} | ({"text"} if source[0] in self._params else set())
-        return types or {{"position": "integer", "today": "date"}.get(source[0])}
+        return types or {{"position": "integer", "today": "date", "last_run": "datetime"}.get(source[0])}

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from functools import cache
 from hashlib import md5
@@ -51,6 +52,7 @@ _FILTERS_OF_NULL: dict[str, Callable[..., Value]] = {
     "length": lambda value: 0 if value is None else len(value),
     "tojson": lambda value: to_json(value).decode(),
     "@compare": operations.compare,
+    "@since": lambda value: date(1000, 1, 1) if value is None else value,
 }
 _TESTS = ("odd", "even", "none", "number", "string", "mapping", "sequence", "boolean", "true", "false", "divisibleby")
 _COMPARING_TESTS = {

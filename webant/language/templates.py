@@ -104,6 +104,15 @@ def _apply(name: str, value: nodes.Expr, *arguments: nodes.Expr) -> nodes.Filter
     return nodes.Filter(value, name, list(arguments), [], None, None)
 
 
+def _ordered(side: nodes.Expr, sign: str) -> nodes.Expr:
+    """Before the first run everything is newer than last_run, although that is null."""
+    if sign in ("lt", "lteq", "gt", "gteq") and any(
+        one.name == "last_run" for one in nodes.Tuple([side], "load").find_all(nodes.Name)
+    ):
+        return _apply("@since", side)
+    return side
+
+
 class _Rewriter(NodeTransformer):
     def __init__(self, context: str) -> None:
         self.context = context
@@ -124,8 +133,8 @@ class _Rewriter(NodeTransformer):
             case nodes.UnaryExpr():
                 return _apply("@calculate", nodes.Const(0), nodes.Const(node.operator), node.node)
             case nodes.Compare():
-                chain = [part for step in node.ops for part in (nodes.Const(step.op), step.expr)]
-                return _apply("@compare", node.expr, *chain)
+                chain = [part for step in node.ops for part in (nodes.Const(step.op), _ordered(step.expr, step.op))]
+                return _apply("@compare", _ordered(node.expr, node.ops[0].op), *chain)
             case nodes.Concat():
                 return _apply("@concat", *node.nodes)
             case nodes.Tuple(ctx="load") | nodes.List() | nodes.Dict():

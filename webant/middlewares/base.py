@@ -10,7 +10,8 @@ from webant.visiting import visitor_of
 class SiteMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self.site = visitor_of(crawler).site
+        self.visitor = visitor_of(crawler)
+        self.site = self.visitor.site
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

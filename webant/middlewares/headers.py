@@ -1,20 +1,24 @@
 from scrapy import Request
 
 from webant.middlewares.base import SiteMiddleware
-from webant.visiting import ASK, LEFT_ORIGIN
+from webant.visiting import ASK, ERRAND, LEFT_ORIGIN
 
 
 class HeadersMiddleware(SiteMiddleware):
-    """Adds the rule's <header>s to requests inside the boundary. A request's own header of that name wins.
+    """Adds the rule's <header>s inside the boundary, and the login's on its origin. A request's own header wins.
 
     A Cookie header joins the cookies that the site has set, which win over it.
     """
 
     def process_request(self, request: Request) -> None:
         ask = request.meta.get(ASK)
-        if not (self.site.headers or (ask and ask.headers)):
+        of_rule = self.site.headers(request.url)
+        if not (of_rule or (ask and ask.headers)):
             return
-        headers = {name.lower(): value for name, value in self.site.headers if self.site.boundary.contains(request.url)}
+        headers = {name.lower(): value for name, value in of_rule}
+        if request.meta.get(ERRAND) == "robots":
+            # A robots.txt is public, and asking for it must not use up a try of a wrong password.
+            headers.pop("authorization", None)
         if ask and not request.meta.get(LEFT_ORIGIN):
             headers |= {name.lower(): value for name, value in ask.headers}
         if not request.body:

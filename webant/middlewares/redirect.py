@@ -3,12 +3,12 @@ from urllib.parse import quote
 from scrapy import Request
 from scrapy.http import Response
 
-from webant.job.boundary import is_same_site
+from webant.job.boundary import is_downgrade, is_same_site, is_upgrade
 from webant.job.site import trap
 from webant.middlewares.base import SiteMiddleware
 from webant.store.visits import Skip
 from webant.values import urls
-from webant.visiting import LEFT_ORIGIN, Lasting, Skipped, referrer_for
+from webant.visiting import HOPS, LEFT_ORIGIN, Lasting, Skipped, referrer_for
 
 MOST_HOPS = 20
 _PRINTABLE = bytes(range(0x20, 0x7F))
@@ -31,9 +31,10 @@ class RedirectMiddleware(SiteMiddleware):
         url = urls.fetchable(resolved)
         if url is None:
             raise Skipped(Skip("it redirects to a URL that is not http or https"), request.url)
-        if skip := trap(url):
-            raise Skipped(skip, url)
         hops = [*request.meta.get("redirect_urls", ()), request.url]
+        request.meta.get(HOPS, []).append(url)
+        if skip := trap(url, request.url):
+            raise Skipped(skip, url)
         if len(hops) > MOST_HOPS:
             raise Lasting(f"it redirects over {MOST_HOPS} times")
         hop = request.replace(url=url, cookies=None)
@@ -47,14 +48,12 @@ class RedirectMiddleware(SiteMiddleware):
             hop = hop.replace(method="GET", body=b"")
             hop.headers.pop("Content-Type", None)
         source, target = urls.origin(request.url), urls.origin(url)
-        is_upgrade = urls.host_and_port(source)[0] == urls.host_and_port(target)[0] and url.startswith("https")
-        if source != target and not (is_upgrade and is_same_site(source, target)):
-            is_downgrade = source.startswith("https") and not target.startswith("https")
-            if hop.body and (is_downgrade or not is_same_site(source, target)):
+        if source != target and not is_upgrade(source, target):
+            if hop.body and (is_downgrade(source, target) or not is_same_site(source, target)):
                 raise Skipped(Skip("it redirects the request's body to another site"), url)
             self._strip(hop)
         else:
-            for name, _ in self.site.headers:
+            for name, _ in self.site.headers(request.url):
                 hop.headers.pop(name, None)
         return hop
 

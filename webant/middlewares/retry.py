@@ -1,27 +1,47 @@
+import asyncio
+import time
+
 from scrapy import Request
-from scrapy.exceptions import DecompressionError, DownloadFailedError, DownloadTimeoutError
+from scrapy.exceptions import DecompressionError, DownloadCancelledError, DownloadFailedError, DownloadTimeoutError
 from scrapy.http import Response
 
 from webant.middlewares.base import SiteMiddleware
-from webant.visiting import PASSING_STATUSES
+from webant.middlewares.pace import LONGEST_RETRY_AFTER, retry_after
+from webant.visiting import IS_LAST_TRY, PASSING_STATUSES, Lasting
 
 WAITS = (1.0, 2.0, 4.0)
+PASSING_ERRORS = (DownloadFailedError, DownloadTimeoutError, DecompressionError)
 
 
 class RetryMiddleware(SiteMiddleware):
-    """Tries a request that met a passing fault three more times, after 1, 2 and 4 seconds."""
+    """Tries a request that met a passing fault three more times, after 1, 2 and 4 seconds or what Retry-After asks.
 
-    def process_response(self, request: Request, response: Response) -> Request | Response:
-        return (response.status in PASSING_STATUSES and self._again(request)) or response
+    One whose Retry-After is over the cap fails at once.
+    """
 
-    def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        passing = isinstance(exception, DownloadFailedError | DownloadTimeoutError | DecompressionError)
-        return self._again(request) if passing else None
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        if response.status not in PASSING_STATUSES:
+            return response
+        asked = retry_after(response)
+        if asked > LONGEST_RETRY_AFTER:
+            raise Lasting(
+                f"HTTP {response.status}, with a Retry-After of {asked:,.0f} s, over {LONGEST_RETRY_AFTER:g} s"
+            )
+        return await self._again(request, asked) or response
 
-    def _again(self, request: Request) -> Request | None:
+    async def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        return await self._again(request, 0) if isinstance(exception, PASSING_ERRORS) else None
+
+    async def _again(self, request: Request, asked: float) -> Request | None:
         tries = request.meta.get("retry_times", 0)
-        if tries >= len(WAITS) or request.meta.get("dont_retry"):
+        if tries >= len(WAITS) or request.meta.get("dont_retry") or request.meta.get(IS_LAST_TRY):
             return None
+        until = time.monotonic() + max(WAITS[tries], asked)
+        with self.visitor.resting(request.url):
+            while (left := until - time.monotonic()) > 0:
+                if not self.crawler.engine.running:
+                    raise DownloadCancelledError("the run is being stopped")
+                await asyncio.sleep(min(left, 0.25))
         again = request.copy()
-        again.meta.update(retry_times=tries + 1, delay=WAITS[tries])
+        again.meta["retry_times"] = tries + 1
         return again

@@ -1,12 +1,12 @@
 from scrapy import Request
 
 from webant.middlewares.base import SiteMiddleware
-from webant.visiting import IS_ROBOTS, Skipped
+from webant.visiting import ERRAND, Skipped
 
 
 class StopListMiddleware(SiteMiddleware):
-    """Refuses any request, and any hop of one, that is on the rule's stop-list. Only robots.txt passes."""
+    """Refuses any request, and any hop of one, that is on the rule's stop-list. robots.txt and the login pass."""
 
     def process_request(self, request: Request) -> None:
-        if not request.meta.get(IS_ROBOTS) and (skip := self.site.stopped(request.url)):
+        if ERRAND not in request.meta and (skip := self.site.stopped(request.url)):
             raise Skipped(skip, request.url)

@@ -3,29 +3,29 @@
 import asyncio
 import gc
 import logging
+import time
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DownloadCancelledError, DropItem
+from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
-from twisted.python.failure import Failure
 
 from webant import components
 from webant.errors import Mistake, Trouble, Unreadable
 from webant.extraction.asking import submit_on
-from webant.extraction.documents import Document
 from webant.extraction.extract import Need
-from webant.extraction.results import Extracted, Problem
-from webant.items import Duplicate, Passage, Record, passage
+from webant.extraction.results import Extracted
+from webant.items import Conveyor
 from webant.job.discovery import repeats_predecessor
-from webant.job.identity import digests
 from webant.job.loading import load_rule
 from webant.job.run import Run
-from webant.store.visits import Outcome, Visit
-from webant.values.codec import from_json
-from webant.visiting import IS_START, Reader, Unread, request_for, unread
+from webant.language.model import Rule
+from webant.reader import Reader
+from webant.store.visits import Memory, Outcome, Visit
+from webant.visiting import HOPS, IS_LAST_TRY, IS_RECENT, IS_START, KNOWN, Unread, request_for, unread
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +35,10 @@ class RuleSpider(Spider):
 
     name = "rule"
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, crawler: Crawler) -> None:
         super().__init__()
-        self.run = run
-        self.site = run.site
-        self.pace = run.pace
+        self.run, self.site, self.pace = run, run.site, run.pace
+        self._conveyor = Conveyor(crawler)
         self._halting: asyncio.Future[None] | None = None
 
     @classmethod
@@ -51,18 +50,18 @@ class RuleSpider(Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, /, *args: Any, **arguments: Any) -> Self:  # type: ignore[override]
         arguments = dict(arguments.get("_arguments", arguments))
-        if not arguments.get("rule"):
+        rule = arguments.pop("rule", None)
+        if not rule:
             raise Mistake("no rule is named; add -a rule=site.xml")
-        rule = load_rule(arguments.pop("rule"), needs_publish=not crawler.settings.getdict("FEEDS"))
+        if not isinstance(rule, Rule):
+            rule = load_rule(rule, needs_publish=not crawler.settings.getdict("FEEDS"))
         declared = {param.name for param in rule.params}
         # scrapyd's own arguments begin with _.
         given = {name: str(value) for name, value in arguments.items() if name in declared or not name.startswith("_")}
-        spider = cls(Run(rule, given, components.options_of(crawler.settings)))
+        spider = cls(Run(rule, given, components.options_of(crawler.settings)), crawler)
         components.apply_pace(crawler.settings, spider.pace)
         spider._set_crawler(crawler)
         crawler.signals.connect(spider._opened, signals.spider_opened)
-        crawler.signals.connect(spider._item_dropped, signals.item_dropped)
-        crawler.signals.connect(spider._item_failed, signals.item_error)
         crawler.signals.connect(spider.run.close, signals.engine_stopped)
         return spider
 
@@ -71,93 +70,110 @@ class RuleSpider(Spider):
         gc.freeze()
         gc.set_threshold(20_000, 20, 20)
 
+    def resting(self, url: str) -> AbstractContextManager[None]:
+        return self.run.frontier.resting(url)
+
     def request_of(self, visit: Visit) -> Request:
-        request = request_for(
-            visit.ask, visit.referrer, depth=visit.depth, **{IS_START: bool(visit.start)}, **self._tries(visit)
-        )
+        meta = self._meta(visit) | {IS_START: bool(visit.start)}
+        if memory := self.run.usable_memory(visit):
+            plan = self.run.plan.pages[visit.page]
+            if time.time() - memory.checked < plan.page.revisit:
+                meta[IS_RECENT] = True
+            elif plan.is_replayable and all(one.etag or one.modified for one in memory.documents):
+                meta[KNOWN] = memory.documents[0]
+        request = request_for(visit.ask, visit.referrer, meta)
         request.callback, request.errback = self.parse, self._not_fetched
         request.cb_kwargs["visit"] = visit
         return request
 
-    def _tries(self, visit: Visit) -> dict[str, bool]:
-        return {"dont_retry": True} if visit.has_failed else {}
+    @staticmethod
+    def _meta(visit: Visit) -> dict[str, object]:
+        return {"depth": visit.depth, IS_LAST_TRY: visit.has_failed}
 
     async def parse(self, response: Response, visit: Visit) -> None:
-        outcome, extracted = Outcome(), None
+        reader = Reader(self.crawler, Outcome(url=response.url), self._meta(visit))
+        outcome, extracted = reader.outcome, None
+        outcome.detours += ((url, None) for url in response.meta.get(HOPS, ()))
         try:
-            plan = self.run.plan.pages[visit.page]
-            reader = Reader(self.crawler, outcome, **self._tries(visit))
-            document = await self._submitted(visit, reader.document(response, plan.encoding, plan.page.type), reader)
-            extracted = await reader.read(plan, document, self.run.plan.names | visit.values, visit.depth)
+            if response.status == 304 and visit.memory and (KNOWN in response.meta or IS_RECENT in response.meta):
+                extracted = await self._replay(visit, visit.memory, reader, is_recent=IS_RECENT in response.meta)
+                if extracted is None:
+                    outcome.detours.clear()
+                    response = await reader.download(visit.ask, visit.referrer, None, **{IS_START: bool(visit.start)})
+            if extracted is None:
+                extracted = await self._read(visit, response, reader)
             if repeats_predecessor(visit, extracted):
                 outcome.reason = "it repeats the page before it, which ends the chain"
             else:
                 outcome.problems = extracted.problems
-                await self._pipe(extracted, response, document.url, outcome)
-        except Unread as error:
-            outcome, extracted = error.outcome, None
+                await self._conveyor.carry(extracted.records, response, outcome)
         except Exception as error:
-            if not isinstance(error, Unreadable):
+            if not isinstance(error, Unread | Unreadable):
                 logger.exception("%s could not be read", response.url)
-            outcome, extracted = Outcome("failed", str(error) if isinstance(error, Unreadable) else repr(error)), None
+            failure = error.outcome if isinstance(error, Unread) else Outcome("failed", str(error) or repr(error))
+            failure.detours, outcome, extracted = outcome.detours, failure, None
         self._finish(visit, outcome, extracted)
 
-    async def _submitted(self, visit: Visit, document: Document, reader: Reader) -> Document:
-        """The answer to a start's form, if it has one."""
-        start = self.run.rule.starts[visit.start.start] if visit.start else None
-        if start is None or start.form is None or visit.start is None:
-            return document
-        ask = submit_on(document, start.form, start.sending, self.run.plan.names | self.run.starts.values(visit.start))
-        plan = self.run.plan.pages[visit.page]
-        return await reader.fetch(Need(ask, document.url, plan.encoding, plan.page.type))
+    async def _replay(self, visit: Visit, memory: Memory, reader: Reader, *, is_recent: bool) -> Extracted | None:
+        """The visit's stored results, unless a document of its `open` or `more` has changed."""
+        own, *others = memory.documents
+        outcome = reader.outcome
+        if is_recent:
+            outcome.detours += ((one.url, one.line) for one in memory.documents if one.url != visit.ask.url)
+            if visit.start:
+                self.site.boundary.start_redirects(visit.ask.url, own.url)
+        else:
+            for first in range(0, len(others), self.pace.concurrency):
+                some = others[first : first + self.pace.concurrency]
+                if not all(await asyncio.gather(*(reader.is_unchanged(one, own.url) for one in some))):
+                    return None
+        outcome.url, outcome.documents, outcome.is_replayed = own.url, len(memory.documents), True
+        outcome.memory = memory if is_recent else self.run.memory_of(visit, memory.documents)
+        return self.run.remembered(visit)
 
-    async def _pipe(self, extracted: Extracted, response: Response, url: str, outcome: Outcome) -> None:
-        """Send the records through the pipelines one by one, so that the visit is committed only after all of them."""
-        scraper = self.crawler.engine.scraper
-        for record, (digest, data) in zip(extracted.records, digests(extracted.records), strict=True):
-            current = Passage(record, digest)
-            passage.set(current)
-            await scraper.start_itemproc_async(Record(record.fields, record.name, url), response=response)
-            if current.version:
-                outcome.versions.append(current.version)
-            if current.version or isinstance(current.fault, Duplicate):
-                outcome.sightings.append(digest)
-            elif isinstance(current.fault, DropItem):
-                outcome.problems.append(Problem("dropped", url, 0, f"by a pipeline: {current.fault}", record.name))
-            else:
-                reason = f"a pipeline failed: {current.fault!r}"
-                outcome.problems.append(Problem("rejected", url, 0, reason, record.name, from_json(data)))
-                if outcome.state != "failed":
-                    outcome.state, outcome.reason = "failed", reason
-                    outcome.problems.append(Problem("failed", url, 0, reason))
-        passage.set(None)
-
-    def _item_dropped(self, exception: BaseException) -> None:
-        if current := passage.get():
-            current.fault = exception
-
-    def _item_failed(self, failure: Failure) -> None:
-        if current := passage.get():
-            current.fault = failure.value
+    async def _read(self, visit: Visit, response: Response, reader: Reader) -> Extracted:
+        run, outcome = self.run, reader.outcome
+        plan = run.plan.pages[visit.page]
+        need = Need(visit.ask, "", plan.encoding, plan.page.type, 0)
+        document = await reader.document(response, need)
+        if visit.start and (start := run.rule.starts[visit.start.start]).form:
+            ask = submit_on(document, start.form, start.sending, run.plan.names | run.starts.values(visit.start))
+            document = await reader.fetch(need._replace(ask=ask, referrer=document.url, line=start.line))
+        outcome.url = document.url
+        extracted = await reader.read(plan, document, run.plan.names | visit.values, visit.depth)
+        can_ask = plan.is_replayable and reader.is_settled
+        can_ask = can_ask and all(one.ask.method == "GET" and (one.etag or one.modified) for one in reader.fetched)
+        if outcome.state == "read" and (can_ask or plan.page.revisit):
+            documents = (
+                reader.fetched if can_ask else [one._replace(etag=None, modified=None) for one in reader.fetched]
+            )
+            outcome.memory, outcome.results = run.memory_of(visit, documents), extracted.packed()
+        return extracted
 
     def _not_fetched(self, failure: Any) -> None:
         if not failure.check(DownloadCancelledError, asyncio.CancelledError):
-            self._finish(failure.request.cb_kwargs["visit"], unread(failure.value, failure.request).outcome, None)
+            request = failure.request
+            outcome = unread(failure.value, request).outcome
+            outcome.detours = [(url, None) for url in request.meta.get(HOPS, ())]
+            self._finish(request.cb_kwargs["visit"], outcome, None)
 
     def _finish(self, visit: Visit, outcome: Outcome, extracted: Extracted | None) -> None:
         """A visit that failed while the run was being stopped is left unfinished, to be made again on resuming."""
         if self.run.trouble or (outcome.may_pass and not self.crawler.engine.running):
             return
+        if self.run.rule.secrets:
+            redact = self.site.secrets.redact
+            outcome.reason = outcome.reason and redact(outcome.reason)
+            outcome.problems = [one._replace(message=redact(one.message)) for one in outcome.problems]
         try:
-            with self.run.explained():
+            with self.run.folder.explained():
                 self.run.frontier.finish(visit, outcome, extracted)
         except Trouble as trouble:
             self.halt(trouble)
 
     def halt(self, trouble: Trouble) -> None:
-        """End the run early. What is committed stays, and the same command continues from there."""
+        """What is committed stays, and the same command continues from there."""
         if self.run.trouble is None:
             self.run.trouble = str(trouble)
-            self._halting = asyncio.ensure_future(
-                self.crawler.engine.close_spider_async(reason="trouble", mode="fast", error=True)
-            )
+            closing = self.crawler.engine.close_spider_async(reason="trouble", mode="fast", error=True)
+            self._halting = asyncio.ensure_future(closing)

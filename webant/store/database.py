@@ -9,11 +9,11 @@ from pathlib import Path
 from webant.errors import Trouble
 
 FORMAT = 1
-"""Kept in SQLite's user_version."""
+"""The revision of the last migration. SQLite's user_version repeats it, so that Alembic is loaded only to migrate."""
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """The store at this path, made if there is none."""
+    """The store at this path: made if there is none, and migrated if it is of an older format."""
     with explained(path):
         db = sqlite3.connect(path, isolation_level=None, timeout=10)
         version = db.execute("PRAGMA user_version").fetchone()[0]
@@ -23,7 +23,12 @@ def connect(path: Path) -> sqlite3.Connection:
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
         if version == 0:
             schema = files("webant.store").joinpath("schema.sql").read_text(encoding="utf-8")
-            db.executescript(f"BEGIN; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
+            stamp = f"INSERT INTO alembic_version VALUES ('{FORMAT}')"
+            db.executescript(f"BEGIN; {schema}; {stamp}; PRAGMA user_version = {FORMAT}; COMMIT")
+        elif version < FORMAT:
+            from webant.store.migrating import migrate
+
+            migrate(path, FORMAT)
     return db
 
 
@@ -44,5 +49,9 @@ def explained(path: Path) -> Iterator[None]:
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
-    with db:
+    try:
         yield
+        db.execute("COMMIT")
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK")

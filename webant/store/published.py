@@ -23,6 +23,12 @@ class Ledger:
             rows = [(self._target, identity, self._round) for identity in identities]
             self._db.executemany("INSERT OR REPLACE INTO published VALUES (?, ?, ?)", rows)
 
+    def keep(self, identities: Iterable[str]) -> None:
+        """Let rows that were noted before stay, without noting any that were not."""
+        with transaction(self._db):
+            rows = [(self._round, self._target, identity) for identity in identities]
+            self._db.executemany("UPDATE published SET round = ? WHERE target = ? AND identity = ?", rows)
+
     def left_over(self) -> list[str]:
         query = "SELECT identity FROM published WHERE target = ? AND round < ?"
         return [identity for (identity,) in self._db.execute(query, (self._target, self._round))]

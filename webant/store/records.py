@@ -1,11 +1,13 @@
 """The job's records: what a run saw is merged into them when it ends or is stopped."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from webant.store.database import transaction
 from webant.store.order import site_order
+from webant.store.runs import StoredRun
+from webant.store.visits import Version
 from webant.values.codec import Value, from_json, identity_of, is_empty
 
 _SEEN = """
@@ -17,11 +19,13 @@ _SEEN = """
     GROUP BY v.name, v.identity
 """
 _MERGE = """
-    INSERT INTO records (name, identity, key, digest, md5, run, place, rivals)
-    SELECT name, identity, :key, digest, md5, :run, place, rivals FROM seen WHERE name = :name
+    INSERT INTO records (name, identity, key, digest, md5, run, place, rivals, claims)
+    SELECT name, identity, :key, digest, md5, :run, place, rivals, :params FROM seen WHERE name = :name
     ON CONFLICT (name, identity) DO UPDATE SET
         md5_before = iif(run = excluded.run, md5_before, md5), digest = excluded.digest, md5 = excluded.md5,
-        run = excluded.run, place = excluded.place, rivals = excluded.rivals
+        run = excluded.run, place = excluded.place, rivals = excluded.rivals, missing_since = NULL,
+        claims = iif(instr(claims, :params), claims, claims || :params)
+    WHERE NOT :held
 """
 _RIVALS = """
     INSERT INTO problems
@@ -43,42 +47,102 @@ _SUPERSEDED = """
 """
 
 
+_FORGET_VISITS_AFTER_RUNS = 30
+
+
 class Stored(NamedTuple):
     name: str
     identity: str
     data: bytes
+    missing_since: str | None = None
 
 
 class RecordStore:
-    def __init__(self, db: sqlite3.Connection, run: int) -> None:
+    """At a run's end come `gather`, `merge` and perhaps `note_missing`. They may be repeated."""
+
+    def __init__(self, db: sqlite3.Connection, run: StoredRun) -> None:
         self._db = db
-        self._run = run
+        self._run = run.id
+        self._params = run.params
+        self._keys = run.progress.keys
 
-    def settle(self, keys: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
-        """Merge what the run has seen so far, and give the number of duplicates by name. It may be repeated.
+    def gather(self) -> dict[str, int]:
+        """Work out what the run has seen so far, and give the number of duplicates for each name that it has seen.
 
-        `keys` has the key fields by name. Of the records with one key, the first in the site's order wins.
+        Of the records with one key, the first in the site's order wins.
         """
         db, run = self._db, {"run": self._run}
         with transaction(db):
+            db.execute("DROP TABLE IF EXISTS temp.seen")
             db.execute("CREATE TEMP TABLE ranks (rank INTEGER PRIMARY KEY, visit INTEGER)")
             db.executemany("INSERT INTO ranks VALUES (?, ?)", enumerate(site_order(db, self._run)))
             db.execute(_SEEN, run)
-            duplicates = dict(db.execute("SELECT name, sum(times - 1 - rivals) FROM seen GROUP BY name"))
-            for name in duplicates:
-                self._rekey(name, keys[name])
-                db.execute(_MERGE, {**run, "name": name, "key": " ".join(keys[name])})
+            db.execute("DROP TABLE ranks")
             db.execute("DELETE FROM problems WHERE run = :run AND visit = 0", run)
             if db.execute("SELECT 1 FROM seen WHERE rivals").fetchone():
                 db.execute("CREATE INDEX temp.seen_by_identity ON seen (name, identity)")
                 db.execute(_RIVALS, run)
-            if duplicates and self._run > 1:
-                self._forget_replaced()
-            db.execute("DROP TABLE ranks")
-            db.execute("DROP TABLE seen")
-        return duplicates
+        return dict(db.execute("SELECT name, sum(times - 1 - rivals) FROM seen GROUP BY name"))
 
-    def _rekey(self, name: str, key: tuple[str, ...]) -> None:
+    def seen(self) -> Iterator[tuple[str, bytes]]:
+        """The name and fields of each gathered record."""
+        return self._db.execute("SELECT seen.name, data FROM seen CROSS JOIN versions USING (digest)")
+
+    def merge(self, held: Collection[str]) -> None:
+        """Make the gathered records the job's. Of the kinds in `held`, no stored record is changed or replaced."""
+        db = self._db
+        with transaction(db):
+            names = [name for (name,) in db.execute("SELECT DISTINCT name FROM seen").fetchall()]
+            for name in names:
+                key = self._keys[name]
+                if name not in held:
+                    self._rekey(name, key)
+                elif db.execute(
+                    "SELECT 1 FROM records WHERE name = ? AND (key = '' OR key != ?)", (name, " ".join(key))
+                ).fetchone():
+                    continue
+                db.execute(
+                    _MERGE,
+                    {
+                        "run": self._run,
+                        "params": self._params,
+                        "name": name,
+                        "key": " ".join(key),
+                        "held": name in held,
+                    },
+                )
+            if names and not held and self._run > 1:
+                self._forget_replaced()
+
+    def note_missing(self, since: str, discard: Collection[str]) -> int:
+        """After a run that saw the whole site: the records that it lacks are missing, unless other params found them.
+
+        Those of the kinds in `discard` are deleted. The result is how many have just gone missing.
+        """
+        db, values = self._db, {"run": self._run, "params": self._params, "since": since}
+        with transaction(db):
+            db.execute(
+                "UPDATE records SET claims = replace(claims, :params, '') WHERE run != :run AND instr(claims, :params)",
+                values,
+            )
+            count = db.execute(
+                "UPDATE records SET missing_since = :since WHERE claims = '' AND missing_since IS NULL", values
+            ).rowcount
+            db.executemany(
+                "DELETE FROM records WHERE name = ? AND missing_since IS NOT NULL", [(name,) for name in discard]
+            )
+        return count
+
+    def forget_old_visits(self) -> None:
+        """Keep the store from growing for ever on a site whose URLs come and go."""
+        old = "SELECT id FROM visits WHERE run < ? AND id NOT IN (SELECT visit FROM sightings)"
+        with transaction(self._db):
+            for table, column in (("links", "visit"), ("memories", "visit"), ("detours", "visit"), ("visits", "id")):
+                self._db.execute(
+                    f"DELETE FROM {table} WHERE {column} IN ({old})", (self._run - _FORGET_VISITS_AFTER_RUNS,)
+                )
+
+    def _rekey(self, name: str, key: list[str]) -> None:
         """After a rule has changed a key, older records take the new one. Those that lack its fields are dropped."""
         query = """SELECT r.identity, v.data FROM records r JOIN versions v USING (digest)
                    WHERE r.name = ? AND r.key != ?"""
@@ -106,13 +170,12 @@ class RecordStore:
     def in_order(self, name: str | None = None, *, this_run: bool = False) -> Iterator[Stored]:
         """The run's records in the site's order, and after them those that only earlier runs saw."""
         # Sorting first keeps the data out of the sorter.
-        query = """SELECT name, identity, digest FROM records WHERE (?1 IS NULL OR name = ?1) AND run >= ?2
-                   ORDER BY run DESC, place"""
-        data = self._db.cursor()
-        for kind, identity, digest in self._db.execute(query, (name, self._run if this_run else 0)):
-            yield Stored(
-                kind, identity, data.execute("SELECT data FROM versions WHERE digest = ?", (digest,)).fetchone()[0]
-            )
+        query = """SELECT digest, name, identity, missing_since FROM records
+                   WHERE (?1 IS NULL OR name = ?1) AND run >= ?2 ORDER BY run DESC, place"""
+        versions = self._db.cursor()
+        for digest, kind, identity, missing_since in self._db.execute(query, (name, self._run if this_run else 0)):
+            (data,) = versions.execute("SELECT data FROM versions WHERE digest = ?", (digest,)).fetchone()
+            yield Stored(kind, identity, data, missing_since)
 
     def counts(self, name: str) -> dict[str, int]:
         query = """SELECT total(run = ?1 AND md5_before IS NULL), total(run = ?1 AND md5_before != md5),
@@ -123,6 +186,8 @@ class RecordStore:
     def has_any(self, name: str) -> bool:
         return self._db.execute("SELECT 1 FROM records WHERE name = ?", (name,)).fetchone() is not None
 
-    def had_rivals(self, name: str, identity: str) -> bool:
-        query = "SELECT 1 FROM records WHERE name = ? AND identity = ? AND rivals"
-        return self._db.execute(query, (name, identity)).fetchone() is not None
+    def is_news(self, version: Version) -> bool:
+        """Whether a target would gain by having it before the run ends: it is new or changed, and had no rival."""
+        query = """SELECT 1 FROM records WHERE name = ? AND identity = ?
+                   AND (rivals OR (md5 = ? AND missing_since IS NULL))"""
+        return self._db.execute(query, (version.name, version.identity, version.md5)).fetchone() is None

@@ -1,18 +1,20 @@
 """The runs of a job."""
 
 import sqlite3
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
 import orjson
 
-from webant.store.database import transaction
+from webant.values.codec import Value, pack, unpack
 
 
 @dataclass(slots=True)
 class Progress:
     """What a run must remember besides its visits. It is committed with them."""
 
+    keys: dict[str, list[str]] = field(default_factory=dict)
+    """The key fields of each kind of record."""
     starts_fed: int = 0
     origins: list[str] = field(default_factory=list)
     """The boundary of a rule that states none."""
@@ -20,34 +22,87 @@ class Progress:
     in_last_round: bool = False
     limit: str | None = None
     """The limit that ended the run."""
+    is_fresh: bool = False
 
 
 @dataclass(slots=True)
 class StoredRun:
     id: int
+    rule: str
+    params: str
     started: datetime
     progress: Progress
-    is_resumed: bool
+    finished: str | None = None
+    exit_code: int | None = None
+    wish: str | None = None
 
 
-def begin_run(db: sqlite3.Connection, rule: str, params: str, now: datetime, *, fresh: bool) -> StoredRun:
-    """Continue the last run if it is unfinished and had this rule and these params. Otherwise start one."""
-    with transaction(db):
-        db.execute("UPDATE visits SET state = 'waiting' WHERE state = 'leased'")
-        last = db.execute("SELECT id, started, progress, rule, params, finished FROM runs ORDER BY id DESC").fetchone()
-        if last and last[3:] == (rule, params, None) and not fresh:
-            return StoredRun(last[0], datetime.fromisoformat(last[1]), Progress(**orjson.loads(last[2])), True)
-        values = (rule, params, now.isoformat(), orjson.dumps(Progress()))
-        number = db.execute("INSERT INTO runs (rule, params, started, progress) VALUES (?, ?, ?, ?)", values).lastrowid
-        db.execute("DELETE FROM problems")
-        db.execute("DELETE FROM starts")
-    assert number is not None
-    return StoredRun(number, now, Progress(), False)
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """What it takes to start the same run again, secrets aside."""
+
+    file: str
+    source: bytes
+    params: dict[str, str]
+    options: dict[str, Value]
 
 
-def save_progress(db: sqlite3.Connection, run: StoredRun) -> None:
-    db.execute("UPDATE runs SET progress = ? WHERE id = ?", (orjson.dumps(run.progress), run.id))
+class RunStore:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
 
+    def salt(self) -> bytes:
+        return bytes(self._db.execute("SELECT salt FROM job").fetchone()[0])
 
-def finish_run(db: sqlite3.Connection, run: StoredRun, now: datetime, exit_code: int) -> None:
-    db.execute("UPDATE runs SET finished = ?, exit_code = ? WHERE id = ?", (now.isoformat(), exit_code, run.id))
+    def last(self) -> StoredRun | None:
+        query = "SELECT id, rule, params, started, progress, finished, exit_code, wish FROM runs ORDER BY id DESC"
+        row = self._db.execute(query).fetchone()
+        if row is None:
+            return None
+        return StoredRun(*row[:3], datetime.fromisoformat(row[3]), Progress(**orjson.loads(row[4])), *row[5:])  # type: ignore[call-arg]
+
+    def add(self, rule: str, params: str, started: datetime, progress: Progress) -> StoredRun:
+        values = (rule, params, started.isoformat(), orjson.dumps(progress))
+        number = self._db.execute(
+            "INSERT INTO runs (rule, params, started, progress) VALUES (?, ?, ?, ?)", values
+        ).lastrowid
+        assert number is not None
+        for table in ("problems", "starts"):
+            self._db.execute(f"DELETE FROM {table}")
+        return StoredRun(number, rule, params, started, progress)
+
+    def take_up(self, run: StoredRun, launch: Launch) -> None:
+        """Make the run this process's own. The visits that an earlier one held are free again."""
+        self._db.execute("UPDATE visits SET state = 'waiting' WHERE state = 'leased'")
+        self._db.execute("UPDATE runs SET finished = NULL, exit_code = NULL, wish = NULL WHERE id = ?", (run.id,))
+        self._db.execute("DELETE FROM launch")
+        self._db.execute("INSERT INTO launch VALUES (?)", (pack(asdict(launch)),))
+        self.save_progress(run)
+
+    def launch(self) -> Launch:
+        return Launch(**unpack(self._db.execute("SELECT data FROM launch").fetchone()[0]))
+
+    def save_progress(self, run: StoredRun) -> None:
+        self._db.execute("UPDATE runs SET progress = ? WHERE id = ?", (orjson.dumps(run.progress), run.id))
+
+    def finish(self, run: StoredRun, now: datetime, exit_code: int, filled: dict[str, Value] | None) -> None:
+        query = "UPDATE runs SET finished = ?, exit_code = ?, filled = ? WHERE id = ?"
+        self._db.execute(query, (now.isoformat(), exit_code, filled and orjson.dumps(filled), run.id))
+
+    def last_complete(self, run: StoredRun) -> datetime | None:
+        """When the last run before this one began that had its params and ended with exit code 0."""
+        query = "SELECT started FROM runs WHERE id < ? AND params = ? AND exit_code = 0 ORDER BY id DESC"
+        row = self._db.execute(query, (run.id, run.params)).fetchone()
+        return datetime.fromisoformat(row[0]) if row else None
+
+    def usual_fill(self, run: StoredRun) -> dict[str, Value]:
+        query = "SELECT filled FROM runs WHERE id < ? AND params = ? AND filled IS NOT NULL ORDER BY id DESC"
+        row = self._db.execute(query, (run.id, run.params)).fetchone()
+        return dict(orjson.loads(row[0])) if row else {}
+
+    def wish(self, run: StoredRun) -> str | None:
+        wish: str | None = self._db.execute("SELECT wish FROM runs WHERE id = ?", (run.id,)).fetchone()[0]
+        return wish
+
+    def set_wish(self, run: StoredRun, wish: str | None) -> None:
+        self._db.execute("UPDATE runs SET wish = ? WHERE id = ?", (wish, run.id))

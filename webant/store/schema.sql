@@ -1,3 +1,10 @@
+CREATE TABLE job (
+    salt BLOB NOT NULL                    -- for the stand-ins of secrets
+);
+INSERT INTO job VALUES (randomblob(16));
+
+CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY);
+
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,
     rule TEXT NOT NULL,                   -- digest of the rule
@@ -5,7 +12,14 @@ CREATE TABLE runs (
     started TEXT NOT NULL,
     finished TEXT,
     exit_code INTEGER,
+    wish TEXT,                            -- pause or stop, from another process
+    filled BLOB,                          -- how full each field was, if the run can be compared with
     progress BLOB NOT NULL                -- see runs.Progress
+);
+
+-- What the last run was started with, secrets aside: see runs.Launch.
+CREATE TABLE launch (
+    data BLOB NOT NULL
 );
 
 -- A visit's row lasts across runs; `run` is the last one that met it.
@@ -26,7 +40,8 @@ CREATE TABLE visits (
     detail BLOB,                          -- method, body, headers, inherited values: see visits._detail
     may_pass INTEGER NOT NULL DEFAULT 0,  -- whether its failure is worth another try
     documents INTEGER NOT NULL DEFAULT 0,
-    bytes INTEGER NOT NULL DEFAULT 0
+    bytes INTEGER NOT NULL DEFAULT 0,
+    replayed INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX frontier ON visits (run, origin, depth) WHERE state = 'waiting';
 CREATE INDEX variants ON visits (request) WHERE detail IS NOT NULL;
@@ -47,6 +62,23 @@ CREATE TABLE links (
     down BLOB NOT NULL,
     across BLOB NOT NULL
 );
+
+-- What a visit read and gave when it was last read in full, to be replayed while that is unchanged.
+CREATE TABLE memories (
+    visit INTEGER PRIMARY KEY,
+    recipe TEXT NOT NULL,                 -- digest of the rule, the params and webant's version
+    checked REAL NOT NULL,                -- Unix time
+    documents BLOB NOT NULL,
+    results BLOB NOT NULL
+);
+
+-- The other URLs that a visit asked for: hops of redirects, and links of open and more.
+CREATE TABLE detours (
+    visit INTEGER NOT NULL,
+    url TEXT NOT NULL,
+    line INTEGER                          -- of the open or more; null for a redirect of the visit itself
+);
+CREATE INDEX detours_of_visit ON detours (visit);
 
 -- Each distinct record, once. `digest` is the MD5 of what was read, and `md5` that of `data`, which is what the
 -- pipelines made of it.
@@ -79,6 +111,8 @@ CREATE TABLE records (
     run INTEGER NOT NULL,                 -- the last that saw it
     place INTEGER NOT NULL,               -- in that run's order
     rivals INTEGER NOT NULL,              -- other records of that run with this key
+    claims TEXT NOT NULL,                 -- digests of the params under which the site still had it
+    missing_since TEXT,                   -- when the last of those claims ended
     PRIMARY KEY (name, identity)
 ) WITHOUT ROWID;
 

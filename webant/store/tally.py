@@ -21,15 +21,35 @@ class Tally:
         self._db = db
         self._run = {"run": run}
 
-    def read(self) -> tuple[int, int]:
-        """Documents and bytes."""
-        query = "SELECT total(documents), total(bytes) FROM visits WHERE run = :run"
-        documents, size = self._db.execute(query, self._run).fetchone()
-        return int(documents), int(size)
+    def read(self) -> tuple[int, int, int]:
+        """Documents, those of them that were replayed, and bytes."""
+        query = "SELECT total(documents), total(documents * replayed), total(bytes) FROM visits WHERE run = :run"
+        documents, replayed, size = self._db.execute(query, self._run).fetchone()
+        return int(documents), int(replayed), int(size)
 
-    def waiting(self) -> int:
-        query = "SELECT count(*) FROM visits WHERE run = :run AND state IN ('waiting', 'leased')"
+    def states(self) -> dict[str, int]:
+        query = "SELECT replace(state, 'leased', 'waiting'), count(*) FROM visits WHERE run = :run GROUP BY 1"
+        return dict(self._db.execute(query, self._run))
+
+    def records(self) -> int:
+        query = "SELECT count(*) FROM (SELECT DISTINCT name, identity FROM versions WHERE run = :run)"
         return int(self._db.execute(query, self._run).fetchone()[0])
+
+    def problem_counts(self) -> dict[str, int]:
+        return dict(self._db.execute(f"SELECT state, count(*) FROM ({_PROBLEMS}) GROUP BY 1", self._run))
+
+    def rejected(self) -> Iterator[tuple[str, bytes]]:
+        """The name and fields of each record that was rejected as it was read."""
+        query = "SELECT record, data FROM problems WHERE run = :run AND kind = 'rejected' AND message NOT LIKE 'zip %'"
+        return self._db.execute(f"{query} AND visit != 0 AND record IS NOT NULL AND data IS NOT NULL", self._run)
+
+    def held_back(self) -> str | None:
+        """Why a page that the rule leads to was not read, unless that was the rule's own choice."""
+        query = """SELECT reason FROM visits WHERE run = :run AND state = 'skipped' AND (
+                       reason LIKE '% limit' OR reason LIKE 'too many %' OR reason LIKE 'a private %'
+                       OR (decided_by IS NULL AND id IN (SELECT visit FROM links)))"""
+        row = self._db.execute(query, self._run).fetchone()
+        return row[0] if row else None
 
     def skipped(self) -> dict[str, int]:
         """Distinct URLs by reason."""

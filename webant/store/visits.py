@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from webant.extraction.results import Ask, Problem
 from webant.store.database import transaction
-from webant.store.runs import StoredRun, save_progress
+from webant.store.runs import RunStore, StoredRun
 from webant.values import urls
 from webant.values.codec import Value, pack, to_json, unpack
 
@@ -22,6 +22,24 @@ class StartPlace(NamedTuple):
     """Of its ranges that have an end."""
     step: int = 0
     """Along its range that has none."""
+
+
+class Fetched(NamedTuple):
+    """A document that a visit read, and what the server gave to ask whether it has changed."""
+
+    ask: Ask
+    url: str
+    """After redirects."""
+    line: int | None
+    """Of the open or more that asked for it."""
+    etag: str | None
+    modified: str | None
+
+
+class Memory(NamedTuple):
+    recipe: str
+    checked: float
+    documents: list[Fetched]
 
 
 @dataclass(slots=True)
@@ -41,6 +59,7 @@ class Visit:
     referrer: str | None = None
     has_failed: bool = False
     """Whether this is its last try."""
+    memory: Memory | None = None
 
 
 class Skip(NamedTuple):
@@ -67,12 +86,19 @@ class Outcome:
     decided_by: int | None = None
     may_pass: bool = False
     documents: int = 0
-    bytes: int = 0
+    size: int = 0
     sightings: list[Value] = field(default_factory=list)
     versions: list[Version] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     down: list[int] = field(default_factory=list)
     across: list[int] = field(default_factory=list)
+    url: str | None = None
+    """Where its own document was, after redirects."""
+    detours: list[tuple[str, int | None]] = field(default_factory=list)
+    memory: Memory | None = None
+    results: bytes | None = None
+    """To keep with `memory`. None keeps the stored ones, which a replay has just used."""
+    is_replayed: bool = False
 
 
 @dataclass(slots=True)
@@ -87,12 +113,13 @@ _ADD = """
     ON CONFLICT (key) DO UPDATE SET
         run = excluded.run, state = excluded.state, reason = excluded.reason, decided_by = excluded.decided_by,
         url = excluded.url, depth = excluded.depth, parent = excluded.parent, line = excluded.line,
-        detail = excluded.detail, may_pass = 0, documents = 0, bytes = 0
+        detail = excluded.detail, may_pass = 0, documents = 0, bytes = 0, replayed = 0
     WHERE run != excluded.run OR (excluded.depth < depth AND state IN ('waiting', 'skipped'))
 """
 _LEASE = """
-    SELECT v.id, v.key, v.request, v.url, v.page, v.depth, v.line, v.parent, v.detail, p.url, v.may_pass
-    FROM visits v INDEXED BY frontier LEFT JOIN visits p ON p.key = v.parent
+    SELECT v.id, v.key, v.request, v.url, v.page, v.depth, v.line, v.parent, v.detail, p.url, v.may_pass,
+           m.recipe, m.checked, m.documents
+    FROM visits v INDEXED BY frontier LEFT JOIN visits p ON p.key = v.parent LEFT JOIN memories m ON m.visit = v.id
     WHERE v.state = 'waiting' AND v.run = ? AND v.origin = ? AND v.depth <= ? ORDER BY v.depth, v.id LIMIT ?
 """
 
@@ -107,7 +134,8 @@ class VisitStore:
         with transaction(self._db):
             self._add(batch.found)
             self._finish(batch.finished)
-            save_progress(self._db, self._run)
+            self._remember(batch.finished)
+            RunStore(self._db).save_progress(self._run)
 
     def _add(self, found: list[tuple[Visit, Skip | None]]) -> None:
         run = self._run.id
@@ -134,9 +162,12 @@ class VisitStore:
     def _finish(self, finished: list[tuple[Visit, Outcome]]) -> None:
         run, many = self._run.id, self._db.executemany
         many(
-            """UPDATE visits SET state = ?, reason = ?, decided_by = ?, may_pass = ?, documents = ?, bytes = ?
-               WHERE id = ?""",
-            [(o.state, o.reason, o.decided_by, o.may_pass, o.documents, o.bytes, v.id) for v, o in finished],
+            """UPDATE visits SET state = ?, reason = ?, decided_by = ?, may_pass = ?, documents = ?, bytes = ?,
+               replayed = ? WHERE id = ?""",
+            [
+                (o.state, o.reason, o.decided_by, o.may_pass, o.documents, o.size, o.is_replayed, v.id)
+                for v, o in finished
+            ],
         )
         # A visit that failed in part is made again in the last round. If that gives nothing, the part stands.
         read = [(visit, outcome) for visit, outcome in finished if outcome.documents]
@@ -160,6 +191,32 @@ class VisitStore:
             "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [(run, v.id, *one[:-1], one.data and to_json(one.data)) for v, o in read for one in o.problems],
         )
+
+    def _remember(self, finished: list[tuple[Visit, Outcome]]) -> None:
+        many = self._db.executemany
+        many("DELETE FROM detours WHERE visit = ?", [(visit.id,) for visit, _ in finished])
+        many("INSERT INTO detours VALUES (?, ?, ?)", [(v.id, *one) for v, o in finished for one in o.detours])
+        kept = [(visit.id, outcome.memory, outcome.results) for visit, outcome in finished if outcome.memory]
+        many(
+            "INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?, ?)",
+            [
+                (id, memory.recipe, memory.checked, pack(memory.documents), results)
+                for id, memory, results in kept
+                if results
+            ],
+        )
+        many(
+            "UPDATE memories SET checked = ? WHERE visit = ?",
+            [(m.checked, id) for id, m, results in kept if not results],
+        )
+        many(
+            "DELETE FROM memories WHERE visit = ?",
+            [(v.id,) for v, o in finished if v.memory and not o.memory and (o.documents or o.state == "dead")],
+        )
+
+    def results(self, visit: Visit) -> bytes:
+        """What goes with the visit's memory."""
+        return bytes(self._db.execute("SELECT results FROM memories WHERE visit = ?", (visit.id,)).fetchone()[0])
 
     def lease(self, origin: str, deepest: int, count: int) -> list[Visit]:
         """The shallowest waiting visits of one origin. A restart frees them."""
@@ -193,7 +250,12 @@ class VisitStore:
         with transaction(self._db):
             query = "UPDATE visits SET state = 'waiting' WHERE run = ? AND state = 'failed' AND may_pass"
             self._db.execute(query, (self._run.id,))
-            save_progress(self._db, self._run)
+            RunStore(self._db).save_progress(self._run)
+
+    def queue_for_retry(self) -> None:
+        """Put every visit that failed or was refused back in the frontier, with all its tries ahead of it."""
+        query = """UPDATE visits SET state = 'waiting', may_pass = 0 WHERE run = ? AND state IN ('failed', 'refused')"""
+        self._db.execute(query, (self._run.id,))
 
     def skip_waiting(self, skip: Skip) -> int:
         """Give up the rest of the frontier, and say how many visits that was. One that failed before stays failed."""
@@ -212,14 +274,18 @@ def _detail(visit: Visit) -> bytes | None:
     ask = visit.ask
     if ask == Ask(ask.url) and not (visit.values or visit.follows or visit.start):
         return None
-    return pack([ask.method, ask.body.decode("latin-1"), ask.headers, visit.values, visit.follows, visit.start])
+    return pack([ask, visit.values, visit.follows, visit.start])
 
 
 def _visit(row: Any) -> Visit:
-    id, key, request, url, page, depth, line, parent, detail, referrer, has_failed = row
+    id, key, request, url, page, depth, line, parent, detail, referrer, has_failed, *memory = row
     visit = Visit(key, request, Ask(url), page, depth, line, {}, parent, None, None, id, referrer, bool(has_failed))
     if detail:
-        method, body, headers, visit.values, visit.follows, start = unpack(detail)
-        visit.ask = Ask(url, method, body.encode("latin-1"), tuple(map(tuple, headers)))
+        ask, visit.values, visit.follows, start = unpack(detail)
+        visit.ask = Ask.restored(ask)
         visit.start = StartPlace(*start) if start else None
+    if memory[0]:
+        visit.memory = Memory(
+            memory[0], memory[1], [Fetched(Ask.restored(ask), *rest) for ask, *rest in unpack(memory[2])]
+        )
     return visit

@@ -1,5 +1,6 @@
 """A file that takes another's place only once it is whole."""
 
+import filecmp
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,12 @@ class Replacement:
         self.file = self._draft.open("w+b")
 
     def commit(self) -> None:
+        """A file that would not change is left as it is."""
         self.file.flush()
+        filecmp.clear_cache()
+        if self._path.is_file() and filecmp.cmp(self._draft, self._path, shallow=False):
+            self.discard()
+            return
         os.fsync(self.file.fileno())
         self.file.close()
         self._draft.replace(self._path)

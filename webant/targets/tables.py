@@ -32,7 +32,7 @@ class TableTarget:
                 "--db must name a SQLite file; write sqlite:///shop.db, or sqlite:////srv/shop.db from the root"
             )
         assert url.database
-        if not Path(url.database).parent.is_dir():
+        if Path(url.database).parent != destination.folder and not Path(url.database).parent.is_dir():
             raise Mistake(f"the folder of the database {url.database} does not exist; make it first")
         self._engine = sa.create_engine(url, connect_args={"timeout": _LOCK_SECONDS})
         self._layout = lay_out(destination.name, destination.kind)

@@ -1,7 +1,8 @@
 """Values as text and as JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -11,6 +12,13 @@ import orjson
 # None, bool, int, float, Decimal, str, date, datetime, or lists and string-keyed dicts of those.
 Value: TypeAlias = Any
 Names: TypeAlias = Mapping[str, Value]
+_TAG = "\0"
+_READ_BACK: dict[str, Callable[[str], Value]] = {
+    "Decimal": Decimal,
+    "date": date.fromisoformat,
+    "datetime": datetime.fromisoformat,
+    "bytes": lambda text: text.encode("latin-1"),
+}
 
 
 def text_of(value: Value) -> str:
@@ -54,12 +62,12 @@ def identity_of(key: Names) -> str:
 
 
 def pack(value: Value) -> bytes:
-    """JSON that `unpack` turns back into the same types. Equal values give equal bytes."""
-    return orjson.dumps(_tagged(value))
+    """JSON that `unpack` turns back into the same types, tuples as lists. Equal values give equal bytes."""
+    return orjson.dumps(value, default=_tagged, option=orjson.OPT_PASSTHROUGH_DATETIME)
 
 
 def unpack(data: bytes) -> Value:
-    return _untagged(orjson.loads(data))
+    return json.loads(data, object_hook=_untagged) if b"\\u0000" in data else orjson.loads(data)
 
 
 def _exact(value: object) -> orjson.Fragment:
@@ -69,25 +77,14 @@ def _exact(value: object) -> orjson.Fragment:
 
 
 def _tagged(value: Value) -> Value:
-    if isinstance(value, dict):
-        return {"object": [[name, _tagged(member)] for name, member in value.items()]}
-    if isinstance(value, list | tuple):
-        return [_tagged(member) for member in value]
-    if isinstance(value, Decimal | date):
-        return {type(value).__name__: text_of(value)}
-    return value
+    if isinstance(value, tuple):
+        return list(value)
+    return {_TAG: [type(value).__name__, value.decode("latin-1") if isinstance(value, bytes) else text_of(value)]}
 
 
-def _untagged(value: Value) -> Value:
-    match value:
-        case list():
-            return [_untagged(member) for member in value]
-        case {"object": members}:
-            return {name: _untagged(member) for name, member in members}
-        case {"Decimal": text}:
-            return Decimal(text)
-        case {"date": text}:
-            return date.fromisoformat(text)
-        case {"datetime": text}:
-            return datetime.fromisoformat(text)
+def _untagged(value: dict[str, Value]) -> Value:
+    match value.get(_TAG):
+        case [str(kind), str(text)] if kind in _READ_BACK:
+            with suppress(ValueError, ArithmeticError):
+                return _READ_BACK[kind](text)
     return value

@@ -79,7 +79,7 @@ def _by_format(text: str, pattern: str, conventions: Conventions) -> datetime:
     if re.search("%[YyGcx]", pattern):
         return datetime.strptime(text, pattern)
     # With no year, sites mean the latest such day. Eight years back always hold a 29 February.
-    today = conventions.now.date()
+    today, conventions.used_now = conventions.now.date(), True
     if not re.search("%[dj]", pattern):
         return datetime.combine(today, datetime.strptime(text, pattern).timetz())
     for year in range(today.year, today.year - 9, -1):
@@ -166,6 +166,7 @@ def _in_words(text: str, conventions: Conventions) -> datetime:
     language = re.split("[-_]", conventions.locale or conventions.language or "")[0].lower()
     # Figures alone are what the patterns above have already turned down.
     if re.search(r"[^\W\d]", words) and (moment := _parse(words, language, conventions.now.replace(tzinfo=None))):
+        conventions.used_now = not re.search(r"\d{4}", words)
         return moment
     raise Unreadable(f"{quoted(text)} is not a whole date; set format to match it, or pick the date with like")
 

@@ -13,7 +13,7 @@ _SPLIT_ON_NUMBERS = frozenset({"es"})
 _SPLIT_ON_DATES = frozenset({"en"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Conventions:
     """How to read one field: `format` and `locale` come from the rule, and `language` from the page."""
 
@@ -22,6 +22,8 @@ class Conventions:
     locale: str | None = None
     language: str | None = None
     zone: tzinfo | None = None
+    used_now: bool = False
+    """Set when a value was read relative to `now`, and so would read differently on another day."""
 
     def decimal_mark(self) -> str | None:
         locale = self._settling(_SPLIT_ON_NUMBERS)

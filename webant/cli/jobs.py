@@ -1,0 +1,128 @@
+"""The commands that work on a job folder."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from webant.cli.arguments import AsJson, Database, JobName, Pairs, ParamsFile, named, print_json
+from webant.cli.run import crawl, show
+from webant.errors import Mistake
+
+if TYPE_CHECKING:
+    from webant.job.folder import OpenJob
+
+
+def status(job: JobName, as_json: AsJson = False) -> None:
+    """Show how a job's last run stands."""
+    from webant.job.control import status_of
+    from webant.job.folder import open_job
+    from webant.job.summary import printable
+
+    with open_job(job) as opened:
+        found = status_of(opened)
+    if as_json:
+        print_json(found)
+        return
+    print(printable(f"{found.job}: {found.status} (run {found.run} of {found.rule}, begun {found.started})"))
+    print(f"  Visits   {', '.join(f'{count:,} {state}' for state, count in found.visits.items()) or 'none yet'}")
+    print(f"  Records  {found.records:,}")
+    if found.status == "interrupted":
+        print(f"  Continue it with: webant resume {found.job}")
+
+
+def pause(job: JobName) -> None:
+    """Have a running job begin no more visits until it is resumed."""
+    _ask(job, "pause", "paused")
+
+
+def stop(job: JobName) -> None:
+    """Have a running job publish what it has and end. It can be resumed."""
+    _ask(job, "stop", "stopped")
+
+
+def _ask(job: str, wish: str | None, done: str) -> None:
+    from webant.job.control import ask
+    from webant.job.folder import open_job
+
+    with open_job(job) as opened:
+        ask(opened, wish)
+    print(f"{opened.folder.path}: {done}")
+
+
+def resume(job: JobName, params: Pairs = None, params_file: ParamsFile = None, as_json: AsJson = False) -> None:
+    """Let a paused job go on, or continue an interrupted run."""
+    from webant.job.folder import open_job
+
+    with open_job(job) as opened:
+        if opened.folder.is_busy():
+            _ask(job, None, "running")
+        elif opened.run.finished:
+            print(f"{opened.folder.path}: its last run has finished; webant run starts a new one")
+        else:
+            _run_again(opened, params, params_file, as_json, retry=False)
+
+
+def retry(job: JobName, params: Pairs = None, params_file: ParamsFile = None, as_json: AsJson = False) -> None:
+    """Fetch the pages that failed or were refused in a job's last run, and what they lead to."""
+    from webant.job.folder import open_job
+
+    with open_job(job) as opened:
+        _run_again(opened, params, params_file, as_json, retry=True)
+
+
+def _run_again(job: "OpenJob", pairs: list[str] | None, params_file: str | None, as_json: bool, *, retry: bool) -> None:
+    """With the rule, params and options of the last run. Its secrets come from its params file, or are given again."""
+    from webant.job.params import typed_params
+
+    rule, options, given = job.rule(), job.options(), named(pairs)
+    for name in given.keys() - rule.secrets:
+        raise Mistake(
+            f'only secrets can be given here, and "{name}" is none; webant run starts a run with other params'
+        )
+    file = (
+        params_file or options.params_file
+        if rule.secrets - given.keys() - set(rule.login.tokens if rule.login else ())
+        else None
+    )
+    defaults = {param.name: param.default for param in rule.params if param.default is not None}
+    in_file = typed_params(rule, {}, file)
+    # A param that the file has gained since then keeps the default that it had.
+    params = {name: defaults[name] for name in in_file if name in defaults} | job.launch.params | given
+    job.db.close()
+    report = crawl(
+        rule,
+        params,
+        WEBANT_OUT=options.out,
+        WEBANT_PARAMS=file,
+        WEBANT_ALLOW=list(options.allow),
+        WEBANT_DB=options.database,
+        WEBANT_RETRY=retry,
+        CONCURRENT_REQUESTS_PER_DOMAIN=options.concurrency,
+        DOWNLOAD_DELAY=options.delay,
+    )
+    show(report, as_json)
+    raise typer.Exit(report.exit_code)
+
+
+def export(
+    job: JobName,
+    rule: Annotated[
+        str | None, typer.Option(metavar="RULE", help="The job's rule with other <publish> elements.")
+    ] = None,
+    db: Database = None,
+    as_json: AsJson = False,
+) -> None:
+    """Publish a job's records again, without crawling."""
+    from webant.job import control
+    from webant.job.folder import open_job
+    from webant.job.loading import load_rule
+    from webant.job.summary import printable
+
+    with open_job(job) as opened:
+        report = control.export(opened, load_rule(rule) if rule else None, db)
+    if as_json:
+        print_json({"outputs": report.outputs, "failures": report.failures})
+    else:
+        lines = [f"{output.location} ({output.records:,} records)" for output in report.outputs] + report.failures
+        print(printable("\n".join(lines) or "the job has no record to publish"))
+    raise typer.Exit(report.exit_code)

@@ -1,0 +1,113 @@
+"""The end of a run, or a stop on the way: settle the records, judge the run, publish, and report."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from webant.extraction.plan import Plan
+from webant.job.expectations import shortfalls
+from webant.job.fill import Survey, Usual
+from webant.job.folder import JobFolder
+from webant.job.options import Options
+from webant.job.publishing import Publisher
+from webant.job.report import COUNTS, PAGE_FAULTS, Output, Report, write_problems
+from webant.job.setup import now
+from webant.store.records import RecordStore
+from webant.store.runs import RunStore, StoredRun
+from webant.store.tally import Tally
+from webant.targets.driver import Row
+
+_MOSTLY_EMPTY = 0.5
+
+
+class Conclusion:
+    """Its steps may be repeated, so a crash among them loses nothing."""
+
+    def __init__(self, plan: Plan, folder: JobFolder, options: Options, db: sqlite3.Connection, run: StoredRun) -> None:
+        self._plan, self._folder, self._run = plan, folder, run
+        self._runs, self._records, self._tally = RunStore(db), RecordStore(db, run), Tally(db, run.id)
+        self._usual = Usual(self._runs.usual_fill(run), plan.rule, plan.kinds)
+        self.publisher = Publisher(plan, folder.path, folder.database(options), db, self._records, self._usual)
+        self._survey = Survey(plan.kinds)
+        self.found_something = False
+        self.has_collapsed = False
+
+    def settle(self, report: Report, *, reached_end: bool) -> None:
+        plan, records, tally = self._plan, self._records, self._tally
+        duplicates = records.gather()
+        self.found_something = bool(duplicates)
+        survey = self._survey = Survey(plan.kinds).add(records.seen())
+        found = {name: survey.rows[name] for name in plan.kinds}
+        report.filled = survey.shares(survey.filled)
+        report.mostly_empty = [name for name, share in report.filled.items() if share < _MOSTLY_EMPTY]
+        report.pages["read"], report.replayed, report.bytes = tally.read()
+        problems = tally.problem_counts()
+        report.pages |= {kind: problems.get(kind, 0) for kind in PAGE_FAULTS}
+        report.pages["waiting"] = tally.states().get("waiting", 0)
+        report.skipped, report.limit = tally.skipped(), self._run.progress.limit
+        cut_short = self._cut_short(report, problems)
+
+        # A required field that has collapsed shows only in the records that were rejected for it.
+        if not (report.pages["failed"] or report.pages["refused"]):
+            survey.add(tally.rejected())
+        collapses = list(
+            self._usual.collapses(survey, saw_all=reached_end and not cut_short and not plan.uses_last_run)
+        )
+        self.has_collapsed = bool(collapses)
+        records.merge(held={name for name, _ in collapses})
+        for name in plan.kinds:
+            counts = records.counts(name) | {"duplicate": duplicates.get(name, 0), "rejected": 0}
+            report.by_record[name] = {count: counts[count] for count in COUNTS}
+        report.records = {count: sum(counts[count] for counts in report.by_record.values()) for count in COUNTS}
+        if reached_end:
+            report.failures += [message for _, message in collapses]
+            report.failures += shortfalls(plan, report, found, tally.lost_starts())
+            self._note_missing(report, cut_short or ("the run fell short" if report.failures else None))
+
+    def _cut_short(self, report: Report, problems: dict[str, int]) -> str | None:
+        if report.limit:
+            return f"the run ended at its {report.limit} limit"
+        for kind, what in (
+            ("failed", "a page failed"),
+            ("refused", "a page was refused"),
+            ("rejected", "a record was rejected"),
+        ):
+            if problems.get(kind):
+                return what
+        reason = self._tally.held_back()
+        return reason and f"a page was skipped ({reason})"
+
+    def _note_missing(self, report: Report, doubt: str | None) -> None:
+        publishes = self._plan.rule.publishes
+        if all(publish.missing == "keep" for publish in publishes):
+            return
+        if doubt or not self.found_something:
+            if report.records["not_seen"]:
+                report.notes.append(f"unseen records do not count as missing, since {doubt or 'none was found'}")
+            return
+        kept = {publish.record for publish in publishes if publish.missing != "delete"}
+        report.missing = self._records.note_missing(self._run.started.isoformat(), self._plan.kinds.keys() - kept)
+
+    def publish(self, report: Report) -> list[str]:
+        """Bring every target up to date. The result says why some could not be."""
+        outlets, troubles = self.publisher.publish_all(found_something=self.found_something)
+        for outlet in outlets:
+            self._tally.add(outlet.problems)
+            report.outputs.append(Output(outlet.target.location, outlet.written))
+            if outlet.problems and not outlet.written:
+                report.failures.append(f"{outlet.target.location} took no record: {outlet.problems[0].message}")
+        write_problems(self._tally.problems(), self._folder.path, report)
+        return troubles
+
+    def finish(self, exit_code: int) -> None:
+        self._records.forget_old_visits()
+        filled = (
+            None
+            if self.has_collapsed or (exit_code and not self.found_something)
+            else self._usual.with_run(self._survey)
+        )
+        self._runs.finish(self._run, now(), exit_code, filled)
+
+    def rows(self) -> Iterator[Row]:
+        """After `settle`: the records of this run, in the site's order."""
+        for record in self._records.in_order(this_run=True):
+            yield Row(self._plan.kinds[record.name], record.identity, record.data)

@@ -1,0 +1,78 @@
+"""Watching and steering a job from another process, and publishing it again."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from webant.errors import Mistake, Trouble
+from webant.job.conclusion import Conclusion
+from webant.job.folder import OpenJob
+from webant.job.report import Report
+from webant.job.setup import Setup
+from webant.language.model import Rule
+from webant.store.tally import Tally
+
+_STOP_SECONDS = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    job: str
+    rule: str
+    run: int
+    status: str
+    """running, paused, stopping, interrupted, complete or failed."""
+    started: str
+    finished: str | None
+    exit_code: int | None
+    visits: dict[str, int]
+    records: int
+
+
+def status_of(job: OpenJob) -> Status:
+    is_busy = job.folder.is_busy()
+    run = job.runs.last() or job.run
+    if run.finished:
+        status = "failed" if run.exit_code else "complete"
+    else:
+        status = {"pause": "paused", "stop": "stopping"}.get(run.wish or "", "running") if is_busy else "interrupted"
+    tally = Tally(job.db, run.id)
+    head = (str(job.folder.path), job.launch.file, run.id, status, run.started.isoformat(), run.finished, run.exit_code)
+    return Status(*head, tally.states(), tally.records())
+
+
+def ask(job: OpenJob, wish: str | None) -> None:
+    """Have the running job pause, go on (None) or stop. A stop is waited for."""
+    if not job.folder.is_busy():
+        raise Trouble(f"{job.folder.path} is not running")
+    job.runs.set_wish(job.run, wish)
+    deadline = time.monotonic() + _STOP_SECONDS
+    while wish == "stop" and job.folder.is_busy():
+        if time.monotonic() > deadline:
+            raise Trouble(f"{job.folder.path} has been asked to stop, and is still running")
+
+
+def export(job: OpenJob, rule: Rule | None, database: str | None) -> Report:
+    """Bring the targets up to date from the store. `rule` may publish elsewhere than the job's own."""
+    own = job.rule()
+    if rule and rule.reading_digest != own.reading_digest:
+        raise Mistake(f"{rule.file} reads other things than the job's rule did; change only <publish>, or run it")
+    rule, options = rule or own, job.options()
+    with job.folder.lock():
+        run = job.runs.last() or job.run
+        setup = Setup(
+            replace(rule, login=None),
+            job.launch.params,
+            options,
+            started=run.started,
+            last_run=job.runs.last_complete(run),
+        )
+        conclusion = Conclusion(
+            setup.plan, job.folder, replace(options, database=database or options.database), job.db, run
+        )
+        report = Report.begin(rule, job.folder.path, run, resumed=False)
+        with closing(conclusion.publisher):
+            conclusion.settle(report, reached_end=False)
+            report.failures += conclusion.publish(report)
+    report.status, report.exit_code = ("failed", 1) if report.failures else ("complete", 0)
+    return report

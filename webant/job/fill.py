@@ -1,0 +1,107 @@
+"""How full each field is, and whether that has collapsed since earlier runs, as it does when a site is redesigned."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import orjson
+
+from webant.language.model import Rule
+from webant.language.records import RecordKind
+from webant.values.codec import Value
+
+_USUALLY = 0.5
+"""Only a field that had a value in this share of records can collapse."""
+_FEWEST_LOST = 3
+
+
+class Survey:
+    """Counts by path, such as book.price or book.reviews.author."""
+
+    def __init__(self, kinds: dict[str, RecordKind]) -> None:
+        self._kinds = kinds
+        self.rows: Counter[str] = Counter()
+        self.filled: Counter[str] = Counter()
+        self.read: Counter[str] = Counter()
+        """Filled, and not with the field's default."""
+
+    def add(self, records: Iterable[tuple[str, bytes]]) -> "Survey":
+        iterator = iter(records)
+        while some := list(islice(iterator, 200)):
+            for name, kind in self._kinds.items():
+                self._count(name, kind, [orjson.loads(data) for record, data in some if record == name])
+        return self
+
+    def _count(self, path: str, kind: RecordKind, rows: list[Value]) -> None:
+        self.rows[path] += len(rows)
+        for name, member in kind.members.items():
+            values = [value for row in rows if isinstance(row, dict) and (value := row.get(name)) not in (None, "", [])]
+            self.filled[f"{path}.{name}"] += len(values)
+            if isinstance(member, RecordKind):
+                self._count(
+                    f"{path}.{name}", member, [row for value in values if isinstance(value, list) for row in value]
+                )
+            elif member.default is not None:
+                values = [value for value in values if not _is_default(value, member.default)]
+            self.read[f"{path}.{name}"] += len(values)
+
+    def shares(self, counts: Counter[str]) -> dict[str, float]:
+        return {path: count / rows for path, count in counts.items() if (rows := self.rows[path.rpartition(".")[0]])}
+
+
+def _is_default(value: Value, default: str) -> bool:
+    try:
+        return str(value).lower() == default.lower() or float(default) == value
+    except ValueError:
+        return False
+
+
+class Usual:
+    """The fill of the last healthy run with the same params. A field with its own <expect> is left to that."""
+
+    def __init__(self, stored: dict[str, Value], rule: Rule, kinds: dict[str, RecordKind]) -> None:
+        self._stored, self._rule, self._kinds = stored, rule, kinds
+        expected = {f"{expect.record}.{expect.field}" for expect in rule.expects}
+        self._shares: dict[str, float] = {
+            path: share
+            for path, share in stored.get("shares", {}).items()
+            if share >= _USUALLY and path not in expected
+        }
+
+    def with_run(self, survey: Survey) -> dict[str, Value]:
+        """What to store for later runs to be compared with."""
+        counts = {name: survey.rows[name] for name in self._kinds if survey.rows[name]}
+        return {
+            "shares": self._stored.get("shares", {}) | survey.shares(survey.read),
+            "counts": self._stored.get("counts", {}) | counts,
+        }
+
+    def is_thin(self, name: str, data: bytes) -> bool:
+        """Whether a record lacks something that its kind usually has."""
+        if not self._shares:
+            return False
+        survey = Survey({name: self._kinds[name]}).add([(name, data)])
+        return any(share == 0 and path in self._shares for path, share in survey.shares(survey.read).items())
+
+    def collapses(self, survey: Survey, *, saw_all: bool) -> Iterator[tuple[str, str]]:
+        """The kind of record and a message, for each field that has fallen to half its usual share or less."""
+        for path, share in survey.shares(survey.read).items():
+            usual, rows = self._shares.get(path, 0), survey.rows[path.rpartition(".")[0]]
+            if share <= usual / 2 and (usual - share) * rows >= _FEWEST_LOST:
+                name, field = path.split(".")[:2]
+                if any(expect.record == name and expect.field == field for expect in self._rule.expects):
+                    continue
+                yield (
+                    name,
+                    f'"{path}" has collapsed: it has a value in {share:.0%} of records, and had one in {usual:.0%}, '
+                    f'so the stored "{name}" records were left as they are; mend its selector, or accept this with '
+                    f'<expect record="{name}" field="{field}" filled="0%"/>',
+                )
+        counted = {expect.record for expect in self._rule.expects if expect.least is not None}
+        for name, usual in self._stored.get("counts", {}).items() if saw_all and survey.rows.total() else ():
+            if name in self._kinds and name not in counted and usual >= _FEWEST_LOST and not survey.rows[name]:
+                yield (
+                    name,
+                    f'the run found no "{name}" record, where earlier ones found {usual:,}; mend its selector, '
+                    f'or accept this with <expect record="{name}" min="0"/>',
+                )

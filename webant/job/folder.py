@@ -1,0 +1,84 @@
+"""A job folder: its lock, its store, and what its last run was started with."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from webant.errors import Mistake, Trouble, quoted
+from webant.job.options import Options
+from webant.language.model import Rule
+from webant.language.reading import read_rule
+from webant.store.database import connect, explained
+from webant.store.runs import Launch, RunStore, StoredRun
+
+# Longer than `is_busy` holds the lock.
+_LOCK_SECONDS = 0.5
+
+
+class JobFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.store = path / "state.db"
+
+    def explained(self) -> AbstractContextManager[None]:
+        """Raises Trouble for a fault of the disk or the store."""
+        return explained(self.store)
+
+    def database(self, options: Options) -> str:
+        return options.database or f"sqlite:///{self.path / 'data.db'}"
+
+    def lock(self) -> AbstractContextManager[object]:
+        """The system frees the lock when its process ends, however that happens."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            raise Mistake(
+                f"the job folder {self.path} is a file, or lies under one; choose another with --out"
+            ) from None
+        try:
+            return FileLock(self.path / "run.lock").acquire(timeout=_LOCK_SECONDS)
+        except Timeout:
+            raise Trouble(
+                f"another run is using {self.path}; wait for it, or end it with: webant stop {self.path}"
+            ) from None
+
+    def is_busy(self) -> bool:
+        try:
+            with FileLock(self.path / "run.lock").acquire(timeout=0.1):
+                return False
+        except Timeout:
+            return True
+
+
+class OpenJob:
+    """A job that has had a run."""
+
+    def __init__(self, folder: JobFolder, db: sqlite3.Connection, run: StoredRun) -> None:
+        self.folder, self.db, self.run = folder, db, run
+        self.runs = RunStore(db)
+        self.launch: Launch = self.runs.launch()
+
+    def rule(self) -> Rule:
+        return read_rule(self.launch.source, self.launch.file, needs_publish=False)
+
+    def options(self) -> Options:
+        stored = Options(**self.launch.options)
+        return replace(stored, out=str(self.folder.path), allow=tuple(stored.allow))
+
+
+@contextmanager
+def open_job(given: str) -> Iterator[OpenJob]:
+    """`given` is the job's folder, or the name of a rule whose folder is in ./out."""
+    folders = [JobFolder(Path(given)), JobFolder(Path("out", given))]
+    folder = next((one for one in folders if one.store.is_file()), None)
+    if folder is None:
+        raise Mistake(f"{quoted(given)} is not a job folder; name the folder of a run, such as out/RULE_NAME")
+    with folder.explained(), closing(connect(folder.store)) as db:
+        run = RunStore(db).last()
+        if run is None:
+            raise Trouble(f"no run has begun in {folder.path}")
+        yield OpenJob(folder, db, run)

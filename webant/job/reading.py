@@ -1,0 +1,151 @@
+"""Reads a page within limits of time and memory, so that no page and no selector can hold up the run.
+
+Python code is stopped by a timer. The parser and the selector engines are C, which nothing can stop, so where they
+might take long the same step is first rehearsed in a child process that can be killed.
+"""
+
+import asyncio
+import os
+import re
+import signal
+import sys
+import threading
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from weakref import WeakKeyDictionary
+
+from selectolax.lexbor import LexborNode
+
+from webant.errors import Unreadable
+from webant.extraction.documents import Document, TooMuch
+from webant.extraction.extract import Lack, Need, extract
+from webant.extraction.plan import PagePlan
+from webant.extraction.results import Extracted
+from webant.language.weights import HEAVY
+from webant.values.codec import Names, pack
+
+PARSE_SECONDS, PARSE_SECONDS_PER_MB = 2.0, 0.2
+READ_SECONDS, READ_SECONDS_PER_MB = 5.0, 3.0
+MEMORY = 1_000_000_000
+_READ_SECONDS_PER_DOCUMENT = 0.05
+_HAS_LIMITS = sys.platform != "win32"
+_LONG_TAG = re.compile(r"<[a-zA-Z](?:[^<>\s]*+\s++){2000}")
+_DEEP = " > ".join("*" * 60)
+_turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+
+Fetch = Callable[[list[Need]], Awaitable[list[Document | Lack]]]
+
+
+class _Overtime(BaseException):
+    """Not an Exception, so that nothing on its way out takes it for a value that cannot be read."""
+
+
+async def parse(document: Document) -> None:
+    """Raises Unreadable for a broken document, and TooMuch for one that takes too long or too much memory."""
+    seconds = PARSE_SECONDS + PARSE_SECONDS_PER_MB * len(document.text) / 1e6
+    if _is_large(document) and not await _survives(lambda: document.root, seconds):
+        raise TooMuch(f"its markup is nested too deeply or is too dense: parsing takes over {seconds:.0f} s or 1 GB")
+    document.root  # noqa: B018
+
+
+async def read_page(plan: PagePlan, document: Document, names: Names, depth: int, fetch: Fetch) -> Extracted:
+    """Extract from a parsed document. Raises TooMuch."""
+    reading = extract(plan, document, names, depth)
+    answers: list[Document | Lack] | None = None
+    allowed, used, is_risky = READ_SECONDS, 0.0, plan.weight >= HEAVY
+
+    def step() -> list[Need] | Extracted:
+        try:
+            return next(reading) if answers is None else reading.send(answers)
+        except StopIteration as done:
+            extracted: Extracted = done.value
+            return extracted
+
+    while True:
+        for one in [document] if answers is None else answers:
+            if isinstance(one, Document):
+                allowed += _READ_SECONDS_PER_DOCUMENT + READ_SECONDS_PER_MB * len(one.text) / 1e6
+                is_risky = is_risky or (plan.weight > 1 and (_is_large(one) or _is_deep(one)))
+        try:
+            if is_risky and not await _survives(lambda: pack(getattr(step(), "records", None)), allowed - used):
+                raise _Overtime
+            began = time.thread_time()
+            with _timer(allowed - used):
+                result = step()
+            used += time.thread_time() - began
+        except (_Overtime, MemoryError):
+            raise TooMuch(
+                f"reading it takes over {allowed:.0f} s or 1 GB; simplify the selectors of its page"
+            ) from None
+        if isinstance(result, Extracted):
+            return result
+        answers = await fetch(result)
+
+
+def _is_large(document: Document) -> bool:
+    """Whether the parser, which is quadratic in nesting and in attributes, could take seconds."""
+    text = document.text
+    if len(text) < 10_000 or text.lstrip()[:1] in "{[":
+        return False
+    tags = text.count("<")
+    if tags > 40_000 or (tags > 2000 and tags - 2 * text.count("</") > 2000):
+        return True
+    return len(text) > 100_000 and _LONG_TAG.search(text) is not None
+
+
+def _is_deep(document: Document) -> bool:
+    root = document.root
+    return isinstance(root, LexborNode) and root.css_first(_DEEP) is not None
+
+
+@contextmanager
+def _timer(seconds: float) -> Iterator[None]:
+    if not _HAS_LIMITS or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    if signal.getsignal(signal.SIGVTALRM) is not _overtime:
+        signal.signal(signal.SIGVTALRM, _overtime)
+    signal.setitimer(signal.ITIMER_VIRTUAL, max(seconds, 0.01), 0.5)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _overtime(*_: object) -> None:
+    raise _Overtime
+
+
+async def _survives(action: Callable[[], object], seconds: float) -> bool:
+    """Whether a copy of this process gets through the action within the limits. The run goes on meanwhile."""
+    if not _HAS_LIMITS:
+        return True
+    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(2)):
+        child = os.fork()
+        if child == 0:
+            _rehearse(action, seconds)
+        _, status = await asyncio.to_thread(os.waitpid, child, 0)
+    return status == 0
+
+
+def _rehearse(action: Callable[[], object], seconds: float) -> None:
+    code = 1
+    try:
+        import resource
+
+        signal.set_wakeup_fd(-1)
+        os.closerange(0, 65536)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_PROF, max(seconds, 0.01))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(OSError, ValueError), open("/proc/self/statm") as sizes:  # noqa: PTH123
+            most = int(sizes.read().split()[0]) * resource.getpagesize() + MEMORY
+            resource.setrlimit(resource.RLIMIT_AS, (most, most))
+        # Faults of the page itself are for the real reading to report.
+        with suppress(Unreadable, TooMuch):
+            action()
+        code = 0
+    finally:
+        os._exit(code)

@@ -1,0 +1,78 @@
+"""The checks of <login>, and of where a secret may stand."""
+
+import re
+from collections.abc import Iterator
+
+from webant.language.faults import Fault
+from webant.language.model import Field, Linking, Pair, Rule, Sending
+from webant.language.scopes import uses
+from webant.language.templates import Template
+
+_WHERE = "a secret may stand only in <login>, <header> and <query>"
+
+
+def check_login(rule: Rule) -> Iterator[Fault]:
+    login = rule.login
+    if login is None:
+        return
+    if login.is_basic and not (login.user and login.password):
+        yield Fault(login.line, 'a basic login needs both; add user="{{ user }}" and password="{{ password }}"')
+    if login.is_basic and (login.form or login.sending.pairs or login.tokens):
+        yield Fault(login.line, "a basic login sends no form and reads no field; remove them, or the type")
+    if not login.is_basic and (login.user or login.password):
+        yield Fault(login.line, 'user and password are for type="basic"; send form values with <data name value>')
+    if login.ok and not login.url:
+        yield Fault(login.line, 'ok needs a page to look at; add url="..."')
+    templates = [login.url, *(pair.value for pair in login.sending.pairs)]
+    for name in {name for template in templates if template for name in template.names} & set(login.tokens):
+        yield Fault(login.line, f'"{name}" is read from the answer to this request; use it in a <header>')
+
+
+def check_secrets(rule: Rule) -> Iterator[Fault]:
+    secrets = rule.secrets
+    for param in rule.params:
+        if param.type == "secret" and param.default is not None:
+            yield Fault(param.line, "a secret cannot have a default, since rules are shared; give it with --params")
+        if rule.login and param.name in rule.login.tokens:
+            yield Fault(param.line, f'"{param.name}" names a param and a field of the login; rename one')
+
+    def misplaced(line: int, *templates: Template | None) -> Iterator[Fault]:
+        for name in {name for template in templates if template for name in template.names} & secrets:
+            yield Fault(line, f'"{name}" is a secret, and {_WHERE}; move it to one of those')
+
+    def in_request(sending: Sending) -> Iterator[Fault]:
+        for pair in sending.pairs:
+            if pair in sending.queries or pair in sending.headers:
+                yield from _plainly(pair, secrets)
+            else:
+                yield from misplaced(pair.line, pair.value)
+
+    for start in rule.starts:
+        yield from misplaced(start.line, start.url)
+        yield from in_request(start.sending)
+        for item in start.ranges:
+            yield from misplaced(item.line, item.first, item.last, item.step)
+    for line, template in (
+        *((prefix.line, prefix.url) for prefix in rule.boundary),
+        *((stop.line, stop.text) for stop in rule.stops),
+        *((publish.line, publish.condition) for publish in rule.publishes),
+    ):
+        yield from misplaced(line, template)
+    for one in rule.filters():
+        yield from misplaced(one.line, one.condition, *(selector.template for selector in one.selectors))
+        for name in {selector.source[0] for selector in one.selectors if selector.source} & secrets:
+            yield Fault(one.line, f'"{name}" is a secret, and {_WHERE}; move it to one of those')
+        if isinstance(one, Linking):
+            yield from in_request(one.sending)
+        if isinstance(one, Field) and one.name in secrets and one.name not in uses(one):
+            yield Fault(one.line, f'"{one.name}" names a secret; rename the field')
+
+
+def _plainly(pair: Pair, secrets: frozenset[str]) -> Iterator[Fault]:
+    """A stored request holds a stand-in for the secret, which no filter could work on."""
+    for name in pair.value.names & secrets:
+        if name in Template(re.sub(rf"\{{\{{\s*{re.escape(name)}\s*\}}\}}", "", pair.value.source)).names:
+            yield Fault(
+                pair.line,
+                f'the secret "{name}" is changed here; write just {{{{ {name} }}}}, or use a <header> under <rule>',
+            )

@@ -1,0 +1,161 @@
+import asyncio
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadCancelledError, NotConfigured
+from scrapy.http import Response
+
+from webant.errors import Trouble
+from webant.extraction.documents import Document, TooMuch
+from webant.extraction.results import Ask
+from webant.middlewares.base import SiteMiddleware
+from webant.store.visits import Skip
+from webant.visiting import ASK, ERRAND, HOPS, IS_RECENT, LEFT_ORIGIN, Skipped, Unread, document_of, request_for, unread
+
+_SESSION = "cookiejar"
+"""Each login has a cookie jar of its own, so that a late answer from the old session cannot spoil the new one."""
+_GOES_FIRST = "webant_goes_first"
+_MOST_FRUITLESS = 3
+
+
+class _Lapsed(Exception):
+    pass
+
+
+class LoginMiddleware(SiteMiddleware):
+    """Signs in before the first request, and once more whenever the session lapses, however many requests notice.
+
+    The request that noticed first is repeated alone, straight after the login, and the others then follow. If even
+    that one is asked to sign in, the fault is its page's, which is refused. A login that fails ends the run, and so
+    do three in a row after which no page can be read. A login page is never handed on as content.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if self.site.sign_in is None:
+            raise NotConfigured
+        self._sign_in = self.site.sign_in
+        self._session = 0
+        self._open = asyncio.Event()
+        self._open.set()
+        self._has_failed = False
+        self._has_worked = False
+        self._fruitless = 0
+
+    def _is_ours(self, request: Request) -> bool:
+        return ASK in request.meta and ERRAND not in request.meta and IS_RECENT not in request.meta
+
+    async def process_request(self, request: Request) -> Request | Response | None:
+        if not self._is_ours(request):
+            return None
+        meta = request.meta
+        if self._sign_in.is_login_page(request.url):
+            if self._sign_in.is_login_page(meta[ASK].url):
+                raise Skipped(Skip("the login page", self._sign_in.login.line), request.url)
+            return await self._lapsed(request)
+        if _GOES_FIRST in meta:
+            return None
+        while not self._open.is_set():
+            await self._open.wait()
+        if self._has_failed:
+            raise DownloadCancelledError("the login has failed")
+        if not self._session:
+            return await self._renew(request)
+        if meta[HOPS] and meta.get(_SESSION) != self._session:
+            return self._from_the_top(request)
+        meta[_SESSION] = self._session
+        return None
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        if not self._is_ours(request) or "signed in" in response.flags:
+            return response
+        if response.status == 401 and self._covers(request):
+            return await self._lapsed(request)
+        if response.status == 200 and await self._asks_for_login(response):
+            return await self._lapsed(request)
+        if response.status < 400:
+            self._has_worked, self._fruitless = True, 0
+        return response
+
+    def _covers(self, request: Request) -> bool:
+        """A 401 from a site that gets no credentials is only a refusal."""
+        return self._sign_in.is_for(request.url) or not self._sign_in.login.is_basic
+
+    async def _asks_for_login(self, response: Response) -> bool:
+        if not (self._sign_in.looks_at_pages and self._sign_in.could_ask_for_login(response.body)):
+            return False
+        try:
+            return self._sign_in.asks_for_login(await document_of(response, self._sign_in.encoding))
+        except Unread:
+            return False
+
+    async def _lapsed(self, request: Request) -> Request | Response:
+        if _GOES_FIRST in request.meta:
+            raise _Lapsed
+        if self._open.is_set() and request.meta.get(_SESSION) == self._session and not self._has_failed:
+            return await self._renew(request)
+        return self._from_the_top(request)
+
+    @staticmethod
+    def _from_the_top(request: Request) -> Request:
+        ask: Ask = request.meta[ASK]
+        meta = {
+            key: value
+            for key, value in request.meta.items()
+            if key not in (LEFT_ORIGIN, "redirect_urls", "download_slot")
+        }
+        meta[HOPS].clear()
+        referrer = {"Referer": request.headers["Referer"]} if "Referer" in request.headers else {}
+        return request.replace(url=ask.url, method=ask.method, body=ask.body, headers=referrer, meta=meta)
+
+    async def _renew(self, request: Request) -> Response:
+        """Sign in, and give the answer to `request` in the new session."""
+        self._open.clear()
+        self._session += 1
+        try:
+            await self._log_in()
+            first = self._from_the_top(request)
+            first.meta.update({_SESSION: self._session, _GOES_FIRST: True})
+            try:
+                response = await self.crawler.engine.download_async(first)
+            except _Lapsed:
+                self._fruitless += 1
+                login = self._sign_in.login
+                is_unproven = not (self._has_worked or login.ok or login.tokens)
+                if is_unproven or self._fruitless >= _MOST_FRUITLESS:
+                    why = (
+                        f"{first.url} still asks for it; check the user name, the password and what the account may see"
+                    )
+                    raise self._sign_in.failure(why) from None
+                raise Unread("refused", "it asks for a login, even straight after one") from None
+            response.flags.append("signed in")
+            return response
+        except Trouble as trouble:
+            self._has_failed = True
+            if self.crawler.engine.running:
+                self.visitor.halt(trouble)
+            raise DownloadCancelledError("the login has failed") from trouble
+        finally:
+            self._open.set()
+
+    async def _log_in(self) -> None:
+        sign_in = self._sign_in
+        ask = sign_in.first_ask()
+        if ask is None:
+            return
+        answer = await self._fetch(ask, None)
+        if sign_in.login.form:
+            answer = await self._fetch(sign_in.form_ask(answer), answer.url)
+        try:
+            await sign_in.accept(answer)
+        except TooMuch as error:
+            raise sign_in.failure(str(error)) from error
+
+    async def _fetch(self, ask: Ask, referrer: str | None) -> Document:
+        request = request_for(ask, referrer, {ERRAND: "login", _SESSION: self._session})
+        try:
+            return await document_of(await self.crawler.engine.download_async(request), self._sign_in.encoding)
+        except Exception as error:
+            lack = unread(error, request).outcome
+            remedy = "; check the user name and the password" * (lack.state == "refused")
+            raise self._sign_in.failure(f"{ask.url.partition('?')[0]}: {lack.reason}{remedy}") from error

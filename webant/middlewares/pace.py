@@ -1,0 +1,118 @@
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadTimeoutError
+from scrapy.http import Response
+
+from webant.middlewares.base import SiteMiddleware
+from webant.values import urls
+from webant.visiting import header_of
+
+LONGEST_CRAWL_DELAY = 60.0
+LONGEST_RETRY_AFTER = 120.0
+_LONGEST_BACK_OFF = 5.0
+_FIRST_BACK_OFF = 0.1
+_ANSWERS_PER_STEP = 10
+
+
+def retry_after(response: Response) -> float:
+    """The seconds that the server asks to be left alone for."""
+    asked = (header_of(response, b"Retry-After") or "").strip()
+    try:
+        if asked.replace(".", "", 1).isdecimal():
+            return float(asked)
+        # By the server's own clock, which may differ from ours.
+        sent = header_of(response, b"Date")
+        moments = [parsedate_to_datetime(asked), parsedate_to_datetime(sent) if sent else datetime.now(UTC)]
+        until, now = (moment.replace(tzinfo=moment.tzinfo or UTC) for moment in moments)
+    except (ValueError, OverflowError):
+        return 0.0
+    return max((until - now).total_seconds(), 0.0)
+
+
+@dataclass(slots=True)
+class _Host:
+    delay: float
+    concurrency: int
+    back_off: float = 0.0
+    good_answers: int = 0
+    last_strain: float = 0.0
+    is_held: bool = False
+
+
+class PaceMiddleware(SiteMiddleware):
+    """Sets the delay and concurrency of each host's download slot.
+
+    Retry-After holds back every request to the host. 429, 503 and time-outs halve the concurrency, and 429 adds to the
+    delay as well. Good answers bring both back step by step.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._pace = self.visitor.pace
+        self._hosts: dict[str, _Host] = {}
+
+    def _host(self, url: str) -> tuple[str, _Host]:
+        name = urls.host_and_port(urls.origin(url))[0]
+        if name not in self._hosts:
+            own = self.crawler.engine.downloader.per_slot_settings.get(name, {})
+            self._hosts[name] = _Host(
+                own.get("delay", self._pace.delay(name)), own.get("concurrency", self._pace.concurrency)
+            )
+            self._apply(name, self._hosts[name])
+        return name, self._hosts[name]
+
+    def _apply(self, name: str, host: _Host) -> None:
+        downloader = self.crawler.engine.downloader
+        # A slot looks at the time of its last request only if it has some delay.
+        delay = max(host.delay, host.back_off, 0.0001 if host.is_held else 0)
+        downloader.per_slot_settings[name] = {"delay": delay, "concurrency": host.concurrency}
+        if slot := downloader.slots.get(name):
+            slot.delay, slot.concurrency = delay, host.concurrency
+
+    def obey_crawl_delay(self, origin: str, seconds: float) -> None:
+        name, host = self._host(origin)
+        host.delay = max(host.delay, min(seconds, LONGEST_CRAWL_DELAY))
+        self._apply(name, host)
+
+    def process_request(self, request: Request) -> None:
+        self._host(request.url)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if not self._hosts:
+            return response
+        name, host = self._host(request.url)
+        if response.status in (429, 503):
+            wait = retry_after(response)
+            if 0 < wait <= LONGEST_RETRY_AFTER and (slot := self.crawler.engine.downloader.slots.get(name)):
+                slot.lastseen, host.is_held = max(slot.lastseen, time.monotonic() + wait), True
+            self._strained(name, host, request, is_too_fast=response.status == 429 and not wait)
+        elif response.status < 500 and (host.back_off or host.is_held or host.concurrency < self._pace.concurrency):
+            self._relieved(name, host)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if isinstance(exception, DownloadTimeoutError):
+            self._strained(*self._host(request.url), request, is_too_fast=False)
+
+    def _strained(self, name: str, host: _Host, request: Request, *, is_too_fast: bool) -> None:
+        """Requests that were sent before the last step back say nothing about the present pace."""
+        if time.monotonic() - request.meta.get("download_latency", 0) > host.last_strain:
+            host.last_strain, host.good_answers = time.monotonic(), 0
+            host.concurrency = max(1, host.concurrency // 2)
+            if is_too_fast:
+                host.back_off = min(max(2 * host.back_off, 2 * host.delay, _FIRST_BACK_OFF), _LONGEST_BACK_OFF)
+        self._apply(name, host)
+
+    def _relieved(self, name: str, host: _Host) -> None:
+        host.good_answers += 1
+        host.back_off = host.back_off * 0.9 if host.back_off > _FIRST_BACK_OFF / 10 else 0.0
+        if host.good_answers % _ANSWERS_PER_STEP == 0:
+            host.concurrency = min(host.concurrency + 1, self._pace.concurrency)
+        slot = self.crawler.engine.downloader.slots.get(name)
+        host.is_held = slot is not None and slot.lastseen > time.monotonic()
+        self._apply(name, host)

@@ -1,0 +1,62 @@
+import asyncio
+
+from protego import Protego
+from scrapy import Request
+from scrapy.crawler import Crawler
+from w3lib.encoding import html_to_unicode
+
+from webant.extraction.results import Ask
+from webant.middlewares.base import SiteMiddleware
+from webant.middlewares.pace import PaceMiddleware
+from webant.store.visits import Skip
+from webant.values import urls
+from webant.visiting import ERRAND, HOPS, PASSING_STATUSES, Lasting, Skipped, request_for, unread
+
+_AGENT = "webant"
+_LARGEST = 512_000
+
+
+class RobotsMiddleware(SiteMiddleware):
+    """Refuses what an origin's robots.txt forbids, and passes its Crawl-delay on. The login is not its business.
+
+    A robots.txt that cannot be had through one schedule of retries, other than by a 4xx answer, fails every request
+    to its origin.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._obeys = crawler.settings.getbool("ROBOTSTXT_OBEY")
+        self._robots: dict[str, asyncio.Future[Protego | Exception | None]] = {}
+
+    async def process_request(self, request: Request) -> None:
+        if not self._obeys or ERRAND in request.meta or request.meta.get("dont_obey_robotstxt"):
+            return
+        origin = urls.origin(request.url)
+        if origin not in self._robots:
+            self._robots[origin] = asyncio.ensure_future(self._read(origin))
+        robots = await self._robots[origin]
+        if isinstance(robots, Skipped):
+            raise Skipped(robots.skip, request.url)
+        if isinstance(robots, Exception):
+            # When the run is being stopped, this may be only its own request that was cancelled.
+            raise (Lasting if self.crawler.engine.running else ConnectionError)(str(robots))
+        if robots and not robots.can_fetch(request.url, _AGENT):
+            raise Skipped(Skip("robots.txt"), request.url)
+
+    async def _read(self, origin: str) -> Protego | Exception | None:
+        request = request_for(Ask(f"{origin}/robots.txt"), None, {ERRAND: "robots"})
+        try:
+            response = await self.crawler.engine.download_async(request)
+        except Skipped as skipped:
+            return skipped if skipped.url == request.url and not request.meta[HOPS] else None
+        except Exception as error:
+            # One that redirects in circles is as good as none.
+            return None if request.meta[HOPS] and isinstance(error, Lasting) else Lasting(str(unread(error, request)))
+        if response.status >= 500 or response.status in PASSING_STATUSES:
+            return Lasting(f"its robots.txt answers HTTP {response.status}")
+        if response.status >= 300:
+            return None
+        robots = Protego.parse(html_to_unicode("charset=utf-8", response.body[:_LARGEST])[1])
+        if (delay := robots.crawl_delay(_AGENT)) and (pace := self.crawler.get_downloader_middleware(PaceMiddleware)):
+            pace.obey_crawl_delay(origin, delay)
+        return robots

@@ -1,0 +1,39 @@
+import logging
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from webant.middlewares.base import SiteMiddleware
+from webant.values import urls
+from webant.visiting import ERRAND
+
+
+class SecretsMiddleware(SiteMiddleware):
+    """Puts stand-ins where an answer repeats a secret, before anything reads it, and keeps secrets out of the log."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._secrets = self.site.secrets
+        if not self._secrets.names:
+            raise NotConfigured
+        crawler.signals.connect(self._guard_log, signals.spider_opened)
+
+    def _guard_log(self) -> None:
+        for handler in logging.root.handlers:
+            handler.addFilter(self._redact)
+
+    def _redact(self, record: logging.LogRecord) -> bool:
+        text = record.getMessage()
+        if record.exc_info:
+            text += f"\n{logging.Formatter().formatException(record.exc_info)}"
+        record.msg, record.args, record.exc_info, record.exc_text = self._secrets.redact(text), None, None, None
+        return True
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if request.meta.get(ERRAND) == "login":
+            return response
+        seal, origin = self._secrets.seal, urls.origin(request.url)
+        headers = {name: [seal(value, origin) for value in values] for name, values in response.headers.items()}
+        return response.replace(headers=headers, body=seal(response.body, origin))

@@ -1,0 +1,1 @@
+"""Alembic revisions of the store. Each is named for the format that it leads to."""

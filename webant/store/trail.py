@@ -1,0 +1,59 @@
+"""What the store knows about one URL."""
+
+import sqlite3
+from typing import NamedTuple
+
+_COLUMNS = "v.id, v.run, v.state, v.reason, v.url, v.page, v.depth, v.parent, v.line, v.decided_by, v.replayed"
+
+
+class Seen(NamedTuple):
+    id: int
+    run: int
+    state: str
+    reason: str | None
+    url: str
+    page: str
+    depth: int
+    parent: int | None
+    line: int
+    decided_by: int | None
+    replayed: int
+
+
+class Trail:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def visits(self, url: str, request: int) -> list[Seen]:
+        """The visits to a URL, or to another spelling of it, in the last run that met it."""
+        query = f"SELECT {_COLUMNS} FROM visits v WHERE url = ? OR request = ? ORDER BY run DESC, depth, id"
+        found = [Seen(*row) for row in self._db.execute(query, (url, request))]
+        return [one for one in found if one.run == found[0].run]
+
+    def detours(self, url: str) -> list[tuple[Seen, int | None]]:
+        """The visits that came by this URL, each with the line of its open or more, or None for a redirect."""
+        query = f"""SELECT DISTINCT {_COLUMNS}, d.line FROM detours d JOIN visits v ON v.id = d.visit WHERE d.url = ?
+                    ORDER BY v.run DESC, v.depth"""
+        return [(Seen(*row[:-1]), row[-1]) for row in self._db.execute(query, (url,))]
+
+    def chain(self, visit: Seen) -> list[Seen]:
+        """From a start to this visit."""
+        chain = {visit.id: visit}
+        while row := self._db.execute(f"SELECT {_COLUMNS} FROM visits v WHERE key = ?", (visit.parent,)).fetchone():
+            visit = Seen(*row)
+            if chain.setdefault(visit.id, visit) is not visit:
+                break
+        return list(chain.values())[::-1]
+
+    def redirects(self, visit: Seen) -> list[str]:
+        query = "SELECT url FROM detours WHERE visit = ? AND line IS NULL ORDER BY rowid"
+        return [url for (url,) in self._db.execute(query, (visit.id,))]
+
+    def problems(self, visit: Seen) -> list[tuple[str, str, int, str]]:
+        """Kind, URL, line and message."""
+        query = "SELECT kind, url, line, message FROM problems WHERE run = ? AND visit = ?"
+        return self._db.execute(query, (visit.run, visit.id)).fetchall()
+
+    def records(self, visit: Seen) -> int:
+        query = "SELECT count(*) FROM sightings WHERE run = ? AND visit = ?"
+        return int(self._db.execute(query, (visit.run, visit.id)).fetchone()[0])
