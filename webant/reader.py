@@ -2,11 +2,13 @@
 
 import asyncio
 from collections import OrderedDict
+from collections.abc import Callable
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from webant.errors import Unreadable
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.extract import Lack, Need
 from webant.extraction.plan import PagePlan
@@ -65,15 +67,17 @@ class Reader:
         except Unread:
             return False
 
-    async def read(self, plan: PagePlan, document: Document, names: Names, depth: int) -> Extracted:
+    async def read(
+        self, plan: PagePlan, document: Document, names: Names, depth: int, has_enough: Callable[[], bool] = bool
+    ) -> Extracted:
         """Raises Unread."""
 
         async def fetch_all(needs: list[Need]) -> list[Document | Lack]:
             return await asyncio.gather(*map(self._shared_fetch, needs))
 
         try:
-            extracted = await read_page(plan, document, names, depth, fetch_all)
-        except TooMuch as error:
+            extracted = await read_page(plan, document, names, depth, fetch_all, has_enough)
+        except (TooMuch, Unreadable) as error:
             raise Unread("failed", str(error)) from error
         self.is_settled &= not self._relative_dates
         return extracted

@@ -110,7 +110,7 @@ def unread(error: BaseException, request: Request) -> Unread:
     if isinstance(error, Skipped):
         if request.meta.get(IS_START) and error.url != request.meta[ASK].url:
             return Unread("skipped", f"it redirects to {error.url}: {error.skip.reason}", error.skip.line)
-        return Unread("skipped", *error.skip)
+        return Unread("skipped", error.skip.reason, error.skip.line)
     if isinstance(error, IgnoreRequest):
         if "DOWNLOAD_MAXSIZE" in str(error) or "COMPRESSION_MAX_ENCODINGS" in str(error):
             return Unread("failed", "the body unpacks to more than DOWNLOAD_MAXSIZE, or is packed several times")

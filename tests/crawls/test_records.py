@@ -74,6 +74,13 @@ def test_a_changed_key_leaves_no_twins(job, serve):
     assert job.texts() == ["a", "b"]
 
 
+def test_a_key_that_gains_a_type_leaves_no_twins(job, serve):
+    site = serve({"/": items((1, "a"))})
+    job.run(rule(KEYED.replace('type="integer"', ""), publish=BOTH), site)
+    job.run(rule(KEYED, publish=BOTH), site)
+    assert (job.texts(), job.sql("SELECT text FROM r")) == (["a"], [("a",)])
+
+
 def test_a_condition_chooses_records_for_files_and_tables(job, serve):
     publish = BOTH.replace("/>", " if=\"text != 'sold'\"/>")
     site = serve({"/": items((1, "a"), (2, "sold"), (3, "c"))})

@@ -225,3 +225,76 @@ def test_concurrency_and_delay(job, serve):
     site.hits.clear()
     job.run(rule(more='<limits pages="5" delay="0.2"/>'), site)
     assert site.hits[-1].at - site.hits[1].at >= 0.7
+
+
+CHAPTERS = {f"/{n}": f"<h1>Chapter {n}</h1><b>open</b><a href=/{n + 1}></a>" for n in range(1, 6)}
+RANGE = '<start url="{{ site }}{{ n }}" page="p"><range name="n" from="1"/></start>'
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [
+        '<field name="t" css="h1"/><record name="r"><field name="text" value="{{ t | upper }}"/></record>',
+        '<record name="r" key="text"><field name="text" from="page.url"/><field name="s" css="b"/></record>',
+    ],
+    ids=["read-outside-the-record", "keyed-by-url"],
+)
+@pytest.mark.parametrize(
+    ("start", "follow"), [(RANGE, ""), ('<start url="{{ site }}1" page="p"/>', '<follow css="a" page="p"/>')]
+)
+def test_pages_that_only_look_alike_do_not_end_a_chain(job, serve, filters, start, follow):
+    job.run(rule(filters + follow, start=start), serve(CHAPTERS))
+    assert len(job.records()) == 5
+
+
+def test_pages_without_results_do_not_end_a_chain_that_has_more(job, serve):
+    routes = {f"/{n}": f"第{n}号<li><a href=/other{n}></a></li><a class=n href=/{n + 1}></a>" for n in range(1, 5)}
+    site = serve(routes | {"/5": "<li><a href=/2025></a>", "/2025": page(None, "/2025/03"), "/2025/03": page("found")})
+    filters = '<follow css="li a" match="/2025" page="q"/><follow css="a.n" page="p"/>'
+    job.run(
+        rule(filters, f'<page name="q">{ITEM}<follow css="a" page="q"/></page>', '<start url="{{ site }}1" page="p"/>'),
+        site,
+    )
+    assert job.texts() == ["found"]
+
+
+def test_a_refusal_is_not_the_end_of_a_range_and_a_heading_is_no_result(job, serve):
+    filters = '<each css="body"><field name="h" css="h1"/><record name="r" css=".x"><field name="text"/><field name="h" from="h"/></record></each>'
+    site = serve({"/1": page("a"), "/2": reply(status=401), "*": lambda hit: f"<h1>Page {hit.path}</h1>"})
+    assert "refused" in job.run(rule(filters, start=RANGE), site, code=1)
+    del site.routes["/2"]
+    job.run(rule(filters, start=RANGE), site)
+    assert site.paths == ["/1", "/2"] * 2
+
+
+def test_a_first_page_with_a_name_or_a_second_url_of_its_own_keeps_the_order(job, serve):
+    def listing(hit):
+        n = int(hit.path[2:] or 1)
+        pager = "".join(
+            f"<a class=n href=/p{m}></a>" for m in dict.fromkeys((1, n - 1, n + 1, 5)) if 0 < m <= 5 and m != n
+        )
+        return f"{pager}<a class=i href=/i{n}></a><a class=next href=/p{min(n + 1, 5)}></a>"
+
+    site = serve({"*": lambda hit: page(hit.path[2:]) if hit.path.startswith("/i") else listing(hit)})
+    item = f'<page name="i">{ITEM}</page>'
+    job.run(rule('<follow css="a.n" page="p"/><follow css="a.i" page="i"/>', item), site)
+    assert job.texts() == list("12345")
+    filters = '<follow css="a.next" page="q"/><follow css="a.i" page="i"/>'
+    site.routes = {
+        "*": lambda hit: (
+            page(hit.path[2:])
+            if hit.path.startswith("/i")
+            else f"<a class=next href=/p{min(int(hit.path[2:] or 1) + 1, 5)}></a>{listing(hit)}"
+        )
+    }
+    job.run(rule(filters, f'{item}<page name="q">{filters}</page>'), site)
+    assert job.texts() == list("12345")
+
+
+def test_a_limit_also_bounds_the_opens_of_one_long_list(job, serve):
+    site = serve({"/": "".join(f"<li><a href=/{n}></a>" for n in range(500)), "*": page("x")})
+    filters = '<record name="r" css="li"><open css="a"><field name="text" css=".x"/></open></record>'
+    job.run(rule(filters, '<limits pages="3"/>'), site)
+    assert job.report["limit"] == "pages"
+    assert job.texts() == ["x"] * (len(site.paths) - 1)
+    assert len(site.paths) < 20

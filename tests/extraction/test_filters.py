@@ -241,3 +241,23 @@ def test_a_record_with_a_missing_page_is_not_half_built():
     extracted = read(MORE, "<article><h1>T</h1><p>a</p><a href=/2></a>", others={"/2": Lack("failed", "HTTP 503")})
     assert not extracted.records
     assert kinds(extracted) == ["failed", "rejected"]
+
+
+def test_defaults_hold_when_there_is_nothing_to_open():
+    filters = """<record name="r"><open css="a"><field name="a" css="b" default="none"/>
+                 <field name="b" css="b" all="true"/></open></record>"""
+    assert records(filters, "<p>") == [{"a": "none", "b": []}]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<meta http-equiv="Refresh" content="0;URL=\'/home\'">',
+        '<frameset><frame src="/home"></frameset>',
+        '<script>window.location.href = "/home";</script>',
+    ],
+)
+def test_a_page_that_only_sends_a_browser_on_is_read_where_it_leads(body):
+    extracted = read('<record name="r" key="a"><field name="a" css="h1"/></record>', body)
+    assert (paths(extracted), extracted.problems) == ([("p", "/home")], [])
+    assert not read('<record name="r"><field name="a" css="title"/></record>', f"<title>T</title>{body}").links

@@ -208,3 +208,54 @@ def test_entities_in_a_document_are_never_resolved(tmp_path):
 def test_a_broken_document_is_not_read_in_part(body, content_type):
     with pytest.raises(Unreadable):
         read('<record name="r"><field name="a"/></record>', body, content_type=content_type)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "<tr><th>No<th>Name<th>Qty<tr><th>1<th>Apple<td>3<tr><th>2<th>Pear<td>",
+        "<tr><td>Name<td>Qty<tr><td>Apple<td>3<td>edit<tr><td>Pear<td><td>edit",
+        "<tr><td>Name<td>Qty<tr><td>Apple<td>3<tr><td>Name<td>Qty<tr><td>Pear<td>",
+        "<tr><td>Name<td>Qty<tr><td>Apple<td>3<tr><td>Pear<td><tr><th>Total<th>3",
+        "<tr><th>Name<th>Qty<tr><td>Apple<td>3<tr><th>Qty<th>Name<tr><td><td>Pear",
+    ],
+)
+@pytest.mark.parametrize("selector", ['css="tr"', 'css="table" zip="true"'])
+def test_tables_as_sites_build_them(rows, selector):
+    filters = f'<record name="r" {selector}><field name="a" cell="Name"/><field name="b" cell="Qty"/></record>'
+    assert records(filters, f"<table>{rows}</table>") == [{"a": "Apple", "b": "3"}, {"a": "Pear", "b": None}]
+
+
+def test_plain_cells_may_be_labels_and_values_or_columns():
+    assert value('cell="Name"', "<table><tr><td>Name<td>Tea<td>Qty<td>3<tr><td>Origin<td>Anhui</table>") == "Tea"
+    assert value('cell="Price" all="true"', "<table><tr><td>Name<td>Price<td>Qty<tr><td>x<td>5<td>7</table>") == ["5"]
+
+
+def test_a_run_keeps_the_document_around_it():
+    body = """<h2>Top</h2><table class=c><tr><th>Name<tr class=h><td>A<tr><td>1<i>x</i><tr class=h><td>B<tr><td>2</table>"""
+    filters = """<record name="r" css="tr.h" until="tr.h"><field name="top" xpath="preceding::h2[1]"/>
+        <field name="cells" css=".c td" join=","/><field name="text"><remove css=".c i"/></field>
+        <record name="rows" css="tr:not(.h)"><field name="name" cell="Name"/></record></record>"""
+    assert records(filters, body) == [
+        {"top": "Top", "cells": "A,1x", "text": "A\n1", "rows": [{"name": "1x"}]},
+        {"top": "Top", "cells": "B,2", "text": "B\n2", "rows": [{"name": "2"}]},
+    ]
+
+
+def test_selectors_that_begin_with_a_sibling():
+    filters = '<record name="r" css="h3"><field name="a" css="+ p + p b"/><field name="b" css="~ p" join=""/></record>'
+    assert records(filters, "<h3></h3><p>1<p><b>2</b><h3></h3><p>3") == [{"a": "2", "b": "123"}, {"a": None, "b": "3"}]
+
+
+def test_json_found_by_a_pattern_is_not_read_as_html():
+    filters = '<record name="r"><field name="_d" like="d = (*);"/><field name="l" from="_d" json="l"/></record>'
+    assert records(filters, '<script>d = {"l": "x  <b>y</b>"};</script>') == [{"l": "x  <b>y</b>"}]
+
+
+def test_a_time_element_gives_its_machine_date():
+    assert value('css="time" type="date"', '<time datetime="2026-03-04">Wed</time>') == date(2026, 3, 4)
+
+
+def test_a_page_that_should_be_json_and_is_not_has_failed():
+    with pytest.raises(Unreadable, match="verify"):
+        read('<record name="r" json="items"><field name="a"/></record>', "<html>Please verify that you are human")

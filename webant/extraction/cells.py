@@ -1,6 +1,7 @@
 """The `cell` selector: the cell under or beside a header."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from selectolax.lexbor import LexborNode
@@ -9,7 +10,7 @@ from webant.errors import Unreadable
 from webant.extraction.nodes import Trees
 from webant.extraction.text import visible_text
 
-_MOST_SLOTS = 2_000_000
+_MOST_SLOTS = 5_000_000
 _CELLS = ("td", "th")
 
 
@@ -24,6 +25,7 @@ class Grid:
     def __init__(self, table: LexborNode, trees: Trees) -> None:
         self._table, self._trees = table, trees
         self.rows: list[LexborNode] = []
+        self.cells: list[list[LexborNode]] = []
         self.slots: list[dict[int, LexborNode]] = []
         self.places: dict[int, tuple[range, range]] = {}
         """The rows and columns that each cell covers, by `mem_id`."""
@@ -31,15 +33,15 @@ class Grid:
         for group in _children(table, ("thead", "tbody", "tfoot")):
             self._lay_out(list(_children(group, ("tr",))))
         self.row_numbers = {row.mem_id: number for number, row in enumerate(self.rows)}
-        self._heads: dict[int, bool] = {}
 
     def _lay_out(self, group: list[LexborNode]) -> None:
         first, end = len(self.rows), len(self.rows) + len(group)
         self.rows += group
+        self.cells += [list(_children(row, _CELLS)) for row in group]
         self.slots += [{} for _ in group]
-        for number, row in enumerate(group, first):
+        for number in range(first, end):
             column = 0
-            for cell in _children(row, _CELLS):
+            for cell in self.cells[number]:
                 while column in self.slots[number]:
                     column += 1
                 rows = range(number, min(end, number + (_span(cell, "rowspan") or end)))
@@ -51,37 +53,81 @@ class Grid:
                 for covered in rows:
                     self.slots[covered].update(dict.fromkeys(columns, cell))
 
-    def is_heading(self, number: int) -> bool:
-        """Whether this row names columns: it is in thead, or all its cells with text are th."""
-        if number not in self._heads:
-            row = self.rows[number]
-            cells = list(_children(row, _CELLS))
-            headers = sum(cell.tag == "th" for cell in cells)
-            plain = [cell for cell in cells if cell.tag == "td"]
-            self._heads[number] = (row.parent is not None and row.parent.tag == "thead") or (
-                headers > len(plain) and not any(visible_text(cell, self._trees) for cell in plain)
-            )
-        return self._heads[number]
+    def _labels(self, number: int) -> list[str]:
+        return [label(visible_text(cell, self._trees)) for cell in self.cells[number]]
 
     @cached_property
-    def column_headers(self) -> dict[str, list[LexborNode]]:
-        """By label. Without th for its columns, a table has them in its first row that no other has more cells than."""
-        widths = [len(_distinct(iter(row.values()))) for row in self.slots]
-        numbers = [number for number in range(len(self.rows)) if self.is_heading(number)]
-        if not any(widths[number] > 1 for number in numbers):
-            first = widths.index(max(widths))
-            if not any(cell.tag == "th" for cell in self.slots[first].values()):
-                numbers = sorted({*numbers, first})
-        headers: dict[str, list[LexborNode]] = {}
-        for number in numbers:
-            for cell in _children(self.rows[number], _CELLS):
-                headers.setdefault(label(visible_text(cell, self._trees)), []).append(cell)
-        return headers
+    def headings(self) -> set[int]:
+        """The rows that name columns: those in thead, those of th alone, and a row of td that does their job."""
+        found: set[int] = set()
+        for number, (row, cells) in enumerate(zip(self.rows, self.cells, strict=True)):
+            plain = [cell for cell in cells if cell.tag == "td"]
+            group = row.parent.tag if row.parent else None
+            # Only the rows at the top may have an empty td in a corner; further down that is a missing value.
+            has_corner = (
+                len(found) == number and len(cells) > 2 * len(plain) and not any(cell.text().strip() for cell in plain)
+            )
+            if group == "thead" or (group != "tfoot" and cells and (not plain or has_corner)):
+                found.add(number)
+        own = self.plain_heading
+        if own is not None and self._names_columns(own):
+            found |= self.repeats_of(own)
+        return found
 
-    def under(self, header: LexborNode, numbers: range) -> list[LexborNode]:
+    @cached_property
+    def plain_heading(self) -> int | None:
+        """The first row of several cells, if they are td that could name columns."""
+        number = next((number for number, cells in enumerate(self.cells) if len(cells) > 1), None)
+        if number is None or number + 1 == len(self.rows):
+            return None
+        for cell in self.cells[number]:
+            is_label = visible_text(cell, self._trees).endswith((":", "："))
+            if cell.tag == "th" or is_label or len(self.places[cell.mem_id][0]) > 1:
+                return None
+        return number
+
+    def _names_columns(self, number: int) -> bool:
+        """A row of labels and values has its labels in the first, third and fifth cell, and ends with a value."""
+        labels = self._labels(number)
+        asked = [index for index, text in enumerate(labels) if text in self._trees.cell_labels]
+        return bool(asked) and (any(index % 2 for index in asked) or (len(labels) % 2 == 1 and all(labels)))
+
+    def repeats_of(self, number: int) -> set[int]:
+        labels, first = self._labels(number), self.cells[number][0].text()
+        alike = (other for other, cells in enumerate(self.cells) if cells and cells[0].text() == first)
+        return {other for other in alike if self._labels(other) == labels}
+
+    @cached_property
+    def row_headings(self) -> set[int]:
+        """Where rows are read one by one, a first row of td with a label that is asked for names the columns."""
+        own = self.plain_heading
+        is_asked = own is not None and not self._trees.cell_labels.isdisjoint(self._labels(own))
+        return self.headings | (self.repeats_of(own) if own is not None and is_asked else set())
+
+    @cached_property
+    def column_headers(self) -> dict[str, list[tuple[int, list[LexborNode]]]]:
+        """By label, the heading rows that have it, each with its cells that do."""
+        headers: dict[str, dict[int, list[LexborNode]]] = {}
+        for number in sorted(self.row_headings):
+            for cell, text in zip(self.cells[number], self._labels(number), strict=True):
+                headers.setdefault(text, {}).setdefault(number, []).append(cell)
+        return {text: list(rows.items()) for text, rows in headers.items()}
+
+    def under(self, header: LexborNode, numbers: Iterable[int]) -> list[LexborNode]:
         rows, columns = self.places[header.mem_id]
-        below = [number for number in numbers if number >= rows.stop and not self.is_heading(number)]
-        return [cell for number in below for cell in _distinct(self.slots[number].get(column) for column in columns)]
+        below = (self.slots[number] for number in numbers if number >= rows.stop)
+        return [cell for row in below for cell in _distinct(row.get(column) for column in columns)]
+
+    def rows_of(self, header: LexborNode) -> Iterator[int]:
+        """The rows below a header, up to the next heading that puts another over its column."""
+        rows, columns = self.places[header.mem_id]
+        has_begun = False
+        for number in range(rows.stop, len(self.rows)):
+            if number not in self.headings:
+                has_begun = True
+                yield number
+            elif has_begun and len(self.cells[number]) > 1 and columns.start in self.slots[number]:
+                return
 
     def beside(self, header: LexborNode) -> list[LexborNode]:
         rows, columns = self.places[header.mem_id]
@@ -91,30 +137,32 @@ class Grid:
 def select_cells(text: str, scope: LexborNode, trees: Trees) -> list[LexborNode]:
     """In a row, that row's cell under the header. Elsewhere, the cells beside the header or all those under it."""
     wanted = label(text)
-    if scope.tag == "tr" and (grid := _grid_of(scope, trees)):
-        number = grid.row_numbers[scope.mem_id]
-        above = [one for one in grid.column_headers.get(wanted, ()) if grid.places[one.mem_id][0].start <= number]
-        if above and (grid.is_heading(number) or grid.places[above[-1].mem_id][0].start == number):
-            return []
-        if above:
-            nearest = grid.places[above[-1].mem_id][0].start
-            same_row = [one for one in above if grid.places[one.mem_id][0].start == nearest]
-            return [cell for header in same_row for cell in grid.under(header, range(number, number + 1))]
-    for tags in ("th, dt", "td"):
-        headers = [node for node in scope.css(tags) if label(visible_text(node, trees)) == wanted]
-        if found := [cell for header in headers for cell in _cells_of(header, trees)]:
-            return found
-    return []
+    parts = trees.runs.get(scope.mem_id, [scope])
+    found: list[LexborNode] = []
+    is_column = False
+    for row in parts:
+        if row.tag == "tr" and (grid := _grid_of(row, trees)):
+            number, headers = grid.row_numbers[row.mem_id], grid.column_headers.get(wanted, [])
+            if above := bisect_right(headers, number, key=lambda heading: heading[0]):
+                is_column = True
+                own = [] if number in grid.row_headings else [number]
+                found += (cell for header in headers[above - 1][1] for cell in grid.under(header, own))
+    for tags in () if is_column else ("th, dt", "td"):
+        named = (node for part in parts if not part.is_text_node for node in part.css(tags))
+        if found := [
+            cell for node in named if label(visible_text(node, trees)) == wanted for cell in _cells_of(node, trees)
+        ]:
+            break
+    return found
 
 
 def is_header_row(scope: object, labels: list[str], trees: Trees) -> bool:
-    """Whether the scope is the table row that holds these headers, and so is no record."""
-    grid = _grid_of(scope, trees) if isinstance(scope, LexborNode) and scope.tag == "tr" else None
-    if grid is None or not isinstance(scope, LexborNode):
+    """Whether the scope is a table row that holds headers or stands above them, and so is no record."""
+    if not (isinstance(scope, LexborNode) and scope.tag == "tr" and (grid := _grid_of(scope, trees))):
         return False
     number = grid.row_numbers[scope.mem_id]
-    headers = [header for text in labels for header in grid.column_headers.get(label(text), ())]
-    return bool(headers) and (grid.is_heading(number) or number <= grid.places[headers[0].mem_id][0].start)
+    tops = [headers[0][0] for text in labels if (headers := grid.column_headers.get(label(text)))]
+    return bool(tops) and (number in grid.row_headings or number < min(tops))
 
 
 def _cells_of(header: LexborNode, trees: Trees) -> list[LexborNode]:
@@ -127,13 +175,10 @@ def _cells_of(header: LexborNode, trees: Trees) -> list[LexborNode]:
         return found
     grid = _grid_of(header.parent, trees) if header.parent else None
     if grid is None:
-        sibling = header.next
-        while sibling is not None and sibling.tag not in _CELLS:
-            sibling = sibling.next
-        return [sibling] if sibling else []
-    number = grid.places[header.mem_id][0].start
-    if header.attrs.get("scope") == "col" or (grid.is_heading(number) and header.attrs.get("scope") != "row"):
-        return grid.under(header, range(len(grid.rows))) or grid.beside(header)
+        return []
+    heads_column = grid.places[header.mem_id][0].start in grid.headings and header.attrs.get("scope") != "row"
+    if heads_column or header.attrs.get("scope") == "col":
+        return grid.under(header, grid.rows_of(header))
     return grid.beside(header)
 
 

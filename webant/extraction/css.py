@@ -24,20 +24,33 @@ def select_css(css: Css, scope: LexborNode | XmlNode, trees: Trees) -> list[Matc
 def css_nodes(css: Css, scope: LexborNode | XmlNode, trees: Trees) -> list[Match]:
     if not isinstance(scope, LexborNode):
         return select_xpath(css_as_xpath(css, scope.getparent() is None), scope, trees)
+    run = trees.runs.get(scope.mem_id)
     for name, text in css.contains:
-        _mark_containing(top_of(scope), name, text, trees)
+        _mark_containing(top_of(run[0] if run else scope), name, text, trees)
+    marked = run[0].parent if run else scope.parser.root if scope.is_document_node else scope
+    assert marked is not None
     if css.scoped:
-        marked = scope.parser.root if scope.is_document_node else scope
-        assert marked is not None
         marked.attrs[SCOPE_MARK] = ""
-        found = (scope.parent or scope if css.reaches_siblings else scope).css(css.query)
-        del marked.attrs[SCOPE_MARK]
+    if run or css.reaches_siblings:
+        parts = run or _with_siblings(scope, None if "~" in css.query else css.query.count("+"))
+        found = [node for part in parts if part.is_element_node for node in part.css(css.query)]
     else:
         found = scope.css(css.query)
+    if css.scoped:
+        del marked.attrs[SCOPE_MARK]
     if "," in css.query:
         found = list({node.mem_id: node for node in found}.values())
     if found and found[0].mem_id == scope.mem_id and ":scope" not in css.branches:
         del found[0]
+    return found
+
+
+def _with_siblings(node: LexborNode, count: int | None) -> list[LexborNode]:
+    """The node and this many of the elements after it, or all of them."""
+    found, sibling = [node], node.next
+    while sibling is not None and (count is None or len(found) <= count):
+        found += [sibling] * sibling.is_element_node
+        sibling = sibling.next
     return found
 
 
@@ -79,7 +92,10 @@ def without(node: LexborNode | XmlNode, unwanted: Iterable[Css], trees: Trees) -
         if not doomed:
             return node
         copy = node.clone()
-        pairs = zip(node.traverse(), copy.traverse(), strict=True)
+        run = trees.runs.get(node.mem_id)
+        originals = [node, *(inner for part in run for inner in part.traverse())] if run else node.traverse()
+        elements = [[one for one in nodes if one.is_element_node] for nodes in (originals, copy.traverse())]
+        pairs = zip(*elements, strict=True)
         for twin in [twin for original, twin in pairs if original.mem_id in doomed]:
             twin.decompose(recursive=False)
         return copy
@@ -93,7 +109,10 @@ def without(node: LexborNode | XmlNode, unwanted: Iterable[Css], trees: Trees) -
 
 
 def runs(matches: list[Match], end: Css, trees: Trees) -> list[Match]:
-    """For each match, a new element that holds copies of it and of its siblings up to the next match of `end`."""
+    """For each match, a new element that holds copies of it and of its siblings up to the next match of `end`.
+
+    Selectors search the originals, which have their ancestors and their table around them.
+    """
     ends: dict[object, set[object]] = {}
 
     def ends_under(parent: Match) -> set[object]:
@@ -105,11 +124,13 @@ def runs(matches: list[Match], end: Css, trees: Trees) -> list[Match]:
     for match in matches:
         if isinstance(match, LexborNode) and match.parent is not None:
             run, stops = match.parser.create_node("div"), ends_under(match.parent)
-            run.insert_child(match)
-            sibling = match.next
+            parts, sibling = [match], match.next
             while sibling is not None and sibling.mem_id not in stops:
-                run.insert_child(sibling)
+                parts.append(sibling)
                 sibling = sibling.next
+            for part in parts:
+                run.insert_child(part)
+            trees.runs[run.mem_id] = parts
             found.append(run)
         elif isinstance(match, XmlNode) and (parent := match.getparent()) is not None:
             holder, stops = etree.Element("run"), ends_under(parent)

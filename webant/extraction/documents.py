@@ -18,8 +18,8 @@ from webant.values.types import read_json
 _LINK_HEADER = re.compile(r"""<([^>]*)>((?:\s*;\s*[^;,="]+(?:=\s*(?:"[^"]*"|[^;,]*))?)*)""")
 _RELATION = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|([^;,\s]+))""", re.IGNORECASE)
 _BINARY = re.compile(
-    rb"%PDF-|PK\x03\x04|\x89PNG|GIF8[79]a|\xff\xd8\xff|\x1f\x8b|ID3[\2-\4]|\xff[\xfb\xf3\xf2]|RIFF....(?:WAVE|WEBP|AVI )"
-    rb"|OggS\0|Rar!\x1a|7z\xbc\xaf|\0\0\0.ftyp|MZ\x90|\x7fELF|\xd0\xcf\x11\xe0",
+    rb"%PDF-|PK\x03\x04|\x89PNG|GIF8[79]a|\xff\xd8\xff|\x1f\x8b|ID3[\2-\4]|\xff[\xfb\xf3\xf2]"
+    rb"|RIFF....(?:WAVE|WEBP|AVI )|OggS\0|Rar!\x1a|7z\xbc\xaf|\0\0\0.ftyp|MZ\x90|\x7fELF|\xd0\xcf\x11\xe0",
     re.DOTALL,
 )
 _HTML_START = re.compile(r"<!doctype\s+html|<html\b", re.IGNORECASE)

@@ -1,7 +1,7 @@
 """The one extraction function: a page's plan and a document in, records and links out."""
 
 from collections import ChainMap
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -49,16 +49,23 @@ class _Rejected(Exception):
     pass
 
 
-def extract(plan: PagePlan, document: Document, names: Names, depth: int = 0) -> Reading[Extracted]:
-    """`names` holds the params, built-in names and inherited values. Raises Unreadable for a broken document."""
+def extract(
+    plan: PagePlan, document: Document, names: Names, depth: int = 0, has_enough: Callable[[], bool] = bool
+) -> Reading[Extracted]:
+    """`names` holds the params, built-in names and inherited values. Raises Unreadable for a broken document.
+
+    Once `has_enough` says so, no more top-level records are begun that would need a document.
+    """
+    document.trees.cell_labels = plan.cell_labels
     harvest = Harvest()
     sheet = Sheet(document.root, document, {**names, PAGE: PageFacts(document, depth)})
-    yield from _Extraction(plan, depth, harvest).one_pass(plan.block, sheet, None, None)
+    yield from _Extraction(plan, depth, harvest, has_enough).one_pass(plan.block, sheet, None, None)
     return harvest.finish(plan, document, names)
 
 
 class _Extraction:
-    def __init__(self, plan: PagePlan, depth: int, harvest: Harvest) -> None:
+    def __init__(self, plan: PagePlan, depth: int, harvest: Harvest, has_enough: Callable[[], bool] = bool) -> None:
+        self.has_enough = has_enough
         self.plan = plan
         self.depth = depth
         self.harvest = harvest
@@ -90,6 +97,9 @@ class _Extraction:
                 yield from self.one_pass(block, *one)
             return
         for start in range(0, len(passes), _SIDE_BY_SIDE):
+            if start and block.is_top_level and self.has_enough():
+                self.harvest.is_cut = True
+                return
             group = [
                 (_Extraction(self.plan, self.depth, Harvest()), one) for one in passes[start : start + _SIDE_BY_SIDE]
             ]
@@ -100,6 +110,7 @@ class _Extraction:
     def _scopes(self, block: Block, sheet: Sheet) -> list[Match]:
         scope, document, names = sheet
         if block.condition and not block.condition.value(names):
+            self.harvest.turned_down += 1
             return []
         found = [scope]
         for selection in block.selections:
@@ -157,8 +168,9 @@ class _Extraction:
                     places[step.linking] = yield from self._open(step, step.linking, sheets, names)
             except _Rejected as rejection:
                 refusal = str(rejection)
-        if self.plan.is_chained:
-            harvest.results += [names[name] for name in block.results]
+        turned_down = harvest.turned_down
+        if self.plan.is_chained and block.record:
+            harvest.results += [names[name] for name in block.results] or [source_of(scope)]
         for field in block.required:
             if refusal is None and is_empty(names[field.name]):
                 unread = (
@@ -173,6 +185,10 @@ class _Extraction:
                 yield from self.run(child, places[place])
             else:
                 self._follow(child, places[place])
+        if self.plan.is_chained and harvest.turned_down > turned_down and not block.record:
+            # The page has results, although the rule wants none of them.
+            harvest.results += [names[name] for name in block.results]
+            harvest.turned_down = turned_down if block.results else harvest.turned_down
         if block.record:
             self._make_record(block, Sheet(scope, document, names), first_made, first_problem, refusal)
 
@@ -201,6 +217,7 @@ class _Extraction:
         else:
             key = {name: names[name] for name in record.key} or None
             made.append(Made(Found(record.name, fields, key), sheet.scope))
+            self.harvest.has_outside_keys |= block.has_outside_key
 
     def _asks(self, finder: LinkFinder, sheet: Sheet, *, first: bool = False) -> list[tuple[Match, Ask]]:
         try:
@@ -213,12 +230,16 @@ class _Extraction:
         for sheet in sheets:
             values = {name: sheet.names[name] for name in following.inherited if name in sheet.names}
             asks = self._asks(following.finder, sheet)
+            self.harvest.turned_down += not (asks or following.may_turn_page) and bool(
+                following.finder.linking.condition
+            )
             self.harvest.followed += [Followed(following, ask, values, match) for match, ask in asks]
 
     def _fetch(self, ask: Ask, referrer: Document, line: int, place: Open | None) -> Reading[Document | None]:
         encoding = (place.encoding if place else None) or self.plan.encoding
         (answer,) = yield [Need(ask, referrer.url, encoding, place.type if place else self.plan.page.type, line)]
         if isinstance(answer, Document):
+            answer.trees.cell_labels = self.plan.cell_labels
             return answer
         self.harvest.problems.append(Problem(answer.kind, ask.url, line, answer.reason))
         if answer.kind in ("dead", "skipped"):

@@ -20,7 +20,7 @@ from webant.language.model import Field
 from webant.language.patterns import compile_regex
 from webant.values.codec import Names, Value, is_empty, text_of
 from webant.values.locales import Conventions
-from webant.values.types import READERS
+from webant.values.types import READERS, read_json
 
 
 class Setting(NamedTuple):
@@ -44,6 +44,18 @@ Report = Callable[[Field, Document, Unreadable], None]
 
 def _read_source(match: Match, document: Document) -> str:
     return document.text if match is document.root else source_of(match)
+
+
+def _machine_date(match: Match) -> str | None:
+    return match.attrs.get("datetime") if isinstance(match, LexborNode) and match.tag == "time" else None
+
+
+def _is_json(snippet: str) -> bool:
+    """JSON from a script would lose its tags and spaces if it were read as HTML."""
+    try:
+        return snippet.lstrip().startswith(("{", "[")) and isinstance(read_json(snippet), dict | list)
+    except Unreadable:
+        return False
 
 
 _READINGS = {"text": read_text, "html": safe_html, "markdown": markdown, "source": _read_source}
@@ -77,13 +89,13 @@ class FieldReader:
         if css is None or css.query != selector.query or css.scoped or len(field.selectors) > 1 or field.condition:
             return None
         special = selector.source or selector.attribute or selector.has_pattern or field.removes or field.takes_all
-        return None if special or field.reading != "text" or field.type == "url" else css.query
+        return None if special or field.reading != "text" or field.type in ("url", "date", "datetime") else css.query
 
     def value(self, sheets: list[Sheet], report: Report) -> Value:
         """The field's value. Only `all` and `join` read past the first sheet. What cannot be read is reported."""
         field = self.field
         if not sheets:
-            return None
+            return self._absent()
         scope, document, _ = sheets[0]
         try:
             if self.plain_query and isinstance(scope, LexborNode):
@@ -99,7 +111,7 @@ class FieldReader:
                 texts = [self._resolved(one, home) for one, home in found if not is_empty(one)]
                 return self.finish(field.join.join(map(text_of, texts)) or None, document, resolved=True)
             if not found:
-                return [] if field.default is None else [self.finish(None, document)]
+                return self._absent()
             return [self.settled(one, home, report) for one, home in found]
         except Unreadable as error:
             report(field, document, error)
@@ -142,7 +154,11 @@ class FieldReader:
                 if field.type == "url" and isinstance(found, LexborNode | XmlNode | Snippet):
                     addresses = addresses_of(found, trees) or [""]
                     yield from (one.strip() or None for one in (addresses if field.takes_all else addresses[:1]))
-                elif field.type == "json" and isinstance(found, Snippet):
+                elif field.type in ("date", "datetime") and not field.format and (given := _machine_date(found)):
+                    yield given
+                elif (
+                    isinstance(found, Snippet) and field.reading == "text" and (field.type == "json" or _is_json(found))
+                ):
                     yield without_entities(found) if found.lstrip("[{ \n").startswith("&") else str(found)
                 elif field.reading != "text" or isinstance(found, LexborNode | XmlNode | Snippet):
                     yield None if found is None else str(self._read(found, document)) or None
@@ -167,11 +183,7 @@ class FieldReader:
         field = self.field
         if value is None or value == "":
             if field.default is not None:
-                if not field.default or self._convert is None:
-                    return field.default if field.type in (None, "text") else field.default or None
-                return self._convert(
-                    field.default, Conventions(self._setting.now, None, self._locale, None, self._setting.zone)
-                )
+                return self._default()
             if value is None or field.type not in (None, "text"):
                 return None
         if self._convert is None:
@@ -183,6 +195,17 @@ class FieldReader:
         if conventions.used_now:
             document.relative_dates.add(field.name)
         return value
+
+    def _absent(self) -> Value:
+        """The value when nothing matched."""
+        found = [] if self.field.default is None else [self._default()]
+        return found if self.field.all and self.field.join is None else next(iter(found), None)
+
+    def _default(self) -> Value:
+        default = self.field.default
+        if not default or self._convert is None:
+            return default if self.field.type in (None, "text") else default or None
+        return self._convert(default, Conventions(self._setting.now, None, self._locale, None, self._setting.zone))
 
     @property
     def _locale(self) -> str | None:

@@ -28,8 +28,9 @@ def read_form(match: LexborNode, overridden: set[str]) -> tuple[str, str, list[t
     if form.id:
         controls += (node for node in form.parser.css("[form][name]") if node.attrs.get("form") == form.id)
     values: list[tuple[str, str]] = []
+    disabled = {node.mem_id for node in holder.css("[disabled], fieldset[disabled] *")}
     for control in {node.mem_id: node for node in controls}.values():
-        if (name := control.attrs.sget("name")) and "disabled" not in control.attributes:
+        if (name := control.attrs.sget("name")) and control.mem_id not in disabled:
             is_pressed = pressed is not None and control.mem_id == pressed.mem_id
             if is_pressed and control.attrs.sget("type").lower() == "image":
                 values += [(f"{name}.x", "0"), (f"{name}.y", "0")]

@@ -1,17 +1,20 @@
 """Gathers what a page's filters give, and puts it in the document's order."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from hashlib import md5
 from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from webant.errors import Unreadable, quoted
 from webant.extraction.documents import Document
-from webant.extraction.links import forwards_of
+from webant.extraction.links import forwards_of, links_in
 from webant.extraction.nodes import Match, XmlNode
 from webant.extraction.plan import Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Link, Problem
+from webant.extraction.selecting import NOT_JSON
 from webant.extraction.text import visible_text
 from webant.values import urls
 from webant.values.codec import Names, Value, is_empty
@@ -41,46 +44,63 @@ class Harvest:
     problems: list[Problem] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)
     """The values read from the document, kept only for a page in a paging chain."""
+    turned_down: int = 0
+    """How often an `if` has kept a filter from running."""
+    has_outside_keys: bool = False
+    is_cut: bool = False
 
     def add(self, other: "Harvest") -> None:
         self.made += other.made
         self.followed += other.followed
         self.problems += other.problems
         self.results += other.results
+        self.has_outside_keys |= other.has_outside_keys
 
     def finish(self, plan: PagePlan, document: Document, names: Names) -> Extracted:
         followed = _share_out(self.followed)
-        if not followed and not any(not is_empty(value) for made in self.made for value in made.record.fields.values()):
+        has_links = any(not one.following.finder.is_invented for one in followed)
+        if not has_links and not any(
+            not is_empty(value) for made in self.made for value in made.record.fields.values()
+        ):
             # A page that gives nothing and sends a browser on is read where it leads.
             onward = map(document.resolve, forwards_of(document.root, document.headers.get("refresh")))
             values = {name: names[name] for name in plan.inherited if name in names}
             if ahead := [url for url in map(urls.fetchable, onward) if url and url != document.url]:
                 return Extracted(links=[Link(Ask(url), plan.name, values, plan.page.line) for url in ahead])
+            if any(problem.message.endswith(NOT_JSON) for problem in self.problems):
+                raise Unreadable(f"{NOT_JSON}: {quoted(visible_text(document.root, document.trees))}")
         if plan.sorts_links:
             _sort(followed, document)
         if plan.sorts_records:
             _sort(self.made, document)
-        turning = sum(one.following.may_turn_page for one in followed)
-        links = [
-            Link(
-                ask,
-                following.page,
-                values,
-                following.finder.linking.line,
-                following.may_turn_page
-                and (turning == 1 or following.finder.is_invented or _alike(ask.url, document.url)),
-                following.finder.is_invented,
+        counts = Counter(
+            one.following.page for one in followed if one.following.may_turn_page or one.following.leads_to_a_peer
+        )
+        links = []
+        for following, ask, values, _ in followed:
+            finder, is_sole = following.finder, counts[following.page] == 1
+            turns = following.may_turn_page and (is_sole or finder.is_invented or _alike(ask.url, document.url))
+            linking, last = finder.linking, following.leads_to_a_peer and is_sole
+            links.append(
+                Link(
+                    ask, following.page, values, linking.line, turns, finder.is_invented, bool(linking.condition), last
+                )
             )
-            for following, ask, values, _ in followed
-        ]
-        extracted = Extracted([made.record for made in self.made], links, self.problems)
+        extracted = Extracted([made.record for made in self.made], links, self.problems, is_cut=self.is_cut)
         if plan.is_chained:
             results = [value for value in self.results if not is_empty(value)]
             results += [link.ask for link in links if link.page != plan.name]
-            extracted.is_blank = not results
-            # Pages without results repeat each other only if they read the same, their page numbers aside.
-            extracted.fingerprint = fingerprint(results or _DIGITS.sub("", visible_text(document.root, document.trees)))
+            extracted.is_blank, extracted.has_outside_keys = not results, self.has_outside_keys
+            extracted.fingerprint = fingerprint(results or _outline(document))
         return extracted
+
+
+def _outline(document: Document) -> object:
+    """Pages without results repeat each other only if they read and link the same, their page numbers aside."""
+    linked = (urls.fetchable(document.resolve(href)) for _, href in links_in(document.root, document.trees))
+    own = urls.split(document.url)[1]
+    others = [url for url in linked if url and not _alike(urls.split(url)[1], own)]
+    return _DIGITS.sub("", visible_text(document.root, document.trees)), others
 
 
 def fingerprint(value: object) -> str:
@@ -111,6 +131,8 @@ def _sort(outputs: list[Any], document: Document) -> None:
     places, place = {}, 0
     for output in outputs:
         anchor = output.anchor
+        if isinstance(anchor, LexborNode):
+            anchor = document.trees.runs.get(anchor.mem_id, [anchor])[0]
         if isinstance(anchor, LexborNode | XmlNode):
             place = numbers.get(anchor.mem_id if isinstance(anchor, LexborNode) else anchor, place)
         places[id(output)] = place

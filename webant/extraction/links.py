@@ -8,7 +8,20 @@ from selectolax.lexbor import LexborNode
 from webant.extraction.nodes import Match, Snippet, Trees, XmlNode, as_markup, without_entities
 
 _LINKS = "a, area, frame, iframe, meta[http-equiv=refresh i], [onclick]"
-_LAZY = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "data-lazy", "data-echo", "zoomfile", "file")
+_LAZY = (
+    "data-src",
+    "data-original",
+    "data-lazy-src",
+    "data-actualsrc",
+    "data-lazy",
+    "data-echo",
+    "data-lazyload",
+    "data-original-src",
+    "lazy-src",
+    "lazy_src",
+    "zoomfile",
+    "file",
+)
 _REFRESH = re.compile(r"""\s*[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE | re.DOTALL)
 _QUOTED = r"""(?P<quote>["'])(?P<url>[^"'\s<>]+)(?P=quote)(?!\s*\+)"""
 _GOES_TO = re.compile(rf"(?:location(?:\.href)?\s*=|(?:\bopen|location\.(?:assign|replace)|navigate)\s*\()\s*{_QUOTED}")
@@ -36,6 +49,7 @@ def link_of(node: LexborNode) -> str | None:
         return refresh_of(content)
     candidates = (
         *(attributes.get(name) for name in _LAZY),
+        attributes.get("data-url") if tag == "img" else None,
         _largest(attributes.get("data-srcset")),
         _largest(attributes.get("srcset")),
         *(attributes.get(name) for name in ("src", "href", "data-href", "data-url")),

@@ -36,6 +36,10 @@ class Trees:
     marked: dict[tuple[int, str], LexborNode] = field(default_factory=dict)
     mirrors: dict[int, Any] = field(default_factory=dict)
     grids: dict[int, Any] = field(default_factory=dict)
+    runs: dict[int, list[LexborNode]] = field(default_factory=dict)
+    """For each scope that `until` made, the nodes of the document that it holds copies of."""
+    cell_labels: frozenset[str] = frozenset()
+    """The headers that the page's filters ask for."""
 
 
 def parse_html(text: str) -> LexborNode:

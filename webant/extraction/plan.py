@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from w3lib.encoding import resolve_encoding
 
 from webant.extraction.asking import LinkFinder
+from webant.extraction.cells import label
 from webant.extraction.fields import FieldReader, Setting
 from webant.extraction.selecting import Selection
 from webant.language.checks import page_ranks
@@ -35,16 +36,21 @@ class Following:
     page: str
     inherited: tuple[str, ...]
     may_turn_page: bool
+    leads_to_a_peer: bool
+    """Whether its page is another list of the same things, as when a first page has a name of its own."""
 
 
 class Block:
     """A page, `each` or `record`. Each step and child comes with the `open` whose document it reads."""
 
-    def __init__(self, owner: Page | Each, page: Page, plan: "Plan") -> None:
+    def __init__(
+        self, owner: Page | Each, page: Page, plan: "Plan", outer: frozenset[str] = frozenset(), in_record: bool = False
+    ) -> None:
+        """`outer` has the names around it whose values come from the document."""
         scope = Scope(owner)
         self.owner = owner
+        self.is_top_level = not in_record
         self.record = owner if isinstance(owner, Record) else None
-        is_each = isinstance(owner, Each)
         selects = isinstance(owner, Each) and not (len(owner.selectors) == 1 and owner.selectors[0].is_scope)
         self.selections = (
             [Selection(selector) for selector in owner.selectors] if isinstance(owner, Each) and selects else []
@@ -53,6 +59,12 @@ class Block:
         self.until: Css | None = compile_css(owner.until) if isinstance(owner, Each) and owner.until else None
         order = scope.order()
         readers = {step: FieldReader(step, plan.setting) for step in order if isinstance(step, Field)}
+        read: set[Field] = set()
+        for field in readers:
+            inherits = any(name in outer and scope.fields.get(name, field) is field for name in uses(field))
+            if inherits or read.intersection(scope.inputs(field)) or any(one.reads_scope for one in field.selectors):
+                read.add(field)
+        inner = (outer - scope.fields.keys()) | {field.name for field in read}
         self.steps: list[tuple[FieldReader | LinkFinder | Continuation, Open | None]] = []
         for step in order:
             if isinstance(step, More):
@@ -65,7 +77,9 @@ class Block:
                 )
         self.children: list[tuple[Block | Following, Open | None]] = [
             (
-                Block(child, page, plan) if isinstance(child, Each) else plan.following(child, page),
+                Block(child, page, plan, inner, in_record or bool(self.record))
+                if isinstance(child, Each)
+                else plan.following(child, page),
                 scope.opened_by[child],
             )
             for child in scope.children
@@ -79,12 +93,9 @@ class Block:
             (item.name, isinstance(item, Record)) for item in members if isinstance(item, Record) or item.is_published
         ]
         """What a record publishes, in order: each name, and whether it is a nested record."""
-        self.results = [
-            field.name
-            for field in readers
-            if is_each and any(one.reads_scope or one.kind for one in field.selectors if not one.template)
-        ]
+        self.results = [field.name for field in readers if field in read]
         """The fields that come from the document, and so tell whether two pages have the same results."""
+        self.has_outside_key = any(scope.fields[name] not in read for name in key)
         self.cell_labels = [one.query for field in readers for one in field.selectors if one.kind == "cell"]
         self.fetches = any(isinstance(item, Open | More) for item in walk(owner.filters))
 
@@ -110,6 +121,9 @@ class PagePlan:
         """For the query and form of a start, which has no page to take one from."""
         self.block = Block(page, page, plan)
         self.inherited = plan.inherited(page.name)
+        self.cell_labels = frozenset(
+            label(one.query) for item in walk(page.filters) for one in item.selectors if one.kind == "cell"
+        )
         self.weight = max(
             (weight_of(query, kind) for item in walk(page.filters) for query, kind in queries_of(item)), default=0
         )
@@ -139,6 +153,9 @@ class Plan:
         self.names["__last_run"] = last_run.astimezone(now.tzinfo) if last_run else None
         self.codec = resolve_encoding(rule.encoding or "utf-8") or "utf-8"
         self._flow = NameFlow(rule)
+        self._onward = {
+            one.name: {item.page for item in walk(one.filters) if isinstance(item, Follow)} for one in rule.pages
+        }
         self.pages = {page.name: PagePlan(page, self) for page in rule.pages}
         self.kinds = record_kinds(rule, [])
         self.ranks = page_ranks(rule)
@@ -153,4 +170,5 @@ class Plan:
     def following(self, follow: Follow, page: Page) -> Following:
         finder = LinkFinder(follow)
         may_turn = follow.page == page.name and not (finder.takes_the_rest and follow.match is None)
-        return Following(finder, follow.page, self.inherited(follow.page), may_turn)
+        is_peer = bool((self._onward[follow.page] - {follow.page}) & self._onward[page.name])
+        return Following(finder, follow.page, self.inherited(follow.page), may_turn, is_peer)

@@ -32,6 +32,10 @@ class Link(NamedTuple):
     """Whether it looks like the next page of the same list."""
     is_invented: bool = False
     """Whether the rule made it up, so that it would exist even after the list's end."""
+    is_conditional: bool = False
+    """Whether its follow has an `if`."""
+    comes_last: bool = False
+    """Whether it leads to more of the same list, and so comes after the page's items in the site's order."""
 
 
 class Found(NamedTuple):
@@ -66,19 +70,22 @@ class Extracted:
     """For a page in a paging chain: equal for two pages with the same results."""
     is_blank: bool = False
     """For a page in a paging chain: whether it has no results."""
+    has_outside_keys: bool = False
+    """Whether a record's key comes from elsewhere than the document, such as its URL."""
+    is_cut: bool = False
+    """Whether some of its records were left unread, because the run had reached a limit."""
 
     def packed(self) -> bytes:
         # Most links are a plain GET, whose URL says it all.
         links = [(link.ask.url if link.ask[1:] == ("GET", b"", ()) else link.ask, *link[1:]) for link in self.links]
-        return pack([self.records, links, self.problems, self.fingerprint, self.is_blank])
+        return pack([self.records, links, self.problems, self.fingerprint, self.is_blank, self.has_outside_keys])
 
     @classmethod
     def unpacked(cls, data: bytes) -> "Extracted":
-        records, links, problems, fingerprint, is_blank = unpack(data)
+        records, links, problems, *of_chain = unpack(data)
         return cls(
             [Found(*record) for record in records],
             [Link(Ask(ask) if isinstance(ask, str) else Ask.restored(ask), *rest) for ask, *rest in links],
             [Problem(*problem) for problem in problems],
-            fingerprint,
-            is_blank,
+            *of_chain,
         )

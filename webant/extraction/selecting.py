@@ -20,6 +20,8 @@ from webant.language.templates import look_up
 from webant.values.codec import Names, text_of
 from webant.values.types import read_json
 
+NOT_JSON = "the page is not JSON"
+
 
 class Selection:
     """`own_name` is the member that a field with no selector reads from a JSON object.
@@ -66,6 +68,8 @@ class Selection:
 
     def _search_json(self, scope: Match, document: Document) -> Match:
         if isinstance(scope, LexborNode | XmlNode):
+            if scope is document.root and not document.text.lstrip().startswith(("{", "[")):
+                raise Unreadable(NOT_JSON)
             scope = document.text if scope is document.root else visible_text(scope, document.trees)
         if isinstance(scope, str) and (self.selector.query != "@" or scope.lstrip().startswith(("{", "["))):
             parsed = document.trees.parsed

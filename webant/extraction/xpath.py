@@ -17,6 +17,8 @@ from webant.language.patterns import compile_regex
 from webant.values.codec import text_of
 
 _REGEX_SPACE = "http://exslt.org/regular-expressions"
+# In a scope that `until` made, a path that leaves it sets out from its first node.
+_LOOKS_OUT = re.compile(r"^(?:[\w-]*\s*\(|\s)*(?:/|(?:\./)?(?:\.\.|(?:preceding|ancestor|parent)[\w-]*::))")
 _NOT_IN_NAMES = re.compile(r"""[&<>/"'\s{}\0-\x1f\ufffe\uffff]""")
 
 
@@ -66,6 +68,8 @@ def mirror_of(node: LexborNode, trees: Trees) -> Mirror:
 def select_xpath(path: str, scope: LexborNode | XmlNode, trees: Trees) -> list[Match]:
     """Elements as nodes of the scope's own tree, and anything else as text. Blank text nodes are left out."""
     if isinstance(scope, LexborNode):
+        if scope.mem_id in trees.runs and _LOOKS_OUT.search(path):
+            scope = trees.runs[scope.mem_id][0]
         mirror = mirror_of(scope, trees)
         found = _evaluate(path, mirror.copies[scope.mem_id], ())
         return [mirror.originals[one] if isinstance(one, XmlNode) else one for one in found]

@@ -5,23 +5,15 @@ from itertools import islice
 from webant.errors import Unreadable
 from webant.extraction.plan import Plan
 from webant.extraction.results import Ask, Extracted, Link
+from webant.job.chains import ENDED, Turn
 from webant.job.site import Site, visit_key
 from webant.job.starts import Starts
 from webant.store.runs import Progress
-from webant.store.visits import Outcome, Skip, StartPlace, Visit
+from webant.store.visits import Before, Outcome, Skip, StartPlace, Visit
 
 Discovered = list[tuple[Visit, Skip | None]]
 _REMEMBERED = 50_000
-_BLANK = "blank "
-
-
-def mark_of(extracted: Extracted) -> str | None:
-    """What the next page of a chain is told about this one."""
-    return _BLANK * extracted.is_blank + extracted.fingerprint if extracted.fingerprint else None
-
-
-def repeats_predecessor(visit: Visit, extracted: Extracted) -> bool:
-    return visit.follows is not None and visit.follows == mark_of(extracted)
+_PAST_THE_END = ("HTTP 404", "HTTP 410", "HTTP 400", "HTTP 416", "HTTP 422")
 
 
 class Discovery:
@@ -39,7 +31,7 @@ class Discovery:
         self._progress.starts_fed += len(places)
         return [found for place in places for found in self._start(place)]
 
-    def _start(self, place: StartPlace, follows: str | None = None) -> Discovered:
+    def _start(self, place: StartPlace, follows: Before | None = None) -> Discovered:
         start = self._starts.starts[place.start]
         try:
             ask, values, skip = self._starts.ask(place), self._starts.values(place), None
@@ -62,36 +54,35 @@ class Discovery:
         found: Discovered = []
         place = visit.start if visit.start and self._starts.is_open_ended(visit.start) else None
         if extracted is None:
-            if place and place.step and outcome.state in ("dead", "refused") and outcome.reason != "HTTP 403":
-                outcome.state, outcome.reason = "skipped", "past the end of a range"
+            if place and place.step and outcome.reason in _PAST_THE_END:
+                outcome.state, outcome.reason, outcome.decided_by = "skipped", "past the end of a range", visit.line
             return found
-        mark, repeats = mark_of(extracted), repeats_predecessor(visit, extracted)
-        if place and not (extracted.is_blank or repeats):
-            found += self._start(place._replace(step=place.step + 1), mark)
-        blank_again = extracted.is_blank and (visit.follows or "").startswith(_BLANK)
+        turn = Turn.of(visit, extracted)
+        outcome.fingerprint = None if turn.is_blank else extracted.fingerprint
+        if place and not turn.ends_range:
+            found += self._start(place._replace(step=place.step + 1), turn.mark)
         ranks = self._plan.ranks
         for link in extracted.links:
-            if link.turns_page and (repeats or (blank_again and link.is_invented)):
-                continue
-            key = self._link(link, visit, outcome.url or visit.ask.url, mark, found)
-            if key is not None:
-                (outcome.down if ranks[link.page] > ranks[visit.page] else outcome.across).append(key)
+            if (key := self._link(link, visit, outcome.url or visit.ask.url, turn, found)) is not None:
+                is_down = link.page != visit.page and ranks[link.page] >= ranks[visit.page] and not link.comes_last
+                (outcome.down if is_down else outcome.across).append(key)
         return found
 
-    def _link(self, link: Link, parent: Visit, source: str, mark: str | None, found: Discovered) -> int | None:
+    def _link(self, link: Link, parent: Visit, source: str, turn: Turn, found: Discovered) -> int | None:
+        """The key of the link's visit, unless it is skipped for good."""
         depth = parent.depth + 1
         if not link.values and (known := self._recent.get((link.ask, link.page))) and known[1] <= depth:
             return known[0] or None
-        skip = self._site.refusal(link.ask.url, source)
+        skip = self._site.refusal(link.ask.url, source) or (Skip(ENDED, link.line, True) if turn.ends(link) else None)
         values = {} if skip else link.values
         request = self._site.request_key(link.ask)
         key = visit_key(request, link.page, values)
-        if not values and not (skip and skip.reason.startswith("a trap")):
+        if not values and not (skip and skip.is_provisional):
             if len(self._recent) >= _REMEMBERED:
                 self._recent.clear()
             self._recent[link.ask, link.page] = (0 if skip else key, depth)
         too_deep = self._deepest is not None and depth > self._deepest
-        follows = mark if link.turns_page else None
+        follows = turn.mark if link.turns_page else None
         visit = Visit(key, request, link.ask, link.page, depth, link.line, values, parent.key, follows)
         found.append((visit, skip or (Skip("depth limit", self._plan.rule.limits.line) if too_deep else None)))
         return None if skip else key

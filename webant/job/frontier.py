@@ -19,6 +19,7 @@ BATCH_VISITS = 100
 BATCH_SECONDS = 0.2
 _LEASED_AT_ONCE = 64
 _MOST_RESTING = 100
+_NOTHING = Outcome()
 _ANY_DEPTH = 2**31
 
 
@@ -82,11 +83,12 @@ class Frontier:
             self._began += time.monotonic() - self._paused_at
             self._paused_at = None
 
-    def limit_reached(self) -> str | None:
+    def limit_reached(self, also: Outcome = _NOTHING) -> str | None:
+        """`also` counts what a visit under way has read so far."""
         limits = self._limits
         for name, used, most in (
-            ("pages", self.pages, limits.pages),
-            ("bytes", self.bytes, limits.bytes),
+            ("pages", self.pages + also.documents, limits.pages),
+            ("bytes", self.bytes + also.size, limits.bytes),
             ("errors", self.errors, limits.errors),
             ("seconds", self.seconds if limits.seconds else 0, limits.seconds or None),
         ):
@@ -169,10 +171,10 @@ class Frontier:
         if not self._depths[visit.depth]:
             del self._depths[visit.depth]
         discovered = self._discovery.after(visit, extracted, outcome)
-        if outcome.state != "skipped":
+        if outcome.state != "skipped" or outcome.documents:
             self.pages += max(outcome.documents, 1)
             self.bytes += outcome.size
-            self.errors += outcome.state != "read"
+            self.errors += outcome.state not in ("read", "skipped")
         self._batch.finished.append((visit, outcome))
         self._found(discovered)
         if len(self._batch.finished) >= BATCH_VISITS:

@@ -47,7 +47,7 @@ class Outlet:
         self._kind, self.target = _open(publish, plan, folder, database)
         # The job's own database is the same one wherever the folder is moved to.
         place = "" if database.endswith(str(folder / "data.db")) else Options(database=database).for_later().database
-        name = to_json([publish.driver, publish.destination, place, self._kind.key])
+        name = to_json([publish.driver, publish.destination, place, self._kind.typed_key])
         self._ledger = Ledger(db, md5(name).hexdigest()) if self.target.live else None
         # A condition on params or dates may turn against a record that is as it always was, and takes no row back.
         own = {*self._kind.members, *self._kind.key}

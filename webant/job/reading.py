@@ -49,9 +49,11 @@ async def parse(document: Document) -> None:
     document.root  # noqa: B018
 
 
-async def read_page(plan: PagePlan, document: Document, names: Names, depth: int, fetch: Fetch) -> Extracted:
-    """Extract from a parsed document. Raises TooMuch."""
-    reading = extract(plan, document, names, depth)
+async def read_page(
+    plan: PagePlan, document: Document, names: Names, depth: int, fetch: Fetch, has_enough: Callable[[], bool] = bool
+) -> Extracted:
+    """Extract from a parsed document. Raises TooMuch and Unreadable."""
+    reading = extract(plan, document, names, depth, has_enough)
     answers: list[Document | Lack] | None = None
     allowed, used, is_risky = READ_SECONDS, 0.0, plan.weight >= HEAVY
 

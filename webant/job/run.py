@@ -86,7 +86,7 @@ class Run:
             records.merge(held=records.gather())
         with transaction(self._db):
             if run is None or not self.is_resumed:
-                keys = {name: list(kind.key) for name, kind in setup.plan.kinds.items()}
+                keys = {name: kind.typed_key for name, kind in setup.plan.kinds.items()}
                 run = self._runs.add(
                     rule.digest, params, setup.plan.setting.now, Progress(keys, is_fresh=options.fresh)
                 )

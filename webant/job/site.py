@@ -124,7 +124,7 @@ def trap(url: str, source: str) -> Skip | None:
             0 < before[one] < n >= _TRAP_REPEATS for one, n in pieces.items()
         )
         if grew or (max(pieces.values(), default=0) >= _TRAP_REPEATS and _IN_A_ROW.search(f"{path}/")):
-            return Skip("a trap: its path repeats itself")
+            return Skip("a trap: its path repeats itself", is_provisional=True)
     pairs = re.findall(r"[^&;?]+", query)
     # A login or language link that carries the address of its own page nests it one level deeper each time.
     pairs += re.findall(r"(?:\?|%3F)([\w-]+)(?:=|%3D)", _ENCODED_AGAIN.sub("%", f"?{query}"), re.IGNORECASE)

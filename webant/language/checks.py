@@ -9,6 +9,7 @@ from webant.errors import Unreadable, quoted, suggestion
 from webant.language.faults import Fault, Invalid
 from webant.language.model import Each, Field, Follow, Linking, More, Open, Record, Rule, Sending, Start, walk
 from webant.language.patterns import compile_regex
+from webant.language.ranges import Counter
 from webant.language.records import RecordKind, members_of
 from webant.language.scopes import Scope
 from webant.values import urls
@@ -37,7 +38,9 @@ def check_references(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault
     for line, name in [(one.line, one.record) for one in rule.publishes] + [
         (one.line, one.record) for one in rule.expects
     ]:
-        if name and name not in kinds:
+        if "." in (name or ""):
+            yield Fault(line, "a nested record is published with its parent only; name the parent")
+        elif name and name not in kinds:
             remedy = suggestion(name, kinds, "name a <record> that is not inside another")
             yield Fault(line, f'no record is named "{name}"; {remedy}')
     for expect in rule.expects:
@@ -68,6 +71,12 @@ def check_requests(rule: Rule) -> Iterator[Fault]:
             yield Fault(item.line, 'only one range of a start can be open-ended; add to="..."')
         used = start.url.names.union(*(pair.value.names for pair in start.sending.pairs))
         for item in start.ranges:
+            bounds = [one for one in (item.first, item.last, item.step) if one]
+            try:
+                if item.first.source and all(one.is_literal for one in bounds):
+                    Counter(item, {})
+            except Unreadable as error:
+                yield Fault(item.line, str(error))
             if item.name and start.url.source and item.name not in used:
                 yield Fault(item.line, f'the start does not use "{item.name}"; put {{{{ {item.name} }}}} in its url')
         yield from _check_sending(start.line, start.sending)
@@ -148,7 +157,9 @@ def _check_field(item: Field, rule: Rule) -> Iterator[Fault]:
         yield Fault(item.line, f'format={quoted(item.format)} is not a strftime format; write one such as "%d/%m/%Y"')
     if item.reading in ("html", "markdown") and item.type not in (None, "text"):
         yield Fault(item.line, f'as="{item.reading}" gives text, not {item.type}; keep one of them')
-    if item.default and item.type in READERS:
+    if item.default and "{{" in item.default:
+        yield Fault(item.line, 'a default is plain text; for a template, add <or value="..."/> inside the field')
+    elif item.default and item.type in READERS:
         try:
             READERS[item.type](item.default, Conventions(datetime(2000, 1, 1), locale=item.locale or rule.locale))
         except Unreadable as error:

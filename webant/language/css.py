@@ -71,6 +71,8 @@ def compile_css(source: str) -> Css:
     except SelectolaxError:
         if jquery := _JQUERY.search(source):
             raise Invalid(f"{jquery[0]} is jQuery, not CSS; use :nth-child(), :first-child or :last-child") from None
+        if ":lang(" in source:
+            raise Invalid(":lang() is not supported; write [lang|=en] instead") from None
         raise Invalid('it is not a CSS selector; write one such as "div.price > span" or "a[rel=next]"') from None
     siblings = any(re.match(r":scope\s*[+~]", branch) for branch in branches)
     return Css(query, tuple(branches), tuple(contains.items()), bool(text), attribute, SCOPE_MARK in query, siblings)

@@ -187,7 +187,7 @@ GRAMMAR: dict[str, Shape] = {
     "more": Shape("The record continues at the matched link.", {}, _LINKING, ("or", *_SENDING), _ONE_LINK, single=True),
     "publish": Shape(
         "Where records go.",
-        {"record": kinds.NAME},
+        {"record": kinds.PATH},
         {"file": kinds.TEXT, "table": kinds.TEXT, "missing": one_of("keep", "mark", "delete")} | _IF,
         exclusive=(("file", "table"),),
         one_needed=("file", "table"),

@@ -129,7 +129,9 @@ class NameFlow:
             self.check_known(pair.line, pair.value, ranges)
         for item in start.ranges:
             for template in (item.first, item.last, item.step):
-                self.check_known(item.line, template, ())
+                for name in template.names.intersection(ranges) - self.everywhere if template else ():
+                    self.faults.append(Fault(item.line, f'a range cannot depend on the range "{name}"; use a param'))
+                self.check_known(item.line, template, ranges)
         elsewhere = {name for _, _, visible in self._follows for name in visible}
         elsewhere |= {item.name for other in self.rule.starts for item in other.ranges}
         for name, lines in self._needs[start.page].items():

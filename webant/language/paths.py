@@ -33,7 +33,9 @@ def check_xpath(source: str) -> None:
         raise Invalid("XPath variables are not available; test names with if instead")
     for name in re.findall(r"(?<![\w.:-])([a-zA-Z][\w-]*(?::[a-zA-Z][\w-]*)?)\s*\(", bare):
         if name not in _XPATH_CALLS:
-            remedy = suggestion(name, _XPATH_CALLS, "use contains(), starts-with() or re:test()")
+            remedy = "use re:test(., 'pattern')"
+            if name not in ("ends-with", "matches", "lower-case", "upper-case"):
+                remedy = suggestion(name, _XPATH_CALLS, remedy)
             raise Invalid(f"XPath 1.0 has no function {name}(); {remedy}")
 
 

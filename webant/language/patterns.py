@@ -61,6 +61,8 @@ class Regex:
     def check_replacement(self, replacement: str) -> None:
         import regex
 
+        if self._compiled.groups and re.search(r"(?<!\\)\$\{?1(?![\d.,])", replacement):
+            raise Invalid("$1 would be written as it is; write \\1 for the first group")
         groups = "".join(f"(?P<{name}>)" for name in self._compiled.groupindex) + "()" * self._compiled.groups
         try:
             regex.compile(groups).sub(replacement, "")

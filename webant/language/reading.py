@@ -51,7 +51,20 @@ def _check_meaning(rule: Rule, damaged: dict[int, str], needs_publish: bool) -> 
     flow = NameFlow(rule)
     for publish in rule.publishes:
         if kind := kinds.get(publish.record):
-            flow.check_known(publish.line, publish.condition, (*kind.members, *kind.key))
+            hidden = {
+                field
+                for scope in flow.scopes
+                for field in scope.fields.values()
+                if not field.is_published
+                and publish.condition
+                and field.name in publish.condition.names - set(kind.key)
+            }
+            for field in hidden:
+                faults.append(
+                    Fault(publish.line, f'"{field.name}" is not stored, so publish cannot test it; drop its _')
+                )
+            flow.used |= hidden
+            flow.check_known(publish.line, publish.condition, (*kind.members, *kind.key, *(one.name for one in hidden)))
         if publish.missing != "keep" and flow.uses("last_run"):
             message = "a rule that uses last_run sees only part of the site, and cannot tell what is missing"
             faults.append(Fault(publish.line, f"{message}; remove missing or last_run"))

@@ -30,6 +30,11 @@ class RecordKind:
     """What is published, in the rule's order."""
     key_columns: dict[str, Column] = field(default_factory=dict)
 
+    @property
+    def typed_key(self) -> list[str]:
+        """Such as ["id:integer"]. Records of two runs have the same identity only if this is the same."""
+        return [f"{name}:{self.key_columns[name].type or ''}" for name in self.key]
+
 
 def members_of(filters: tuple[Filter, ...], *, with_fields: bool = True) -> Iterator[Field | Record]:
     """The fields and nested records that go into the record that has these filters."""

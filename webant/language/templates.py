@@ -21,6 +21,11 @@ PAGE_MEMBERS = ("url", "depth", "status", "headers", "links")
 _LONGEST = 20_000
 _FUNCTIONS = ("days", "range")
 _ESCAPED = ("safe", "urlencode", "tojson", "escape")
+_SLIPS = {
+    "=": "one = compares nothing; write ==",
+    "&": "&& is not Jinja; write and",
+    "!": "! is not Jinja; write not",
+}
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 
 
@@ -56,6 +61,8 @@ class Template:
             self.names = frozenset(meta.find_undeclared_variables(tree))
             self._compiled = environment().from_string(tree)
         except TemplateSyntaxError as error:
+            if hint := _SLIPS.get((re.findall("'(.+?)'", error.message or "") or [""])[-1]):
+                raise Invalid(hint) from None
             raise Invalid(f"{error.message}; write Jinja, as in {{{{ name }}}} or price > 0") from None
         except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
             if isinstance(error, Invalid):

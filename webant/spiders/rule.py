@@ -19,7 +19,7 @@ from webant.extraction.asking import submit_on
 from webant.extraction.extract import Need
 from webant.extraction.results import Extracted
 from webant.items import Conveyor
-from webant.job.discovery import repeats_predecessor
+from webant.job.chains import Turn
 from webant.job.loading import load_rule
 from webant.job.run import Run
 from webant.language.model import Rule
@@ -102,7 +102,7 @@ class RuleSpider(Spider):
                     response = await reader.download(visit.ask, visit.referrer, None, **{IS_START: bool(visit.start)})
             if extracted is None:
                 extracted = await self._read(visit, response, reader)
-            if repeats_predecessor(visit, extracted):
+            if Turn.of(visit, extracted).repeats:
                 outcome.reason = "it repeats the page before it, which ends the chain"
             else:
                 outcome.problems = extracted.problems
@@ -140,7 +140,16 @@ class RuleSpider(Spider):
             ask = submit_on(document, start.form, start.sending, run.plan.names | run.starts.values(visit.start))
             document = await reader.fetch(need._replace(ask=ask, referrer=document.url, line=start.line))
         outcome.url = document.url
-        extracted = await reader.read(plan, document, run.plan.names | visit.values, visit.depth)
+        extracted = await reader.read(
+            plan,
+            document,
+            run.plan.names | visit.values,
+            visit.depth,
+            lambda: bool(run.frontier.limit_reached(outcome)),
+        )
+        if extracted.is_cut and outcome.state == "read":
+            run.stored.progress.limit = run.frontier.limit_reached(outcome)
+            outcome.state, outcome.reason = "skipped", f"{run.stored.progress.limit} limit"
         can_ask = plan.is_replayable and reader.is_settled
         can_ask = can_ask and all(one.ask.method == "GET" and (one.etag or one.modified) for one in reader.fetched)
         if outcome.state == "read" and (can_ask or plan.page.revisit):

@@ -4,7 +4,7 @@ import sqlite3
 from array import array
 from collections.abc import Iterable, Iterator
 
-_LINKS = "SELECT id, down, across FROM visits JOIN links ON visit = id WHERE key = ? AND links.run = ?"
+_LINKS = "SELECT id, down, across, fingerprint FROM visits JOIN links ON visit = id WHERE key = ? AND links.run = ?"
 
 
 def site_order(db: sqlite3.Connection, run: int) -> Iterator[int]:
@@ -20,6 +20,7 @@ def site_order(db: sqlite3.Connection, run: int) -> Iterator[int]:
     for (down,) in db.execute("SELECT down FROM links WHERE run = ?", (run,)):
         listed.update(array("q", down))
     placed = set(starts)
+    fingerprints: set[str | None] = set()
     passed_over: dict[int, None] = {}
 
     def walk(root: int) -> Iterator[int]:
@@ -31,8 +32,11 @@ def site_order(db: sqlite3.Connection, run: int) -> Iterator[int]:
             elif row := db.execute(_LINKS, (key, run)).fetchone():
                 yield row[0]
                 across = array("q", (link for link in array("q", row[2]) if link not in placed))
-                passed_over.update(dict.fromkeys(link for link in across if link in listed))
-                sideways = array("q", (link for link in across if link not in listed))
+                # A list's first page often has a second URL, whose pager must not jump ahead.
+                is_twin = row[3] is not None and row[3] in fingerprints
+                fingerprints.add(row[3])
+                passed_over.update(dict.fromkeys(link for link in across if is_twin or link in listed))
+                sideways = array("q", (link for link in across if not is_twin and link not in listed))
                 stack.append(unplaced(array("q", row[1]) + sideways))
 
     def unplaced(links: Iterable[int]) -> Iterator[int]:
@@ -48,3 +52,7 @@ def site_order(db: sqlite3.Connection, run: int) -> Iterator[int]:
         passed_over.clear()
         for key in unplaced(waiting):
             yield from walk(key)
+    # What a visit linked to on its first try stays in the run, even if its last try no longer leads there.
+    query = "SELECT key FROM links JOIN visits ON id = visit WHERE links.run = ? ORDER BY url"
+    for key in unplaced(key for (key,) in db.execute(query, (run,))):
+        yield from walk(key)

@@ -2,13 +2,17 @@
 
 import sqlite3
 from collections.abc import Collection, Iterator
+from datetime import datetime
 from typing import NamedTuple
 
+from webant.errors import Unreadable
 from webant.store.database import transaction
 from webant.store.order import site_order
 from webant.store.runs import StoredRun
 from webant.store.visits import Version
 from webant.values.codec import Value, from_json, identity_of, is_empty
+from webant.values.locales import Conventions
+from webant.values.types import READERS
 
 _SEEN = """
     CREATE TEMP TABLE seen AS
@@ -48,6 +52,13 @@ _SUPERSEDED = """
 
 
 _FORGET_VISITS_AFTER_RUNS = 30
+
+
+def _as_type(value: Value, kind: str) -> Value:
+    try:
+        return READERS[kind](value, Conventions(datetime.min)) if kind and value is not None else value
+    except Unreadable:
+        return None
 
 
 class Stored(NamedTuple):
@@ -148,8 +159,8 @@ class RecordStore:
                    WHERE r.name = ? AND r.key != ?"""
         joined = " ".join(key)
         for identity, data in self._db.execute(query, (name, joined)).fetchall() if key else ():
-            fields = from_json(data)
-            values: dict[str, Value] = {field: fields.get(field) for field in key}
+            fields = from_json(identity) | from_json(data)
+            values = {field: _as_type(fields.get(field), kind) for field, kind in (one.split(":") for one in key)}
             if not any(map(is_empty, values.values())):
                 change = "UPDATE OR IGNORE records SET identity = ?, key = ? WHERE name = ? AND identity = ?"
                 self._db.execute(change, (identity_of(values), joined, name, identity))

@@ -37,6 +37,7 @@ CREATE TABLE visits (
     parent INTEGER,                       -- key of the visit that led here
     line INTEGER NOT NULL,                -- of the start or follow that led here
     decided_by INTEGER,                   -- the line that had it skipped
+    provisional INTEGER NOT NULL,         -- whether another link to it may undo that
     detail BLOB,                          -- method, body, headers, inherited values: see visits._detail
     may_pass INTEGER NOT NULL DEFAULT 0,  -- whether its failure is worth another try
     documents INTEGER NOT NULL DEFAULT 0,
@@ -60,7 +61,8 @@ CREATE TABLE links (
     visit INTEGER PRIMARY KEY,
     run INTEGER NOT NULL,
     down BLOB NOT NULL,
-    across BLOB NOT NULL
+    across BLOB NOT NULL,
+    fingerprint TEXT                      -- of the page's results, if it is in a paging chain
 );
 
 -- What a visit read and gave when it was last read in full, to be replayed while that is unchanged.
@@ -104,7 +106,7 @@ CREATE TABLE sightings (
 CREATE TABLE records (
     name TEXT NOT NULL,
     identity TEXT NOT NULL,
-    key TEXT NOT NULL,                    -- the names of the key fields, or ''
+    key TEXT NOT NULL,                    -- the names and types of the key fields, or ''
     digest BLOB NOT NULL,
     md5 BLOB NOT NULL,
     md5_before BLOB,                      -- when `run` began

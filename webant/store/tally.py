@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from webant.extraction.results import Problem
+from webant.store.visits import VARIANTS
 from webant.values.codec import from_json, to_json
 
 _PAGE_FAULTS = "('dead', 'refused', 'failed')"
@@ -46,18 +47,19 @@ class Tally:
     def held_back(self) -> str | None:
         """Why a page that the rule leads to was not read, unless that was the rule's own choice."""
         query = """SELECT reason FROM visits WHERE run = :run AND state = 'skipped' AND (
-                       reason LIKE '% limit' OR reason LIKE 'too many %' OR reason LIKE 'a private %'
+                       reason LIKE '% limit' OR reason = :variants OR reason LIKE 'a private %'
                        OR (decided_by IS NULL AND id IN (SELECT visit FROM links)))"""
-        row = self._db.execute(query, self._run).fetchone()
+        row = self._db.execute(query, {**self._run, "variants": VARIANTS}).fetchone()
         return row[0] if row else None
 
     def skipped(self) -> dict[str, int]:
         """Distinct URLs by reason."""
         query = """SELECT reason, count(*) FROM (
-                       SELECT reason, url FROM visits WHERE run = :run AND state = 'skipped'
+                       SELECT reason, iif(reason = :variants, key, url)
+                       FROM visits WHERE run = :run AND state = 'skipped'
                        UNION SELECT message, url FROM problems WHERE run = :run AND kind = 'skipped'
                    ) GROUP BY reason ORDER BY 2 DESC"""
-        return dict(self._db.execute(query, self._run))
+        return dict(self._db.execute(query, {**self._run, "variants": VARIANTS}))
 
     def problems(self) -> Iterator[Problem]:
         for *head, data in self._db.execute(_PROBLEMS, self._run):

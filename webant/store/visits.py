@@ -24,6 +24,14 @@ class StartPlace(NamedTuple):
     """Along its range that has none."""
 
 
+class Before(NamedTuple):
+    """The page before this one in a paging chain, and how many in a row up to it were repeats or blank."""
+
+    fingerprint: str
+    repeats: int
+    blanks: int
+
+
 class Fetched(NamedTuple):
     """A document that a visit read, and what the server gave to ask whether it has changed."""
 
@@ -52,8 +60,7 @@ class Visit:
     line: int
     values: dict[str, Value] = field(default_factory=dict)
     parent: int | None = None
-    follows: str | None = None
-    """The fingerprint of the page before it in a paging chain."""
+    follows: Before | None = None
     start: StartPlace | None = None
     id: int = 0
     referrer: str | None = None
@@ -67,6 +74,8 @@ class Skip(NamedTuple):
 
     reason: str
     line: int | None = None
+    is_provisional: bool = False
+    """Whether it holds only for this link, so that another page's link to the same URL may still be followed."""
 
 
 class Version(NamedTuple):
@@ -92,6 +101,7 @@ class Outcome:
     problems: list[Problem] = field(default_factory=list)
     down: list[int] = field(default_factory=list)
     across: list[int] = field(default_factory=list)
+    fingerprint: str | None = None
     url: str | None = None
     """Where its own document was, after redirects."""
     detours: list[tuple[str, int | None]] = field(default_factory=list)
@@ -108,13 +118,16 @@ class Batch:
 
 
 _ADD = """
-    INSERT INTO visits (key, request, run, state, reason, decided_by, origin, url, page, depth, parent, line, detail)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO visits (key, request, run, state, reason, decided_by, provisional, origin,
+                        url, page, depth, parent, line, detail)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (key) DO UPDATE SET
         run = excluded.run, state = excluded.state, reason = excluded.reason, decided_by = excluded.decided_by,
         url = excluded.url, depth = excluded.depth, parent = excluded.parent, line = excluded.line,
-        detail = excluded.detail, may_pass = 0, documents = 0, bytes = 0, replayed = 0
-    WHERE run != excluded.run OR (excluded.depth < depth AND state IN ('waiting', 'skipped'))
+        provisional = excluded.provisional, detail = excluded.detail,
+        may_pass = 0, documents = 0, bytes = 0, replayed = 0
+    WHERE run != excluded.run OR (provisional AND NOT excluded.provisional)
+       OR (excluded.depth < depth AND state IN ('waiting', 'skipped') AND NOT (excluded.provisional OR documents))
 """
 _LEASE = """
     SELECT v.id, v.key, v.request, v.url, v.page, v.depth, v.line, v.parent, v.detail, p.url, v.may_pass,
@@ -146,7 +159,7 @@ class VisitStore:
                 rows.clear()
                 skip = Skip(VARIANTS, visit.line) if self._variants(visit) >= MOST_VARIANTS else None
             url = visit.ask.url
-            state = ("skipped", *skip) if skip else ("waiting", None, None)
+            state = ("skipped", *skip) if skip else ("waiting", None, None, False)
             where = (urls.origin(url), url, visit.page, visit.depth, visit.parent, visit.line)
             rows.append((visit.key, visit.request, run, *state, *where, _detail(visit)))
         self._db.executemany(_ADD, rows)
@@ -174,8 +187,8 @@ class VisitStore:
         for table in ("sightings", "problems"):
             many(f"DELETE FROM {table} WHERE run = ? AND visit = ?", [(run, visit.id) for visit, _ in read])
         many(
-            "INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)",
-            [(v.id, run, array("q", o.down).tobytes(), array("q", o.across).tobytes()) for v, o in read],
+            "INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)",
+            [(v.id, run, array("q", o.down).tobytes(), array("q", o.across).tobytes(), o.fingerprint) for v, o in read],
         )
         many(
             "INSERT INTO sightings VALUES (?, ?, ?, ?)",
@@ -240,8 +253,8 @@ class VisitStore:
 
     def totals(self) -> tuple[int, int, int]:
         """The pages asked for, the bytes read and the errors met so far."""
-        query = """SELECT total(max(documents, 1)), total(bytes), total(state != 'read') FROM visits
-                   WHERE run = ? AND state IN ('read', 'dead', 'refused', 'failed')"""
+        query = """SELECT total(max(documents, 1)), total(bytes), total(state NOT IN ('read', 'skipped')) FROM visits
+                   WHERE run = ? AND state NOT IN ('waiting', 'leased') AND (state != 'skipped' OR documents)"""
         pages, size, errors = self._db.execute(query, (self._run.id,)).fetchone()
         return int(pages), int(size), int(errors)
 
@@ -261,7 +274,7 @@ class VisitStore:
         """Give up the rest of the frontier, and say how many visits that was. One that failed before stays failed."""
         query = """UPDATE visits SET state = iif(may_pass, 'failed', 'skipped'), reason = iif(may_pass, reason, ?),
                    decided_by = ? WHERE run = ? AND state IN ('waiting', 'leased')"""
-        return self._db.execute(query, (*skip, self._run.id)).rowcount
+        return self._db.execute(query, (skip.reason, skip.line, self._run.id)).rowcount
 
     def has_version(self, digest: bytes) -> bool:
         """Whether this run has committed a record with this MD5."""
@@ -281,7 +294,8 @@ def _visit(row: Any) -> Visit:
     id, key, request, url, page, depth, line, parent, detail, referrer, has_failed, *memory = row
     visit = Visit(key, request, Ask(url), page, depth, line, {}, parent, None, None, id, referrer, bool(has_failed))
     if detail:
-        ask, visit.values, visit.follows, start = unpack(detail)
+        ask, visit.values, follows, start = unpack(detail)
+        visit.follows = Before(*follows) if follows else None
         visit.ask = Ask.restored(ask)
         visit.start = StartPlace(*start) if start else None
     if memory[0]:

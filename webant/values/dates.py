@@ -12,15 +12,18 @@ _YEAR_FIRST = re.compile(
     r"(?<!\d)(\d{4})\s*(?:[-/.年년])\s*(\d\d?)\s*(?:[-/.月월])\s*(\d\d?)(?!\d)|^(\d{4})(\d\d)(\d\d)$"
 )
 _YEAR_UNKNOWN = re.compile(r"(?<![\d:])(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d)(?![\d:])")
+_HALF = r"上午|下午|凌晨|早上|早晨|清晨|中午|傍晚|晚上|晚间|夜里|深夜|午前|午後|오전|오후|(?<![a-z])[ap]\.?m\b\.?"
 _TIME = re.compile(
-    r"""(?P<half>上午|下午|凌晨|早上|中午|晚上|午前|午後|오전|오후)?\s*
-        (?<!\d)(?P<hour>\d\d?)(?:[:：时時点h]\s?(?P<minute>\d\d?)分?|[时時点]|(?=\s*[ap]\.?m\b))
-        (?:[:：]?(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?秒?)?
-        \s*(?P<suffix>[ap]\.?m\b\.?)?
-        \s*(?P<zone>Z\b|(?:UTC|GMT)?\s*[+-]\d\d:?\d\d(?!\d)|(?:UTC|GMT)(?:\s*[+-]\d\d?)?|(?-i:[A-Z]{1,4}T)\b)?""",
+    rf"""(?P<half>{_HALF})?\s*(?<!\d)(?P<hour>\d\d?)
+        (?:[:：时時点h]\s?(?:(?P<minute>\d\d?)分?|(?P<thirty>半)) | [时時点](?![击赞擊讚]) | (?=\s*[ap]\.?m\b))
+        (?:[:：]?(?P<second>\d\d)(?:[.,](?P<fraction>\d{{1,9}}))?秒?)?
+        \s*(?P<suffix>{_HALF})?
+        \s*(?P<zone>Z\b | (?:UTC|GMT)?\s*[+-]\d\d(?::?\d\d)?(?![\d:]) | (?:UTC|GMT)(?:\s*[+-]\d\d?)?
+                   | (?-i:[A-Z]{{1,4}}T|MSK|WIB)\b)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_AFTERNOON = ("p", "下午", "晚上", "午後", "오후")
+_AFTERNOON = ("p", "下午", "傍晚", "午後", "오후")
+_NIGHT = ("晚上", "晚间", "夜里", "深夜")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -33,10 +36,12 @@ _ENGLISH = (
     re.compile(rf"\b{_MONTH}\s+{_DAY},?\s+(?P<year>\d{{4}})\b", re.IGNORECASE),
     re.compile(rf"\b{_DAY}\.?[\s-]+(?:of\s+)?{_MONTH},?[\s-]+(?P<year>\d{{4}})\b", re.IGNORECASE),
 )
+_DAY_SPAN = re.compile(rf"(?<![\d:-])\d\d?\s*[-–~]\s*{_DAY}\s+{_MONTH}|\d日\s*[-–~至到]\s*\d\d?[日月]", re.IGNORECASE)
 # Hours from UTC. CST, IST and BST each name several zones, and are left out.
 _ZONES = {
     "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
     "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9,
+    "MSK": 3, "WIB": 7, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 }  # fmt: skip
 _LABEL = re.compile(r"^[^\d:：]{1,30}[:：]\s*|^(?:posted|published|updated|edited|发[表布]于)\s*(?:on\b)?", re.I)
 
@@ -98,20 +103,24 @@ def _in_figures(text: str, conventions: Conventions, with_time: bool) -> datetim
     if not found:
         return None
     days = {_day(match, conventions) for match in found}
-    if len(days) > 1:
+    if len(days) > 1 or _DAY_SPAN.search(text):
         raise Unreadable(f"{quoted(text)} holds several dates; pick one with like or regex")
     day = days.pop()
     clock = _TIME.search(text, found[0].end()) or _TIME.search(text, 0, found[0].start())
     if clock is None or not (with_time or (conventions.zone and clock["zone"])):
         return day
-    hour, half = int(clock["hour"]), clock["half"] or (clock["suffix"] or " ")[0].lower().strip()
+    hour, half = int(clock["hour"]), (clock["half"] or clock["suffix"] or "").lower().replace(".", "").removesuffix("m")
     if half == "中午":
         hour += 12 if hour < 6 else 0
+    elif half in _NIGHT and (hour == 12 or hour < 5):
+        raise Unreadable(f"{quoted(text)} may mean the night before or after that day; rewrite it with <replace>")
     elif half and hour <= 12:
-        hour = hour % 12 + (12 if half in _AFTERNOON else 0)
+        hour = hour % 12 + (12 if half in _AFTERNOON + _NIGHT else 0)
+    if (clock["zone"] or "").strip().startswith("-") and not clock["second"] and "T" not in text[: clock.start() + 1]:
+        raise Unreadable(f"{quoted(text)} may hold a span of time or a zone; pick one time with like, or set format")
     return day.replace(
         hour=hour,
-        minute=int(clock["minute"] or 0),
+        minute=30 if clock["thirty"] else int(clock["minute"] or 0),
         second=int(clock["second"] or 0),
         microsecond=int((clock["fraction"] or "").ljust(6, "0")[:6]),
         tzinfo=_zone(clock["zone"], text, conventions),
@@ -156,9 +165,13 @@ def _zone(name: str | None, text: str, conventions: Conventions) -> timezone | N
         return UTC
     if name in _ZONES:
         return timezone(timedelta(hours=_ZONES[name]))
-    if conventions.zone:
+    year = conventions.now.year
+    if conventions.zone and name in (conventions.zone.tzname(datetime(year, month, 1)) for month in (1, 7)):
         return None
-    raise Unreadable(f'"{name}" in {quoted(text)} does not name one time zone; set timezone on the rule')
+    raise Unreadable(
+        f'"{name}" in {quoted(text)} does not name one time zone; set the rule\'s timezone to that zone, '
+        f'or add <replace text="{name}" with="+08:00"/> with its offset'
+    )
 
 
 def _in_words(text: str, conventions: Conventions) -> datetime:

@@ -22,12 +22,15 @@ _CURRENCY = r"(?:[$€£¥￥₹₩₽]|[A-Z]{1,2}\$|[A-Z]{3})"
 _MINUS = re.compile(rf"(?:^\s*-\s*|(?<![A-Za-z\d-])-){_CURRENCY}\s*$|(?:^\s*-\s*|(?<![A-Za-z\d-])-|[$€£¥￥₹₩₽]-)$")
 _MONEY_BEFORE = re.compile(rf"{_CURRENCY}\s*$")
 _SCALES = {
-    "万亿": 12, "千万": 7, "百万": 6, "十万": 5, "亿": 8, "億": 8, "万": 4, "萬": 4, "千": 3, "百": 2,
-    "thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12,
+    "十": 1, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8, "천": 3, "만": 4, "억": 8,
+    "thousand": 3, "tsd": 3, "тыс": 3, "lakh": 5, "crore": 7, "k": 3,
+    "million": 6, "millionen": 6, "millones": 6, "milioni": 6, "mio": 6, "mln": 6, "mn": 6, "млн": 6,
+    "billion": 9, "milliard": 9, "milliarden": 9, "mrd": 9, "bln": 9, "bn": 9, "млрд": 9, "trillion": 12,
 }  # fmt: skip
-# 千克, 千米 and their like are units, not scales.
-_SCALE = re.compile(rf"\s*({'|'.join(_SCALES)})(?![a-z]|(?<=[千百])[克米瓦卡焦帕赫伏分])", re.IGNORECASE)
-_LETTER = re.compile(r"([kKMBwm])(?![A-Za-z\d²³/])")
+# 余 and 多 mean "and more". 千克, 千米 and their like are units, not scales.
+_SCALE_SIGNS = re.compile(r"\s*[余多+]?((?:[万萬亿億천만억]|[十百千](?![克米瓦卡焦帕赫伏分]))+)")
+_SCALE_WORD = re.compile(r"\s*([^\W\d]+)(?![\d/])")
+_LETTER = re.compile(r"([KMBwm])(?![A-Za-z\d²³/])")
 
 
 def read_number(text: str, conventions: Conventions) -> Decimal:
@@ -52,7 +55,11 @@ def read_number(text: str, conventions: Conventions) -> Decimal:
     if scale := _scale(before, after, text):
         number = number.scaleb(scale)
     number = Decimal(format(number, "f"))
-    return number.copy_negate() if number and _MINUS.search(before) else number
+    return (
+        number.copy_negate()
+        if number and (_MINUS.search(before) or before.rstrip().endswith(("负", "負", "零下", "minus")))
+        else number
+    )
 
 
 def _is_power_of_unit(found: re.Match[str]) -> bool:
@@ -60,13 +67,18 @@ def _is_power_of_unit(found: re.Match[str]) -> bool:
 
 
 def _scale(before: str, after: str, text: str) -> int:
-    if word := _SCALE.match(after):
-        return _SCALES[word[1].lower()]
+    if signs := _SCALE_SIGNS.match(after):
+        return sum(_SCALES[sign] for sign in signs[1])
+    word = _SCALE_WORD.match(after)
+    if (
+        word
+        and word[1] not in ("K", "ks")
+        and (scale := _SCALES.get(word[1].lower().removesuffix("s")) or _SCALES.get(word[1].lower()))
+    ):
+        return scale
     letter = _LETTER.match(after)
     if not letter or (letter[1] == "m" and not _MONEY_BEFORE.search(before)):
         return 0
-    if letter[1] == "k":
-        return 3
     raise Unreadable(
         f'"{letter[1]}" in {quoted(text)} may be a unit or a scale; '
         f'say which with <replace text="{letter[1]}" with=""/> or with=" thousand" (or million)'
