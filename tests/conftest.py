@@ -1,11 +1,19 @@
 import json
 import os
 import sqlite3
+import ssl
 import subprocess
 import sys
+import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
+from types import SimpleNamespace
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import settings
 
 from tests.site import Site
@@ -65,6 +73,13 @@ class Job:
         for name, text in {"own_settings": f"from webant.settings import *\n{settings}", **modules}.items():
             (self.folder / f"{name}.py").write_text(text)
 
+    def hurried(self, settings=""):
+        """Shorten the waits between tries, where they are not what is tested."""
+        self.project(f"import webant.middlewares.retry as _retry\n_retry.WAITS = (0.02, 0.02, 0.02)\n{settings}")
+
+    def files_holding(self, text):
+        return [path.name for path in self.out.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
     def records(self, name="r.jsonl"):
         file = self.out / name
         return [json.loads(line) for line in file.read_bytes().splitlines()] if file.exists() else []
@@ -84,3 +99,32 @@ class Job:
 @pytest.fixture
 def job(tmp_path):
     return Job(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """A self-signed certificate for 127.0.0.1: its `path`, and a server's `context`."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "127.0.0.1")])
+    now = datetime.now(UTC)
+    signed = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    path = tmp_path_factory.mktemp("tls") / "site.pem"
+    pem = serialization.Encoding.PEM
+    path.write_bytes(
+        signed.public_bytes(pem)
+        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(path)
+    return SimpleNamespace(path=path, context=context)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)

@@ -18,8 +18,8 @@ _STOCK = "scrapy.downloadermiddlewares"
 # None takes out a component of Scrapy's.
 _FETCHING: dict[str, dict[str, int | str | None]] = {
     "DOWNLOAD_HANDLERS_BASE": {
-        "http": "webant.downloader.HttpHandler",
-        "https": "webant.downloader.HttpHandler",
+        "http": "webant.downloader.handler.HttpHandler",
+        "https": "webant.downloader.handler.HttpHandler",
         **dict.fromkeys(("file", "data", "s3", "ftp")),
     },
     "DOWNLOADER_MIDDLEWARES_BASE": {

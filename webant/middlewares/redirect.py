@@ -39,6 +39,7 @@ class RedirectMiddleware(SiteMiddleware):
             raise Lasting(f"it redirects over {MOST_HOPS} times")
         hop = request.replace(url=url, cookies=None)
         hop.meta["redirect_urls"] = hops
+        hop.meta.pop("retry_times", None)
         for name in ("Cookie", "Proxy-Authorization"):
             hop.headers.pop(name, None)
         if hop.meta.pop("_scheme_proxy", False):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from webant.errors import Trouble
 
+LOCK_SECONDS = 10
 FORMAT = 1
 """The revision of the last migration. SQLite's user_version repeats it, so that Alembic is loaded only to migrate."""
 
@@ -15,7 +16,7 @@ FORMAT = 1
 def connect(path: Path) -> sqlite3.Connection:
     """The store at this path: made if there is none, and migrated if it is of an older format."""
     with explained(path):
-        db = sqlite3.connect(path, isolation_level=None, timeout=10)
+        db = sqlite3.connect(path, isolation_level=None, timeout=LOCK_SECONDS)
         version = db.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT:
             raise Trouble(f"{path} was written by a newer webant (format {version}); upgrade webant")

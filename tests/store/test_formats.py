@@ -1,0 +1,68 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from webant.errors import Trouble
+from webant.store import database, migrating
+
+NEXT = """
+from alembic import op
+import sqlalchemy as sa
+revision, down_revision = "{new}", "{old}"
+def upgrade():
+    op.add_column("runs", sa.Column("extra", sa.Text))
+    op.execute("{then}")
+"""
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(database.connect(tmp_path / "state.db")) as db:
+        db.execute("INSERT INTO runs (rule, params, started, progress) VALUES ('r', 'p', 's', '{}')")
+    return tmp_path / "state.db"
+
+
+def add_revision(tmp_path, monkeypatch, then):
+    folder = shutil.copytree(migrating.REVISIONS, tmp_path / "revisions")
+    (folder / "next.py").write_text(NEXT.format(new=database.FORMAT + 1, old=database.FORMAT, then=then))
+    monkeypatch.setattr(migrating, "REVISIONS", folder)
+    monkeypatch.setattr(database, "FORMAT", database.FORMAT + 1)
+
+
+def formats(db):
+    return db.execute(
+        "SELECT user_version, CAST(version_num AS INTEGER) FROM pragma_user_version, alembic_version"
+    ).fetchone()
+
+
+def test_the_format_is_the_last_revision():
+    scripts = migrating.ScriptDirectory(migrating.REVISIONS, version_locations=[migrating.REVISIONS])
+    assert scripts.get_heads() == [str(database.FORMAT)]
+
+
+def test_an_older_store_is_migrated_when_it_is_opened(store, tmp_path, monkeypatch):
+    add_revision(tmp_path, monkeypatch, "UPDATE runs SET extra = rule")
+    with closing(database.connect(store)) as db:
+        assert db.execute("SELECT extra FROM runs").fetchall() == [("r",)]
+        assert formats(db) == (database.FORMAT, database.FORMAT)
+
+
+def test_a_migration_that_fails_changes_nothing(store, tmp_path, monkeypatch):
+    add_revision(tmp_path, monkeypatch, "UPDATE nowhere SET a = 1")
+    with pytest.raises(Trouble, match="unchanged"):
+        database.connect(store)
+    with closing(sqlite3.connect(store)) as db:
+        assert formats(db) == (database.FORMAT - 1, database.FORMAT - 1)
+        assert not db.execute("SELECT 1 FROM pragma_table_info('runs') WHERE name = 'extra'").fetchall()
+
+
+def test_a_newer_or_damaged_store_is_refused(store):
+    with closing(sqlite3.connect(store)) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(Trouble, match="newer webant"):
+        database.connect(store)
+    store.write_bytes(b"not a database" * 100)
+    with pytest.raises(Trouble, match="not a database"):
+        database.connect(store)
