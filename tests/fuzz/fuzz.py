@@ -4,6 +4,7 @@ Usage: python tests/fuzz/fuzz.py rule|like CORPUS_FOLDER [-max_total_time=SECOND
 """
 
 import contextlib
+import random
 import re
 import sys
 from datetime import UTC, datetime
@@ -22,6 +23,7 @@ with atheris.instrument_imports(include=["webant"]):
     from webant.language.grammar import GRAMMAR
     from webant.language.patterns import Like
     from webant.language.reading import read_rule
+    from webant.language.sandbox import environment
     from webant.sample.server import pages
 
 ROOT = Path(__file__).parents[2]
@@ -52,6 +54,37 @@ def rule(data: bytes) -> None:
                     )
 
 
+def mutate_rule(data: bytes, most: int, seed: int) -> bytes:
+    """Mostly within one value, or by one element or attribute, since other changes rarely leave XML well-formed."""
+    chance = random.Random(seed)
+    values, ends = list(re.finditer(rb'="([^"]*)"', data)), list(re.finditer(rb"<(\w+)[^<>]*?(/?)>", data))
+    if not (values and ends) or chance.random() < 0.1:
+        return atheris.Mutate(data, most)
+    value, element = chance.choice(values), chance.choice(ends)
+    shape = GRAMMAR.get(element[1].decode(), GRAMMAR["field"])
+
+    def attribute(name: str, kind) -> bytes:
+        return b' %s="%s"' % (
+            name.encode(),
+            chance.choice(kind.choices).encode() if kind.choices else chance.choice(values)[1],
+        )
+
+    roll = chance.random()
+    if roll < 0.6:
+        changed = re.sub(rb'[^ -~]|["<&]', b"", atheris.Mutate(value[1], len(value[1]) + 20))
+        return (data[: value.start(1)] + changed + data[value.end(1) :])[:most]
+    if roll < 0.85 or not shape.children:
+        return (
+            data[: element.start(2)] + attribute(*chance.choice([*shape.attributes.items()])) + data[element.start(2) :]
+        )[:most]
+    tag = chance.choice(shape.children)
+    attributes = {**GRAMMAR[tag].required, **dict([chance.choice([*GRAMMAR[tag].attributes.items()])])}
+    child = b"><%s%s/>" % (tag.encode(), b"".join(attribute(*one) for one in attributes.items()))
+    return (data[: element.start(2)] + child + (b"</%s>" % element[1] if element[2] else b"") + data[element.end() :])[
+        :most
+    ]
+
+
 def like(data: bytes) -> None:
     """Whatever a pattern finds is a part of the text."""
     pattern, _, text = data.decode(errors="replace").partition("\n")
@@ -80,6 +113,13 @@ def seed(folder: Path) -> None:
         ":contains(",
         "(*)",
         "page.url",
+        *environment().filters,
+        " + ",
+        " ~ ",
+        "[0]",
+        "//",
+        "days(1)",
+        "%Y",
     }
     for shape in GRAMMAR.values():
         words |= {
@@ -94,5 +134,9 @@ if __name__ == "__main__":
     if target == "rule":
         seed(Path(corpus))
         options.append(f"-dict={Path(corpus).with_suffix('.dict')}")
-    atheris.Setup([sys.argv[0], corpus, "-timeout=10", *options], {"rule": rule, "like": like}[target])
+    atheris.Setup(
+        [sys.argv[0], corpus, "-timeout=10", *options],
+        {"rule": rule, "like": like}[target],
+        custom_mutator=mutate_rule if target == "rule" else None,
+    )
     atheris.Fuzz()

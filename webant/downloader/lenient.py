@@ -33,7 +33,12 @@ async def send_leniently(wire: Wire, address: str, tls: ssl.SSLContext | None) -
             **{name: value.encode() for name, value in wire.headers},
         }
         connection.request(wire.method, wire.url.removeprefix(origin), wire.body or None, headers)
-        return connection.getresponse()
+        answer = connection.getresponse()
+        while answer.status < 200:
+            # http.client takes an interim answer such as 103 for the real one.
+            answer.headers = None  # type: ignore[assignment]
+            answer.begin()
+        return answer
 
     def read(answer: HTTPResponse) -> bytes:
         chunk = answer.read1(2**18)
