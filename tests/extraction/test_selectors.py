@@ -259,3 +259,11 @@ def test_a_time_element_gives_its_machine_date():
 def test_a_page_that_should_be_json_and_is_not_has_failed():
     with pytest.raises(Unreadable, match="verify"):
         read('<record name="r" json="items"><field name="a"/></record>', "<html>Please verify that you are human")
+
+
+@pytest.mark.parametrize(("name", "found"), [("id", "own"), ("x:id", "other"), ("{", None)])
+def test_attributes_in_xml(name, found):
+    assert (
+        value(f'xpath="/a" attr="{name}"', '<a xmlns:x="urn:x" x:id="other" id="own"/>', content_type="text/xml")
+        == found
+    )

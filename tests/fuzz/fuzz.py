@@ -16,6 +16,8 @@ with atheris.instrument_imports(include=["webant"]):
     from webant.errors import Mistake, Unreadable
     from webant.extraction.documents import Document, TooMuch
     from webant.extraction.extract import Lack, extract
+    from webant.extraction.results import Extracted
+    from webant.job.identity import digests
     from webant.job.options import Options
     from webant.job.reach import reach
     from webant.job.setup import Setup
@@ -44,14 +46,18 @@ def rule(data: bytes) -> None:
         setup = Setup(sound, typed, Options(), started=datetime(2026, 1, 1, tzinfo=UTC))
         setup.site.headers("https://a.example/")
         for plan in setup.plan.pages.values():
-            with contextlib.suppress(StopIteration, Unreadable, TooMuch):
-                body = BODIES[len(data) % len(BODIES)]
-                reading = extract(plan, Document("https://a.example/", body), setup.plan.names)
+            body = BODIES[len(data) % len(BODIES)]
+            reading = extract(plan, Document("https://a.example/", body), setup.plan.names)
+            try:
                 needs = next(reading)
                 for turn in range(20):
                     needs = reading.send(
                         [Document(one.ask.url, body) if turn < 2 else Lack("dead", "") for one in needs]
                     )
+            except StopIteration as done:
+                digests(Extracted.unpacked(done.value.packed()).records)
+            except (Unreadable, TooMuch):
+                pass
 
 
 def mutate_rule(data: bytes, most: int, seed: int) -> bytes:

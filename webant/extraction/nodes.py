@@ -94,9 +94,9 @@ def attribute_of(match: Match, name: str, trees: Trees) -> str | None:
                 return attributes[spelling] or ""
     elif isinstance(match, XmlNode):
         local = name.rpartition(":")[2]
-        return match.attrib.get(local) or next(
-            (value for key, value in match.attrib.items() if str(key).rpartition("}")[2] == local), None
-        )
+        named = [(str(key), value) for key, value in match.items() if str(key).rpartition("}")[2] == local]
+        # With a prefix it means the one in a namespace, and without one the other, if there are both.
+        return min(named, key=lambda one: (one[0] == local) == (":" in name))[1] if named else None
     return None
 
 

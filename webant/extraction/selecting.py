@@ -17,7 +17,7 @@ from webant.language.operations import member
 from webant.language.paths import compile_json_path
 from webant.language.patterns import Pattern, compile_like, compile_regex
 from webant.language.templates import look_up
-from webant.values.codec import Names, text_of
+from webant.values.codec import Names, storable, text_of
 from webant.values.types import read_json
 
 NOT_JSON = "the page is not JSON"
@@ -77,8 +77,9 @@ class Selection:
                 parsed["json", scope] = read_json(scope)
             scope = parsed["json", scope]
         try:
-            return compile_json_path(self.selector.query).search(scope)
-        except (ValueError, TypeError) as error:
+            found = compile_json_path(self.selector.query).search(scope)
+            return storable(found) if "(" in self.selector.query or "`" in self.selector.query else found
+        except (ValueError, TypeError, ArithmeticError) as error:
             raise Unreadable(f"{quoted(self.selector.query)} failed: {quoted(error)}") from error
 
     def _search_markup(self, scope: Match, document: Document) -> list[Match]:

@@ -15,8 +15,8 @@ from webant.values import urls
 
 _PREFIX = "webant-secret-"
 _STAND_IN = re.compile(rf"{_PREFIX}[0-9a-f]{{16}}")
-_DISTINCT = 8
-"""A shorter secret could be any word of a page, and is looked for only as a query's value."""
+_SHORTEST = 4
+_COULD_BE_ANY_WORD = re.compile(r".{0,7}|[A-Za-z]{0,15}|\d{0,11}", re.DOTALL)
 
 
 def _spellings(secret: str) -> list[str]:
@@ -38,18 +38,23 @@ class Secrets:
         self._hidden: set[str] = set()
         self.learn(values)
 
-    def learn(self, values: Mapping[str, str]) -> None:
-        """Take secrets, or the tokens of a new login. Earlier tokens stay hidden."""
+    def learn(self, values: Mapping[str, str], *, are_tokens: bool = False) -> None:
+        """Take secrets, or the tokens of a new login. Earlier tokens stay hidden.
+
+        A secret that could be any word or number of a page is looked for only as a query's value, and such a token,
+        which is a user's number or name rather than a key, not at all.
+        """
         self.values.update(values)
         for name, secret in values.items():
-            if secret:
+            is_plain = _COULD_BE_ANY_WORD.fullmatch(secret)
+            if len(secret) >= _SHORTEST and not (is_plain and are_tokens):
                 self.hide(secret)
                 either = "|".join(map(re.escape, _spellings(secret)))
-                pattern = either if len(secret) >= _DISTINCT else rf"(?<=\w=)(?:{either})(?![\w%.+-])"
+                pattern = rf"(?<=\w=)(?:{either})(?![\w%.+-])" if is_plain else either
                 self._patterns[secret] = (name, re.compile(pattern.encode()))
 
     def hide(self, secret: str) -> None:
-        self._hidden.update(_spellings(secret) if len(secret) > 3 else ())
+        self._hidden.update(_spellings(secret))
 
     def redact(self, text: str) -> str:
         """For a message or a log line."""

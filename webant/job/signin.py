@@ -143,7 +143,9 @@ class SignIn:
             read = await read_page(self._plan.login, answer, self._names, 0, nothing)
             if not read.records:
                 raise self.failure(f"the answer lacks {' or '.join(self.login.tokens)}; {remedy}")
-            self._secrets.learn({name: text_of(value) for name, value in (read.records[0].key or {}).items()})
+            self._secrets.learn(
+                {name: text_of(value) for name, value in (read.records[0].key or {}).items()}, are_tokens=True
+            )
 
 
 def _form_around(node: LexborNode) -> LexborNode:

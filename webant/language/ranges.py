@@ -34,7 +34,7 @@ class Counter:
 
     def _read_step(self, step: Template | None, names: Names, falls: bool) -> tuple[int, bool]:
         value = step.value(names) if step else -1 if falls else 1
-        found = _STEP.fullmatch(str(value.days) if isinstance(value, timedelta) else text_of(value).strip())
+        found = _STEP.fullmatch(text_of(value).strip())
         if not found or not int(found[1]) or (found[2] and isinstance(self._first, int)):
             raise Unreadable(
                 f'the step {quoted(value)} cannot be counted by; write a whole number, or for dates "1 month"'

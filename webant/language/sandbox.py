@@ -16,7 +16,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from webant.errors import Unreadable
 from webant.language import operations
 from webant.language.escaping import ESCAPES
-from webant.values.codec import Value, text_of, to_json
+from webant.values.codec import Value, storable, text_of, to_json
 
 STEPS = 500_000
 """An operation costs a step, and one more for each member of a list or 200 characters of text that it makes."""
@@ -132,7 +132,7 @@ def _write(context: Context, value: Value, escape: str) -> str:
     rendering: Rendering = context[RENDERING]
     if value is None and rendering.is_url:
         raise NullInUrl
-    return ESCAPES[escape](value, rendering.encoding)
+    return ESCAPES[escape](storable(value), rendering.encoding)
 
 
 def _keep(context: Context, value: Value) -> str:

@@ -13,7 +13,7 @@ from webant.language import operations
 from webant.language.escaping import escape_at
 from webant.language.faults import Invalid
 from webant.language.sandbox import RENDERING, NullInUrl, Rendering, environment
-from webant.values.codec import Names, Value
+from webant.values.codec import Names, Value, storable
 
 PAGE = "__page"
 """The name under which `page.url` and its siblings are looked up, so that a range or field may be called page."""
@@ -79,6 +79,7 @@ class Template:
         variables[RENDERING] = rendering
         try:
             text = "".join(self._compiled.root_render_func(self._compiled.new_context(variables, shared=True)))
+            return storable(rendering.result if self.is_expression else text)
         except NullInUrl:
             return None
         except (
@@ -92,7 +93,6 @@ class Template:
         ) as error:
             reason = "a number is divided by zero or out of range" if isinstance(error, ArithmeticError) else error
             raise Unreadable(f"{quoted(self.source)} failed: {reason}") from error
-        return rendering.result if self.is_expression else text
 
 
 compile_template = lru_cache(maxsize=4096)(Template)

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any, TypeAlias
 
 import orjson
+
+from webant.errors import Unreadable
 
 # None, bool, int, float, Decimal, str, date, datetime, or lists and string-keyed dicts of those.
 Value: TypeAlias = Any
@@ -54,6 +56,18 @@ def whole_number(digits: str) -> int | Decimal:
     if len(digits) < 19 or (len(digits) <= 20 and abs(int(digits)) < 2**63):
         return int(digits)
     return Decimal(digits)
+
+
+def storable(value: Value) -> Value:
+    """A computed value in a form that every store and target takes, or Unreadable. A span of time counts in days."""
+    if isinstance(value, timedelta):
+        days = Decimal(str(value / timedelta(days=1)))
+        return int(days) if days == int(days) else days
+    try:
+        to_json(value)
+    except TypeError as error:
+        raise Unreadable(f"its result cannot be stored: {error}") from error
+    return value
 
 
 def identity_of(key: Names) -> str:
