@@ -64,6 +64,7 @@ class Conveyor:
             if current.version or isinstance(current.fault, Duplicate):
                 outcome.sightings.append(digest)
             elif isinstance(current.fault, DropItem):
+                outcome.is_filtered = True
                 outcome.problems.append(Problem("dropped", url, 0, f"by a pipeline: {current.fault}", record.name))
             else:
                 reason = f"a pipeline failed: {current.fault!r}"

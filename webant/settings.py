@@ -17,7 +17,10 @@ LOG_LEVEL = "WARNING"
 LOG_VERSIONS: list[str] = []
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_MODE = "append"
-DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"}
+DEFAULT_REQUEST_HEADERS = {
+    "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+    "Accept-Encoding": "gzip, deflate",
+}
 
 # Scrapy's own defaults for these would let a page or a neighbour on the machine do harm.
 TELNETCONSOLE_ENABLED = False

@@ -126,7 +126,7 @@ def header_of(response: Response, name: bytes) -> str | None:
 async def document_of(response: Response, encoding: str | None = None, type: str | None = None) -> Document:
     """The parsed document, or Unread."""
     status = response.status
-    if not 200 <= status < 300:
+    if not 200 <= status < 300 or status == 206:
         passing = status in PASSING_STATUSES
         state = "dead" if status in (404, 410) else "refused" if 400 <= status < 500 and not passing else "failed"
         raise Unread(state, f"HTTP {status}", may_pass=passing)

@@ -224,3 +224,15 @@ def test_any_site_with_any_faults_and_kills_gives_the_records_of_a_clean_run(job
         job.run(GRAPH_RULE, site)
     assert len(clean.records()) > 10
     assert results(job) == results(clean)
+
+
+def test_a_pause_holds_the_requests_that_wait_out_a_delay(job, site):
+    process = started(job, site, 1, "--delay", "0.7")
+    job.command("pause", job.out)
+    time.sleep(1)
+    asked = len(site.paths)
+    time.sleep(2)
+    later = len(site.paths)
+    job.command("stop", job.out)
+    process.communicate()
+    assert later == asked

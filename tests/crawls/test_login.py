@@ -67,10 +67,11 @@ class Members:
     [
         (redirect("/login?next=x", Set_Cookie="id=anonymous"), 'ok="a.out"'),
         (reply(status=401), ""),
+        (reply(FORM, status=403), ""),
         (page("please sign in") + FORM, ""),
         (page("please sign in") + "<b class=guest>", 'expired=".guest"'),
     ],
-    ids=["redirect", "401", "form", "expired"],
+    ids=["redirect", "401", "403", "form", "expired"],
 )
 def test_a_session_that_lapses_twice_costs_two_logins_and_no_record(job, serve, lapsed, attributes):
     members = Members(lapsed)
@@ -239,3 +240,49 @@ def test_djangos_admin_with_a_session_that_expires_twice(job):
             server.kill()
         assert server.stdout.read().split() == ["login"] * 4
     assert job.texts() == [f"group {number:02}" for number in range(60)]
+
+
+def test_a_lapse_is_noticed_on_its_way_out_of_the_boundary(job, serve):
+    members = Members(redirect("/auth/signin"))
+    source = rule(
+        more=LOGIN.replace("ATTRIBUTES", "")
+        + "".join(f'<boundary prefix="{{{{ site }}}}{path[1:]}"/>' for path in PAGES)
+    )
+    run(job, source, serve(members.routes))
+    assert (len(job.records()), members.logins) == (41, 3)
+
+
+def test_a_login_at_a_front_controller_with_a_welcome_page(job, serve):
+    def front(hit):
+        if hit.method == "POST":
+            return reply('<meta http-equiv="refresh" content="2;url=index.php?p=1">', Set_Cookie="id=1")
+        if "cookie" not in hit.headers:
+            return FORM.replace("/login", "")
+        return page(hit.path[-1], "?p=2", "/help/how-to-log-out", "?action=logout") + "<a class=out></a>"
+
+    site = serve({"*": front})
+    login = LOGIN.replace("}}login", "}}index.php").replace("ATTRIBUTES", 'ok=".out"')
+    run(job, rule(more=login, start='<start url="{{ site }}index.php?p=1" page="p"/>'), site)
+    assert job.texts() == ["1", "2", "t"]
+
+
+def test_a_lapsed_cookie_ends_the_run(job, serve):
+    site = serve({"/": page("a", *PAGES), "/login": page("the login page"), "*": redirect("/login")})
+    login = f'{SECRET}<login url="{{{{ site }}}}login"><header name="Cookie" value="sid={{{{ password }}}}"/></login>'
+    assert "the login failed" in run(job, rule(more=login), site, code=1)
+    assert job.texts() == ["a"]
+
+
+def test_a_wrong_basic_password_behind_a_public_page_is_not_sent_to_every_page(job, serve):
+    site = serve({"/": page("a", *PAGES), "*": reply(status=401)})
+    assert "the login failed" in run(job, rule(more=BASIC), site, "--concurrency", "1", code=1)
+    assert len(site.paths) < 7
+
+
+def test_a_token_from_a_service_goes_to_the_site_and_not_on_by_a_redirect(job, serve):
+    service, other = serve({"/": {"token": "token-number-1"}}), serve({"/": page("other")})
+    site = serve({"/": page("a", "/go"), "/go": redirect(other.url)})
+    login = f"""{SECRET}<login url="{service.url}"><data name="pw" value="{{{{ password }}}}"/><field name="token"/>
+        <header name="X-Token" value="{{{{ token }}}}"/></login><boundary prefix="{site.url}"/><boundary prefix="{other.url}"/>"""
+    run(job, rule(more=login), site, "--allow", f"{service.address},{other.address}")
+    assert [one.hit("/").headers.get("x-token") for one in (service, site, other)] == [None, "token-number-1", None]

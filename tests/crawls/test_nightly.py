@@ -1,10 +1,12 @@
 """Promises 2 to 4: a new run costs what changed, and an outage or a redesign spoils nothing."""
 
 import json
+import signal
 from hashlib import md5
 
 import pytest
 
+from tests.conftest import wait_until
 from tests.rules import rule
 from tests.site import page, redirect, reply
 
@@ -204,6 +206,7 @@ def test_missing_rows_are_deleted_if_this_job_wrote_them(job, shop):
         ({"/": page("maintenance")}, "", 1),
         ({f"/{n}": page("maintenance") for n in range(8)}, "", 1),
         ({"/1": reply(status=500)}, '<expect failed="50%"/>', 0),
+        ({f"/{n}": redirect("/more0") for n in range(7)}, "", 1),
         ({"/1": reply(status=403)}, "", 1),
         ({"/1": page("maintenance")}, "", 0),
         ({"/robots.txt": reply("User-agent: *\nDisallow: /1", type="text/plain")}, "", 0),
@@ -216,6 +219,7 @@ def test_missing_rows_are_deleted_if_this_job_wrote_them(job, shop):
         "notice",
         "detail-notices",
         "one-fails",
+        "redirected",
         "refused",
         "rejected",
         "robots",
@@ -303,3 +307,59 @@ def test_why(job, serve):
     printed = job.command("why", job.out, "http://far.example")
     assert "skipped: outside the boundary" in printed
     assert f'{site.url}a  (page "p", from line 4)' in printed
+
+
+def test_a_collapse_that_misses_its_own_expectation_or_has_new_params_blanks_nothing(job, shop):
+    text = source(extra='<param name="night" default="1"/><expect record="r" field="price" filled="95%"/>')
+    job.run(text, shop)
+    writes = watch_writes(job)
+    shop.pages |= {f"/{n}": f"<b>{n}</b>" for n in range(8)}
+    for night in ("night=1", "night=2"):
+        assert "has collapsed" in job.run(text, shop, night, code=1)
+    assert writes() == []
+
+
+def test_a_stop_early_in_a_redesign_blanks_nothing(job, shop):
+    job.run(source(), shop)
+    writes = watch_writes(job)
+    shop.pages |= {f"/{n}": f"<b>{n}</b>" for n in range(8)}
+    shop.reset()
+    process = job.start(*job.arguments(source(), shop, "--delay", "1.2", "--concurrency", "1"))
+    wait_until(lambda: shop.sent)
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=60)
+    assert writes() == []
+
+
+def test_a_notice_in_place_of_pages_keeps_their_keyless_records_for_three_runs(job, serve):
+    site = serve({"/": page("home", "/1", "/2"), "/1": page("1"), "/2": page("2"), "/notice": page()})
+    job.run(rule(), site)
+    site.routes["/1"] = redirect("/notice")
+    for texts in [["home", "2", "1"]] * 3 + [["home", "2"]]:
+        job.run(rule(), site)
+        assert job.texts() == texts
+
+
+def test_revisit_does_not_keep_a_bad_answer(job, shop):
+    good, shop.pages["/1"] = shop.pages["/1"], page("back soon")
+    job.run(source(revisit='revisit="never"'), shop)
+    shop.pages["/1"] = good
+    job.run(source(revisit='revisit="never"'), shop)
+    assert len(job.records()) == 8
+
+
+def test_a_run_that_a_limit_cut_short_is_no_last_run(job, shop):
+    text = source(more='<field name="since" from="last_run"/>', extra='<limits pages="2"/>')
+    for _ in range(2):
+        job.run(text, shop)
+    assert [one["since"] for one in job.records()] == [None]
+
+
+def test_pages_that_a_condition_empties_are_no_notice(job, shop):
+    text = source("delete").replace(
+        '<record name="r"', '<field name="p" css=".price" type="decimal"/><record name="r" if="p"'
+    )
+    job.run(text, shop)
+    shop.pages |= {f"/{n}": f"<b>{n}</b><i class=price>0</i>" for n in range(6)}
+    job.run(text, shop)
+    assert job.sql("SELECT id FROM r ORDER BY id") == [(6,), (7,)]

@@ -15,7 +15,7 @@ def gaps(site, path):
 
 
 def test_robots_txt_is_obeyed_on_every_hop(job, serve):
-    robots = "\ufeffUser-agent: *\r\nDisallow: /\r\n\r\nUser-agent: WebAnt\r\nDisallow: /no\r\nAllow: /no/yes\r\nDisallow: /*.zip$\r\n"
+    robots = "\ufeffUser-agent: *\r\nDisallow: /\r\n\r\nUser-agent: web\r\nDisallow: /\r\n\r\nUser-agent: WebAnt/1.0\r\nDisallow: /no\r\nAllow: /no/yes\r\nDisallow: /*.zip$\r\n"
     routes = {
         "/robots.txt": redirect("/r.txt"),
         "/r.txt": reply(robots, type="text/html"),
@@ -157,3 +157,17 @@ def test_https_is_tunnelled_through_the_proxy(job, serve, certificate):
     assert "hunter22" not in job.run(rule(), secure, code=1)
     assert (proxy.hits[0].method, proxy.hits[0].path, secure.hits) == ("CONNECT", secure.address, [])
     assert "proxy-authorization" in proxy.hits[0].headers
+
+
+def test_a_site_that_keeps_asking_for_a_long_wait_is_left_alone(job, serve):
+    site = serve({"/": page("a", *(f"/{n}" for n in range(100))), "*": reply(status=429, Retry_After="3600")})
+    job.run(rule(), site, code=1)
+    assert len(site.paths) < 15
+
+
+def test_retry_also_fetches_what_an_errors_limit_left_out(job, serve):
+    site = serve({"/": page("a", *(f"/{n}" for n in range(30))), "*": reply(status=501)})
+    job.run(rule(more='<limits errors="2"/>'), site, code=1)
+    site.routes["*"] = lambda hit: page(hit.path)
+    job.command("retry", job.out)
+    assert (len(job.records()), job.report["limit"]) == (31, None)

@@ -36,3 +36,10 @@ def test_a_secret_that_is_a_plain_word_leaves_the_page_readable():
     known.learn({"user": "1234"}, are_tokens=True)
     sealed = known.seal(b'<input type="password"><a href="?id=1234&pw=password">', HOME).decode()
     assert sealed == f'<input type="password"><a href="?id=1234&pw={known.stand_ins(HOME)["key"]}">'
+
+
+def test_mixed_escapes_and_single_cookies_are_sealed():
+    assert b"gh" not in secrets("ab+c/d=ef!gh~1").seal(b"ab%2Bc%2fd%3Def!gh~1 ab%252Bc%252Fd%253Def%2521gh~1", HOME)
+    known = secrets("SID=abcdef0123456789; lang=en")
+    sealed = known.seal(b"?SID=abcdef0123456789&l=en", HOME).decode()
+    assert ("abcdef0" in sealed, known.fill(sealed, HOME)) == (False, "?SID=abcdef0123456789&l=en")

@@ -108,6 +108,7 @@ def test_a_doubtful_encoding_is_not_guessed(saved):
         (rule('<follow page="p" if="k > \'m\'"/><record name="r"><field name="a"/></record>', '<param name="k" type="secret"/>'), "is a secret"),
         (rule(more='<param name="k" type="secret"/>', start='<start url="{{ site }}" page="p"><query name="k" value="{{ k | upper }}"/></start>'), "is changed here"),
         (in_record('<field name="b" from="last_run"/>').replace("file=", 'missing="delete" file='), "remove missing or last_run"),
+        (in_record('<field name="b" css="b" type="date" format="%m %m"/>'), "comes twice"),
         (rule(start=""), "has no start"),
         (rule(more='<page name="q"/>'), ':4: nothing reaches the page "q"'),
         (rule(publish=""), 'nothing publishes the record "r"'),

@@ -1,10 +1,12 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from webant.errors import Trouble
+from webant.sample.server import serving
 from webant.store import database, migrating
 
 NEXT = """
@@ -66,3 +68,16 @@ def test_a_newer_or_damaged_store_is_refused(store):
     store.write_bytes(b"not a database" * 100)
     with pytest.raises(Trouble, match="not a database"):
         database.connect(store)
+
+
+@pytest.mark.parametrize("dump", sorted(Path(__file__).parent.glob("format_*.sql")), ids=lambda path: path.stem)
+def test_a_job_in_each_format_opens_whole(job, dump):
+    job.out.mkdir()
+    with closing(sqlite3.connect(job.out / "state.db")) as db:
+        db.executescript(dump.read_text(encoding="utf-8"))
+    assert "complete" in job.command("status", job.out)
+    assert "fetched" in job.command("why", job.out, "http://127.0.0.1:8808/tea/b03.html")
+    job.command("export", job.out)
+    assert job.sql("SELECT count(*), sum(stock) FROM teas") == [(12, 214)]
+    with serving() as site:
+        assert "12 unchanged" in job.command("run", "teas", f"site={site}", "--out", job.out)

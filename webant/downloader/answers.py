@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.http import Headers, HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
+from webant.downloader.unpacking import unpacked
 from webant.extraction.documents import is_binary
 from webant.job.secrets import Secrets
 from webant.store.visits import Skip
@@ -70,9 +71,10 @@ class Answer(NamedTuple):
 async def response_of(answer: Answer, request: Request, largest: int) -> Response:
     headers = answer.headers
     content_type = (headers.get(b"Content-Type") or b"").decode("latin-1").lower()
-    body = await _body(answer, request, content_type, request.meta.get("download_maxsize", largest))
-    if not body:
-        headers.pop(b"Content-Encoding", None)
+    largest = request.meta.get("download_maxsize", largest)
+    body = await _body(answer, request, content_type, largest)
+    if b"Content-Encoding" in headers:
+        body = unpacked(body, headers, largest)
     is_html = content_type.startswith("text/html") and b"Content-Encoding" not in headers
     kind = HtmlResponse if is_html else responsetypes.from_args(headers=headers, url=request.url, body=body)
     return kind(request.url, status=answer.status, headers=headers, body=body, protocol="HTTP/1.1")

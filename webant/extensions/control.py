@@ -6,6 +6,7 @@ from typing import Literal, Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from webant.middlewares.pace import PaceMiddleware
 from webant.visiting import runner_of
 
 _EVERY_SECONDS = 0.25
@@ -43,6 +44,8 @@ class Control:
         with suppress(sqlite3.Error):
             wish = self._run.wish()
             self._run.frontier.pause(wish == "pause")
+            if wish == "pause" and (pace := self._crawler.get_downloader_middleware(PaceMiddleware)):
+                pace.hold(2 * _EVERY_SECONDS)
             if wish == "stop":
                 self._close("graceful")
 

@@ -188,6 +188,7 @@ class _Extraction:
         if self.plan.is_chained and harvest.turned_down > turned_down and not block.record:
             # The page has results, although the rule wants none of them.
             harvest.results += [names[name] for name in block.results]
+            harvest.is_filtered = True
             harvest.turned_down = turned_down if block.results else harvest.turned_down
         if block.record:
             self._make_record(block, Sheet(scope, document, names), first_made, first_problem, refusal)

@@ -45,7 +45,8 @@ class Harvest:
     results: list[Value] = field(default_factory=list)
     """The values read from the document, kept only for a page in a paging chain."""
     turned_down: int = 0
-    """How often an `if` has kept a filter from running."""
+    """How often an `if` has kept a filter from running, where the values that it tested are not yet in `results`."""
+    is_filtered: bool = False
     has_outside_keys: bool = False
     is_cut: bool = False
 
@@ -55,6 +56,7 @@ class Harvest:
         self.problems += other.problems
         self.results += other.results
         self.has_outside_keys |= other.has_outside_keys
+        self.is_filtered |= other.is_filtered or bool(other.turned_down)
 
     def finish(self, plan: PagePlan, document: Document, names: Names) -> Extracted:
         followed = _share_out(self.followed)
@@ -86,7 +88,8 @@ class Harvest:
                     ask, following.page, values, linking.line, turns, finder.is_invented, bool(linking.condition), last
                 )
             )
-        extracted = Extracted([made.record for made in self.made], links, self.problems, is_cut=self.is_cut)
+        extracted = Extracted([made.record for made in self.made], links, self.problems)
+        extracted.is_filtered, extracted.is_cut = self.is_filtered or bool(self.turned_down), self.is_cut
         if plan.is_chained:
             results = [value for value in self.results if not is_empty(value)]
             results += [link.ask for link in links if link.page != plan.name]

@@ -72,20 +72,23 @@ class Extracted:
     """For a page in a paging chain: whether it has no results."""
     has_outside_keys: bool = False
     """Whether a record's key comes from elsewhere than the document, such as its URL."""
+    is_filtered: bool = False
+    """Whether an `if` has kept a filter from running."""
     is_cut: bool = False
     """Whether some of its records were left unread, because the run had reached a limit."""
 
     def packed(self) -> bytes:
         # Most links are a plain GET, whose URL says it all.
         links = [(link.ask.url if link.ask[1:] == ("GET", b"", ()) else link.ask, *link[1:]) for link in self.links]
-        return pack([self.records, links, self.problems, self.fingerprint, self.is_blank, self.has_outside_keys])
+        flags = (self.is_blank, self.has_outside_keys, self.is_filtered)
+        return pack([self.records, links, self.problems, self.fingerprint, *flags])
 
     @classmethod
     def unpacked(cls, data: bytes) -> "Extracted":
-        records, links, problems, *of_chain = unpack(data)
+        records, links, problems, *rest = unpack(data)
         return cls(
             [Found(*record) for record in records],
-            [Link(Ask(ask) if isinstance(ask, str) else Ask.restored(ask), *rest) for ask, *rest in links],
+            [Link(Ask(ask) if isinstance(ask, str) else Ask.restored(ask), *more) for ask, *more in links],
             [Problem(*problem) for problem in problems],
-            *of_chain,
+            *rest,
         )

@@ -17,6 +17,7 @@ from webant.store.tally import Tally
 from webant.targets.driver import Row
 
 _MOSTLY_EMPTY = 0.5
+_SEVERAL = 3
 
 
 class Conclusion:
@@ -25,7 +26,7 @@ class Conclusion:
     def __init__(self, plan: Plan, folder: JobFolder, options: Options, db: sqlite3.Connection, run: StoredRun) -> None:
         self._plan, self._folder, self._run = plan, folder, run
         self._runs, self._records, self._tally = RunStore(db), RecordStore(db, run), Tally(db, run.id)
-        self._usual = Usual(self._runs.usual_fill(run), plan.rule, plan.kinds)
+        self._usual = Usual(*self._runs.usual_fill(run), plan.rule, plan.kinds)
         self.publisher = Publisher(plan, folder.path, folder.database(options), db, self._records, self._usual)
         self._survey = Survey(plan.kinds)
         self.found_something = False
@@ -49,11 +50,13 @@ class Conclusion:
         # A required field that has collapsed shows only in the records that were rejected for it.
         if not (report.pages["failed"] or report.pages["refused"]):
             survey.add(tally.rejected())
-        collapses = list(
-            self._usual.collapses(survey, saw_all=reached_end and not cut_short and not plan.uses_last_run)
-        )
+        blank, suspect, usual = (0, 0, 0) if plan.uses_last_run else tally.gone_blank()
+        is_notice = bool(suspect) or blank >= _SEVERAL
+        collapses = self._collapses(saw_all=reached_end and not cut_short and not plan.uses_last_run)
         self.has_collapsed = bool(collapses)
-        records.merge(held={name for name, _ in collapses})
+        if not reached_end and not self._run.finished:
+            records.put_off(self._usual.is_thin)
+        records.merge({name for name, _ in collapses}, spare_blank_pages=is_notice)
         for name in plan.kinds:
             counts = records.counts(name) | {"duplicate": duplicates.get(name, 0), "rejected": 0}
             report.by_record[name] = {count: counts[count] for count in COUNTS}
@@ -61,7 +64,17 @@ class Conclusion:
         if reached_end:
             report.failures += [message for _, message in collapses]
             report.failures += shortfalls(plan, report, found, tally.lost_starts())
-            self._note_missing(report, cut_short or ("the run fell short" if report.failures else None))
+            if is_notice:
+                message = f"{blank:,} pages give less than before, as if a notice stood in; their records are kept"
+                (report.failures if _SEVERAL <= blank >= usual / 2 else report.notes).append(message)
+            self._note_missing(report, cut_short or ("the run fell short" if report.failures or is_notice else None))
+
+    def _collapses(self, *, saw_all: bool) -> list[tuple[str, str]]:
+        if self._usual.is_own:
+            return [*self._usual.collapses(self._survey), *(self._usual.vanished(self._survey) if saw_all else ())]
+        # Other params may mean another part of the site, so only the records that both runs saw can be compared.
+        seen, stored = (Survey(self._plan.kinds).add(self._records.overlap(stored=side)) for side in (False, True))
+        return list(self._usual.collapses(seen, stored))
 
     def _cut_short(self, report: Report, problems: dict[str, int]) -> str | None:
         if report.limit:

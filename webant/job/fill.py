@@ -57,16 +57,12 @@ def _is_default(value: Value, default: str) -> bool:
 
 
 class Usual:
-    """The fill of the last healthy run with the same params. A field with its own <expect> is left to that."""
+    """The fill of earlier healthy runs. `is_own` says whether those had this run's params."""
 
-    def __init__(self, stored: dict[str, Value], rule: Rule, kinds: dict[str, RecordKind]) -> None:
-        self._stored, self._rule, self._kinds = stored, rule, kinds
-        expected = {f"{expect.record}.{expect.field}" for expect in rule.expects}
-        self._shares: dict[str, float] = {
-            path: share
-            for path, share in stored.get("shares", {}).items()
-            if share >= _USUALLY and path not in expected
-        }
+    def __init__(self, stored: dict[str, Value], is_own: bool, rule: Rule, kinds: dict[str, RecordKind]) -> None:
+        self.is_own = is_own
+        self._stored, self._rule, self._kinds = stored if is_own else {}, rule, kinds
+        self._common = {path for path, share in stored.get("shares", {}).items() if share >= _USUALLY}
 
     def with_run(self, survey: Survey) -> dict[str, Value]:
         """What to store for later runs to be compared with."""
@@ -78,27 +74,39 @@ class Usual:
 
     def is_thin(self, name: str, data: bytes) -> bool:
         """Whether a record lacks something that its kind usually has."""
-        if not self._shares:
+        if not self._common:
             return False
         survey = Survey({name: self._kinds[name]}).add([(name, data)])
-        return any(share == 0 and path in self._shares for path, share in survey.shares(survey.read).items())
+        return any(share == 0 and path in self._common for path, share in survey.shares(survey.read).items())
 
-    def collapses(self, survey: Survey, *, saw_all: bool) -> Iterator[tuple[str, str]]:
-        """The kind of record and a message, for each field that has fallen to half its usual share or less."""
+    def collapses(self, survey: Survey, before: Survey | None = None) -> Iterator[tuple[str, str]]:
+        """The kind of record and a message, for each field that has fallen to half its usual share or less.
+
+        A field that still meets an <expect> of its own has not. `before` stands in for the stored fill.
+        """
+        usually = before.shares(before.read) if before else self._stored.get("shares", {})
+        filled = survey.shares(survey.filled)
+        accepted = {
+            (one.record, one.field)
+            for one in self._rule.expects
+            if one.filled is not None and filled.get(f"{one.record}.{one.field}", 0) >= one.filled
+        }
         for path, share in survey.shares(survey.read).items():
-            usual, rows = self._shares.get(path, 0), survey.rows[path.rpartition(".")[0]]
-            if share <= usual / 2 and (usual - share) * rows >= _FEWEST_LOST:
-                name, field = path.split(".")[:2]
-                if any(expect.record == name and expect.field == field for expect in self._rule.expects):
-                    continue
+            usual, rows = usually.get(path, 0), survey.rows[path.rpartition(".")[0]]
+            name, field = path.split(".")[:2]
+            has_fallen = usual >= _USUALLY and share <= usual / 2 and (usual - share) * rows >= _FEWEST_LOST
+            if has_fallen and (name, field) not in accepted:
                 yield (
                     name,
                     f'"{path}" has collapsed: it has a value in {share:.0%} of records, and had one in {usual:.0%}, '
                     f'so the stored "{name}" records were left as they are; mend its selector, or accept this with '
                     f'<expect record="{name}" field="{field}" filled="0%"/>',
                 )
-        counted = {expect.record for expect in self._rule.expects if expect.least is not None}
-        for name, usual in self._stored.get("counts", {}).items() if saw_all and survey.rows.total() else ():
+
+    def vanished(self, survey: Survey) -> Iterator[tuple[str, str]]:
+        """The same for each kind of record that a run which saw the whole site no longer finds."""
+        counted = {expect.record for expect in self._rule.expects if expect.least == 0}
+        for name, usual in self._stored.get("counts", {}).items() if survey.rows.total() else ():
             if name in self._kinds and name not in counted and usual >= _FEWEST_LOST and not survey.rows[name]:
                 yield (
                     name,

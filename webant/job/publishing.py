@@ -153,7 +153,9 @@ class Publisher:
                     outlet.match(self._records.in_order(outlet.publish.record))
                     done.append(outlet)
                 except Trouble as trouble:
-                    troubles.append(f"{trouble}; the records are safe, and the same command publishes them")
+                    troubles.append(
+                        f"{trouble}; the records are safe, and the same command publishes them without crawling"
+                    )
         return done, troubles
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """One run of a rule in its job folder, from taking the lock to the report."""
 
+import math
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
@@ -90,8 +91,11 @@ class Run:
                 run = self._runs.add(
                     rule.digest, params, setup.plan.setting.now, Progress(keys, is_fresh=options.fresh)
                 )
+                if options.fresh or not is_same:
+                    VisitStore(self._db, run).forget_yields()
             elif options.retry:
                 run.progress.in_last_round, run.progress.seconds = False, 0.0
+                run.progress.limit = None if run.progress.limit == "errors" else run.progress.limit
                 VisitStore(self._db, run).queue_for_retry()
             self._runs.take_up(run, Launch(rule.file, rule.source, setup.typed, asdict(options.for_later())))
         return run
@@ -110,8 +114,12 @@ class Run:
     def _recipe_of(self, visit: Visit) -> str:
         return f"{self._recipe} {visit.depth}" if "depth" in self.plan.pages[visit.page].page_members else self._recipe
 
-    def memory_of(self, visit: Visit, documents: list[Fetched]) -> Memory:
-        return Memory(self._recipe_of(visit), time.time(), documents)
+    def memory_of(self, visit: Visit, documents: list[Fetched], extracted: Extracted) -> Memory:
+        """One that gave nothing or had a problem counts as checked long ago, so that `revisit` does not keep it."""
+        is_sound = (extracted.records or extracted.links) and all(
+            one.kind in ("unreadable", "skipped") for one in extracted.problems
+        )
+        return Memory(self._recipe_of(visit), time.time() if is_sound else -math.inf, documents)
 
     def remembered(self, visit: Visit) -> Extracted:
         return Extracted.unpacked(self._visits.results(visit))

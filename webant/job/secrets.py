@@ -9,22 +9,29 @@ import html
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from urllib.parse import quote, quote_plus
 
 from webant.values import urls
 
 _PREFIX = "webant-secret-"
 _STAND_IN = re.compile(rf"{_PREFIX}[0-9a-f]{{16}}")
+_COOKIE = re.compile(r"(?:^|; ?)([\w.-]+)=([^;]+)")
 _SHORTEST = 4
 _COULD_BE_ANY_WORD = re.compile(r".{0,7}|[A-Za-z]{0,15}|\d{0,11}", re.DOTALL)
 
 
-def _spellings(secret: str) -> list[str]:
-    quoted = [quote(secret, safe=""), quote_plus(secret), quote(secret)]
-    in_json = json.dumps(secret)[1:-1]
-    lower = [re.sub("%..", lambda escape: escape[0].lower(), one) for one in quoted]
-    forms = {secret, *quoted, *lower, html.escape(secret), in_json, in_json.replace("/", "\\/"), repr(secret)[1:-1]}
-    return sorted(forms, key=len, reverse=True)
+def _spellings(secret: str) -> str:
+    """A regex for the secret with any of its signs escaped for a URL, once or twice, or for HTML, JSON or Python."""
+
+    def ways(letter: str) -> str:
+        if letter.isascii() and letter.isalnum():
+            return letter
+        code, in_url = ord(letter), "".join(f"%(?:25)?{byte:02x}" for byte in letter.encode())
+        plain = {letter, html.escape(letter), json.dumps(letter)[1:-1], repr(letter)[1:-1], f"\\{letter}"}
+        plain |= {"+", "%2B"} if letter == " " else set()
+        either = "|".join(map(re.escape, sorted(plain, key=len, reverse=True)))
+        return rf"(?:(?i:{in_url}|&#0*{code};|&#x0*{code:x};|\\u{code:04x})|{either})"
+
+    return "".join(map(ways, secret))
 
 
 class Secrets:
@@ -35,7 +42,7 @@ class Secrets:
         self.names = tuple(names)
         self._salt = salt
         self._patterns: dict[str, tuple[str, re.Pattern[bytes]]] = {}
-        self._hidden: set[str] = set()
+        self._hidden: dict[str, re.Pattern[str]] = {}
         self.learn(values)
 
     def learn(self, values: Mapping[str, str], *, are_tokens: bool = False) -> None:
@@ -44,22 +51,25 @@ class Secrets:
         A secret that could be any word or number of a page is looked for only as a query's value, and such a token,
         which is a user's number or name rather than a key, not at all.
         """
+        # Each cookie in a Cookie header's value may turn up by itself.
+        cookies = {f"{name}.{key}": part for name, secret in values.items() for key, part in _COOKIE.findall(secret)}
+        values = {**values, **{name: part for name, part in cookies.items() if not _COULD_BE_ANY_WORD.fullmatch(part)}}
         self.values.update(values)
         for name, secret in values.items():
             is_plain = _COULD_BE_ANY_WORD.fullmatch(secret)
             if len(secret) >= _SHORTEST and not (is_plain and are_tokens):
                 self.hide(secret)
-                either = "|".join(map(re.escape, _spellings(secret)))
+                either = _spellings(secret)
                 pattern = rf"(?<=\w=)(?:{either})(?![\w%.+-])" if is_plain else either
                 self._patterns[secret] = (name, re.compile(pattern.encode()))
 
     def hide(self, secret: str) -> None:
-        self._hidden.update(_spellings(secret))
+        self._hidden[secret] = re.compile(_spellings(secret))
 
     def redact(self, text: str) -> str:
         """For a message or a log line."""
-        for spelling in sorted(self._hidden, key=len, reverse=True):
-            text = text.replace(spelling, "[secret]")
+        for secret in sorted(self._hidden, key=len, reverse=True):
+            text = self._hidden[secret].sub("[secret]", text)
         return text
 
     def stand_ins(self, origin: str) -> dict[str, str]:

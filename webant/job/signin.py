@@ -1,7 +1,8 @@
 """What a rule's <login> sends, and how its answers and a lapsed session are recognised."""
 
+import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
@@ -11,6 +12,7 @@ from webant.extraction.asking import SEAL, make_ask, render_headers, submit_on
 from webant.extraction.css import css_nodes
 from webant.extraction.documents import Document
 from webant.extraction.extract import Lack, Need
+from webant.extraction.links import forwards_of
 from webant.extraction.nodes import XmlNode
 from webant.extraction.plan import Plan
 from webant.extraction.results import Ask
@@ -25,6 +27,10 @@ from webant.language.paths import compile_json_path
 from webant.values import urls
 from webant.values.codec import Names, is_empty, text_of
 
+_SAYS_LOGIN = re.compile(
+    r"log-?(?:in|on|ging)|sign[-_]?in|(?<![a-z])(?:o?auth|sso|cas|passport|session)(?![a-z])", re.I
+)
+_RETURNS_TO = re.compile(r"^[^=]*(?:next|redir|return|refer|back|goto|continue)|=(?:/|%2f|http)", re.I)
 _PASSWORD = "input[type=password i]"
 
 
@@ -46,8 +52,9 @@ class SignIn:
         self._origin = urls.origin(self.url or next(iter(start_urls), ""))
         self.encoding = plan.rule.encoding
         # A form on the home page or a start page shares its URL with content, and only what the page shows can tell.
-        is_shared = self.url in start_urls or (self.url and urls.split(self.url)[1:] == ("/", ""))
-        self._has_own_page = bool(login.form or login.sending.changes_content) and not is_shared
+        self._has_own_page = bool(login.form or login.sending.changes_content or not (login.ok or login.is_basic))
+        if any(map(self.is_login_page, start_urls)) or (self.url and urls.split(self.url)[1:] == ("/", "")):
+            self._has_own_page = False
         self._has_password_box = False
 
     @property
@@ -70,12 +77,24 @@ class SignIn:
         origin = urls.origin(url)
         return origin == self._origin or is_upgrade(self._origin, origin)
 
-    def headers(self, url: str) -> tuple[tuple[str, str], ...]:
-        """The credentials for a request, which only the login's own origin gets."""
-        return self._basic + render_headers(self.login.session, self._names) if self.is_for(url) else ()
+    def headers(self, url: str, left_out: Collection[str]) -> tuple[tuple[str, str], ...]:
+        """The credentials for a request, but for those that use a name in `left_out`.
+
+        Only the login's own origin gets them, or the site if the login is a service outside its boundary.
+        """
+        is_service = self.url is not None and not self.login.is_basic and not self._boundary.names(self.url)
+        if not (self.is_for(url) or (is_service and self.login.tokens and self._boundary.contains(url))):
+            return ()
+        session = tuple(pair for pair in self.login.session if pair.value.names.isdisjoint(left_out))
+        return self._basic + render_headers(session, self._names)
+
+    @property
+    def is_proven_by_its_answer(self) -> bool:
+        return bool(self.login.ok or self.login.tokens or (self.login.is_basic and self.url))
 
     def first_ask(self) -> Ask | None:
-        if self.url is None:
+        login = self.login
+        if self.url is None or not (login.form or login.sending.pairs or self.is_proven_by_its_answer):
             return None
         return (
             Ask(self.url) if self.login.form else make_ask(self.url, self.login.sending, self._names, self._plan.codec)
@@ -97,13 +116,28 @@ class SignIn:
         return ask
 
     def is_login_page(self, url: str) -> bool:
-        """With any further parameters, such as the page to return to."""
+        """With any further parameters if its URL says login, and else with one for the page to return to."""
         if self.url is None or not self._has_own_page or not self.is_for(url):
             return False
         (_, path, query), (_, own_path, own_query) = urls.split(url), urls.split(self.url)
-        return path.rstrip("/") == own_path.rstrip("/") and set(filter(None, own_query.split("&"))) <= set(
-            query.split("&")
+        own, pairs = (set(filter(None, one.split("&"))) for one in (own_query, query))
+        if path.rstrip("/") != own_path.rstrip("/") or not own <= pairs:
+            return False
+        return bool(_SAYS_LOGIN.search(f"{own_path}?{own_query}")) or all(map(_RETURNS_TO.search, pairs - own))
+
+    def leads_to_login(self, hop: str) -> bool:
+        """Whether a redirect goes to the login page, or leaves the boundary for what looks like a step towards it."""
+        return self.is_login_page(hop) or (
+            not self._boundary.contains(hop) and _SAYS_LOGIN.search(hop.partition("?")[0]) is not None
         )
+
+    def onward(self, answer: Document) -> Ask | None:
+        """Where an answer that only says "welcome, one moment" sends a browser."""
+        if self.login.ok and not _matches(self.login.ok, answer):
+            for href in forwards_of(answer.root, answer.headers.get("refresh")):
+                if (url := urls.fetchable(answer.resolve(href))) and (self.is_for(url) or self._boundary.contains(url)):
+                    return Ask(url)
+        return None
 
     @property
     def looks_at_pages(self) -> bool:

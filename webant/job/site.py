@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fnmatch import translate
 from hashlib import blake2b
 from urllib.parse import unquote
@@ -28,7 +28,11 @@ LONGEST_URL = 8000
 _TRAP_REPEATS = 4
 _IN_A_ROW = re.compile(r"((?:/[^/]+){0,3}?/[^/]*[A-Za-z%][^/]*(?:/[^/]+){0,3}?)\1{3}/")
 _ENCODED_AGAIN = re.compile("%(?:25)+")
-_SIGNS_OUT = re.compile(r"(?<![a-z])(?:log|sign)[-_]?(?:out|off)(?=$|[/?&;.=])", re.IGNORECASE)
+_SIGNS_OUT = re.compile(
+    r"(?:(?<!/docs)(?<!/help)(?<!/wiki)(?<!/faq)(?<!/blog)(?<!/tag)/|[?&](?:action|act|do|op|mod|cmd|a)=|[?&])"
+    r"(?:log|sign)[-_]?(?:out|off)(?:\.\w+|/|=\w*)?(?:$|[?&;])",
+    re.IGNORECASE,
+)
 
 
 class Site:
@@ -54,20 +58,20 @@ class Site:
         self._stop_patterns = [(compile_regex(stop.regex), stop.line) for stop in rule.stops if stop.regex]
         for header in rule.headers:
             self._filled(header.value, header.line)
-        self._headers: tuple[dict[str, str], tuple[tuple[str, str], ...]] | None = None
         self._ignored = re.compile("|".join(map(translate, rule.ignored)), re.IGNORECASE) if rule.ignored else None
         self._codec = plan.codec
 
-    def headers(self, url: str) -> tuple[tuple[str, str], ...]:
-        """What the rule and its login add to a request, secrets and all."""
-        credentials = self.sign_in.headers(url) if self.sign_in else ()
-        if not (self._rule.headers and self.boundary.contains(url)):
-            return credentials
+    def headers(self, url: str, left_out: Collection[str] = ()) -> tuple[tuple[str, str], ...]:
+        """What the rule and its login add to a request, but for the headers that use a name in `left_out`."""
+        if not (self._rule.headers or self.sign_in):
+            return ()
         known = self.secrets.values
-        if self._headers is None or self._headers[0] != known:
-            ready = tuple(pair for pair in self._rule.headers if pair.value.names & self._rule.secrets <= known.keys())
-            self._headers = dict(known), render_headers(ready, {**self._names, **known})
-        return self._headers[1] + credentials
+        left_out = {*left_out, *(self._rule.secrets - known.keys())}
+        credentials = self.sign_in.headers(url, left_out) if self.sign_in else ()
+        if not self.boundary.contains(url):
+            return credentials
+        ready = tuple(pair for pair in self._rule.headers if pair.value.names.isdisjoint(left_out))
+        return render_headers(ready, {**self._names, **known}) + credentials
 
     def _filled(self, template: Template, line: int) -> str:
         try:

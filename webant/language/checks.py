@@ -155,6 +155,8 @@ def _check_field(item: Field, rule: Rule) -> Iterator[Fault]:
         yield Fault(item.line, 'format applies to numbers and dates; add type="date" or type="decimal"')
     if item.format and item.type in ("date", "datetime") and not re.search(r"%|^unix(-ms)?$", item.format):
         yield Fault(item.line, f'format={quoted(item.format)} is not a strftime format; write one such as "%d/%m/%Y"')
+    elif item.type in ("date", "datetime") and (odd := _odd_directive(item.format or "")):
+        yield Fault(item.line, f"format has {odd}, which is unknown or comes twice; use %Y %m %d %H %M %S %b %p %z")
     if item.reading in ("html", "markdown") and item.type not in (None, "text"):
         yield Fault(item.line, f'as="{item.reading}" gives text, not {item.type}; keep one of them')
     if item.default and "{{" in item.default:
@@ -170,6 +172,11 @@ def _check_field(item: Field, rule: Rule) -> Iterator[Fault]:
                 compile_regex(step.old).check_replacement(step.new)
         except Invalid as error:
             yield Fault(step.line, f"with={quoted(step.new)}: {error}")
+
+
+def _odd_directive(pattern: str) -> str | None:
+    used = [one for one in re.findall("%.?", pattern) if one != "%%"]
+    return next((one for one in used if used.count(one) > 1 or one[-1] not in "aAbBcdfGHIjmMpSuUVwWxXyYzZ"), None)
 
 
 def check_destinations(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault]:

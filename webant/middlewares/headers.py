@@ -1,18 +1,28 @@
+from collections.abc import Collection
+
 from scrapy import Request
 
+from webant.job.boundary import is_same_site
 from webant.middlewares.base import SiteMiddleware
+from webant.values import urls
 from webant.visiting import ASK, ERRAND, LEFT_ORIGIN
 
 
 class HeadersMiddleware(SiteMiddleware):
     """Adds the rule's <header>s inside the boundary, and the login's on its origin. A request's own header wins.
 
-    A Cookie header joins the cookies that the site has set, which win over it.
+    None with a secret follows a redirect to another site. A Cookie header joins the cookies that the site has set,
+    which win over it.
     """
 
     def process_request(self, request: Request) -> None:
         ask = request.meta.get(ASK)
-        of_rule = self.site.headers(request.url)
+        left_out: Collection[str] = ()
+        if request.meta.get(ERRAND) == "login" and self.site.sign_in:
+            left_out = self.site.sign_in.login.tokens
+        elif request.meta.get(LEFT_ORIGIN) and ask and not is_same_site(urls.origin(ask.url), urls.origin(request.url)):
+            left_out = self.site.secrets.names
+        of_rule = self.site.headers(request.url, left_out)
         if not (of_rule or (ask and ask.headers)):
             return
         headers = {name.lower(): value for name, value in of_rule}

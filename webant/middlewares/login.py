@@ -15,6 +15,7 @@ from webant.visiting import ASK, ERRAND, HOPS, IS_RECENT, LEFT_ORIGIN, Skipped, 
 _SESSION = "cookiejar"
 """Each login has a cookie jar of its own, so that a late answer from the old session cannot spoil the new one."""
 _GOES_FIRST = "webant_goes_first"
+_MAY_ASK_FOR_LOGIN = (200, 400, 403, 419, 440)
 _MOST_FRUITLESS = 3
 
 
@@ -26,8 +27,9 @@ class LoginMiddleware(SiteMiddleware):
     """Signs in before the first request, and once more whenever the session lapses, however many requests notice.
 
     The request that noticed first is repeated alone, straight after the login, and the others then follow. If even
-    that one is asked to sign in, the fault is its page's, which is refused. A login that fails ends the run, and so
-    do three in a row after which no page can be read. A login page is never handed on as content.
+    that one is asked to sign in, the fault is its page's, which is refused. A login that fails ends the run. After
+    three such pages in a row no new login is tried, and the run ends unless `ok` has shown that it works. A login page
+    is never handed on as content.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -49,9 +51,9 @@ class LoginMiddleware(SiteMiddleware):
         if not self._is_ours(request):
             return None
         meta = request.meta
-        if self._sign_in.is_login_page(request.url):
-            if self._sign_in.is_login_page(meta[ASK].url):
-                raise Skipped(Skip("the login page", self._sign_in.login.line), request.url)
+        if self._sign_in.is_login_page(meta[ASK].url):
+            raise Skipped(Skip("the login page", self._sign_in.login.line), request.url)
+        if meta[HOPS] and self._sign_in.leads_to_login(request.url):
             return await self._lapsed(request)
         if _GOES_FIRST in meta:
             return None
@@ -71,7 +73,7 @@ class LoginMiddleware(SiteMiddleware):
             return response
         if response.status == 401 and self._covers(request):
             return await self._lapsed(request)
-        if response.status == 200 and await self._asks_for_login(response):
+        if response.status in _MAY_ASK_FOR_LOGIN and await self._asks_for_login(response):
             return await self._lapsed(request)
         if response.status < 400:
             self._has_worked, self._fruitless = True, 0
@@ -85,16 +87,33 @@ class LoginMiddleware(SiteMiddleware):
         if not (self._sign_in.looks_at_pages and self._sign_in.could_ask_for_login(response.body)):
             return False
         try:
-            return self._sign_in.asks_for_login(await document_of(response, self._sign_in.encoding))
+            return self._sign_in.asks_for_login(await document_of(response.replace(status=200), self._sign_in.encoding))
         except Unread:
             return False
 
     async def _lapsed(self, request: Request) -> Request | Response:
         if _GOES_FIRST in request.meta:
             raise _Lapsed
-        if self._open.is_set() and request.meta.get(_SESSION) == self._session and not self._has_failed:
-            return await self._renew(request)
-        return self._from_the_top(request)
+        if not self._open.is_set() or request.meta.get(_SESSION) != self._session or self._has_failed:
+            return self._from_the_top(request)
+        if self._sign_in.first_ask() is None or self._sign_in.login.is_basic or self._fruitless >= _MOST_FRUITLESS:
+            # Signing in again would change nothing.
+            raise self._refusal(request)
+        return await self._renew(request)
+
+    def _refusal(self, request: Request) -> Exception:
+        """For a page that asks for a login in a session that is as new as it can be."""
+        self._fruitless += 1
+        if not self._sign_in.is_proven_by_its_answer and (not self._has_worked or self._fruitless >= _MOST_FRUITLESS):
+            why = "check the user name and the password, or <stop> the pages that the account may not see"
+            return self._give_up(self._sign_in.failure(f"{request.meta[ASK].url} still asks for it; {why}"))
+        return Unread("refused", "it asks for a login, even straight after one")
+
+    def _give_up(self, trouble: Trouble) -> Exception:
+        self._has_failed = True
+        if self.crawler.engine.running:
+            self.visitor.halt(trouble)
+        return DownloadCancelledError("the login has failed")
 
     @staticmethod
     def _from_the_top(request: Request) -> Request:
@@ -119,22 +138,11 @@ class LoginMiddleware(SiteMiddleware):
             try:
                 response = await self.crawler.engine.download_async(first)
             except _Lapsed:
-                self._fruitless += 1
-                login = self._sign_in.login
-                is_unproven = not (self._has_worked or login.ok or login.tokens)
-                if is_unproven or self._fruitless >= _MOST_FRUITLESS:
-                    why = (
-                        f"{first.url} still asks for it; check the user name, the password and what the account may see"
-                    )
-                    raise self._sign_in.failure(why) from None
-                raise Unread("refused", "it asks for a login, even straight after one") from None
+                raise self._refusal(first) from None
             response.flags.append("signed in")
             return response
         except Trouble as trouble:
-            self._has_failed = True
-            if self.crawler.engine.running:
-                self.visitor.halt(trouble)
-            raise DownloadCancelledError("the login has failed") from trouble
+            raise self._give_up(trouble) from trouble
         finally:
             self._open.set()
 
@@ -146,6 +154,8 @@ class LoginMiddleware(SiteMiddleware):
         answer = await self._fetch(ask, None)
         if sign_in.login.form:
             answer = await self._fetch(sign_in.form_ask(answer), answer.url)
+        if onward := sign_in.onward(answer):
+            answer = await self._fetch(onward, answer.url)
         try:
             await sign_in.accept(answer)
         except TooMuch as error:

@@ -10,12 +10,13 @@ from scrapy.http import Response
 
 from webant.middlewares.base import SiteMiddleware
 from webant.values import urls
-from webant.visiting import header_of
+from webant.visiting import Lasting, header_of
 
 LONGEST_CRAWL_DELAY = 60.0
 LONGEST_RETRY_AFTER = 120.0
 _LONGEST_BACK_OFF = 5.0
 _FIRST_BACK_OFF = 0.1
+_MOST_SENT_AWAY = 3
 _ANSWERS_PER_STEP = 10
 
 
@@ -42,6 +43,8 @@ class _Host:
     good_answers: int = 0
     last_strain: float = 0.0
     is_held: bool = False
+    sent_away: int = 0
+    """Answers in a row with a Retry-After over the cap."""
 
 
 class PaceMiddleware(SiteMiddleware):
@@ -79,18 +82,27 @@ class PaceMiddleware(SiteMiddleware):
         host.delay = max(host.delay, min(seconds, LONGEST_CRAWL_DELAY))
         self._apply(name, host)
 
+    def hold(self, seconds: float) -> None:
+        """Keep back the requests that are waiting out a delay."""
+        for slot in self.crawler.engine.downloader.slots.values():
+            slot.lastseen = max(slot.lastseen, time.monotonic() + seconds - slot.delay)
+
     def process_request(self, request: Request) -> None:
-        self._host(request.url)
+        if self._host(request.url)[1].sent_away >= _MOST_SENT_AWAY:
+            raise Lasting(f"not asked for, since the site keeps asking for a wait of over {LONGEST_RETRY_AFTER:g} s")
 
     def process_response(self, request: Request, response: Response) -> Response:
         if not self._hosts:
             return response
         name, host = self._host(request.url)
+        wait = retry_after(response) if response.status in (429, 503) else 0
+        host.sent_away = host.sent_away + 1 if wait > LONGEST_RETRY_AFTER else 0
         if response.status in (429, 503):
-            wait = retry_after(response)
             if 0 < wait <= LONGEST_RETRY_AFTER and (slot := self.crawler.engine.downloader.slots.get(name)):
                 slot.lastseen, host.is_held = max(slot.lastseen, time.monotonic() + wait), True
-            self._strained(name, host, request, is_too_fast=response.status == 429 and not wait)
+            self._strained(
+                name, host, request, is_too_fast=response.status == 429 and not 0 < wait <= LONGEST_RETRY_AFTER
+            )
         elif response.status < 500 and (host.back_off or host.is_held or host.concurrency < self._pace.concurrency):
             self._relieved(name, host)
         return response

@@ -7,7 +7,7 @@ from scrapy.http import Response
 
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.pace import LONGEST_RETRY_AFTER, retry_after
-from webant.visiting import IS_LAST_TRY, PASSING_STATUSES, Lasting
+from webant.visiting import ERRAND, IS_LAST_TRY, PASSING_STATUSES, Lasting
 
 WAITS = (1.0, 2.0, 4.0)
 PASSING_ERRORS = (DownloadFailedError, DownloadTimeoutError, DecompressionError)
@@ -20,7 +20,9 @@ class RetryMiddleware(SiteMiddleware):
     """
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        if response.status not in PASSING_STATUSES:
+        # Some sites answer a wrong password with 500.
+        is_verdict = response.status == 500 and request.meta.get(ERRAND) == "login" and request.method != "GET"
+        if response.status not in PASSING_STATUSES or is_verdict:
             return response
         asked = retry_after(response)
         if asked > LONGEST_RETRY_AFTER:

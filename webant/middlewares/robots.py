@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 from protego import Protego
 from scrapy import Request
@@ -13,7 +14,13 @@ from webant.values import urls
 from webant.visiting import ERRAND, HOPS, PASSING_STATUSES, Lasting, Skipped, request_for, unread
 
 _AGENT = "webant"
+_NAMED_AGENT = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:[ \t]*([\w-]+)[^\r\n]*", re.IGNORECASE | re.MULTILINE)
 _LARGEST = 512_000
+
+
+def _ours_or_other(line: re.Match[str]) -> str:
+    """Protego takes "web" for webant, and "webant/1.0" for another."""
+    return f"User-agent: {_AGENT if line[1].lower() == _AGENT else 'other'}"
 
 
 class RobotsMiddleware(SiteMiddleware):
@@ -56,7 +63,9 @@ class RobotsMiddleware(SiteMiddleware):
             return Lasting(f"its robots.txt answers HTTP {response.status}")
         if response.status >= 300:
             return None
-        robots = Protego.parse(html_to_unicode("charset=utf-8", response.body[:_LARGEST])[1])
+        robots = Protego.parse(
+            _NAMED_AGENT.sub(_ours_or_other, html_to_unicode("charset=utf-8", response.body[:_LARGEST])[1])
+        )
         if (delay := robots.crawl_delay(_AGENT)) and (pace := self.crawler.get_downloader_middleware(PaceMiddleware)):
             pace.obey_crawl_delay(origin, delay)
         return robots

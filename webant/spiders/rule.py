@@ -103,9 +103,9 @@ class RuleSpider(Spider):
             if extracted is None:
                 extracted = await self._read(visit, response, reader)
             if Turn.of(visit, extracted).repeats:
-                outcome.reason = "it repeats the page before it, which ends the chain"
+                outcome.reason, outcome.is_filtered = "it repeats the page before it, which ends the chain", True
             else:
-                outcome.problems = extracted.problems
+                outcome.problems, outcome.is_filtered = extracted.problems, extracted.is_filtered
                 await self._conveyor.carry(extracted.records, response, outcome)
         except Exception as error:
             if not isinstance(error, Unread | Unreadable):
@@ -128,8 +128,9 @@ class RuleSpider(Spider):
                 if not all(await asyncio.gather(*(reader.is_unchanged(one, own.url) for one in some))):
                     return None
         outcome.url, outcome.documents, outcome.is_replayed = own.url, len(memory.documents), True
-        outcome.memory = memory if is_recent else self.run.memory_of(visit, memory.documents)
-        return self.run.remembered(visit)
+        extracted = self.run.remembered(visit)
+        outcome.memory = memory if is_recent else self.run.memory_of(visit, memory.documents, extracted)
+        return extracted
 
     async def _read(self, visit: Visit, response: Response, reader: Reader) -> Extracted:
         run, outcome = self.run, reader.outcome
@@ -156,7 +157,7 @@ class RuleSpider(Spider):
             documents = (
                 reader.fetched if can_ask else [one._replace(etag=None, modified=None) for one in reader.fetched]
             )
-            outcome.memory, outcome.results = run.memory_of(visit, documents), extracted.packed()
+            outcome.memory, outcome.results = run.memory_of(visit, documents, extracted), extracted.packed()
         return extracted
 
     def _not_fetched(self, failure: Any) -> None:

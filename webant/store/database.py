@@ -41,6 +41,10 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
             raise
+        if type(error) is sqlite3.DatabaseError:
+            raise Trouble(
+                f"{path} is damaged ({error}); restore it, or delete it to collect everything anew"
+            ) from error
         raise Trouble(f"{path}: {error}; mend that, and the same command continues the run") from error
     except OSError as error:
         where = error.filename or path.parent

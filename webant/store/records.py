@@ -1,7 +1,7 @@
 """The job's records: what a run saw is merged into them when it ends or is stopped."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -46,7 +46,10 @@ _SUPERSEDED = """
     DELETE FROM sightings WHERE run IN (
         SELECT id FROM runs WHERE id < :run AND params = (SELECT params FROM runs WHERE id = :run)
     ) AND visit IN (
-        SELECT id FROM visits WHERE request IN (SELECT request FROM visits WHERE run = :run AND state = 'read')
+        SELECT id FROM visits WHERE request IN (
+            SELECT request FROM visits JOIN links ON visit = id
+            WHERE visits.run = :run AND state = 'read' AND NOT (:spare AND blank_runs)
+        )
     )
 """
 
@@ -76,6 +79,7 @@ class RecordStore:
         self._run = run.id
         self._params = run.params
         self._keys = run.progress.keys
+        self._is_partial = False
 
     def gather(self) -> dict[str, int]:
         """Work out what the run has seen so far, and give the number of duplicates for each name that it has seen.
@@ -99,7 +103,25 @@ class RecordStore:
         """The name and fields of each gathered record."""
         return self._db.execute("SELECT seen.name, data FROM seen CROSS JOIN versions USING (digest)")
 
-    def merge(self, held: Collection[str]) -> None:
+    def overlap(self, *, stored: bool) -> Iterator[tuple[str, bytes]]:
+        """The gathered records that the job has already, as they are stored or as they were seen."""
+        query = f"""SELECT seen.name, data FROM seen CROSS JOIN records USING (name, identity)
+                    CROSS JOIN versions ON versions.digest = {"records" if stored else "seen"}.digest"""
+        return self._db.execute(query)
+
+    def put_off(self, is_doubtful: Callable[[str, bytes], bool]) -> None:
+        """Leave the doubtful ones out of the gathered records where they would take a stored one's place."""
+        query = """SELECT seen.rowid, seen.name, data, EXISTS (
+                       SELECT 1 FROM records WHERE name = seen.name AND identity = seen.identity AND run < ?
+                   ) FROM seen CROSS JOIN versions USING (digest)"""
+        rows = self._db.execute(query, (self._run,))
+        doubtful = [
+            (row,) for row, name, data, known in rows if (known or not self._keys[name]) and is_doubtful(name, data)
+        ]
+        self._db.executemany("DELETE FROM seen WHERE rowid = ?", doubtful)
+        self._is_partial = bool(doubtful)
+
+    def merge(self, held: Collection[str], spare_blank_pages: bool = False) -> None:
         """Make the gathered records the job's. Of the kinds in `held`, no stored record is changed or replaced."""
         db = self._db
         with transaction(db):
@@ -122,8 +144,8 @@ class RecordStore:
                         "held": name in held,
                     },
                 )
-            if names and not held and self._run > 1:
-                self._forget_replaced()
+            if names and not (held or self._is_partial) and self._run > 1:
+                self._forget_replaced(spare_blank_pages)
 
     def note_missing(self, since: str, discard: Collection[str]) -> int:
         """After a run that saw the whole site: the records that it lacks are missing, unless other params found them.
@@ -166,10 +188,10 @@ class RecordStore:
                 self._db.execute(change, (identity_of(values), joined, name, identity))
         self._db.execute("DELETE FROM records WHERE name = ? AND key != ?", (name, joined))
 
-    def _forget_replaced(self) -> None:
+    def _forget_replaced(self, spare_blank_pages: bool) -> None:
         """A record without a key lasts as long as a page still has it, or has not been read again."""
         db, run = self._db, {"run": self._run}
-        db.execute(_SUPERSEDED, run)
+        db.execute(_SUPERSEDED, {**run, "spare": spare_blank_pages})
         db.execute("DELETE FROM records WHERE key = '' AND digest NOT IN (SELECT digest FROM sightings)")
         db.execute(
             """DELETE FROM sightings WHERE run < :run

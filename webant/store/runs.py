@@ -90,15 +90,17 @@ class RunStore:
         self._db.execute(query, (now.isoformat(), exit_code, filled and orjson.dumps(filled), run.id))
 
     def last_complete(self, run: StoredRun) -> datetime | None:
-        """When the last run before this one began that had its params and ended with exit code 0."""
-        query = "SELECT started FROM runs WHERE id < ? AND params = ? AND exit_code = 0 ORDER BY id DESC"
+        """When the last earlier run began that had its params, ended with exit code 0, and met no limit."""
+        query = """SELECT started FROM runs WHERE id < ? AND params = ? AND exit_code = 0
+                   AND json_extract(CAST(progress AS TEXT), '$.limit') IS NULL ORDER BY id DESC"""
         row = self._db.execute(query, (run.id, run.params)).fetchone()
         return datetime.fromisoformat(row[0]) if row else None
 
-    def usual_fill(self, run: StoredRun) -> dict[str, Value]:
-        query = "SELECT filled FROM runs WHERE id < ? AND params = ? AND filled IS NOT NULL ORDER BY id DESC"
-        row = self._db.execute(query, (run.id, run.params)).fetchone()
-        return dict(orjson.loads(row[0])) if row else {}
+    def usual_fill(self, run: StoredRun) -> tuple[dict[str, Value], bool]:
+        """That of the last run with its params, else of the last with any; and whether it is the former."""
+        query = "SELECT filled, params = ? FROM runs WHERE id < ? AND filled IS NOT NULL ORDER BY 2 DESC, id DESC"
+        row = self._db.execute(query, (run.params, run.id)).fetchone()
+        return (orjson.loads(row[0]), bool(row[1])) if row else ({}, True)
 
     def wish(self, run: StoredRun) -> str | None:
         wish: str | None = self._db.execute("SELECT wish FROM runs WHERE id = ?", (run.id,)).fetchone()[0]

@@ -62,6 +62,8 @@ CREATE TABLE links (
     run INTEGER NOT NULL,
     down BLOB NOT NULL,
     across BLOB NOT NULL,
+    gave INTEGER NOT NULL,                -- what the page usually gives: 2 records, 1 only links, 0 nothing
+    blank_runs INTEGER NOT NULL DEFAULT 0,  -- for how many runs in a row it has given less, up to three
     fingerprint TEXT                      -- of the page's results, if it is in a paging chain
 );
 

@@ -44,6 +44,17 @@ class Tally:
         query = "SELECT record, data FROM problems WHERE run = :run AND kind = 'rejected' AND message NOT LIKE 'zip %'"
         return self._db.execute(f"{query} AND visit != 0 AND record IS NOT NULL AND data IS NOT NULL", self._run)
 
+    def gone_blank(self) -> tuple[int, int, int]:
+        """How many pages have lately stopped giving what they gave, how many of those are empty or redirect, and how
+        many pages usually give as much as they did."""
+        query = """SELECT count(*),
+                          total(bytes = 0 AND NOT replayed OR id IN (SELECT visit FROM detours WHERE line IS NULL)),
+                          (SELECT count(*) FROM links l WHERE l.run = :run AND l.gave >= (
+                              SELECT min(gave) FROM links WHERE run = :run AND blank_runs))
+                   FROM links JOIN visits ON id = visit WHERE links.run = :run AND blank_runs AND state = 'read'"""
+        blank, suspect, usual = self._db.execute(query, self._run).fetchone()
+        return blank, int(suspect), usual
+
     def held_back(self) -> str | None:
         """Why a page that the rule leads to was not read, unless that was the rule's own choice."""
         query = """SELECT reason FROM visits WHERE run = :run AND state = 'skipped' AND (

@@ -109,6 +109,12 @@ class Outcome:
     results: bytes | None = None
     """To keep with `memory`. None keeps the stored ones, which a replay has just used."""
     is_replayed: bool = False
+    is_filtered: bool = False
+    """Whether it had results that a condition, a pipeline or the end of its chain turned down."""
+
+    @property
+    def gave(self) -> int:
+        return 2 if self.sightings or self.is_filtered else int(bool(self.down or self.across))
 
 
 @dataclass(slots=True)
@@ -128,6 +134,13 @@ _ADD = """
         may_pass = 0, documents = 0, bytes = 0, replayed = 0
     WHERE run != excluded.run OR (provisional AND NOT excluded.provisional)
        OR (excluded.depth < depth AND state IN ('waiting', 'skipped') AND NOT (excluded.provisional OR documents))
+"""
+_LINK = """
+    INSERT INTO links (visit, run, down, across, gave, fingerprint) VALUES (?, ?, ?, ?, ?, ?)
+    ON CONFLICT (visit) DO UPDATE SET
+        run = excluded.run, down = excluded.down, across = excluded.across, fingerprint = excluded.fingerprint,
+        gave = iif(excluded.gave < gave AND blank_runs < 3, gave, excluded.gave),
+        blank_runs = iif(excluded.gave < gave AND blank_runs < 3, blank_runs + (run != excluded.run), 0)
 """
 _LEASE = """
     SELECT v.id, v.key, v.request, v.url, v.page, v.depth, v.line, v.parent, v.detail, p.url, v.may_pass,
@@ -187,8 +200,11 @@ class VisitStore:
         for table in ("sightings", "problems"):
             many(f"DELETE FROM {table} WHERE run = ? AND visit = ?", [(run, visit.id) for visit, _ in read])
         many(
-            "INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)",
-            [(v.id, run, array("q", o.down).tobytes(), array("q", o.across).tobytes(), o.fingerprint) for v, o in read],
+            _LINK,
+            [
+                (v.id, run, *(array("q", keys).tobytes() for keys in (o.down, o.across)), o.gave, o.fingerprint)
+                for v, o in read
+            ],
         )
         many(
             "INSERT INTO sightings VALUES (?, ?, ?, ?)",
@@ -265,9 +281,14 @@ class VisitStore:
             self._db.execute(query, (self._run.id,))
             RunStore(self._db).save_progress(self._run)
 
+    def forget_yields(self) -> None:
+        """Under another rule or other params, a page may rightly give less than it did."""
+        self._db.execute("UPDATE links SET gave = 0, blank_runs = 0")
+
     def queue_for_retry(self) -> None:
-        """Put every visit that failed or was refused back in the frontier, with all its tries ahead of it."""
-        query = """UPDATE visits SET state = 'waiting', may_pass = 0 WHERE run = ? AND state IN ('failed', 'refused')"""
+        """Put every visit that failed, was refused or was left out for such errors back in the frontier."""
+        query = """UPDATE visits SET state = 'waiting', may_pass = 0 WHERE run = ?
+                   AND (state IN ('failed', 'refused') OR reason = 'errors limit')"""
         self._db.execute(query, (self._run.id,))
 
     def skip_waiting(self, skip: Skip) -> int:

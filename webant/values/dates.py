@@ -63,7 +63,7 @@ def read_moment(text: str, conventions: Conventions, *, with_time: bool) -> date
         return moment.astimezone(conventions.zone) if moment.tzinfo else moment.replace(tzinfo=conventions.zone)
     except Unreadable:
         raise
-    except (ValueError, OverflowError, OSError) as error:
+    except (ValueError, OverflowError, OSError, re.error) as error:
         how = f'fit format="{conventions.format}"' if conventions.format else "name a real date"
         raise Unreadable(f"{quoted(text)} does not {how}; set format to match it") from error
 
