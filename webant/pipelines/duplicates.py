@@ -1,21 +1,11 @@
-from typing import Any, Self
-
-from scrapy.crawler import Crawler
+from typing import Any
 
 from webant.items import Duplicate, passage
-from webant.job.run import Run
-from webant.visiting import runner_of
+from webant.pipelines.base import RunPipeline
 
 
-class DuplicatesPipeline:
+class DuplicatesPipeline(RunPipeline):
     """Drops a record whose MD5 the run has seen, before any other pipeline sees it. The report counts it."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(runner_of(crawler).run)
 
     def process_item(self, item: Any) -> Any:
         current = passage.get()
