@@ -363,3 +363,34 @@ def test_pages_that_a_condition_empties_are_no_notice(job, shop):
     shop.pages |= {f"/{n}": f"<b>{n}</b><i class=price>0</i>" for n in range(6)}
     job.run(text, shop)
     assert job.sql("SELECT id FROM r ORDER BY id") == [(6,), (7,)]
+
+
+OPENED = source("delete", more='<open css="a"><field name="text" css="p"/></open>')
+
+
+def opened_texts(job):
+    return [text for (text,) in job.sql("SELECT text FROM r ORDER BY id")]
+
+
+@pytest.mark.parametrize(
+    ("answer", "count"), [("<h1>back soon</h1>", 3), (reply(status=404), 3), (redirect("http://status.example/"), 1)]
+)
+def test_an_outage_of_some_opened_pages_blanks_nothing_for_three_runs(job, serve, answer, count):
+    shop = Shop(serve, 10)
+    job.run(OPENED, shop)
+    before, writes = job.records(), watch_writes(job)
+    shop.pages |= {f"/more{n}": answer for n in range(count)}
+    for _ in range(3):
+        assert f"to {count} of the records" in job.run(OPENED, shop)
+        assert (job.records(), writes()) == (before, [])
+    job.run(OPENED, shop)
+    assert opened_texts(job) == [None] * count + [f"more {n}" for n in range(count, 10)]
+
+
+def test_an_opened_value_may_go_from_one_record_or_where_many_lack_it(job, serve):
+    shop = Shop(serve, 20)
+    job.run(OPENED, shop)
+    for gone in (range(2), range(2, 4), range(4, 9)):
+        shop.pages |= {f"/more{n}": page() for n in gone}
+        job.run(OPENED, shop)
+        assert opened_texts(job).count(None) == gone.stop

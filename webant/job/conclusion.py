@@ -54,6 +54,8 @@ class Conclusion:
         is_notice = bool(suspect) or blank >= _SEVERAL
         collapses = self._collapses(saw_all=reached_end and not cut_short and not plan.uses_last_run)
         self.has_collapsed = bool(collapses)
+        if not (collapses or self._run.progress.is_fresh):
+            self._keep_opened(report)
         if not reached_end and not self._run.finished:
             records.put_off(self._usual.is_thin)
         records.merge({name for name, _ in collapses}, spare_blank_pages=is_notice)
@@ -75,6 +77,22 @@ class Conclusion:
         # Other params may mean another part of the site, so only the records that both runs saw can be compared.
         seen, stored = (Survey(self._plan.kinds).add(self._records.overlap(stored=side)) for side in (False, True))
         return list(self._usual.collapses(seen, stored))
+
+    def _keep_opened(self, report: Report) -> None:
+        """An outage of the pages that records open must not blank them, even if it is too small for a collapse."""
+        lost = [
+            (change.row, change.had_to_skip)
+            for name, kind in self._plan.kinds.items()
+            if kind.opened
+            for change in self._records.changes(name)
+            if self._usual.lost_a_page(name, change.stored, change.seen)
+        ]
+        if rows := [row for row, had_to_skip in lost if had_to_skip or len(lost) >= _SEVERAL]:
+            self._records.undo(rows)
+            self._survey = Survey(self._plan.kinds).add(self._records.seen())
+            report.notes.append(
+                f"<open> gives nothing any more to {len(rows):,} of the records; they stay as they were"
+            )
 
     def _cut_short(self, report: Report, problems: dict[str, int]) -> str | None:
         if report.limit:

@@ -12,6 +12,7 @@ from webant.values.codec import Value
 
 _USUALLY = 0.5
 """Only a field that had a value in this share of records can collapse."""
+_NEARLY_ALWAYS = 0.9
 _FEWEST_LOST = 3
 
 
@@ -78,6 +79,16 @@ class Usual:
             return False
         survey = Survey({name: self._kinds[name]}).add([(name, data)])
         return any(share == 0 and path in self._common for path, share in survey.shares(survey.read).items())
+
+    def lost_a_page(self, name: str, stored: bytes, seen: bytes) -> bool:
+        """Whether an <open> gives this record nothing any more, though it gives nearly every record something."""
+        kind, shares = self._kinds[name], self._stored.get("shares", {})
+        before, after = (Survey({name: kind}).add([(name, data)]).read for data in (stored, seen))
+        return any(
+            any(before[path] and shares.get(path, 0) >= _NEARLY_ALWAYS for path in paths)
+            and not any(after[path] for path in paths)
+            for paths in ([f"{name}.{member}" for member in members] for members in kind.opened)
+        )
 
     def collapses(self, survey: Survey, before: Survey | None = None) -> Iterator[tuple[str, str]]:
         """The kind of record and a message, for each field that has fallen to half its usual share or less.

@@ -29,6 +29,8 @@ class RecordKind:
     members: dict[str, "Column | RecordKind"] = field(default_factory=dict)
     """What is published, in the rule's order."""
     key_columns: dict[str, Column] = field(default_factory=dict)
+    opened: list[list[str]] = field(default_factory=list)
+    """For each <open> without a condition, the names that it reads."""
 
     @property
     def typed_key(self) -> list[str]:
@@ -43,6 +45,13 @@ def members_of(filters: tuple[Filter, ...], *, with_fields: bool = True) -> Iter
             yield item
         elif isinstance(item, Each | Open):
             yield from members_of(item.filters, with_fields=with_fields and isinstance(item, Open))
+
+
+def _opened(filters: tuple[Filter, ...]) -> Iterator[list[str]]:
+    for item in filters:
+        if isinstance(item, Open) and not item.condition:
+            yield [member.name for member in members_of(item.filters)]
+            yield from _opened(item.filters)
 
 
 def record_kinds(rule: Rule, faults: list[Fault]) -> dict[str, RecordKind]:
@@ -64,6 +73,7 @@ def _merge(record: Record, siblings: dict[str, Column | RecordKind], types: "_Ty
     if kind.key != record.key:
         message = f'the record "{record.name}" has another key on line {kind.line}; give both the same key'
         faults.append(Fault(record.line, message))
+    kind.opened += _opened(record.filters)
     for item in members_of(record.filters):
         if isinstance(item, Record):
             _merge(item, kind.members, types, faults)

@@ -71,6 +71,14 @@ class Stored(NamedTuple):
     missing_since: str | None = None
 
 
+class Change(NamedTuple):
+    row: int
+    stored: bytes
+    seen: bytes
+    had_to_skip: bool
+    """Whether its visit skipped the link of an open or more."""
+
+
 class RecordStore:
     """At a run's end come `gather`, `merge` and perhaps `note_missing`. They may be repeated."""
 
@@ -108,6 +116,24 @@ class RecordStore:
         query = f"""SELECT seen.name, data FROM seen CROSS JOIN records USING (name, identity)
                     CROSS JOIN versions ON versions.digest = {"records" if stored else "seen"}.digest"""
         return self._db.execute(query)
+
+    def changes(self, name: str) -> Iterator[Change]:
+        """The gathered records that differ from what this rule read in one of the three runs before."""
+        query = """SELECT seen.rowid, old.data, new.data,
+                          visit IN (SELECT visit FROM problems WHERE run = :run AND kind = 'skipped')
+                   FROM seen CROSS JOIN records r USING (name, identity)
+                   CROSS JOIN versions old ON old.digest = r.digest CROSS JOIN versions new ON new.digest = seen.digest
+                   WHERE seen.name = :name AND r.md5 != seen.md5 AND old.run IN (
+                       SELECT id FROM runs WHERE id BETWEEN :run - 3 AND :run - 1
+                       AND rule = (SELECT rule FROM runs WHERE id = :run))"""
+        return map(Change._make, self._db.execute(query, {"run": self._run, "name": name}))
+
+    def undo(self, rows: list[int]) -> None:
+        """Let the stored records stand in for these gathered ones."""
+        query = """UPDATE seen SET (digest, md5) = (
+                       SELECT digest, md5 FROM records WHERE name = seen.name AND identity = seen.identity
+                   ) WHERE rowid = ?"""
+        self._db.executemany(query, [(row,) for row in rows])
 
     def put_off(self, is_doubtful: Callable[[str, bytes], bool]) -> None:
         """Leave the doubtful ones out of the gathered records where they would take a stored one's place."""
