@@ -23,7 +23,7 @@ class Grid:
     """A table with its spans laid out: `slots[row][column]` is the cell that covers that place."""
 
     def __init__(self, table: LexborNode, trees: Trees) -> None:
-        self._table, self._trees = table, trees
+        self._trees = trees
         self.rows: list[LexborNode] = []
         self.cells: list[list[LexborNode]] = []
         self.slots: list[dict[int, LexborNode]] = []

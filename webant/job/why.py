@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from webant.errors import Mistake
 from webant.extraction.results import Ask
 from webant.job.folder import OpenJob
+from webant.job.report import PAGE_FAULTS
 from webant.job.setup import Setup
 from webant.language.checks import url_problem
 from webant.store.trail import Seen, Trail
@@ -79,8 +80,6 @@ def _of_detour(trail: Trail, url: str, visit: Seen, line: int | None) -> Fate:
     fate = _of_visit(trail, visit)
     if line is None:
         return fate
-    faults = [
-        one for one in trail.problems(visit) if one[1] == url and one[0] in ("dead", "refused", "failed", "skipped")
-    ]
+    faults = [one for one in trail.problems(visit) if one[1] == url and one[0] in (*PAGE_FAULTS, "skipped")]
     status, reason = (faults[0][0], faults[0][3]) if faults else ("fetched", "as a part of a record")
     return Fate(status, reason, line, visit.run, [*fate.chain, Step(url, visit.page, line)])

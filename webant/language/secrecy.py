@@ -8,7 +8,10 @@ from webant.language.model import Field, Linking, Pair, Rule, Sending
 from webant.language.scopes import uses
 from webant.language.templates import Template
 
-_WHERE = "a secret may stand only in <login>, <header> and <query>"
+
+def _misplaced(line: int, name: str) -> Fault:
+    where = "a secret may stand only in <login>, <header> and <query>"
+    return Fault(line, f'"{name}" is a secret, and {where}; move it to one of those')
 
 
 def check_login(rule: Rule) -> Iterator[Fault]:
@@ -38,7 +41,7 @@ def check_secrets(rule: Rule) -> Iterator[Fault]:
 
     def misplaced(line: int, *templates: Template | None) -> Iterator[Fault]:
         for name in {name for template in templates if template for name in template.names} & secrets:
-            yield Fault(line, f'"{name}" is a secret, and {_WHERE}; move it to one of those')
+            yield _misplaced(line, name)
 
     def in_request(sending: Sending) -> Iterator[Fault]:
         for pair in sending.pairs:
@@ -61,7 +64,7 @@ def check_secrets(rule: Rule) -> Iterator[Fault]:
     for one in rule.filters():
         yield from misplaced(one.line, one.condition, *(selector.template for selector in one.selectors))
         for name in {selector.source[0] for selector in one.selectors if selector.source} & secrets:
-            yield Fault(one.line, f'"{name}" is a secret, and {_WHERE}; move it to one of those')
+            yield _misplaced(one.line, name)
         if isinstance(one, Linking):
             yield from in_request(one.sending)
         if isinstance(one, Field) and one.name in secrets and one.name not in uses(one):

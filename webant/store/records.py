@@ -9,7 +9,7 @@ from webant.errors import Unreadable
 from webant.store.database import transaction
 from webant.store.order import site_order
 from webant.store.runs import StoredRun
-from webant.store.visits import Version
+from webant.store.visits import GRACE_RUNS, Version
 from webant.values.codec import Value, from_json, identity_of, is_empty
 from webant.values.locales import Conventions
 from webant.values.types import READERS
@@ -118,15 +118,15 @@ class RecordStore:
         return self._db.execute(query)
 
     def changes(self, name: str) -> Iterator[Change]:
-        """The gathered records that differ from what this rule read in one of the three runs before."""
+        """The gathered records that differ from what this rule read in one of the last GRACE_RUNS runs."""
         query = """SELECT seen.rowid, old.data, new.data,
                           visit IN (SELECT visit FROM problems WHERE run = :run AND kind = 'skipped')
                    FROM seen CROSS JOIN records r USING (name, identity)
                    CROSS JOIN versions old ON old.digest = r.digest CROSS JOIN versions new ON new.digest = seen.digest
                    WHERE seen.name = :name AND r.md5 != seen.md5 AND old.run IN (
-                       SELECT id FROM runs WHERE id BETWEEN :run - 3 AND :run - 1
+                       SELECT id FROM runs WHERE id BETWEEN :run - :grace AND :run - 1
                        AND rule = (SELECT rule FROM runs WHERE id = :run))"""
-        return map(Change._make, self._db.execute(query, {"run": self._run, "name": name}))
+        return map(Change._make, self._db.execute(query, {"run": self._run, "name": name, "grace": GRACE_RUNS}))
 
     def undo(self, rows: list[int]) -> None:
         """Let the stored records stand in for these gathered ones."""

@@ -25,10 +25,9 @@ class Trail:
         self._db = db
 
     def visits(self, url: str, request: int) -> list[Seen]:
-        """The visits to a URL, or to another spelling of it, in the last run that met it."""
+        """The visits to a URL, or to another spelling of it, the latest first."""
         query = f"SELECT {_COLUMNS} FROM visits v WHERE url = ? OR request = ? ORDER BY run DESC, depth, id"
-        found = [Seen(*row) for row in self._db.execute(query, (url, request))]
-        return [one for one in found if one.run == found[0].run]
+        return [Seen(*row) for row in self._db.execute(query, (url, request))]
 
     def detours(self, url: str) -> list[tuple[Seen, int | None]]:
         """The visits that came by this URL, each with the line of its open or more, or None for a redirect."""

@@ -11,6 +11,8 @@ from webant.store.runs import RunStore, StoredRun
 from webant.values import urls
 from webant.values.codec import Value, pack, to_json, unpack
 
+GRACE_RUNS = 3
+"""For how many runs stored records outlast what looks like an outage of their page."""
 MOST_VARIANTS = 100
 """Visits to one request and page that differ only in their inherited values."""
 VARIANTS = "too many visits that differ only in inherited values"
@@ -135,12 +137,12 @@ _ADD = """
     WHERE run != excluded.run OR (provisional AND NOT excluded.provisional)
        OR (excluded.depth < depth AND state IN ('waiting', 'skipped') AND NOT (excluded.provisional OR documents))
 """
-_LINK = """
+_LINK = f"""
     INSERT INTO links (visit, run, down, across, gave, fingerprint) VALUES (?, ?, ?, ?, ?, ?)
     ON CONFLICT (visit) DO UPDATE SET
         run = excluded.run, down = excluded.down, across = excluded.across, fingerprint = excluded.fingerprint,
-        gave = iif(excluded.gave < gave AND blank_runs < 3, gave, excluded.gave),
-        blank_runs = iif(excluded.gave < gave AND blank_runs < 3, blank_runs + (run != excluded.run), 0)
+        gave = iif(excluded.gave < gave AND blank_runs < {GRACE_RUNS}, gave, excluded.gave),
+        blank_runs = iif(excluded.gave < gave AND blank_runs < {GRACE_RUNS}, blank_runs + (run != excluded.run), 0)
 """
 _LEASE = """
     SELECT v.id, v.key, v.request, v.url, v.page, v.depth, v.line, v.parent, v.detail, p.url, v.may_pass,
