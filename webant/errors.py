@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class Mistake(Exception):
@@ -18,6 +19,14 @@ class Trouble(Exception):
 
 class Unreadable(ValueError):
     """A value or document cannot be read. It is reported, and the run goes on."""
+
+
+def need_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Raises Mistake unless the modules of an optional feature are installed."""
+    if not all(map(find_spec, modules)):
+        raise Mistake(
+            f'{purpose} needs more than the base install; in a clone of webant, run: pip install ".[{extra}]"'
+        )
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:

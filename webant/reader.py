@@ -49,7 +49,7 @@ class Reader:
 
     async def document(self, response: Response, need: Need) -> Document:
         """Raises Unread."""
-        document = await document_of(response, need.encoding, need.type)
+        document = await document_of(response, need.format)
         document.relative_dates = self._relative_dates
         self.outcome.documents += 1
         self.outcome.size += len(response.body)
@@ -84,7 +84,7 @@ class Reader:
 
     def _shared_fetch(self, need: Need) -> "asyncio.Future[Document | Lack]":
         """Records of one page often open the same link."""
-        key = (need.ask, need.encoding, need.type)
+        key = (need.ask, need.format)
         if key not in self._fetches:
             self._fetches[key] = asyncio.ensure_future(self._answer(need))
             if len(self._fetches) > _REMEMBERED_DOCUMENTS:

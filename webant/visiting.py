@@ -9,13 +9,14 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from webant.errors import Trouble, Unreadable
-from webant.extraction.documents import Document, NotADocument, TooMuch
+from webant.extraction.documents import UNSTATED, Document, NotADocument, TooMuch
 from webant.extraction.results import Ask
 from webant.job.boundary import is_downgrade
 from webant.job.options import Pace
 from webant.job.reading import parse
 from webant.job.run import Run
 from webant.job.site import Site
+from webant.language.model import Format
 from webant.store.visits import Outcome, Skip, Visit
 from webant.values import urls
 
@@ -123,7 +124,7 @@ def header_of(response: Response, name: bytes) -> str | None:
     return None if value is None else value.decode(errors="replace")
 
 
-async def document_of(response: Response, encoding: str | None = None, type: str | None = None) -> Document:
+async def document_of(response: Response, format: Format = UNSTATED) -> Document:
     """The parsed document, or Unread."""
     status = response.status
     if not 200 <= status < 300 or status == 206:
@@ -145,8 +146,7 @@ async def document_of(response: Response, encoding: str | None = None, type: str
             header_of(response, b"Content-Type") or "",
             status,
             by_name,
-            encoding=encoding,
-            type=type,
+            format,
         )
         await parse(document)
     except NotADocument as error:

@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from tests.rules import NOW, rule
+from webant.drivers.addresses import AddressGuard
 from webant.errors import Mistake
 from webant.extraction.plan import Plan
-from webant.job.addresses import AddressGuard
 from webant.job.boundary import Boundary
 from webant.job.params import read_params_file
 from webant.job.site import trap

@@ -9,6 +9,7 @@ import pytest
 from lxml import etree
 
 from tests.rules import rule
+from webant.drivers.grants import Grants
 from webant.errors import Mistake, Trouble
 from webant.language.reading import read_rule
 from webant.language.records import record_kinds
@@ -29,8 +30,9 @@ class Bench:
         self.folder = folder
 
     def publish(self, name, records, fields=FIELDS, key="id", remove=(), finish=True):
-        kind = record_kinds(read_rule(rule(f'<record name="r" key="{key}">{fields}</record>')), [])["r"]
-        destination = Destination(name, kind, self.folder, f"sqlite:///{self.folder / 'data.db'}")
+        model = read_rule(rule(f'<record name="r" key="{key}">{fields}</record>'))
+        kind, database = record_kinds(model, [])["r"], f"sqlite:///{self.folder / 'data.db'}"
+        destination = Destination(name, kind, self.folder, database, model.publishes[0], model, Grants(), self.folder)
         target = open_target("file" if "." in name else "table", destination)
         with closing(target):
             rows = [Row(kind, identity_of({name: one[name] for name in key.split()}), to_json(one)) for one in records]
@@ -159,4 +161,4 @@ def test_a_table_that_would_spoil_the_records_is_refused(bench, columns, said):
 
 def test_an_unknown_driver_is_a_mistake(tmp_path):
     with pytest.raises(Mistake, match="not installed"):
-        open_target("nope", Destination("r", None, tmp_path, ""))
+        open_target("nope", None)

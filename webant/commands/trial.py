@@ -44,7 +44,7 @@ class _OnePage(Spider):
         try:
             response = await self.crawler.engine.download_async(request)
             plan = await self.trial.choose_page(response.body, header_of(response, b"Content-Type") or "", response.url)
-            document = await reader.document(response, Need(request.meta[ASK], "", plan.encoding, plan.page.type, 0))
+            document = await reader.document(response, Need(request.meta[ASK], "", plan.format, 0))
             self.result = self.trial.tried(
                 document.url, plan, await reader.read(plan, document, self.trial.plan.names, 0)
             )

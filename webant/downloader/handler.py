@@ -20,7 +20,7 @@ from yarl import URL
 
 from webant.downloader.answers import SILENCE_SECONDS, Answer, Wire, response_of
 from webant.downloader.lenient import send_leniently
-from webant.job.addresses import AddressGuard, parse_address
+from webant.drivers.addresses import AddressGuard, parse_address
 from webant.store.visits import Skip
 from webant.values import urls
 from webant.visiting import Lasting, Skipped, visitor_of

@@ -10,6 +10,7 @@ from w3lib.encoding import html_to_unicode
 
 from webant.errors import Unreadable
 from webant.extraction.nodes import Trees, parse_html
+from webant.language.model import Format
 from webant.language.templates import PAGE_MEMBERS
 from webant.values import urls
 from webant.values.codec import Value
@@ -24,7 +25,7 @@ _BINARY = re.compile(
 )
 _HTML_START = re.compile(r"<!doctype\s+html|<html\b", re.IGNORECASE)
 
-
+UNSTATED = Format()
 _ROOM = 50_000_000
 _ROOM_PER_CHARACTER = 50
 _COST_OF_A_VALUE = 100
@@ -53,18 +54,18 @@ class Document:
         content_type: str = "",
         status: int = 200,
         headers: Callable[[], dict[str, str]] = dict,
-        *,
-        encoding: str | None = None,
-        type: str | None = None,
+        format: Format = UNSTATED,
     ) -> None:
         if is_binary(body):
             raise NotADocument("it is not HTML, XML or JSON")
         self.url = url
         self.status = status
         self._headers = headers
-        self.encoding, self.text = html_to_unicode(f"charset={encoding}" if encoding else content_type, body, url=url)
+        self.encoding, self.text = html_to_unicode(
+            f"charset={format.encoding}" if format.encoding else content_type, body, url=url
+        )
         self._media_type = content_type.partition(";")[0].lower()
-        self._declared = type
+        self._declared = format.type
         self.trees = Trees()
         self.relative_dates: set[str] = set()
         """The fields that have been read from it relative to the present, as "3 days ago" is."""

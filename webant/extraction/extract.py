@@ -15,7 +15,7 @@ from webant.extraction.harvest import Followed, Harvest, Made, fingerprint
 from webant.extraction.nodes import Match, source_of
 from webant.extraction.plan import Block, Continuation, Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Problem
-from webant.language.model import Field, Open
+from webant.language.model import Field, Format, Open
 from webant.language.templates import PAGE, look_up
 from webant.values.codec import Names, Value, is_empty, text_of
 
@@ -28,8 +28,7 @@ class Need(NamedTuple):
 
     ask: Ask
     referrer: str
-    encoding: str | None
-    type: str | None
+    format: Format
     line: int
 
 
@@ -237,8 +236,7 @@ class _Extraction:
             self.harvest.followed += [Followed(following, ask, values, match) for match, ask in asks]
 
     def _fetch(self, ask: Ask, referrer: Document, line: int, place: Open | None) -> Reading[Document | None]:
-        encoding = (place.encoding if place else None) or self.plan.encoding
-        (answer,) = yield [Need(ask, referrer.url, encoding, place.type if place else self.plan.page.type, line)]
+        (answer,) = yield [Need(ask, referrer.url, self.plan.formats[place], line)]
         if isinstance(answer, Document):
             answer.trees.cell_labels = self.plan.cell_labels
             return answer

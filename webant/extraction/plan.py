@@ -13,7 +13,7 @@ from webant.extraction.fields import FieldReader, Setting
 from webant.extraction.selecting import Selection
 from webant.language.checks import page_ranks
 from webant.language.css import Css, compile_css
-from webant.language.model import Each, Field, Filter, Follow, More, Open, Page, Record, Rule, Selector, walk
+from webant.language.model import Each, Field, Filter, Follow, Format, More, Open, Page, Record, Rule, Selector, walk
 from webant.language.names import CLOCK_NAMES, NameFlow
 from webant.language.records import members_of, record_kinds
 from webant.language.scopes import Scope, templates_of, uses
@@ -116,8 +116,13 @@ class PagePlan:
         rule = plan.rule
         self.page = page
         self.name = page.name
-        self.encoding = page.encoding or rule.encoding
-        self.codec = resolve_encoding(page.encoding or "") or plan.codec
+        self.format = replace(page.format, encoding=page.format.encoding or rule.encoding)
+        self.formats: dict[Open | None, Format] = {None: self.format}
+        """Also for the documents of each `open`."""
+        for item in walk(page.filters):
+            if isinstance(item, Open):
+                self.formats[item] = replace(item.format, encoding=item.format.encoding or self.format.encoding)
+        self.codec = resolve_encoding(page.format.encoding or "") or plan.codec
         """For the query and form of a start, which has no page to take one from."""
         self.block = Block(page, page, plan)
         self.inherited = plan.inherited(page.name)

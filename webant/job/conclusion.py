@@ -3,14 +3,13 @@
 import sqlite3
 from collections.abc import Iterator
 
-from webant.extraction.plan import Plan
 from webant.job.expectations import shortfalls
 from webant.job.fill import Survey, Usual
 from webant.job.folder import JobFolder
 from webant.job.options import Options
 from webant.job.publishing import Publisher
 from webant.job.report import COUNTS, PAGE_FAULTS, Output, Report, write_problems
-from webant.job.setup import now
+from webant.job.setup import Setup, now
 from webant.store.records import RecordStore
 from webant.store.runs import RunStore, StoredRun
 from webant.store.tally import Tally
@@ -23,11 +22,16 @@ _SEVERAL = 3
 class Conclusion:
     """Its steps may be repeated, so a crash among them loses nothing."""
 
-    def __init__(self, plan: Plan, folder: JobFolder, options: Options, db: sqlite3.Connection, run: StoredRun) -> None:
+    def __init__(
+        self, setup: Setup, folder: JobFolder, options: Options, db: sqlite3.Connection, run: StoredRun
+    ) -> None:
+        plan = setup.plan
         self._plan, self._folder, self._run = plan, folder, run
         self._runs, self._records, self._tally = RunStore(db), RecordStore(db, run), Tally(db, run.id)
         self._usual = Usual(*self._runs.usual_fill(run), plan.rule, plan.kinds)
-        self.publisher = Publisher(plan, folder.path, folder.database(options), db, self._records, self._usual)
+        self.publisher = Publisher(
+            plan, folder.path, folder.database(options), setup.grants, db, self._records, self._usual
+        )
         self._survey = Survey(plan.kinds)
         self.found_something = False
         self.has_collapsed = False

@@ -67,9 +67,7 @@ def export(job: OpenJob, rule: Rule | None, database: str | None) -> Report:
             started=run.started,
             last_run=job.runs.last_complete(run),
         )
-        conclusion = Conclusion(
-            setup.plan, job.folder, replace(options, database=database or options.database), job.db, run
-        )
+        conclusion = Conclusion(setup, job.folder, replace(options, database=database or options.database), job.db, run)
         report = Report.begin(rule, job.folder.path, run, resumed=False)
         with closing(conclusion.publisher):
             conclusion.settle(report, reached_end=False)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from webant.job.addresses import is_loopback
+from webant.drivers.addresses import is_loopback
 from webant.language.model import Limits
 
 CONCURRENCY = 4

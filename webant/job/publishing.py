@@ -8,6 +8,7 @@ from hashlib import md5
 from itertools import islice
 from pathlib import Path
 
+from webant.drivers.grants import Grants
 from webant.errors import Trouble, Unreadable
 from webant.extraction.plan import Plan
 from webant.extraction.results import Problem
@@ -25,26 +26,31 @@ _ROWS_AT_ONCE = 500
 _REST_SECONDS = 60
 
 
-def _open(publish: Publish, plan: Plan, folder: Path, database: str) -> tuple[RecordKind, Target]:
+def _open(publish: Publish, plan: Plan, folder: Path, database: str, grants: Grants) -> tuple[RecordKind, Target]:
     kind = plan.kinds[publish.record]
     if publish.missing == "mark":
         kind = replace(kind, members={**kind.members, MISSING_SINCE: Column("datetime")})
-    return kind, open_target(publish.driver, Destination(publish.destination, kind, folder, database))
+    files = grants.folders[publish.folder] if publish.folder else folder
+    database = grants.databases[publish.database] if publish.database else database
+    destination = Destination(publish.destination, kind, files, database, publish, plan.rule, grants, folder)
+    return kind, open_target(publish.driver, destination)
 
 
-def check_targets(plan: Plan, folder: Path, database: str) -> None:
+def check_targets(plan: Plan, folder: Path, database: str, grants: Grants) -> None:
     """Raises Mistake if a destination cannot be right. Nothing is written."""
     for publish in plan.rule.publishes:
-        _open(publish, plan, folder, database)[1].close()
+        _open(publish, plan, folder, database, grants)[1].close()
 
 
 class Outlet:
     """One <publish> and its target."""
 
-    def __init__(self, publish: Publish, plan: Plan, folder: Path, database: str, db: sqlite3.Connection) -> None:
+    def __init__(
+        self, publish: Publish, plan: Plan, folder: Path, database: str, grants: Grants, db: sqlite3.Connection
+    ) -> None:
         self.publish = publish
         self._names = plan.names
-        self._kind, self.target = _open(publish, plan, folder, database)
+        self._kind, self.target = _open(publish, plan, folder, database, grants)
         # The job's own database is the same one wherever the folder is moved to.
         place = "" if database.endswith(str(folder / "data.db")) else Options(database=database).for_later().database
         name = to_json([publish.driver, publish.destination, place, self._kind.typed_key])
@@ -115,10 +121,17 @@ class Outlet:
 
 class Publisher:
     def __init__(
-        self, plan: Plan, folder: Path, database: str, db: sqlite3.Connection, records: RecordStore, usual: Usual
+        self,
+        plan: Plan,
+        folder: Path,
+        database: str,
+        grants: Grants,
+        db: sqlite3.Connection,
+        records: RecordStore,
+        usual: Usual,
     ) -> None:
         self._records, self._usual = records, usual
-        self.outlets = [Outlet(publish, plan, folder, database, db) for publish in plan.rule.publishes]
+        self.outlets = [Outlet(publish, plan, folder, database, grants, db) for publish in plan.rule.publishes]
         self._live = [outlet for outlet in self.outlets if outlet.target.live]
         self._pending: dict[tuple[str, str], Stored] = {}
         self._last_offer = time.monotonic()

@@ -40,7 +40,7 @@ class Run:
         refuse_missing(rule, typed)
         draft = Setup(rule, typed, options)
         self.folder = JobFolder(Path(options.out or Path("out", rule.name)))
-        check_targets(draft.plan, self.folder.path, self.folder.database(options))
+        check_targets(draft.plan, self.folder.path, self.folder.database(options), draft.grants)
         self.report: Report | None = None
         self.trouble: str | None = None
         """What made the run stop before its end."""
@@ -66,7 +66,7 @@ class Run:
                 rule.reading_digest, [item.line for item in rule.filters()], self.stored.params, __version__
             )
             self._visits = VisitStore(db, self.stored)
-            self.conclusion = Conclusion(self.plan, self.folder, options, db, self.stored)
+            self.conclusion = Conclusion(setup, self.folder, options, db, self.stored)
             self.publisher = self.conclusion.publisher
             resources.callback(self.publisher.close)
             # Twice as many as may be in flight, so that the next is ready while an answer is being read.

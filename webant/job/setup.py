@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from pathlib import Path
 
+from webant.drivers.addresses import AddressGuard
+from webant.drivers.grants import Grants
 from webant.extraction.asking import SEAL
 from webant.extraction.plan import Plan
-from webant.job.addresses import AddressGuard
 from webant.job.options import Options, Pace
 from webant.job.secrets import Secrets
 from webant.job.site import Site
@@ -44,4 +46,7 @@ class Setup:
         also = [also_start] if also_start else []
         guard = AddressGuard([*self.typed.values(), *also], options.allow)
         self.site = Site(self.plan, guard, secrets, [*self.starts.first_urls, *also])
+        folders = {name: Path(typed[name]) for name in rule.params_of("folder") if name in typed}
+        databases = {name: typed[name] for name in rule.params_of("database") if name in typed}
+        self.grants = Grants(self.plan.names, hidden, folders, databases, guard)
         self.pace = Pace(options, rule.limits)

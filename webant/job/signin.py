@@ -22,7 +22,7 @@ from webant.job.secrets import Secrets
 from webant.language.checks import url_problem
 from webant.language.css import compile_css
 from webant.language.faults import Fault, FaultyRule, Invalid
-from webant.language.model import Login
+from webant.language.model import Format, Login
 from webant.language.paths import compile_json_path
 from webant.values import urls
 from webant.values.codec import Names, is_empty, text_of
@@ -50,7 +50,7 @@ class SignIn:
         except Unreadable as error:
             raise FaultyRule(plan.rule.file, [Fault(login.line, str(error))]) from error
         self._origin = urls.origin(self.url or next(iter(start_urls), ""))
-        self.encoding = plan.rule.encoding
+        self.format = Format(plan.rule.encoding)
         # A form on the home page or a start page shares its URL with content, and only what the page shows can tell.
         self._has_own_page = bool(login.form or login.sending.changes_content or not (login.ok or login.is_basic))
         if any(map(self.is_login_page, start_urls)) or (self.url and urls.split(self.url)[1:] == ("/", "")):

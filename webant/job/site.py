@@ -7,11 +7,11 @@ from fnmatch import translate
 from hashlib import blake2b
 from urllib.parse import unquote
 
+from webant.drivers.addresses import AddressGuard
 from webant.errors import Unreadable
 from webant.extraction.asking import render_headers
 from webant.extraction.plan import Plan
 from webant.extraction.results import Ask
-from webant.job.addresses import AddressGuard
 from webant.job.boundary import Boundary
 from webant.job.secrets import Secrets
 from webant.job.signin import SignIn

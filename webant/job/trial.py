@@ -100,7 +100,7 @@ class Trial:
         async def nothing(needs: list[Need]) -> list[Document | Lack]:
             return [Lack("skipped", "a saved page's links are not opened")] * len(needs)
 
-        document = Document(url, body, content_type, encoding=plan.encoding, type=plan.page.type)
+        document = Document(url, body, content_type, format=plan.format)
         await parse(document)
         return await read_page(plan, document, self.plan.names, 0, nothing)
 

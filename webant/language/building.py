@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from webant.language import model
 from webant.language.escaping import body_context
-from webant.language.grammar import SELECTORS
+from webant.language.grammar import SELECTORS, TARGETS
 from webant.language.kinds import byte_count, names_in, revisit_seconds
 from webant.language.markup import Element
 from webant.language.templates import PAGE, PAGE_MEMBERS, Template, compile_expression, compile_template
@@ -21,7 +21,7 @@ def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
         file=file,
         line=root.line,
         digest=_digest(root, "about"),
-        reading_digest=_digest(root, "about", "publish", "expect"),
+        reading_digest=_digest(root, "about", "publish", "template", "expect"),
         source=source,
         name=root.get("name") or "",
         encoding=root.get("encoding"),
@@ -43,6 +43,7 @@ def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
         headers=_pairs(root, "header"),
         login=next(map(_login, root.all("login")), None),
         pages=tuple(map(_page, root.all("page"))),
+        templates=tuple(map(_file_template, root.all("template"))),
         publishes=tuple(map(_publish, root.all("publish"))),
         expects=tuple(map(_expect, root.all("expect"))),
     )
@@ -90,16 +91,45 @@ def _limits(limits: Element) -> model.Limits:
 
 
 def _publish(publish: Element) -> model.Publish:
-    driver = "file" if publish.get("file") else "table"
-    condition = _optional(publish, "if", compile_expression)
+    how = next((name for name in TARGETS if publish.get(name)), "table")
+    templates = tuple(map(_file_template, publish.all("template")))
+    if shared := publish.get("template"):
+        templates += (model.FileTemplate(publish.line, shared, ""),)
     return model.Publish(
-        publish.line,
-        publish.get("record") or "",
-        driver,
-        publish.get(driver) or "",
-        condition,
-        publish.get("missing") or "keep",
+        line=publish.line,
+        record=publish.get("record") or "",
+        driver=publish.attributes[how] if how == "driver" else "template" if how == "file" and templates else how,
+        destination="" if how == "driver" else publish.get(how) or "",
+        condition=_optional(publish, "if", compile_expression),
+        missing=publish.get("missing") or "keep",
+        folder=publish.get("folder"),
+        database=publish.get("db"),
+        key=names_in(publish.get("key") or ""),
+        updates=publish.get("update") != "false",
+        columns=tuple(map(_column, publish.all("column"))),
+        templates=templates,
+        headers=_pairs(publish, "header"),
+        options=_pairs(publish, "option"),
+        is_plug_in=how == "driver",
     )
+
+
+def _column(column: Element) -> model.TargetColumn:
+    value = _optional(column, "value", compile_template)
+    return model.TargetColumn(
+        column.line, column.get("name") or "", value, column.get("query"), column.get("update") != "false"
+    )
+
+
+def _file_template(template: Element) -> model.FileTemplate:
+    return model.FileTemplate(template.line, template.get("name"), template.text)
+
+
+def _format(element: Element) -> model.Format:
+    delimiter = _optional(element, "delimiter", lambda sign: "\t" if len(sign) > 1 else sign)
+    header = _optional(element, "header", int)
+    type = element.get("type") or ("csv" if delimiter or header is not None else None)
+    return model.Format(element.get("encoding"), type, delimiter, header)
 
 
 def _expect(expect: Element) -> model.Expect:
@@ -116,9 +146,7 @@ def _expect(expect: Element) -> model.Expect:
 
 def _page(page: Element) -> model.Page:
     revisit = revisit_seconds(page.get("revisit") or "always")
-    return model.Page(
-        page.line, page.get("name") or "", page.get("encoding"), page.get("type"), _filters(page), revisit
-    )
+    return model.Page(page.line, page.get("name") or "", _format(page), _filters(page), revisit)
 
 
 def _login(login: Element) -> model.Login:
@@ -135,7 +163,7 @@ def _login(login: Element) -> model.Login:
         is_basic=login.get("type") == "basic",
         user=_optional(login, "user", compile_template),
         password=_optional(login, "password", compile_template),
-        answer=model.Page(login.line, "", None, None, _filters(login)),
+        answer=model.Page(login.line, "", model.Format(), _filters(login)),
         session=session,
     )
 
@@ -152,8 +180,25 @@ def _start(start: Element) -> model.Start:
         )
         for item in start.all("range")
     )
-    url = _template(start, "url", "url")
-    return model.Start(start.line, url, start.get("page") or "", start.get("form"), ranges, _sending(start))
+    is_list = "list" in start.attributes
+    # The built-in sources are drivers too, whose options are written as attributes.
+    built_in = next((name for name in ("db", "folder") if start.get(name) and not is_list), None)
+    given = (name for name in ("folder", "glob", "db", "query") if start.get(name) and name != "folder" * is_list)
+    options = tuple(model.Pair(start.line, name, _template(start, name)) for name in given)
+    return model.Start(
+        line=start.line,
+        url=_template(start, "list" if is_list else "url", "url"),
+        page=start.get("page") or "",
+        form=start.get("form"),
+        ranges=ranges,
+        sending=_sending(start),
+        is_list=is_list,
+        match=start.get("match"),
+        folder=start.get("folder") if is_list else None,
+        driver=start.get("driver") or built_in,
+        options=options + _pairs(start, "option"),
+        is_plug_in="driver" in start.attributes,
+    )
 
 
 def _pairs(parent: Element, tag: str) -> tuple[model.Pair, ...]:
@@ -239,6 +284,8 @@ def _filter(element: Element) -> model.Filter:
             required=element.get("required") == "true",
             removes=tuple(css for remove in element.all("remove") if (css := remove.get("css"))),
             rewrites=tuple(map(_rewrite, element.all("replace", "map"))),
+            localize=_optional(element, "localize", compile_template),
+            folder=element.get("folder"),
         )
     if element.tag in ("each", "record"):
         passes = (*common, element.get("until"), element.get("zip") == "true", _filters(element))
@@ -249,5 +296,5 @@ def _filter(element: Element) -> model.Filter:
     if element.tag == "follow":
         return model.Follow(*linking, element.get("page") or "")
     if element.tag == "open":
-        return model.Open(*linking, element.get("encoding"), element.get("type"), _filters(element))
+        return model.Open(*linking, _format(element), _filters(element))
     return model.More(*linking)

@@ -26,7 +26,24 @@ class Shape:
         return self.required | self.optional
 
 
-SELECTORS = ("css", "xpath", "cell", "json", "value", "url")
+SELECTORS = ("css", "xpath", "cell", "json", "value", "url", "auto")
+AUTO = (
+    "text",
+    "title",
+    "date",
+    "author",
+    "language",
+    "jsonld",
+    "pages",
+    "artist",
+    "album",
+    "genre",
+    "duration",
+    "size",
+    "md5",
+)
+SOURCES = ("url", "list", "folder", "db", "driver")
+TARGETS = ("file", "table", "url", "driver")
 _SELECTING = {
     "from": kinds.PATH,
     "css": kinds.CSS,
@@ -37,14 +54,19 @@ _SELECTING = {
     "like": kinds.LIKE,
     "attr": kinds.TEXT,
 }
-_ONE_SELECTOR = (SELECTORS, ("regex", "like"), ("from", "value", "url"))
-_READING = _SELECTING | {"value": kinds.TEMPLATE}
+_ONE_SELECTOR = (SELECTORS, ("regex", "like"), ("from", "value", "url"), ("from", "auto"))
+_READING = _SELECTING | {"value": kinds.TEMPLATE, "auto": one_of(*AUTO)}
 _IF = {"if": kinds.EXPRESSION}
 _PASSES = _READING | _IF | {"until": kinds.CSS, "zip": kinds.FLAG}
 _METHOD = {"method": one_of("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"), "form": kinds.CSS}
 _LINKING = _SELECTING | _IF | _METHOD | {"url": kinds.TRIMMED_TEMPLATE, "match": kinds.REGEX}
 _ONE_LINK = (*_ONE_SELECTOR, ("form", "css", "xpath", "cell", "json", "url"))
-_DOCUMENT = {"encoding": kinds.ENCODING, "type": one_of("html", "xml", "json")}
+_DOCUMENT = {
+    "encoding": kinds.ENCODING,
+    "type": one_of("html", "xml", "json", "csv", "text"),
+    "delimiter": kinds.DELIMITER,
+    "header": kinds.COUNT,
+}
 _SENDING = ("query", "data", "body", "header")
 _FILTERS = ("field", "each", "record", "follow")
 _PAIR = {"name": kinds.TEXT, "value": kinds.TEMPLATE}
@@ -65,6 +87,7 @@ GRAMMAR: dict[str, Shape] = {
             "header",
             "login",
             "page",
+            "template",
             "publish",
             "expect",
         ),
@@ -78,14 +101,27 @@ GRAMMAR: dict[str, Shape] = {
     "param": Shape(
         "A value from the operator.",
         {"name": kinds.NAME},
-        {"type": one_of("text", "secret"), "default": kinds.ANYTHING},
+        {"type": one_of("text", "secret", "database", "folder"), "default": kinds.ANYTHING},
     ),
     "start": Shape(
-        "A first URL, and the page that reads it.",
-        {"url": kinds.TRIMMED_TEMPLATE, "page": kinds.NAME},
-        _METHOD,
-        ("range", *_SENDING),
+        "A source of first documents, and the page that reads them.",
+        {"page": kinds.NAME},
+        _METHOD
+        | {
+            "url": kinds.TRIMMED_TEMPLATE,
+            "list": kinds.TRIMMED_TEMPLATE,
+            "match": kinds.REGEX,
+            "folder": kinds.NAME,
+            "glob": kinds.TRIMMED_TEMPLATE,
+            "db": kinds.NAME,
+            "query": kinds.TEXT,
+            "driver": kinds.NAME,
+        },
+        ("range", *_SENDING, "option"),
+        exclusive=(("url", "list", "db", "driver"), ("url", "folder", "db", "driver"), ("list", "glob")),
+        one_needed=SOURCES,
     ),
+    "option": Shape("A setting of a driver.", _PAIR),
     "range": Shape(
         "Repeats a start over numbers or dates, ends included.",
         {"name": kinds.NAME, "from": kinds.TRIMMED_TEMPLATE},
@@ -141,7 +177,9 @@ GRAMMAR: dict[str, Shape] = {
         | _IF
         | {
             "as": one_of("text", "html", "markdown", "source"),
-            "type": one_of("text", "integer", "decimal", "boolean", "date", "datetime", "json", "url"),
+            "type": one_of("text", "integer", "decimal", "boolean", "date", "datetime", "json", "url", "file"),
+            "localize": kinds.TRIMMED_TEMPLATE,
+            "folder": kinds.NAME,
             "format": kinds.TEXT,
             "locale": kinds.LOCALE,
             "all": kinds.FLAG,
@@ -188,9 +226,33 @@ GRAMMAR: dict[str, Shape] = {
     "publish": Shape(
         "Where records go.",
         {"record": kinds.PATH},
-        {"file": kinds.TEXT, "table": kinds.TEXT, "missing": one_of("keep", "mark", "delete")} | _IF,
-        exclusive=(("file", "table"),),
-        one_needed=("file", "table"),
+        {
+            "file": kinds.TEXT,
+            "folder": kinds.NAME,
+            "template": kinds.NAME,
+            "table": kinds.TEXT,
+            "db": kinds.NAME,
+            "url": kinds.TRIMMED_TEMPLATE,
+            "driver": kinds.NAME,
+            "key": kinds.TEXT,
+            "update": kinds.FLAG,
+            "missing": one_of("keep", "mark", "delete"),
+        }
+        | _IF,
+        ("column", "template", "header", "option"),
+        exclusive=(TARGETS,),
+        one_needed=TARGETS,
+    ),
+    "column": Shape(
+        "One column of a target: a field, a computed value, or one that is looked up in the target's database.",
+        {"name": kinds.TEXT},
+        {"value": kinds.TEMPLATE, "query": kinds.TEXT, "update": kinds.FLAG},
+        exclusive=(("value", "query"),),
+    ),
+    "template": Shape(
+        "The text of a published file. One with a name, under the rule, can be shared.",
+        optional={"name": kinds.NAME},
+        text=kinds.ANYTHING,
     ),
     "expect": Shape(
         "What a healthy run looks like.",

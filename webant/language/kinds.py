@@ -108,6 +108,7 @@ PATH = _matching(rf"{_NAME}(?:\.[\w-]+)*", "it is not a name; write one such as 
 HEADER_NAME = Kind(_header_name)
 PAGE_TEST = Kind(_test_of_page)
 REVISIT = Kind(revisit_seconds)
+DELIMITER = _matching(r'tab|\\t|[^\w"]', 'it is not one sign between cells; write one such as ";" or "tab"')
 COUNT = _matching(r"[0-9]{1,15}", "it is not a whole number; write digits only, as in 1000")
 POSITIVE = _matching(r"0*[1-9][0-9]{0,14}", "it is not a whole number above 0; write digits only, or leave it out")
 SECONDS = _matching(r"[0-9]{1,9}(?:\.[0-9]+)?|\.[0-9]+", "it is not a number of seconds; write one such as 0.5")

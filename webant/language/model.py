@@ -13,7 +13,7 @@ class Selector:
     source: tuple[str, ...] = ()
     """The `from` name and its members."""
     kind: str | None = None
-    """css, xpath, cell, json, value or form. `url` is a value."""
+    """css, xpath, cell, json, value, auto or form. `url` is a value."""
     query: str = ""
     template: Template | None = None
     regex: str | None = None
@@ -64,6 +64,17 @@ class Sending:
         return bool(self.queries or self.data or self.body)
 
 
+@dataclass(frozen=True)
+class Format:
+    """What a rule says about a document. The document itself tells the rest."""
+
+    encoding: str | None = None
+    type: str | None = None
+    delimiter: str | None = None
+    header: int | None = None
+    """The line of a CSV's column names, or 0 if it has none."""
+
+
 @dataclass(frozen=True, eq=False)
 class Rewrite:
     """A clean-up step. `how` is text, regex or map."""
@@ -90,6 +101,13 @@ class Field:
     required: bool
     removes: tuple[str, ...]
     rewrites: tuple[Rewrite, ...]
+    localize: Template | None = None
+    folder: str | None = None
+    """The folder param that its downloads go to."""
+
+    @property
+    def downloads(self) -> bool:
+        return self.type == "file" or self.localize is not None
 
     @property
     def is_published(self) -> bool:
@@ -132,8 +150,7 @@ class Follow(Linking):
 
 @dataclass(frozen=True, eq=False)
 class Open(Linking):
-    encoding: str | None
-    type: str | None
+    format: Format
     filters: tuple["Filter", ...]
 
 
@@ -149,8 +166,7 @@ Filter: TypeAlias = Field | Each | Follow | Open | More
 class Page:
     line: int
     name: str
-    encoding: str | None
-    type: str | None
+    format: Format
     filters: tuple[Filter, ...]
     revisit: float = 0.0
     """Seconds for which a visit's results stand without a request."""
@@ -204,6 +220,16 @@ class Start:
     form: str | None
     ranges: tuple[Range, ...]
     sending: Sending
+    is_list: bool = False
+    """Whether `url` is that of a list of URLs."""
+    match: str | None = None
+    folder: str | None = None
+    """The folder param that holds the list."""
+    driver: str | None = None
+    """The source that gives its documents, in place of a `url`."""
+    options: tuple[Pair, ...] = ()
+    is_plug_in: bool = False
+    """Whether the rule names the driver itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -232,14 +258,44 @@ class Limits:
 
 
 @dataclass(frozen=True, eq=False)
+class TargetColumn:
+    """With neither a value nor a query, it holds the field of its own name."""
+
+    line: int
+    name: str
+    value: Template | None
+    query: str | None
+    updates: bool
+
+
+@dataclass(frozen=True, eq=False)
+class FileTemplate:
+    line: int
+    name: str | None
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
 class Publish:
     line: int
     record: str
     driver: str
-    """The attribute that names the destination: file or table."""
+    """file, template, table, url, or the name of a plug-in."""
     destination: str
-    condition: Template | None
-    missing: str
+    """The file, table or URL, as written."""
+    condition: Template | None = None
+    missing: str = "keep"
+    folder: str | None = None
+    database: str | None = None
+    """Like `folder`, the name of a param."""
+    key: tuple[str, ...] = ()
+    updates: bool = True
+    columns: tuple[TargetColumn, ...] = ()
+    templates: tuple[FileTemplate, ...] = ()
+    """Its own, or a reference to a shared one: a name without text. A sound rule has one at most."""
+    headers: tuple[Pair, ...] = ()
+    options: tuple[Pair, ...] = ()
+    is_plug_in: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -271,7 +327,7 @@ class Rule:
     digest: str
     """Equal for two files that differ only in comments, layout and <about>."""
     reading_digest: str
-    """The same, with <publish> and <expect> left out too."""
+    """The same, with <publish>, <template> and <expect> left out too."""
     source: bytes
     name: str
     encoding: str | None
@@ -287,6 +343,7 @@ class Rule:
     headers: tuple[Pair, ...]
     login: Login | None
     pages: tuple[Page, ...]
+    templates: tuple[FileTemplate, ...]
     publishes: tuple[Publish, ...]
     expects: tuple[Expect, ...]
 
@@ -295,6 +352,9 @@ class Rule:
         """The names of the secret params and of the login's tokens."""
         params = (param.name for param in self.params if param.type == "secret")
         return frozenset((*params, *(self.login.tokens if self.login else ())))
+
+    def params_of(self, type: str) -> list[str]:
+        return [param.name for param in self.params if param.type == type]
 
     def filters(self) -> Iterator[Filter]:
         for page in self.pages:

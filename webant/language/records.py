@@ -9,6 +9,8 @@ from webant.language.scopes import Scope
 from webant.language.templates import PAGE
 
 MISSING_SINCE = "missing_since"
+AUTO_TYPES = {"date": "date", "jsonld": None, "pages": "integer", "duration": "integer", "size": "integer"}
+"""Those that are not text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +99,7 @@ class _Types:
         self._params = {param.name for param in rule.params}
         self._ranges = {item.name for start in rule.starts for item in start.ranges}
         for page in rule.pages:
-            self._survey(Scope(page), page.type in ("html", "xml"))
+            self._survey(Scope(page), page.format.type in ("html", "xml"))
 
     def _survey(self, scope: Scope, in_markup: bool) -> None:
         for name, item in scope.fields.items():
@@ -122,13 +124,15 @@ class _Types:
 
     def _work_out(self, item: Field) -> str | None:
         if item.type:
-            return "text" if item.type == "url" else item.type
+            return "text" if item.type in ("url", "file") else item.type
         if item.join is not None or item.reading != "text":
             return "text"
         types: set[str | None] = set()
         for selector in item.selectors:
             if selector.has_pattern or selector.attribute or selector.kind in ("css", "xpath", "cell"):
                 types.add("text")
+            elif selector.kind == "auto":
+                types.add(AUTO_TYPES.get(selector.query, "text"))
             elif selector.template:
                 types.add(None if selector.template.is_expression else "text")
             elif selector.is_scope:

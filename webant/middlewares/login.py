@@ -87,7 +87,7 @@ class LoginMiddleware(SiteMiddleware):
         if not (self._sign_in.looks_at_pages and self._sign_in.could_ask_for_login(response.body)):
             return False
         try:
-            return self._sign_in.asks_for_login(await document_of(response.replace(status=200), self._sign_in.encoding))
+            return self._sign_in.asks_for_login(await document_of(response.replace(status=200), self._sign_in.format))
         except Unread:
             return False
 
@@ -164,7 +164,7 @@ class LoginMiddleware(SiteMiddleware):
     async def _fetch(self, ask: Ask, referrer: str | None) -> Document:
         request = request_for(ask, referrer, {ERRAND: "login", _SESSION: self._session})
         try:
-            return await document_of(await self.crawler.engine.download_async(request), self._sign_in.encoding)
+            return await document_of(await self.crawler.engine.download_async(request), self._sign_in.format)
         except Exception as error:
             lack = unread(error, request).outcome
             remedy = "; check the user name and the password" * (lack.state == "refused")

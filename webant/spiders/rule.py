@@ -135,7 +135,7 @@ class RuleSpider(Spider):
     async def _read(self, visit: Visit, response: Response, reader: Reader) -> Extracted:
         run, outcome = self.run, reader.outcome
         plan = run.plan.pages[visit.page]
-        need = Need(visit.ask, "", plan.encoding, plan.page.type, 0)
+        need = Need(visit.ask, "", plan.format, 0)
         document = await reader.document(response, need)
         if visit.start and (start := run.rule.starts[visit.start.start]).form:
             ask = submit_on(document, start.form, start.sending, run.plan.names | run.starts.values(visit.start))

@@ -9,7 +9,7 @@ from pathlib import Path
 from webant.errors import Trouble
 
 LOCK_SECONDS = 10
-FORMAT = 1
+FORMAT = 2
 """The revision of the last migration. SQLite's user_version repeats it, so that Alembic is loaded only to migrate."""
 
 

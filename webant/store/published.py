@@ -21,7 +21,7 @@ class Ledger:
     def note(self, identities: Iterable[str]) -> None:
         with transaction(self._db):
             rows = [(self._target, identity, self._round) for identity in identities]
-            self._db.executemany("INSERT OR REPLACE INTO published VALUES (?, ?, ?)", rows)
+            self._db.executemany("INSERT OR REPLACE INTO published (target, identity, round) VALUES (?, ?, ?)", rows)
 
     def keep(self, identities: Iterable[str]) -> None:
         """Let rows that were noted before stay, without noting any that were not."""

@@ -137,5 +137,17 @@ CREATE TABLE published (
     target TEXT NOT NULL,
     identity TEXT NOT NULL,
     round INTEGER NOT NULL,
+    md5 BLOB,                             -- of the row, once the target has taken it
     PRIMARY KEY (target, identity)
+) WITHOUT ROWID;
+
+-- The files that have been downloaded, and what the server gave to ask whether they have changed.
+CREATE TABLE downloads (
+    url TEXT NOT NULL,
+    folder TEXT NOT NULL,                 -- the folder param, or '' for the job's own
+    name TEXT NOT NULL,                   -- its MD5 and an extension
+    run INTEGER NOT NULL,                 -- the last that asked the server
+    etag TEXT,
+    modified TEXT,
+    PRIMARY KEY (url, folder)
 ) WITHOUT ROWID;

@@ -8,9 +8,11 @@ from decimal import Decimal
 from functools import cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
+from webant.drivers.grants import Grants
 from webant.errors import Mistake
+from webant.language.model import Publish, Rule
 from webant.language.records import RecordKind
 from webant.values.codec import Value, from_json
 
@@ -20,11 +22,23 @@ KEYLESS = "_id"
 
 @dataclass(frozen=True)
 class Destination:
+    """What a target is made from."""
+
     name: str
-    """The file or table, as the rule has it."""
+    """The file, table or URL, as the rule has it."""
     kind: RecordKind
+    """The shape of the rows."""
     folder: Path
+    """Where files go: the folder param, or else the job folder."""
     database: str
+    """The URL in the database param, or else the job's own."""
+    publish: Publish
+    rule: Rule
+    grants: Grants
+    job: Path
+    """The job folder."""
+    options: Any = None
+    """An instance of the driver's `Options`, if it has such a class."""
 
 
 @dataclass(frozen=True)

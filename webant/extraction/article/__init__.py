@@ -1,0 +1,1 @@
+"""What `auto` reads from a page: its main content and what it says about itself."""

@@ -1,0 +1,1 @@
+"""Drivers that give a run its first documents."""

@@ -1,0 +1,16 @@
+"""Downloads, and what each target has taken."""
+
+from alembic import op
+
+revision = "2"
+down_revision = "1"
+
+
+def upgrade() -> None:
+    op.execute("ALTER TABLE published ADD COLUMN md5 BLOB")
+    op.execute(
+        """CREATE TABLE downloads (
+               url TEXT NOT NULL, folder TEXT NOT NULL, name TEXT NOT NULL, run INTEGER NOT NULL,
+               etag TEXT, modified TEXT, PRIMARY KEY (url, folder)
+           ) WITHOUT ROWID"""
+    )

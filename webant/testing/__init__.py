@@ -1,0 +1,1 @@
+"""The contract suites that every driver passes. They need pytest."""
