@@ -1,0 +1,32 @@
+"""Finds drivers by their entry points, in the groups webant.sources and webant.targets."""
+
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Literal
+
+from webant.errors import Mistake, suggestion
+
+Role = Literal["source", "target"]
+ROLES: tuple[Role, ...] = ("source", "target")
+
+
+def installed(role: Role) -> dict[str, EntryPoint]:
+    """By name. No plug-in takes the place of a built-in driver."""
+    found = sorted(entry_points(group=f"webant.{role}s"), key=lambda entry: (is_built_in(entry), entry.name))
+    return {entry.name: entry for entry in found}
+
+
+def is_built_in(entry: EntryPoint) -> bool:
+    return entry.module.partition(".")[0] == "webant"
+
+
+def load_driver(role: Role, name: str) -> Any:
+    """The driver's class. Raises Mistake if it is not installed or cannot be imported."""
+    entries = installed(role)
+    if name not in entries:
+        plug_ins = [other for other, entry in entries.items() if not is_built_in(entry)]
+        remedy = suggestion(name, plug_ins, "install its package with pip; webant drivers lists those that are")
+        raise Mistake(f'the {role} driver "{name}" is not installed; {remedy}')
+    try:
+        return entries[name].load()
+    except Exception as error:
+        raise Mistake(f'the {role} driver "{name}" cannot be loaded ({error!r}); install it again') from error
