@@ -114,7 +114,7 @@ GRAMMAR: dict[str, Shape] = {
             "folder": kinds.NAME,
             "glob": kinds.TRIMMED_TEMPLATE,
             "db": kinds.NAME,
-            "query": kinds.TEXT,
+            "query": kinds.SQL,
             "driver": kinds.NAME,
         },
         ("range", *_SENDING, "option"),
@@ -246,7 +246,7 @@ GRAMMAR: dict[str, Shape] = {
     "column": Shape(
         "One column of a target: a field, a computed value, or one that is looked up in the target's database.",
         {"name": kinds.TEXT},
-        {"value": kinds.TEMPLATE, "query": kinds.TEXT, "update": kinds.FLAG},
+        {"value": kinds.TEMPLATE, "query": kinds.SQL, "update": kinds.FLAG},
         exclusive=(("value", "query"),),
     ),
     "template": Shape(

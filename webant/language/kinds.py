@@ -12,6 +12,7 @@ from webant.language.css import compile_css
 from webant.language.faults import Invalid
 from webant.language.paths import check_xpath, compile_json_path
 from webant.language.patterns import compile_like, compile_regex
+from webant.language.queries import check_query
 from webant.language.templates import compile_expression, compile_template
 from webant.values.locales import find_locale
 
@@ -122,6 +123,7 @@ CSS = Kind(compile_css)
 XPATH = Kind(check_xpath)
 JSON_PATH = Kind(compile_json_path)
 REGEX = Kind(compile_regex, verbatim=True)
+SQL = Kind(check_query)
 LIKE = Kind(compile_like)
 TEMPLATE = Kind(compile_template, verbatim=True)
 TRIMMED_TEMPLATE = Kind(compile_template)
