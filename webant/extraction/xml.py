@@ -17,23 +17,34 @@ FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def parse_xml(text: str) -> XmlNode:
-    """The root element. The default namespace is dropped, so that paths need no prefix for it.
+    """The root element. The default namespace is dropped, so that paths need no prefix for it."""
+    root = xml_tree(text, 'read it with type="html" on the page')
+    if "xmlns=" in text:
+        for element in root.iter(etree.Element):
+            if element.prefix is None and ":" not in (name := str(element.tag).rpartition("}")[2]):
+                element.tag = name
+    return root
+
+
+def xml_tree(text: str, remedy: str) -> XmlNode:
+    """The root element. A prefix that is not declared stays part of its element's name.
 
     No DTD is read and no entity declared in one is resolved: a reference to one stays as text.
     """
     text = _AMPERSAND.sub(_as_text, FORBIDDEN.sub("", _PROLOG.sub("", text)))
-    parser = etree.XMLParser(
-        resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True, remove_pis=True
-    )
+    parser = _parser(recover=False)
     try:
-        root = etree.fromstring(text, parser)
+        return etree.fromstring(text, parser)
     except etree.XMLSyntaxError as error:
-        raise Unreadable(f'it is not well-formed XML ({error.msg}); read it with type="html" on the page') from error
-    if "xmlns=" in text:
-        for element in root.iter(etree.Element):
-            if element.prefix is None:
-                element.tag = etree.QName(element).localname
-    return root
+        if parser.error_log and all(entry.domain_name == "NAMESPACE" for entry in parser.error_log):
+            return etree.fromstring(text, _parser(recover=True))
+        raise Unreadable(f"it is not well-formed XML ({error.msg}); {remedy}") from error
+
+
+def _parser(recover: bool) -> etree.XMLParser:
+    return etree.XMLParser(
+        resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True, remove_pis=True, recover=recover
+    )
 
 
 def _as_text(found: re.Match[str]) -> str:

@@ -1,0 +1,122 @@
+"""The records of delimited text, and which delimiter it has."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from webant.errors import Unreadable, quoted
+
+ONE_COLUMN = "\x1f"
+"""The delimiter of a file that has none."""
+SAMPLE = 200
+
+_SAMPLED_LINES = 5000
+_DELIMITERS = "\t;,|"
+_FULL_WIDTH = "，；"
+_LONGEST_MENDED = 200
+_REREAD_LINES = 100_000
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+
+
+class Record(NamedTuple):
+    """`cells` is empty if a quote in it is not closed. Lines count from 1."""
+
+    line: int
+    last_line: int
+    cells: list[str]
+
+
+def records(lines: Sequence[str], delimiter: str, start: int = 0) -> Iterator[Record]:
+    """The records that hold anything, with their cells stripped. After an unclosed quote the next line begins anew."""
+    csv.field_size_limit(2**31 - 1)
+    reread = 0
+    while start < len(lines):
+        rest = map(lines.__getitem__, range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        done = start
+        try:
+            for written in reader:
+                first, done = done + 1, start + reader.line_num
+                if any(cells := list(map(str.strip, written))):
+                    yield Record(first, done, cells)
+            return
+        except csv.Error:
+            record = _loosely_quoted(lines, done, delimiter)
+        reread += max(0, start + reader.line_num - record.last_line)
+        if reread > _REREAD_LINES + 3 * len(lines):
+            raise Unreadable(f"line {record.line} and many before it open a quote that is not closed; close them")
+        if any(record.cells) or not record.cells:
+            yield record
+        start = record.last_line
+
+
+def _loosely_quoted(lines: Sequence[str], start: int, delimiter: str) -> Record:
+    """What people type and the csv module refuses: spaces after a closing quote, and `"Best" of all` unquoted."""
+    end, quotes = start + 1, lines[start].count('"')
+    while quotes % 2 and end < min(len(lines), start + _LONGEST_MENDED):
+        end, quotes = end + 1, quotes + lines[end].count('"')
+    text = "".join(lines[start:end]).rstrip("\r\n") + delimiter
+    mark = re.escape(delimiter)
+    space, plain = rf"[^\S{mark}\r\n]*+", rf'[^"{mark}\r\n]*+'
+    cell = re.compile(rf'{space}(?:"((?:[^"]++|"")*+)"{space}|({plain}(?:"{plain}"{plain})*+)){mark}')
+    cells, position = [], 0
+    while found := cell.match(text, position):
+        cells.append((found[2] if found[1] is None else found[1].replace('""', '"')).strip())
+        position = found.end()
+    return Record(start + 1, end, cells) if position == len(text) else Record(start + 1, start + 1, [])
+
+
+def sample(lines: Sequence[str], delimiter: str, start: int) -> list[Record]:
+    """The first records that can be read."""
+    return [record for record in islice(records(lines, delimiter, start), SAMPLE) if record.cells]
+
+
+class _Fit(NamedTuple):
+    score: int
+    width: int
+    line: int
+
+
+def find_delimiter(lines: Sequence[str], start: int, *, titled: bool) -> str:
+    """The delimiter that splits the most lines alike. With `titled`, title lines may come before the table."""
+    while start < len(lines) and not lines[start].strip():
+        start += 1
+    lines = lines[: start + _SAMPLED_LINES]
+    fits = {mark: fit for mark in _DELIMITERS if (fit := _fit(lines, mark, start, titled))}
+    if "," in fits and len(fits) > 1:
+        table = lines[fits[","].line : fits[","].line + SAMPLE]
+        if sum("," in _DECIMAL_COMMA.sub("", line) for line in table) * 2 < sum("," in line for line in table):
+            others = [fit.score for mark, fit in fits.items() if mark != ","]
+            if max(others) >= fits[","].score:
+                del fits[","]
+    if not fits:
+        return next((mark for mark in _FULL_WIDTH if _fit(lines, mark, start, titled=False)), ONE_COLUMN)
+    best, *others_by_fit = sorted(fits, key=lambda mark: (fits[mark].score, mark == "\t", fits[mark].width))[::-1]
+    for other in others_by_fit:
+        if best != "\t" and fits[other].score == fits[best].score and fits[best].width < 2 * fits[other].width - 1:
+            line = fits[best].line
+            raise Unreadable(
+                f'line {line}, {quoted(lines[line - 1])}, and those below split at "{best}" as well as at "{other}"; '
+                f'say which with delimiter="{best}" or delimiter="{other}" on the page'
+            )
+    return best
+
+
+def _fit(lines: Sequence[str], delimiter: str, start: int, titled: bool) -> _Fit | None:
+    if not any(delimiter in line for line in lines[start:]):
+        return None
+    found = sample(lines, delimiter, start)
+    widths = [len(record.cells) for record in found]
+    split = Counter(width for width in widths if width > 1)
+    if not split or (widths[0] == 1 and not titled):
+        return None
+    usual = max(split, key=lambda width: (split[width], width))
+    first = next(index for index, width in enumerate(widths) if width >= usual) if titled else 0
+    table = widths[first:]
+    whole = table.count(1)
+    if widths[0] == 1 and (whole * 2 >= len(table) or (len(table) == 1 and first > 1)):
+        return None
+    return _Fit(len(table) - 2 * whole + table.count(usual), usual, found[first].line)

@@ -1,0 +1,169 @@
+"""CSV files, as people and spreadsheets save them."""
+
+import io
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from statistics import median_low
+from typing import Any
+
+from webant.errors import Unreadable, quoted
+from webant.extraction.delimited import Record, find_delimiter, records, sample
+from webant.extraction.headings import find_header
+
+FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+"""The start of a cell that a spreadsheet would run."""
+MOST_COLUMNS = 16_384
+
+_SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*\s*', re.IGNORECASE)
+_KEPT_AS_TEXT = re.compile(rf"""="([^"]*)"\Z|'(?={FORMULA.pattern}|(?:0\d+|\d{{11,}}[xX]?)\Z)(.*)""", re.DOTALL)
+_OTHER_FORMAT = re.compile(r'\s*(?:<(?:!doctype|html|head|body|\?xml|table)\b|\[?\s*\{\s*"[^"\n]*"\s*:)', re.IGNORECASE)
+_SPARE_CELLS = 1_000_000
+
+
+@dataclass(slots=True)
+class Sheet:
+    rows: list[dict[str, str | None]] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    """The lines that gave no row, each with its number and the reason."""
+
+
+class Row(dict[str, str | None]):
+    """`get` also finds a column whose name differs only in case, spacing, `_` or `-`."""
+
+    __slots__ = ("by_folded",)
+    by_folded: dict[str, str]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        if name not in self and isinstance(name, str):
+            name = self.by_folded.get(_folded(name), name)
+        return super().get(name, default)
+
+
+@lru_cache(maxsize=1024)
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def read_csv(text: str, delimiter: str | None = None, header: int | None = None) -> Sheet:
+    """`header` is the line of the column names, or 0 for none. What is not given is found from the text.
+
+    A column without a name has its letter, as in a spreadsheet, and a repeated name gets _2, _3 and so on.
+    Raises Unreadable if the text can be read in two ways, or is no CSV.
+    """
+    if _OTHER_FORMAT.match(text):
+        raise Unreadable(f"it is markup or JSON and not CSV: it begins {quoted(text)}")
+    if "\0" in text[:1000].rstrip("\0") and text[:1000].count("\0") * 4 > len(text[:1000]):
+        raise Unreadable('it is not text in this encoding; save it as UTF-8, or put encoding="utf-16le" on the page')
+    # A byte-order mark inside is where two files were joined.
+    lines = io.StringIO(text.replace("\ufeff", "").rstrip("\x1a\0\r\n"), newline="").readlines()
+    start = 0
+    if lines and (stated := _SEPARATOR_LINE.fullmatch(lines[0])):
+        delimiter, start = delimiter or stated[1], 1
+    start = header - 1 if header else start
+    if delimiter in ("tab", "\\t"):
+        delimiter = "\t"
+    elif delimiter is None:
+        delimiter = find_delimiter(lines, start, titled=header is None)
+    elif len(delimiter) != 1 or delimiter in '"\r\n':
+        raise Unreadable(f'delimiter={quoted(delimiter)} cannot part cells; give one character, or "tab"')
+    found = sample(lines, delimiter, start)
+    if header and (not found or found[0].line != header):
+        raise Unreadable(f'line {header} holds no column names; correct header="{header}" on the page')
+    if header == 0:
+        return _Reader(lines, [], found).read(records(lines, delimiter, start))
+    first = next(records(lines, delimiter, start), None)
+    if first is None:
+        return Sheet()
+    if not first.cells:
+        raise Unreadable(
+            f"line {first.line}, {quoted(lines[first.line - 1])}, opens a quote that is not closed; "
+            'close it, or give the line of the column names with header="..." on the page'
+        )
+    names = found[0] if header else find_header(found, lines)
+    below = [record for record in found if record.line > names.line]
+    return _Reader(lines, names.cells, below).read(records(lines, delimiter, names.last_line))
+
+
+class _Reader:
+    def __init__(self, lines: list[str], header: list[str], first_rows: list[Record]) -> None:
+        self._lines = lines
+        self._header = header
+        widths = [len(record.cells) for record in first_rows] or [0]
+        self._usual = median_low(widths)
+        self._width = len(header) or max(widths, key=widths.count)
+        if self._width > MOST_COLUMNS:
+            raise Unreadable(f"it has {self._width:,} columns, and a sheet may have {MOST_COLUMNS:,} at most")
+
+    def read(self, found: Iterable[Record]) -> Sheet:
+        sheet = Sheet()
+        header, width = self._header, self._width
+        table: list[list[str]] = []
+        room = _SPARE_CELLS + 4 * sum(map(len, self._lines))
+        for record in found:
+            cells = record.cells
+            if cells == header and width > 1:
+                continue
+            if len(cells) != width:
+                if reason := self._misfit(record):
+                    span = f"lines {record.line}-{record.last_line}" if record.last_line > record.line else ""
+                    place = span or f"line {record.line}"
+                    sheet.faults.append(f"{place}, {quoted(self._lines[record.line - 1])}, {reason}")
+                    continue
+                cells = cells[:width] + [""] * (width - len(cells))
+            if (room := room - width) < 0:
+                raise Unreadable(f"line {record.line} and most before it lack nearly all of the {width:,} columns")
+            table.append(cells)
+        header = header or [""] * width
+        while len(header) > 1 and not header[-1] and not any(cells[len(header) - 1] for cells in table):
+            header = header[:-1]
+        names = _names(header)
+        by_folded = {_folded(name): name for name in reversed(names)}
+        # Taken from the end, so that each list is freed as its row is made.
+        table.reverse()
+        while table:
+            values = [(_unguarded(cell) if cell[0] in "='" else cell) if cell else None for cell in table.pop()]
+            row = Row(zip(names, values, strict=False))
+            row.by_folded = by_folded
+            sheet.rows.append(row)
+        return sheet
+
+    def _misfit(self, record: Record) -> str | None:
+        """Why a record of another width than the header is no row. Cells that are left off its end are empty."""
+        count, width = len(record.cells), self._width
+        if not count:
+            return 'has a quote that is not closed; close it, and write a quote inside a cell as ""'
+        # One empty cell too many may be a shifted row whose last cell is empty, unless the other rows end so too.
+        if count > width and (any(record.cells[width:]) or count != self._usual):
+            return f"has {count} cells for {width} columns; put quotes around a cell that holds the delimiter"
+        if count < min(width, self._usual) and record.last_line > record.line:
+            return f"has a quote that runs over several lines and leaves {count} cells for {width} columns; close it"
+        if count == 1 and min(width, self._usual) > 2:
+            return f"has one cell for {width} columns; if it is a row, end it with its delimiters"
+        return None
+
+
+def _unguarded(cell: str) -> str | None:
+    """Without the ="..." or the apostrophe that keeps a spreadsheet from reading it as a number or formula."""
+    guarded = _KEPT_AS_TEXT.match(cell)
+    return (guarded[1] or guarded[2] or "").strip() or None if guarded else cell
+
+
+def _names(header: list[str]) -> list[str]:
+    written = [" ".join((_unguarded(cell) or "").split()) for cell in header]
+    taken = set(written)
+    repeats: dict[str, int] = {}
+    names: dict[str, None] = {}
+    for column, own in enumerate(written):
+        name = stem = own or _letters(column)
+        while name in names or (name in taken and name != own):
+            repeats[stem] = repeats.get(stem, 1) + 1
+            name = f"{stem}_{repeats[stem]}"
+        names[name] = None
+    return list(names)
+
+
+def _letters(column: int) -> str:
+    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
