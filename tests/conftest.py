@@ -18,6 +18,8 @@ from hypothesis import settings
 
 from tests.site import Site
 
+pytest_plugins = ["tests.databases"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
 

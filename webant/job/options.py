@@ -22,6 +22,8 @@ class Options:
     fresh: bool = False
     retry: bool = False
     """Reopen the last run, to fetch what failed in it."""
+    dry_run: bool = False
+    """Say what would be published, and change no target."""
 
     def for_later(self) -> "Options":
         """As `webant resume` needs them, from any folder."""
