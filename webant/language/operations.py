@@ -6,7 +6,7 @@ No operation hands out a Python attribute or a callable.
 
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Context, Decimal
 
@@ -25,7 +25,7 @@ _MEMBERS: dict[type, tuple[str, ...]] = {
     date: _DATE_PARTS[:3],
     datetime: _DATE_PARTS,
     timedelta: ("days",),
-    LoopContext: ("index", "index0", "first", "last", "length"),
+    LoopContext: ("index", "index0", "revindex", "revindex0", "first", "last", "length"),
 }
 _DATE_METHODS = ("strftime", "isoformat", "weekday", "isoweekday")
 _METHODS: dict[type, tuple[str, ...]] = {
@@ -35,7 +35,7 @@ _METHODS: dict[type, tuple[str, ...]] = {
     ),
     datetime: (*_DATE_METHODS, "date", "timestamp"),
     date: _DATE_METHODS,
-    dict: ("get", "keys", "values", "items"),
+    Mapping: ("get", "keys", "values", "items"),
 }
 METHODS = frozenset(name for names in _METHODS.values() for name in names)
 _OPERATORS: dict[str, Callable[[Value, Value], Value]] = {
@@ -50,18 +50,27 @@ def plain(value: Value) -> Value:
     return None if isinstance(value, Undefined) else value
 
 
+def solid(value: Value) -> Value:
+    """With every record that is read on demand turned into a plain object."""
+    if isinstance(value, str) or not isinstance(value, Mapping | Sequence):
+        return value
+    if isinstance(value, Mapping):
+        return {name: solid(inner) for name, inner in value.items()}
+    return [solid(inner) for inner in value]
+
+
 def member(holder: Value, name: Value) -> Value:
     """`holder.name` and `holder[name]`: null where there is none."""
     if isinstance(holder, Mapping):
         return holder.get(name)
-    if isinstance(holder, list | tuple | str):
+    if isinstance(holder, Sequence):
         index = int(name) if isinstance(name, str) and name.isdecimal() else name
         return holder[index] if isinstance(index, int) and -len(holder) <= index < len(holder) else None
     return getattr(holder, name) if name in _MEMBERS.get(type(holder), ()) else None
 
 
 def cut(holder: Value, start: Value, stop: Value, step: Value) -> Value:
-    return holder[start:stop:step] if isinstance(holder, list | tuple) else text_of(holder)[start:stop:step]
+    return holder[start:stop:step] if isinstance(holder, Sequence) else text_of(holder)[start:stop:step]
 
 
 def call_method(holder: Value, name: str, *arguments: Value) -> Value:
@@ -86,6 +95,7 @@ def calculate(left: Value, sign: str, right: Value) -> Value:
     if sign == "%" and isinstance(left, str) and not _NUMBER.fullmatch(left):
         return printf(left, *(right if isinstance(right, tuple) else (right,)))
     if sign == "+" and isinstance(left, str | list) and isinstance(right, str | list):
+        refuse_longer(len(left) + len(right))
         return left + right  # type: ignore[operator]
     left, right = _number(left), _number(right)
     if isinstance(left, date) or isinstance(right, date | timedelta):

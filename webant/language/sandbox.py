@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from functools import cache
+from functools import cache, reduce
 from hashlib import md5
 from typing import Any
 
@@ -16,6 +16,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from webant.errors import Unreadable
 from webant.language import operations
 from webant.language.escaping import ESCAPES
+from webant.language.file_escapes import FILE_ESCAPES, Html, Markdown
 from webant.values.codec import Value, storable, text_of, to_json
 
 STEPS = 500_000
@@ -24,7 +25,7 @@ RENDERING = "__rendering"
 
 _JINJA_TEXT_FILTERS = ("capitalize", "lower", "upper", "title", "trim", "truncate", "striptags", "wordcount", "escape")
 _JINJA_FILTERS = (
-    *("abs", "first", "last", "list", "max", "min", "reverse", "sort", "sum", "unique"),
+    *("abs", "first", "last", "list", "reverse", "unique"),
     *("map", "select", "reject", "selectattr", "rejectattr"),
 )
 _OWN_FILTERS: dict[str, Callable[..., Value]] = {
@@ -50,7 +51,7 @@ _OWN_FILTERS: dict[str, Callable[..., Value]] = {
 _FILTERS_OF_NULL: dict[str, Callable[..., Value]] = {
     "default": lambda value, otherwise="", empty=False: otherwise if value is None or (empty and not value) else value,
     "length": lambda value: 0 if value is None else len(value),
-    "tojson": lambda value: to_json(value).decode(),
+    "tojson": lambda value: to_json(operations.solid(value)).decode(),
     "@compare": operations.compare,
     "@since": lambda value: date(1000, 1, 1) if value is None else value,
 }
@@ -79,6 +80,12 @@ class Rendering:
     is_url: bool
     steps: int = STEPS
     result: Value = None
+    spare: int = 0
+    """Steps that a loop's finished turn is paid back from. They allow a long file, but no large value."""
+    longest: int = operations.LONGEST_TEXT
+    """Of a file, in characters."""
+    loops: int = 0
+    """How many loops have begun and not ended."""
 
     def spend(self, steps: int) -> None:
         self.steps -= steps
@@ -89,7 +96,7 @@ class Rendering:
         """Pay for a value by its size, and make a list of anything that only yields."""
         if isinstance(value, str):
             self.spend(1 + len(value) // 200)
-            return str(value)
+            return value if isinstance(value, Html | Markdown) else str(value)
         self.spend(1)
         if isinstance(value, dict):
             return {name: self.paid(member) for name, member in value.items()}
@@ -140,10 +147,55 @@ def _keep(context: Context, value: Value) -> str:
     return ""
 
 
-def _loop(context: Context, values: Value, cost: int) -> Iterator[Value]:
-    for value in values or ():
-        context[RENDERING].spend(cost)
-        yield value
+@pass_context
+def _put(context: Context, value: Value, place: tuple[str, ...]) -> str:
+    """Writes a value into a file."""
+    if not isinstance(value, str):
+        value = storable(operations.solid(operations.plain(value)))
+    for escape in place:
+        value = value.replace("\n", escape) if escape[0] == "\n" else FILE_ESCAPES[escape](value)
+    context[RENDERING].spend(2 + len(value) // 200)
+    return str(value)
+
+
+@dataclass(slots=True)
+class _Loop:
+    """It has a length, so that `loop.length` needs no copy of the values."""
+
+    rendering: Rendering
+    values: Value
+    cost: int
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> Iterator[Value]:
+        rendering = self.rendering
+        rendering.loops += 1
+        for value in self.values:
+            before = rendering.steps
+            rendering.spend(self.cost)
+            yield value
+            back = min(before - rendering.steps, rendering.spare)
+            rendering.steps, rendering.spare = rendering.steps + back, rendering.spare - back
+        rendering.loops -= 1
+
+
+def _past_null(stock: SandboxedEnvironment, name: str) -> Callable[..., Value]:
+    """Jinja's sort, sum, min or max, for lists with gaps: sort puts them last, and the others leave them out."""
+
+    def call(context: Context, values: Value, *arguments: Value, **named: Value) -> Value:
+        attribute = named.get("attribute", arguments[0] if name == "sum" and arguments else None)
+        paths = [] if attribute is None else [path.split(".") for path in str(attribute).split(",")]
+        filled: list[Value] = []
+        gaps: list[Value] = []
+        for value in values:
+            is_gap = value is None or any(reduce(operations.member, path, value) is None for path in paths)
+            (gaps if is_gap else filled).append(value)
+        result = stock.call_filter(name, filled, arguments, named, context)
+        return result + gaps if name == "sort" else result
+
+    return call
 
 
 @cache
@@ -160,6 +212,7 @@ def environment() -> SandboxedEnvironment:
     closed.filters = {
         **{name: _filter(jinja(name, text_of)) for name in _JINJA_TEXT_FILTERS},
         **{name: _filter(jinja(name, lambda value: value)) for name in _JINJA_FILTERS},
+        **{name: _filter(_past_null(stock, name)) for name in ("sort", "sum", "min", "max")},
         **{name: _filter(_own(function), pays=name != "@member") for name, function in _OWN_FILTERS.items()},
         **{name: _filter(_own(function), of_null=True) for name, function in _FILTERS_OF_NULL.items()},
         "urlencode": _filter(lambda context, value: _write(context, value, "query").replace("+", "%20")),
@@ -168,7 +221,10 @@ def environment() -> SandboxedEnvironment:
         ),
         "@write": _filter(_write, of_null=True),
         "@keep": _filter(_keep, of_null=True),
-        "@loop": _filter(_loop, of_null=True, pays=False),
+        "@put": _put,
+        "@loop": _filter(
+            lambda context, values, cost: _Loop(context[RENDERING], values or (), cost), of_null=True, pays=False
+        ),
     }
     closed.filters["count"] = closed.filters["length"]
     closed.tests = {

@@ -1,10 +1,13 @@
 """Templates and expressions: Jinja syntax, rewritten so that every operation goes through the sandbox."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from functools import lru_cache
 from typing import cast
 
+from jinja2 import Template as Compiled
 from jinja2 import TemplateError, TemplateSyntaxError, meta, nodes
 from jinja2.visitor import NodeTransformer
 
@@ -27,6 +30,8 @@ _SLIPS = {
     "!": "! is not Jinja; write not",
 }
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
+FAILURES = (ArithmeticError, AttributeError, LookupError, RecursionError, TemplateError, TypeError, ValueError)
+"""What values can make a sound template raise."""
 
 
 def look_up(names: Names, name: str) -> Value:
@@ -48,26 +53,16 @@ class Template:
             return
         if len(source) > _LONGEST:
             raise Invalid(f"a template may hold {_LONGEST:,} characters at most; shorten it")
-        rewriter = _Rewriter(context)
-        try:
+        rewriter = Rewriter(context)
+        with explained():
             tree = environment().parse(source)
             match tree.body:
                 case [nodes.Output(nodes=[only])] if context == "text" and not isinstance(only, nodes.TemplateData):
                     self.is_expression = True
-                    tree.body = [nodes.Output([_apply("@keep", rewriter.visit(only))])]
+                    tree.body = [nodes.Output([apply("@keep", rewriter.visit(only))])]
                 case _:
                     tree = rewriter.visit(tree)
-            tree.set_lineno(1).set_environment(environment())
-            self.names = frozenset(meta.find_undeclared_variables(tree))
-            self._compiled = environment().from_string(tree)
-        except TemplateSyntaxError as error:
-            if hint := _SLIPS.get((re.findall("'(.+?)'", error.message or "") or [""])[-1]):
-                raise Invalid(hint) from None
-            raise Invalid(f"{error.message}; write Jinja, as in {{{{ name }}}} or price > 0") from None
-        except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
-            if isinstance(error, Invalid):
-                raise
-            raise Invalid("it is too long or too deeply nested; split it over several fields") from None
+            self._compiled, self.names = compile_tree(tree)
         self.page_members = frozenset(rewriter.page_members)
 
     def value(self, names: Names, encoding: str = "utf-8") -> Value:
@@ -75,24 +70,45 @@ class Template:
         if self.is_literal:
             return self.source
         rendering = Rendering(encoding, self.context == "url")
-        variables = {name: look_up(names, name) for name in self.names}
-        variables[RENDERING] = rendering
         try:
-            text = "".join(self._compiled.root_render_func(self._compiled.new_context(variables, shared=True)))
+            text = "".join(render(self._compiled, self.names, names, rendering))
             return storable(rendering.result if self.is_expression else text)
         except NullInUrl:
             return None
-        except (
-            ArithmeticError,
-            AttributeError,
-            LookupError,
-            RecursionError,
-            TemplateError,
-            TypeError,
-            ValueError,
-        ) as error:
-            reason = "a number is divided by zero or out of range" if isinstance(error, ArithmeticError) else error
-            raise Unreadable(f"{quoted(self.source)} failed: {reason}") from error
+        except FAILURES as error:
+            raise Unreadable(f"{quoted(self.source)} failed: {reason_of(error)}") from error
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Raises Invalid for whatever goes wrong in compiling."""
+    try:
+        yield
+    except TemplateSyntaxError as error:
+        if hint := _SLIPS.get((re.findall("'(.+?)'", error.message or "") or [""])[-1]):
+            raise Invalid(hint) from None
+        raise Invalid(f"{error.message}; write Jinja, as in {{{{ name }}}} or price > 0") from None
+    except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
+        if isinstance(error, Invalid):
+            raise
+        raise Invalid("it is too long or too deeply nested; split it over several fields") from None
+
+
+def compile_tree(tree: nodes.Template) -> tuple[Compiled, frozenset[str]]:
+    """A rewritten tree as code, and the names that it reads."""
+    tree.set_lineno(1).set_environment(environment())
+    names = frozenset(meta.find_undeclared_variables(tree))
+    return environment().from_string(tree), names
+
+
+def render(compiled: Compiled, used: frozenset[str], names: Names, rendering: Rendering) -> Iterator[str]:
+    variables = {name: look_up(names, name) for name in used}
+    variables[RENDERING] = rendering
+    return compiled.root_render_func(compiled.new_context(variables, shared=True))
+
+
+def reason_of(error: Exception) -> str:
+    return "a number is divided by zero or out of range" if isinstance(error, ArithmeticError) else str(error)
 
 
 compile_template = lru_cache(maxsize=4096)(Template)
@@ -107,7 +123,7 @@ def compile_expression(source: str) -> Template:
     return template
 
 
-def _apply(name: str, value: nodes.Expr, *arguments: nodes.Expr) -> nodes.Filter:
+def apply(name: str, value: nodes.Node, *arguments: nodes.Expr) -> nodes.Filter:
     return nodes.Filter(value, name, list(arguments), [], None, None)
 
 
@@ -116,11 +132,11 @@ def _ordered(side: nodes.Expr, sign: str) -> nodes.Expr:
     if sign in ("lt", "lteq", "gt", "gteq") and any(
         one.name == "last_run" for one in nodes.Tuple([side], "load").find_all(nodes.Name)
     ):
-        return _apply("@since", side)
+        return apply("@since", side)
     return side
 
 
-class _Rewriter(NodeTransformer):
+class Rewriter(NodeTransformer):
     def __init__(self, context: str) -> None:
         self.context = context
         self.before = ""
@@ -136,25 +152,25 @@ class _Rewriter(NodeTransformer):
             case nodes.And() | nodes.Or() | nodes.Not():
                 return node
             case nodes.BinExpr():
-                return _apply("@calculate", node.left, nodes.Const(node.operator), node.right)
+                return apply("@calculate", node.left, nodes.Const(node.operator), node.right)
             case nodes.UnaryExpr():
-                return _apply("@calculate", nodes.Const(0), nodes.Const(node.operator), node.node)
+                return apply("@calculate", nodes.Const(0), nodes.Const(node.operator), node.node)
             case nodes.Compare():
                 chain = [part for step in node.ops for part in (nodes.Const(step.op), _ordered(step.expr, step.op))]
-                return _apply("@compare", _ordered(node.expr, node.ops[0].op), *chain)
+                return apply("@compare", _ordered(node.expr, node.ops[0].op), *chain)
             case nodes.Concat():
-                return _apply("@concat", *node.nodes)
+                return apply("@concat", *node.nodes)
             case nodes.Tuple(ctx="load") | nodes.List() | nodes.Dict():
-                return _apply("@made", node)
+                return apply("@made", node)
             case nodes.Const(value=float() as number):
-                return _apply("float", nodes.Const(format(Decimal(repr(number)), "f")))
+                return apply("float", nodes.Const(format(Decimal(repr(number)), "f")))
             case nodes.Name(name="null", ctx="load"):
                 return nodes.Const(None)
             case nodes.Name(name=name) if name.startswith("__") or name == "self":
                 raise Invalid(f'the name "{name}" is reserved; choose another')
             case nodes.For():
                 cost = 1 + sum(1 for _ in node.find_all(nodes.Node))
-                node.iter = _apply("@loop", cast(nodes.Expr, node.iter), nodes.Const(cost))
+                node.iter = apply("@loop", cast(nodes.Expr, node.iter), nodes.Const(cost))
             case nodes.Filter() | nodes.Test():
                 kind = "filter" if isinstance(node, nodes.Filter) else "test"
                 known = [name for name in getattr(environment(), f"{kind}s") if name[0] != "@"]
@@ -167,12 +183,15 @@ class _Rewriter(NodeTransformer):
         for piece in node.nodes:
             if isinstance(piece, nodes.TemplateData):
                 self.before += piece.data
-                pieces.append(_apply("@made", nodes.Const(piece.data)))
+                pieces.append(apply("@made", nodes.Const(piece.data)))
             else:
-                escaped = isinstance(piece, nodes.Filter) and piece.name in _ESCAPED
-                escape = "none" if escaped else escape_at(self.context, self.before)
-                pieces.append(_apply("@write", self.visit(piece), nodes.Const(escape)))
+                pieces.append(self.written(piece))
         return nodes.Output(pieces)
+
+    def written(self, piece: nodes.Expr) -> nodes.Expr:
+        escaped = isinstance(piece, nodes.Filter) and piece.name in _ESCAPED
+        escape = "none" if escaped else escape_at(self.context, self.before)
+        return apply("@write", self.visit(piece), nodes.Const(escape))
 
     def visit_CondExpr(self, node: nodes.CondExpr) -> nodes.Node:
         # In a URL, {{ "&a=1" if a }} adds nothing rather than needing a null.
@@ -186,11 +205,11 @@ class _Rewriter(NodeTransformer):
         match node.node, node.arg:
             case nodes.Name(name="page"), nodes.Const(value=name) if name in PAGE_MEMBERS:
                 self.page_members.add(name)
-                return _apply("@member", nodes.Name(PAGE, "load"), node.arg)
+                return apply("@member", nodes.Name(PAGE, "load"), node.arg)
             case _, nodes.Slice() as cut:
                 bounds = [self.visit(bound or nodes.Const(None)) for bound in (cut.start, cut.stop, cut.step)]
-                return _apply("@cut", self.visit(node.node), *bounds)
-        return _apply("@member", self.visit(node.node), self.visit(node.arg))
+                return apply("@cut", self.visit(node.node), *bounds)
+        return apply("@member", self.visit(node.node), self.visit(node.arg))
 
     def visit_Call(self, node: nodes.Call) -> nodes.Node:
         if node.kwargs or node.dyn_args or node.dyn_kwargs:
@@ -198,9 +217,9 @@ class _Rewriter(NodeTransformer):
         arguments = [self.visit(argument) for argument in node.args]
         match node.node:
             case nodes.Name(name=name) if name in _FUNCTIONS and arguments:
-                return _apply(f"@{name}", *arguments)
+                return apply(f"@{name}", *arguments)
             case nodes.Getattr(attr=name) if name in operations.METHODS:
-                return _apply("@method", self.visit(node.node.node), nodes.Const(name), *arguments)
+                return apply("@method", self.visit(node.node.node), nodes.Const(name), *arguments)
             case nodes.Getattr(attr=name):
                 raise Invalid(f"there is no method {name}(); {suggestion(name, operations.METHODS)}")
         raise Invalid("the only functions are days(n) and range(n); use a filter, as in name | length")

@@ -10,19 +10,12 @@ from typing import BinaryIO
 from xml.sax.saxutils import escape
 
 from webant.extraction.xml import FORBIDDEN
+from webant.language.file_escapes import spreadsheet_cell as spreadsheet_cell
 from webant.language.records import RecordKind
 from webant.targets.driver import Row
 from webant.values.codec import Value, text_of
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _XML_NAME_BREAKERS = re.compile(r"^(?=[\d.-]|$)|[^\w.-]|[²³¹ªºµ¼½¾]")
-
-
-def spreadsheet_cell(value: Value) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = text_of(value)
-    return f"'{text}" if isinstance(value, str) and _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 class JsonLines:

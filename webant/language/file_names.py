@@ -1,0 +1,80 @@
+"""Names of published files, which are the same safe name on Linux, Windows and macOS whatever text went into them."""
+
+import re
+import unicodedata
+from hashlib import md5
+
+from webant.errors import Unreadable, quoted
+from webant.language.faults import Invalid
+from webant.language.templates import Template
+from webant.values.codec import Names, Value, text_of
+
+_JOB_FILES = re.compile(
+    r"(?:report\.json|(?:rejected|problems)\.jsonl|(?:state|data)\.db[^/]*|run\.lock|files|\.[^/]*)(?:/|$)",
+    re.IGNORECASE,
+)
+_PROGRAMS = r"php\d?|phtml|phar|aspx?|jsp|cgi|pl|py|rb|sh|bash|bat|cmd|ps1|vbs|exe|hta|lnk|desktop"
+_UNSAFE = re.compile('[\0-\x1f\x7f-\x9f<>:"|?*\\\\/\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]')
+_DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³]) *(?:\.|$)", re.IGNORECASE)
+_EXPRESSION = re.compile(r"(\{\{.*?\}\})", re.DOTALL)
+_LONGEST_PART = 200
+"""In bytes. A part of a path may have 255, and needs room for a draft's name and for telling two records apart."""
+
+
+def is_jobs_own(name: str) -> bool:
+    """For a path inside the job folder."""
+    return bool(_JOB_FILES.match(name))
+
+
+def folded(name: str) -> str:
+    """Equal for names that some file system takes for the same."""
+    return unicodedata.normalize("NFC", name.upper().casefold())
+
+
+def marked(name: str, mark: str) -> str:
+    """The name with a few characters before its ending that depend on `mark`."""
+    stem, dot, ending = name.rpartition(".")
+    return f"{stem}-{md5(mark.encode()).hexdigest()[:10]}{dot}{ending}"
+
+
+class FileName:
+    """Raises Invalid unless the rule's own part of the name is plain and gives the ending."""
+
+    def __init__(self, source: str) -> None:
+        pieces = _EXPRESSION.split(source)
+        shape = "x".join(pieces[::2])
+        if re.search("[{}]", shape):
+            raise Invalid("a file's name takes whole {{ values }} only; write one like posts/{{ id }}.md")
+        if any(_UNSAFE.search(part) or not part or part != _part(part) for part in shape.split("/")):
+            raise Invalid("it is no plain name inside the folder; write one like posts/{{ id }}.md")
+        if not (ending := re.search(r"\.(\w{1,20})\Z", pieces[-1])):
+            if len(pieces) > 1:
+                raise Invalid("the rule must give the file's type; end the name with .md, .html or the like")
+        elif re.fullmatch(f"{_PROGRAMS}|xlsx?|docx?|pdf|zip", ending[1], re.IGNORECASE):
+            raise Invalid(f"a template cannot keep collected text as text in a .{ending[1]} file; choose another type")
+        self._pieces = [Template(piece) for piece in pieces]
+        self.names = frozenset(name for piece in self._pieces for name in piece.names)
+
+    def fill(self, names: Names) -> str:
+        """A relative path with / between its parts. Raises Unreadable if a part would be empty."""
+        text = "".join(one.source if one.is_literal else _cleaned(one.value(names)) for one in self._pieces)
+        if all(one.is_literal for one in self._pieces):
+            return text
+        path, dot, ending = unicodedata.normalize("NFC", text).rpartition(".")
+        if "" in path.split("/"):
+            raise Unreadable(f"the file's name would be {quoted(text)}; give the empty field a default")
+        return "/".join(map(_part, path.split("/"))) + dot + ending
+
+
+def _cleaned(value: Value) -> str:
+    text = _UNSAFE.sub("_", " ".join(text_of(value).split()))
+    # Apache runs shell.php.html as PHP.
+    return re.sub(rf"\.(?=\.|(?:{_PROGRAMS})\b)|(?<=\.)\.", "_", text, flags=re.IGNORECASE)
+
+
+def _part(text: str) -> str:
+    if len(text.encode()) > _LONGEST_PART:
+        digest = md5(text.encode()).hexdigest()[:10]
+        text = f"{text.encode()[: _LONGEST_PART - 11].decode(errors='ignore')}-{digest}"
+    text = re.sub(r"\A[. ]|[. ]\Z", "_", text)
+    return f"_{text}" if _DEVICE.match(text) else text

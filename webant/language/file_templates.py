@@ -1,0 +1,155 @@
+"""The checks of file templates, of the names of their files, and of receivers."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from webant.errors import quoted, suggestion
+from webant.language.checks import url_problem
+from webant.language.faults import Fault, Invalid
+from webant.language.file_names import FileName, is_jobs_own
+from webant.language.file_text import FileText, Misplaced
+from webant.language.model import FileTemplate, Publish, Rule
+from webant.language.names import CLOCK_NAMES
+from webant.language.places import file_type
+from webant.language.templates import PAGE, Template, compile_template
+
+_SET_BY_WEBANT = ("idempotency-key", "content-length", "transfer-encoding", "host")
+
+
+def template_of(publish: Publish, rule: Rule) -> FileTemplate | None:
+    """Its own, or the shared one that it names."""
+    own = publish.templates[0]
+    if own.name is None or own.text.strip():
+        return own
+    return next((one for one in rule.templates if one.name == own.name), None)
+
+
+def compile_file(template: FileTemplate, name: str, rule: Rule) -> FileText:
+    """For a file of this name. Raises Misplaced."""
+    return FileText(template.text, file_type(name), {one.name: one.text for one in rule.templates if one.name})
+
+
+def general_names(rule: Rule) -> set[str]:
+    """What is in sight without a record."""
+    hidden = ("secret", "database", "folder")
+    return {*CLOCK_NAMES, *(param.name for param in rule.params if param.type not in hidden)}
+
+
+def is_per_record(name: FileName, fields: set[str], rule: Rule) -> bool:
+    """A name that params and dates alone decide is that of one file for all records."""
+    return bool(name.names - (general_names(rule) - fields))
+
+
+def check_templates(rule: Rule, names_in_sight: Callable[[Publish], set[str] | None]) -> Iterator[Fault]:
+    """`names_in_sight` gives the fields of a publish's rows, or None if its record is unknown."""
+    used: set[str | None] = set()
+    for publish in rule.publishes:
+        used.update(one.name for one in publish.templates)
+        if publish.driver == "url" and not publish.is_plug_in:
+            yield from _check_receiver(publish, rule)
+        elif publish.driver == "template" and publish.templates:
+            yield from _check_file(publish, rule, names_in_sight(publish), used)
+    first: dict[str | None, FileTemplate] = {}
+    for template in rule.templates:
+        line, name = template.line, template.name
+        if name is None:
+            yield Fault(line, 'a template under <rule> needs a name; add name="...", or move it into a <publish>')
+        elif first.setdefault(name, template) is not template:
+            yield Fault(line, f'the template "{name}" is on line {first[name].line} already; rename or remove one')
+        elif name not in used:
+            yield Fault(line, f'nothing uses the template "{name}"; add template="{name}" to a <publish>, or remove it')
+
+
+def _check_file(publish: Publish, rule: Rule, fields: set[str] | None, used: set[str | None]) -> Iterator[Fault]:
+    own, shared = publish.templates[0], {one.name: one for one in rule.templates if one.name}
+    if len(publish.templates) > 1:
+        yield Fault(publish.line, 'this <publish> has several templates; keep one, and use {% include "name" %} in it')
+    if own.name and own.text.strip() and own.name in shared:
+        yield Fault(own.line, f'this template has text and names the shared "{own.name}"; keep one of the two')
+    general, name = general_names(rule), None
+    try:
+        name = FileName(publish.destination)
+    except Invalid as error:
+        yield Fault(publish.line, f"file={quoted(publish.destination)}: {error}")
+    if name and not publish.folder and is_jobs_own(publish.destination):
+        yield Fault(publish.line, f"{quoted(publish.destination)} is among the job's own files; choose another name")
+    for unknown in name.names - general - fields if name and fields is not None else ():
+        yield Fault(publish.line, _unknown(unknown, general | (fields or set()), rule))
+    if (template := template_of(publish, rule)) is None:
+        remedy = suggestion(own.name or "", shared, f'add <template name="{own.name}"> under <rule>')
+        yield Fault(own.line, f'no template is named "{own.name}"; {remedy}')
+        used.update(shared)
+        return
+    if not template.text.strip():
+        yield Fault(
+            template.line, "the template is empty; write the file's text in it, any markup inside <![CDATA[ ]]>"
+        )
+
+    def line_of(included: str | None, line: int) -> int:
+        return (shared[included] if included else template).line + line
+
+    try:
+        text = compile_file(template, publish.destination, rule)
+    except Misplaced as error:
+        yield Fault(line_of(error.shared, error.line), f"the template: {error}")
+        used.update(shared)
+        return
+    used.update(text.included)
+    if name is None or fields is None:
+        return
+    per_record = is_per_record(name, fields, rule)
+    known = general | (fields if per_record else {"records"})
+    for unknown in text.names - known:
+        message = _unknown(unknown, known, rule)
+        if unknown in fields:
+            message = (
+                f'one file holds all records, so "{unknown}" is not in sight; write {{% for r in records %}} and '
+                f"r.{unknown}, or put a field in the file's name"
+            )
+        elif unknown == "records":
+            message = "a file per record sees its own fields, not records; take the fields out of the file's name"
+        yield Fault(line_of(*text.uses.get(unknown, (None, 0))), message)
+    for member in () if per_record else text.record_members.keys() - fields:
+        message = f'"{publish.record}" has no field "{member}"; {suggestion(member, fields)}'
+        yield Fault(line_of(*text.record_members[member]), message)
+
+
+def _unknown(name: str, known: set[str], rule: Rule) -> str:
+    if name in rule.secrets:
+        return f'"{name}" is a secret, which can be sent to a receiver in a <header> or a query only; remove it here'
+    if name in (*rule.params_of("database"), *rule.params_of("folder")):
+        return f'the param "{name}" grants a place and is no text; use a text param'
+    if name == PAGE:
+        return 'there is no page when records are published; keep the value in a field, as with from="page.url"'
+    return f'nothing here is named "{name}"; {suggestion(name, known, "add a <field> or <param> of that name")}'
+
+
+def _check_receiver(publish: Publish, rule: Rule) -> Iterator[Fault]:
+    general, secrets = general_names(rule), set(rule.params_of("secret"))
+
+    def unknown(line: int, names: frozenset[str]) -> Iterator[Fault]:
+        for name in names - general - secrets:
+            remedy = suggestion(name, general | secrets, f'add <param name="{name}"/>')
+            yield Fault(line, f'a receiver\'s URL and headers see only text and secret params, not "{name}"; {remedy}')
+
+    url = compile_template(publish.destination, "url")
+    yield from unknown(publish.line, url.names)
+    for name in _before_query(url).names & secrets:
+        yield Fault(publish.line, _unknown(name, general, rule))
+    shape = re.sub(r"\{\{.*?\}\}", "1", url.source)
+    if not url.source.startswith("{") and "{%" not in shape and url_problem(shape):
+        remedy = "write it whole, as in https://example.org/import, with any password in a <header>"
+        yield Fault(publish.line, f"the receiver's url is no plain http or https URL; {remedy}")
+    for header in publish.headers:
+        yield from unknown(header.line, header.value.names)
+        if header.name.lower() in _SET_BY_WEBANT:
+            yield Fault(header.line, f"webant sets the header {header.name} itself; remove it")
+
+
+def _before_query(url: Template) -> Template:
+    """The whole of it, if its first ? stands inside braces."""
+    try:
+        head, _, query = url.source.partition("?")
+        return url if "{%" in head and query else Template(head)
+    except Invalid:
+        return url
