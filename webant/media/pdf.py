@@ -1,0 +1,93 @@
+"""The text, properties and links of a PDF, or the reason why it has none."""
+
+import io
+import shutil
+from collections.abc import Iterable
+from tempfile import TemporaryFile
+from typing import BinaryIO
+
+import pypdfium2
+
+from webant.extraction.media import Media
+from webant.media.kinds import START
+from webant.media.labels import one_line
+from webant.media.pages import Page, pdfium_pages
+from webant.media.properties import read_properties
+from webant.media.prose import plain, urls_in
+from webant.media.salvage import pdfminer_pages
+
+CHARACTERS = 50_000_000
+"""The most text of one PDF: some 15,000 full pages."""
+_LOCKS = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
+_FLAWS = {
+    "scanned": "the PDF is scanned: there are pictures and no text on {}; put it through text recognition (OCR)",
+    "corrupt": "the PDF is corrupt: {} cannot be read",
+    "unmapped": "the PDF's fonts are corrupt or name no letters on {}; put it through text recognition (OCR)",
+}
+_TAIL = 2**20
+
+
+def read_pdf(file: BinaryIO, encoding: str | None) -> Media:
+    """Pages are separated by an empty line. One that is locked only against printing or copying is read."""
+    if (junk := file.read(START).find(b"%PDF-")) > 0:
+        # The places of a PDF's objects count from its header.
+        with TemporaryFile() as trimmed:
+            file.seek(junk)
+            shutil.copyfileobj(file, trimmed)
+            return _read(trimmed, encoding)
+    return _read(file, encoding)
+
+
+def _read(file: BinaryIO, encoding: str | None) -> Media:
+    pages: Iterable[Page]
+    try:
+        with pypdfium2.PdfDocument(file) as document:
+            pages, spare = pdfium_pages(file, len(document)), _spare(document)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in _LOCKS:
+            return Media("pdf", fault="the PDF is locked with a password or a key; use a copy saved without one")
+        pages, spare = list(pdfminer_pages(file)), {}
+        if not any(page.text or page.flaw == "scanned" for page in pages):
+            return Media("pdf", fault="the PDF is corrupt or cut short, and cannot be opened")
+    values, faults = read_properties(file, encoding, spare)
+    texts, size = [], 0
+    links: dict[str, None] = {}
+    flawed: dict[str, list[int]] = {}
+    for number, page in enumerate(pages, 1):
+        if (size := size + len(page.text)) > CHARACTERS:
+            return Media("pdf", values, [], f"the PDF has more text than the limit of {CHARACTERS:,} characters")
+        texts.append(plain(page.text))
+        linked = list(filter(None, map(one_line, page.links)))
+        links |= dict.fromkeys([*linked, *urls_in(texts[-1], linked)])
+        if page.flaw:
+            flawed.setdefault(page.flaw, []).append(number)
+    values["pages"] = len(texts)
+    faults += [_FLAWS[flaw].format(_named(numbers, len(texts))) for flaw, numbers in flawed.items()]
+    if _is_cut_short(file):
+        faults.append("the PDF is corrupt: it is cut short, so text may be missing")
+    if any(texts):
+        values["text"] = "\n\n".join(filter(None, texts))
+    elif not faults:
+        faults.append("the PDF has no text: its pages are blank, or drawn as if scanned")
+    return Media("pdf", values, list(links), "; ".join(faults) or None)
+
+
+def _spare(document: pypdfium2.PdfDocument) -> dict[str, str]:
+    try:
+        return dict(document.get_metadata_dict())
+    except UnicodeError:
+        return {}
+
+
+def _is_cut_short(file: BinaryIO) -> bool:
+    """Both readers repair such a file without a word."""
+    file.seek(max(file.seek(0, io.SEEK_END) - _TAIL, 0))
+    _, end, after = file.read().rpartition(b"startxref")
+    return not end or b" 0 obj" in after
+
+
+def _named(numbers: list[int], count: int) -> str:
+    if len(numbers) == count:
+        return "its pages" if count > 1 else "its page"
+    listed = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
+    return f"{len(numbers)} of its {count} pages ({listed})"
