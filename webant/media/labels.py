@@ -12,10 +12,14 @@ _ACCENTED = "À-ÖØ-öø-ÿŠšŒœŽžŸŁłıﬁﬂ"
 _WORD = re.compile(r"(?:[A-Za-z]|[^\0-\x7f\xa0])+")
 _WESTERN_WORD = re.compile(
     f"[«»“„‘‚]?[¡¿…]?[A-Za-z{_ACCENTED}]+(?:[’‘´·–—…×°\xad][A-Za-z{_ACCENTED}]+)*[’´…®™©°ºª²³¹]?[«»“”‘]?"
-    r"|[^\0-\x7f][A-Z]?(?<![^°µ][A-Z])|[´’°µ–—©][A-Za-z]{2,}|[´’µ][a-z]|[…’][”»]"
+    r"|[^\0-\x7f]|°[CF]|[´’°µ–—©][A-Za-z]{2,}|[´’][ns]|µ[gms]|[…’][”»]"
 )
-_UNLIKE_A_WORD = re.compile(f"[{_ACCENTED}]{{4}}|[a-zà-öø-ÿ][À-ÖØ-Þ][^a-z]|[à-öø-ÿ][À-ÖØ-Þ]|[a-z][À-ÖØ-Þ][à-öø-ÿ]$")
+_UNLIKE_A_WORD = re.compile(f"[{_ACCENTED}]{{4}}|[a-zà-öø-ÿ][À-ÖØ-Þ][^a-z]|[à-öø-ÿ][À-ÖØ-Þ]|[A-Za-z][À-ÖØ-Þ][à-öø-ÿ]$")
 _WITHOUT_ASCII = re.compile("[Þþ][áúóæý]ð?|[Ççÿ]à|[Öö]ö|[áæ]ð")
+_WESTERN_CLUE = re.compile(r"[A-Z]{2}|[a-z]|[À-Þ][A-Z][À-Þ]\b|\d ?°|N°")
+"""What outweighs the rule's encoding, in text that reads well either way."""
+_SPLIT_CHARACTER = re.compile(r"[¡-\xad¯-º¼-¿][@\[-`{-~]")
+"""The second byte of a Big5 character may be ASCII punctuation."""
 _ALPHABETS = [f"cp{number}" for number in range(1250, 1259)]
 _ID3V1_FIELD = 30
 
@@ -56,7 +60,7 @@ def decoded(raw: bytes, western: str, encoding: str | None) -> str:
     # One Latin alphabet cannot be told from another, so there the rule is believed.
     if local and codec and re.search("[à-ž]", b"\xe1\xe4\xf6".decode(codec, "ignore")):
         return local
-    if _is_western(western) and (not local or re.search("[A-Za-z]{2}|[a-z]", western)):
+    if _is_western(western) and (not local or _WESTERN_CLUE.search(western)):
         return western
     if local:
         return local
@@ -92,4 +96,4 @@ def _is_western(text: str) -> bool:
             return False
         if len(word) > 1 and not re.search("[A-Za-z]|…", word) and not _WITHOUT_ASCII.fullmatch(word):
             return False
-    return True
+    return not _SPLIT_CHARACTER.search(text)

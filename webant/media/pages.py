@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, BinaryIO
+from unicodedata import bidirectional
 
 import pypdfium2
 from pypdfium2 import raw
@@ -62,11 +63,12 @@ def _glyph_by_glyph(letters: Any) -> str:
 
     The other glyphs of such a cluster have no letters of their own, and would show as their numbers.
     """
-    found = [
-        (chr(min(raw.FPDFText_GetUnicode(letters, at), 0x10FFFF)), at)
-        for at in range(letters.count_chars())
-        if raw.FPDFText_HasUnicodeMapError(letters, at) != 1
-    ]
+    count = letters.count_chars()
+    mapped = [at for at in range(count) if raw.FPDFText_HasUnicodeMapError(letters, at) != 1]
+    found = [(chr(min(raw.FPDFText_GetUnicode(letters, at), 0x10FFFF)), at) for at in mapped]
+    if len(mapped) < count:
+        # A number that reads as a sign of no direction is turned round too, and loses its mark on the way.
+        found = [one for one in found if not ("\xff" < one[0] < "\u0590" and bidirectional(one[0]) in ("ON", "NSM"))]
     glyphs = groupby(found, lambda one: _RIGHT_TO_LEFT.match(one[0]) and letters.get_charbox(one[1]))
     text = "".join("".join(letter for letter, _ in glyph)[:: -1 if box else 1] for box, glyph in glyphs)
     return text.replace("\x02", BREAK).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")

@@ -28,7 +28,7 @@ _XMP = {
     "ModDate": "xmp:ModifyDate",
 }
 _PLACEHOLDERS = frozenset({"untitled", "untitled document", "unknown", "anonymous", "(anonymous)", "无标题", "未命名"})
-_MOMENT = re.compile(r"(?:D:)?(\d{8})(?:(\d\d(?:\d\d){0,2})(?:(Z)|([+-]\d\d)[':]?(\d\d)?)?)?(?!\d)")
+_MOMENT = re.compile(r"(?:D:)?(\d{8})(?:((?:\d\d){1,3})(?:(Z)|([+-])(\d\d?)[':]?(\d\d)?)?)?")
 _MARKS = {b"\xfe\xff": "utf-16", b"\xff\xfe": "utf-16", b"\xef\xbb": "utf-8-sig"}
 
 
@@ -74,8 +74,9 @@ def resolved(value: object) -> Any:
 def moment_of(text: str) -> date | None:
     """A date as Info or XMP writes it, with the time and zone that it has. None if it names no day."""
     if found := _MOMENT.match(text):
-        day, time, utc, hours, minutes = found.groups("")
-        text = f"{day}T{time}{utc}{hours}{minutes}" if time else day
+        day, time, utc, sign, hours, minutes = found.groups("")
+        zone = f"{sign}{hours:0>2}{minutes}" if sign else utc
+        text = f"{day}T{time}{zone}" if time else day
     with suppress(ValueError):
         moment = datetime.fromisoformat(text) if len(text) > 10 else date.fromisoformat(text)
         # Programs without a clock write the first day of their calendar.
