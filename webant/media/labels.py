@@ -16,7 +16,7 @@ _WESTERN_WORD = re.compile(
 )
 _UNLIKE_A_WORD = re.compile(f"[{_ACCENTED}]{{4}}|[a-zà-öø-ÿ][À-ÖØ-Þ][^a-z]|[à-öø-ÿ][À-ÖØ-Þ]|[A-Za-z][À-ÖØ-Þ][à-öø-ÿ]$")
 _WITHOUT_ASCII = re.compile("[Þþ][áúóæý]ð?|[Ççÿ]à|[Öö]ö|[áæ]ð")
-_WESTERN_CLUE = re.compile(r"[A-Z]{2}|[a-z]|[À-Þ][A-Z][À-Þ]\b|\d ?°|N°")
+_WESTERN_CLUE = re.compile(r"[A-Z]{2}|[a-z]|[À-Þ][A-Z][À-Þ]\b|\d ?°|N°|© ?\d")
 """What outweighs the rule's encoding, in text that reads well either way."""
 _SPLIT_CHARACTER = re.compile(r"[¡-\xad¯-º¼-¿][@\[-`{-~]")
 """The second byte of a Big5 character may be ASCII punctuation."""
