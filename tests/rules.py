@@ -62,3 +62,11 @@ def value(field, body, children="", **options):
     extracted = read(f'<record name="r"><field name="v" {field}>{children}</field></record>', body, **options)
     assert not extracted.problems
     return extracted.records[0].fields["v"]
+
+
+def write(folder, files):
+    """Make a folder with these files, by their paths."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder

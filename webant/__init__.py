@@ -1,3 +1,3 @@
 """Collect records from websites with short XML rules, on Scrapy."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -20,7 +20,10 @@ _FETCHING: dict[str, dict[str, int | str | None]] = {
     "DOWNLOAD_HANDLERS_BASE": {
         "http": "webant.downloader.handler.HttpHandler",
         "https": "webant.downloader.handler.HttpHandler",
-        **dict.fromkeys(("file", "data", "s3", "ftp")),
+        **dict.fromkeys(("ftp", "ftps"), "webant.downloader.ftp.FtpHandler"),
+        "file": "webant.downloader.local.LocalHandler",
+        "source": "webant.downloader.spooled.SpooledHandler",
+        **dict.fromkeys(("data", "s3")),
     },
     "DOWNLOADER_MIDDLEWARES_BASE": {
         "webant.middlewares.conditional.ConditionalMiddleware": 30,
@@ -67,6 +70,13 @@ def install_fetching(settings: BaseSettings) -> None:
     settings.setmodule("webant.settings", priority=_FALLBACK)
     settings.set("ASYNCIO_EVENT_LOOP", loop, priority=_FALLBACK)
     _install(settings, _FETCHING)
+    # The project's settings turn Scrapy's own handlers for these off, and that is not meant for webant's.
+    own = {
+        scheme: handler
+        for scheme, handler in settings.getdict("DOWNLOAD_HANDLERS").items()
+        if handler or scheme not in ("file", "ftp")
+    }
+    settings.set("DOWNLOAD_HANDLERS", BaseSettings(own), priority="cmdline")
     # Depth, referrers and error statuses are the store's and the spider's business.
     settings.set("SPIDER_MIDDLEWARES_BASE", {}, priority="spider")
     settings.set("DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS", True, priority="spider")
@@ -95,10 +105,6 @@ def apply_pace(settings: BaseSettings, pace: Pace) -> None:
 
 
 def options_of(settings: BaseSettings) -> Options:
-    try:
-        fresh = settings.getbool("WEBANT_FRESH")
-    except ValueError:
-        raise Mistake(f"WEBANT_FRESH is {quoted(settings['WEBANT_FRESH'])}; write 1 or 0") from None
     return Options(
         out=settings.get("WEBANT_OUT"),
         params_file=settings.get("WEBANT_PARAMS"),
@@ -106,9 +112,17 @@ def options_of(settings: BaseSettings) -> Options:
         database=settings.get("WEBANT_DB"),
         concurrency=_chosen(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", "--concurrency", int, 1),
         delay=_chosen(settings, "DOWNLOAD_DELAY", "--delay", float, 0),
-        fresh=fresh,
+        fresh=_flag(settings, "WEBANT_FRESH"),
         retry=settings.getbool("WEBANT_RETRY"),
+        dry_run=_flag(settings, "WEBANT_DRY_RUN"),
     )
+
+
+def _flag(settings: BaseSettings, name: str) -> bool:
+    try:
+        return settings.getbool(name)
+    except ValueError:
+        raise Mistake(f"{name} is {quoted(settings[name])}; write 1 or 0") from None
 
 
 def _chosen(settings: BaseSettings, name: str, option: str, convert: Callable[[str], _T], least: int) -> _T | None:

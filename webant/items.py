@@ -9,7 +9,7 @@ from scrapy.exceptions import DropItem
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from webant.extraction.results import Found, Problem
+from webant.extraction.results import Extracted, Found, Problem
 from webant.job.identity import digests
 from webant.store.visits import Outcome, Version
 from webant.values.codec import Value, from_json
@@ -53,9 +53,10 @@ class Conveyor:
         crawler.signals.connect(self._dropped, signals.item_dropped)
         crawler.signals.connect(self._failed, signals.item_error)
 
-    async def carry(self, records: list[Found], response: Response, outcome: Outcome) -> None:
+    async def carry(self, extracted: Extracted, response: Response, outcome: Outcome) -> None:
         scraper, url = self._crawler.engine.scraper, outcome.url or response.url
-        for record, (digest, data) in zip(records, digests(records), strict=True):
+        found = digests(extracted.records, is_one_page=not extracted.is_many_documents)
+        for record, (digest, data) in zip(extracted.records, found, strict=True):
             current = Passage(record, digest)
             passage.set(current)
             await scraper.start_itemproc_async(Record(record.fields, record.name, url), response=response)

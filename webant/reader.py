@@ -8,37 +8,62 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webant.errors import Unreadable
-from webant.extraction.documents import Document, TooMuch
-from webant.extraction.extract import Lack, Need
+from webant.errors import Mistake, Trouble, Unreadable
+from webant.extraction.documents import UNSTATED, Document, TooMuch
+from webant.extraction.needs import Answer, Lack, Need, Saved, Shelf
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Ask, Extracted
+from webant.job.files import hold_file
 from webant.job.reading import read_page
 from webant.job.site import OUTSIDE
+from webant.saving import Saver
 from webant.store.visits import Fetched, Outcome
 from webant.values.codec import Names
-from webant.visiting import HOPS, KNOWN, Unread, document_of, header_of, request_for, unread
+from webant.visiting import (
+    HOPS,
+    IS_LAST_TRY,
+    KNOWN,
+    TAKES,
+    FileResponse,
+    Unread,
+    document_of,
+    header_of,
+    request_for,
+    unread,
+    visitor_of,
+)
 
 _REMEMBERED_DOCUMENTS = 16
 
 
-class Reader:
-    """Fetches what `open` and `more` need, and counts into `outcome`. `meta` goes on each request."""
+def fetched_of(ask: Ask, response: Response, line: int | None) -> Fetched:
+    return Fetched(ask, response.url, line, header_of(response, b"ETag"), header_of(response, b"Last-Modified"))
 
-    def __init__(self, crawler: Crawler, outcome: Outcome, meta: dict[str, object]) -> None:
+
+class Reader:
+    """Fetches what `open` and `more` need, and counts into `outcome`. `meta` goes on each request.
+
+    Without a `saver`, nothing is downloaded.
+    """
+
+    def __init__(self, crawler: Crawler, outcome: Outcome, meta: dict[str, object], saver: Saver | None = None) -> None:
+        self._saver = saver
         self._crawler, self._meta, self.outcome = crawler, meta, outcome
         self.fetched: list[Fetched] = []
         """Every document read, the visit's own first."""
+        self.saved: list[Fetched] = []
         self.is_settled = True
         """Whether the same documents would give the same results on another day."""
         self._relative_dates: set[str] = set()
-        self._fetches: OrderedDict[tuple[object, ...], asyncio.Future[Document | Lack]] = OrderedDict()
+        self._fetches: OrderedDict[tuple[object, ...], asyncio.Future[Answer]] = OrderedDict()
 
     async def download(self, ask: Ask, referrer: str | None, line: int | None, **meta: object) -> Response:
         """Raises Unread."""
         request = request_for(ask, referrer, self._meta | meta)
         try:
             return await self._crawler.engine.download_async(request)
+        except Trouble:
+            raise
         except Exception as error:
             raise unread(error, request) from error
         finally:
@@ -52,16 +77,28 @@ class Reader:
         document = await document_of(response, need.format)
         document.relative_dates = self._relative_dates
         self.outcome.documents += 1
-        self.outcome.size += len(response.body)
-        validators = (header_of(response, b"ETag"), header_of(response, b"Last-Modified"))
-        self.fetched.append(Fetched(need.ask, response.url, need.line or None, *validators))
+        if isinstance(response, FileResponse):
+            try:
+                await hold_file(document, response.file, response.kind, need.format, visitor_of(self._crawler).media)
+            except (Mistake, OSError) as error:
+                raise Unread("failed", str(error)) from error
+        self.outcome.size += document.size
+        self.fetched.append(fetched_of(need.ask, response, need.line or None))
         return document
 
     async def fetch(self, need: Need) -> Document:
         """Raises Unread."""
-        return await self.document(await self.download(need.ask, need.referrer, need.line), need)
+        return await self.document(
+            await self.download(need.ask, need.referrer, need.line, **{TAKES: need.format.takes}), need
+        )
 
-    async def is_unchanged(self, known: Fetched, referrer: str) -> bool:
+    async def is_unchanged(self, known: Fetched, referrer: str, *, may_ask: bool = True) -> bool:
+        """Without `may_ask`, only a download's copy is looked for."""
+        if known.saved:
+            need = Need(known.ask, referrer, UNSTATED, known.line or 0, Shelf(*known.saved[:2]))
+            return await self._save(need, may_ask=may_ask) == Saved(known.saved[2])
+        if not may_ask:
+            return True
         try:
             return (await self.download(known.ask, referrer, known.line, **{KNOWN: known})).status == 304
         except Unread:
@@ -72,7 +109,7 @@ class Reader:
     ) -> Extracted:
         """Raises Unread."""
 
-        async def fetch_all(needs: list[Need]) -> list[Document | Lack]:
+        async def fetch_all(needs: list[Need]) -> list[Answer]:
             return await asyncio.gather(*map(self._shared_fetch, needs))
 
         try:
@@ -82,16 +119,16 @@ class Reader:
         self.is_settled &= not self._relative_dates
         return extracted
 
-    def _shared_fetch(self, need: Need) -> "asyncio.Future[Document | Lack]":
+    def _shared_fetch(self, need: Need) -> "asyncio.Future[Answer]":
         """Records of one page often open the same link."""
-        key = (need.ask, need.format)
+        key = (need.ask, need.format, need.shelf)
         if key not in self._fetches:
-            self._fetches[key] = asyncio.ensure_future(self._answer(need))
+            self._fetches[key] = asyncio.ensure_future(self._save(need) if need.shelf else self._answer(need))
             if len(self._fetches) > _REMEMBERED_DOCUMENTS:
                 self._fetches.popitem(last=False)
         return self._fetches[key]
 
-    async def _answer(self, need: Need) -> Document | Lack:
+    async def _answer(self, need: Need) -> Answer:
         try:
             return await self.fetch(need)
         except Unread as error:
@@ -102,3 +139,25 @@ class Reader:
                 self.outcome.state, self.outcome.reason = "failed", f"{need.ask.url}: {lack.reason}"
                 self.outcome.may_pass |= lack.may_pass
             return Lack(lack.state, str(error))
+
+    async def _save(self, need: Need, *, may_ask: bool = True) -> Saved | Lack:
+        """A fault that may pass holds the record back until the visit's last try."""
+        if self._saver is None or need.shelf is None:
+            return Saved(None)
+        is_last = bool(self._meta.get(IS_LAST_TRY))
+        try:
+            saved = await self._saver.save(need, self._download_counted, is_last_try=is_last, may_ask=may_ask)
+        except Unread as error:
+            lack = error.outcome
+            self.is_settled &= lack.decided_by is not None
+            if is_last or not lack.may_pass:
+                return Lack("skipped" if lack.decided_by else "unsaved", str(error))
+            self.outcome.state, self.outcome.reason, self.outcome.may_pass = "failed", f"{need.ask.url}: {error}", True
+            return Lack("failed", str(error))
+        self.saved.append(Fetched(need.ask, need.ask.url, need.line, None, None, (*need.shelf, saved.name or "")))
+        return saved
+
+    async def _download_counted(self, ask: Ask, referrer: str, line: int, **meta: object) -> Response:
+        response = await self.download(ask, referrer, line, **meta)
+        self.outcome.size += response.file.size if isinstance(response, FileResponse) else len(response.body)
+        return response

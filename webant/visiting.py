@@ -1,7 +1,8 @@
 """A rule's requests in Scrapy: how they are made and marked, and what an answer or an error means."""
 
 from contextlib import AbstractContextManager
-from typing import Protocol, cast
+from pathlib import Path
+from typing import Any, Protocol, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -11,12 +12,14 @@ from scrapy.http import Response
 from webant.errors import Trouble, Unreadable
 from webant.extraction.documents import UNSTATED, Document, NotADocument, TooMuch
 from webant.extraction.results import Ask
+from webant.job.bodies import Body
 from webant.job.boundary import is_downgrade
 from webant.job.options import Pace
 from webant.job.reading import parse
 from webant.job.run import Run
 from webant.job.site import Site
 from webant.language.model import Format
+from webant.media.reading import MediaReader
 from webant.store.visits import Outcome, Skip, Visit
 from webant.values import urls
 
@@ -34,8 +37,12 @@ KNOWN = "webant_known"
 IS_RECENT = "webant_recent"
 """Its page's `revisit` spares the request."""
 IS_LAST_TRY = "webant_last_try"
+IS_DOWNLOAD = "webant_download"
+TAKES = "webant_takes"
+PLACE = "webant_place"
+"""The StartPlace of a source that is to be read now."""
 
-NOT_A_DOCUMENT = "not HTML, XML or JSON"
+NOT_A_DOCUMENT = "a kind of file that no filter reads"
 PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 
 
@@ -44,6 +51,9 @@ class Visitor(Protocol):
 
     site: Site
     pace: Pace
+    parts: Path
+    """The folder for files under way."""
+    media: MediaReader
 
     def halt(self, trouble: Trouble) -> None:
         """End the crawl early."""
@@ -66,6 +76,16 @@ def visitor_of(crawler: Crawler) -> Visitor:
 
 def runner_of(crawler: Crawler) -> Runner:
     return cast(Runner, crawler.spider)
+
+
+class FileResponse(Response):
+    """Its body is in `file`. `kind` is pdf, mp3 or other."""
+
+    attributes = (*Response.attributes, "file", "kind")
+
+    def __init__(self, *arguments: Any, file: Body, kind: str, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self.file, self.kind = file, kind
 
 
 class Skipped(IgnoreRequest):
@@ -102,6 +122,8 @@ def referrer_for(source: str, target: str) -> str | None:
     origin = urls.origin(source)
     if origin == urls.origin(target):
         return source
+    if not source.startswith(urls.WEB):
+        return None
     return None if is_downgrade(source, target) else f"{origin}/"
 
 
@@ -124,13 +146,18 @@ def header_of(response: Response, name: bytes) -> str | None:
     return None if value is None else value.decode(errors="replace")
 
 
-async def document_of(response: Response, format: Format = UNSTATED) -> Document:
-    """The parsed document, or Unread."""
+def check_status(response: Response) -> None:
+    """Raises Unread."""
     status = response.status
     if not 200 <= status < 300 or status == 206:
         passing = status in PASSING_STATUSES
         state = "dead" if status in (404, 410) else "refused" if 400 <= status < 500 and not passing else "failed"
         raise Unread(state, f"HTTP {status}", may_pass=passing)
+
+
+async def document_of(response: Response, format: Format = UNSTATED) -> Document:
+    """The parsed document, or Unread."""
+    check_status(response)
     headers = response.headers
 
     def by_name() -> dict[str, str]:
@@ -144,11 +171,12 @@ async def document_of(response: Response, format: Format = UNSTATED) -> Document
             response.url,
             response.body,
             header_of(response, b"Content-Type") or "",
-            status,
+            response.status,
             by_name,
             format,
         )
-        await parse(document)
+        if not isinstance(response, FileResponse):
+            await parse(document)
     except NotADocument as error:
         raise Unread("skipped", NOT_A_DOCUMENT) from error
     except (Unreadable, TooMuch) as error:

@@ -6,7 +6,6 @@ import typer
 
 from webant.cli.arguments import AsJson, Database, JobName, Pairs, ParamsFile, named, print_json
 from webant.cli.run import crawl, show
-from webant.errors import Mistake
 
 if TYPE_CHECKING:
     from webant.job.folder import OpenJob
@@ -49,7 +48,9 @@ def _ask(job: str, wish: str | None, done: str) -> None:
     print(f"{opened.folder.path}: {done}")
 
 
-def resume(job: JobName, params: Pairs = None, params_file: ParamsFile = None, as_json: AsJson = False) -> None:
+def resume(
+    job: JobName, params: Pairs = None, params_file: ParamsFile = None, db: Database = None, as_json: AsJson = False
+) -> None:
     """Let a paused job go on, or continue an interrupted run."""
     from webant.job.folder import open_job
 
@@ -59,35 +60,33 @@ def resume(job: JobName, params: Pairs = None, params_file: ParamsFile = None, a
         elif opened.run.finished:
             print(f"{opened.folder.path}: its last run has finished; webant run starts a new one")
         else:
-            _run_again(opened, params, params_file, as_json, retry=False)
+            _run_again(opened, params, params_file, db, as_json, retry=False)
 
 
-def retry(job: JobName, params: Pairs = None, params_file: ParamsFile = None, as_json: AsJson = False) -> None:
+def retry(
+    job: JobName, params: Pairs = None, params_file: ParamsFile = None, db: Database = None, as_json: AsJson = False
+) -> None:
     """Fetch the pages that failed or were refused in a job's last run, and what they lead to."""
     from webant.job.folder import open_job
 
     with open_job(job) as opened:
-        _run_again(opened, params, params_file, as_json, retry=True)
+        _run_again(opened, params, params_file, db, as_json, retry=True)
 
 
-def _run_again(job: "OpenJob", pairs: list[str] | None, params_file: str | None, as_json: bool, *, retry: bool) -> None:
+def _run_again(
+    job: "OpenJob", pairs: list[str] | None, params_file: str | None, db: str | None, as_json: bool, *, retry: bool
+) -> None:
     """With the rule, params and options of the last run. Its secrets come from its params file, or are given again."""
-    from webant.job.params import typed_params
+    from webant.job.params import typed_params, with_unstored
 
-    rule, options, given = job.rule(), job.options(), named(pairs)
-    for name in given.keys() - rule.secrets:
-        raise Mistake(
-            f'only secrets can be given here, and "{name}" is none; webant run starts a run with other params'
-        )
+    rule, options = job.rule(), job.options().with_database(db)
+    params = with_unstored(rule, job.launch.params, named(pairs), params_file or options.params_file)
     file = (
-        params_file or options.params_file
-        if rule.secrets - given.keys() - set(rule.login.tokens if rule.login else ())
-        else None
+        params_file or options.params_file if params.keys() - job.launch.params.keys() - named(pairs).keys() else None
     )
-    defaults = {param.name: param.default for param in rule.params if param.default is not None}
-    in_file = typed_params(rule, {}, file)
     # A param that the file has gained since then keeps the default that it had.
-    params = {name: defaults[name] for name in in_file if name in defaults} | job.launch.params | given
+    in_file = typed_params(rule, {}, file)
+    params = {one.name: one.default for one in rule.params if one.name in in_file and one.default is not None} | params
     job.db.close()
     report = crawl(
         rule,
@@ -106,9 +105,11 @@ def _run_again(job: "OpenJob", pairs: list[str] | None, params_file: str | None,
 
 def export(
     job: JobName,
+    params: Pairs = None,
     rule: Annotated[
         str | None, typer.Option(metavar="RULE", help="The job's rule with other <publish> elements.")
     ] = None,
+    params_file: ParamsFile = None,
     db: Database = None,
     as_json: AsJson = False,
 ) -> None:
@@ -119,7 +120,7 @@ def export(
     from webant.job.summary import printable
 
     with open_job(job) as opened:
-        report = control.export(opened, load_rule(rule) if rule else None, db)
+        report = control.export(opened, load_rule(rule) if rule else None, db, named(params), params_file)
     if as_json:
         print_json({"outputs": report.outputs, "failures": report.failures})
     else:

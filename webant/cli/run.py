@@ -35,6 +35,9 @@ def run(
         typer.Option(metavar="SECONDS", help="Between requests to a host.  [default: 0.25; 0 on loopback]"),
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start a new run and fetch everything again.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would be published, and write nothing.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a rule, or continue its unfinished run."""
@@ -46,6 +49,7 @@ def run(
         WEBANT_ALLOW=allow,
         WEBANT_DB=db,
         WEBANT_FRESH=fresh or None,
+        WEBANT_DRY_RUN=dry_run or None,
         CONCURRENT_REQUESTS_PER_DOMAIN=concurrency,
         DOWNLOAD_DELAY=delay,
     )

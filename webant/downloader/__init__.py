@@ -1,1 +1,1 @@
-"""The HTTP download handler."""
+"""The download handlers: http, ftp, local files and what source drivers gave."""

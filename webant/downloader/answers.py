@@ -1,28 +1,22 @@
-"""A request and its answer on the wire, and how much of a body is worth taking."""
+"""A request and its answer on the wire."""
 
 import json
+import ssl
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import quote
 
 from scrapy import Request
-from scrapy.http import Headers, HtmlResponse, Response
-from scrapy.responsetypes import responsetypes
+from scrapy.http import Headers
+from scrapy.settings import BaseSettings
 
-from webant.downloader.unpacking import unpacked
-from webant.extraction.documents import is_binary
 from webant.job.secrets import Secrets
-from webant.store.visits import Skip
 from webant.values import urls
-from webant.visiting import ASK, ERRAND, NOT_A_DOCUMENT, Lasting, Skipped
 
 SILENCE_SECONDS = 30
-_MEDIA = (
-    *("image/", "audio/", "video/", "font/", "text/event-stream", "multipart/x-mixed-replace"),
-    *("application/pdf", "application/zip", "application/x-tar", "application/ogg"),
-)
-_LARGEST_UNREAD = 100_000
-"""The body of a redirect or an error is taken up to this size, which keeps the connection for the next request."""
+SLOWEST_FILE = 10_000
+"""A file gets a second more for each so many bytes of it that have come."""
 
 
 class Wire(NamedTuple):
@@ -68,42 +62,13 @@ class Answer(NamedTuple):
     """The next part of the body, and nothing at its end."""
 
 
-async def response_of(answer: Answer, request: Request, largest: int) -> Response:
-    headers = answer.headers
-    content_type = (headers.get(b"Content-Type") or b"").decode("latin-1").lower()
-    largest = request.meta.get("download_maxsize", largest)
-    body = await _body(answer, request, content_type, largest)
-    if b"Content-Encoding" in headers:
-        body = unpacked(body, headers, largest)
-    is_html = content_type.startswith("text/html") and b"Content-Encoding" not in headers
-    kind = HtmlResponse if is_html else responsetypes.from_args(headers=headers, url=request.url, body=body)
-    return kind(request.url, status=answer.status, headers=headers, body=body, protocol="HTTP/1.1")
+@cache
+def _context(verifies: bool) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    if not verifies:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
 
 
-async def _body(answer: Answer, request: Request, content_type: str, largest: int) -> bytes:
-    """For a rule's request, no more is downloaded than a filter could use."""
-    is_unread = ASK in request.meta and not 200 <= answer.status < 300
-    wants_document = ASK in request.meta and not is_unread and request.meta.get(ERRAND) != "robots"
-    if wants_document and content_type.startswith(_MEDIA) and "xml" not in content_type:
-        raise Skipped(Skip(NOT_A_DOCUMENT), request.url)
-    largest = _LARGEST_UNREAD if is_unread else largest
-    chunks: list[bytes] = []
-    size = 0
-    while chunk := await answer.read():
-        if wants_document and not chunks and _is_no_text(chunk, content_type, answer.headers):
-            raise Skipped(Skip(NOT_A_DOCUMENT), request.url)
-        chunks.append(chunk)
-        size += len(chunk)
-        if largest and max(size, answer.length or 0) > largest:
-            if is_unread:
-                return b""
-            raise Lasting(f"the body is over {largest:,} bytes (the setting DOWNLOAD_MAXSIZE)")
-    return b"".join(chunks)
-
-
-def _is_no_text(start: bytes, content_type: str, headers: Headers) -> bool:
-    is_labelled = any(word in content_type for word in ("text/", "json", "xml", "javascript"))
-    is_utf16 = start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return (
-        is_binary(start) or (not (is_labelled or is_utf16) and b"\0" in start[:1024])
-    ) and b"Content-Encoding" not in headers
+def tls_context(settings: BaseSettings) -> ssl.SSLContext:
+    return _context(settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"))

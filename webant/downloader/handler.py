@@ -7,46 +7,24 @@ import ssl
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from functools import cached_property
 from typing import Self
 
 import aiohttp
-from aiohttp.abc import ResolveResult
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadFailedError, DownloadTimeoutError
 from scrapy.http import Headers, Response
 from yarl import URL
 
-from webant.downloader.answers import SILENCE_SECONDS, Answer, Wire, response_of
+from webant.downloader.answers import SILENCE_SECONDS, SLOWEST_FILE, Answer, Wire, tls_context
+from webant.downloader.intake import Intake, Room
 from webant.downloader.lenient import send_leniently
-from webant.drivers.addresses import AddressGuard, parse_address
-from webant.store.visits import Skip
+from webant.downloader.resolving import GuardedResolver, Private
+from webant.drivers.addresses import parse_address
 from webant.values import urls
-from webant.visiting import Lasting, Skipped, visitor_of
+from webant.visiting import Lasting, visitor_of
 
 _SILENCE = aiohttp.ClientTimeout(sock_connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS)
-
-
-class _Private(Exception):
-    pass
-
-
-class _GuardedResolver(aiohttp.ThreadedResolver):
-    """The connection is made to the very addresses that were judged, so a name cannot change its answer in between."""
-
-    def __init__(self, guard: AddressGuard) -> None:
-        super().__init__()
-        self._guard = guard
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        found = await super().resolve(host, port, family)
-        permitted = [one for one in found if self._guard.permits(host, port, one["host"])]
-        if not permitted:
-            raise _Private
-        return permitted
 
 
 class HttpHandler:
@@ -56,22 +34,15 @@ class HttpHandler:
         self._settings = crawler.settings
         site = visitor_of(crawler).site
         self._guard, self._secrets = site.guard, site.secrets
-        self._resolver = _GuardedResolver(self._guard)
+        self._resolver = GuardedResolver(self._guard)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
-        self._largest = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        self._room = Room.of(crawler)
         self._sloppy: set[str] = set()
         """Origins that have sent malformed HTTP."""
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
-
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context()
-        if not self._settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        return context
 
     def _session(self, *, proxied: bool) -> aiohttp.ClientSession:
         if proxied not in self._sessions:
@@ -93,22 +64,19 @@ class HttpHandler:
         host, port = urls.host_and_port(origin)
         seconds, began = request.meta.get("download_timeout"), time.monotonic()
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(seconds) as deadline:
                 await self._judge(host, port, proxied=bool(proxy))
                 wire = Wire.of(request, self._secrets)
-                tls = self._tls if origin.startswith("https") else None
+                tls = tls_context(self._settings) if origin.startswith("https") else None
                 if origin in self._sloppy and not proxy:
-                    sending = send_leniently(wire, await self._address(host, port), tls)
+                    sending = send_leniently(wire, await self._resolver.address(host, port), tls)
                 else:
                     sending = self._send(wire, proxy, tls)
                 async with sending as answer:
                     request.meta["download_latency"] = time.monotonic() - began
-                    return await response_of(answer, request, self._largest)
-        except _Private:
-            place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-            raise Skipped(
-                Skip(f"a private address; to let the rule reach it, add --allow {place}"), request.url
-            ) from None
+                    return await self._response(answer, request, deadline)
+        except Private as private:
+            raise private.skipped(request.url) from None
         except aiohttp.ClientHttpProxyError as error:
             raise DownloadFailedError(f"the proxy answered HTTP {error.status}") from error
         except aiohttp.ClientResponseError as error:
@@ -123,15 +91,18 @@ class HttpHandler:
             return
         if parse_address(host):
             if not self._guard.permits(host, port, host):
-                raise _Private
+                raise Private(host, port)
         elif proxied:
             # A name that only the proxy can resolve is the proxy's to judge.
             with suppress(OSError):
                 await self._resolver.resolve(host, port, socket.AF_UNSPEC)
 
-    async def _address(self, host: str, port: int) -> str:
-        found = await self._resolver.resolve(host, port, socket.AF_UNSPEC)
-        return min(found, key=lambda one: one["family"] != socket.AF_INET)["host"]
+    async def _response(self, answer: Answer, request: Request, deadline: asyncio.Timeout) -> Response:
+        intake, until = Intake(request, answer.status, answer.headers, answer.length, self._room), deadline.when()
+        while (chunk := await answer.read()) and intake.feed(chunk):
+            if intake.file and until:
+                deadline.reschedule(until + intake.size / SLOWEST_FILE)
+        return intake.response()
 
     @asynccontextmanager
     async def _send(self, wire: Wire, proxy: str | None, tls: ssl.SSLContext | None) -> AsyncIterator[Answer]:

@@ -43,12 +43,12 @@ def is_loopback(host: str) -> bool:
 
 
 def _places(text: str) -> list[tuple[str, int]]:
-    """The hosts and ports in what an operator typed: whole URLs, or one host. A host alone means ports 80 and 443."""
+    """The hosts and ports in what an operator typed: whole URLs, or one host. A host alone means 80, 443 and 21."""
     text = text.strip()
     if bare := _BARE.fullmatch(text):
-        found = [f"http://{text}", *([] if bare[1] else [f"https://{text}"])]
+        found = [f"http://{text}", *([] if bare[1] else [f"https://{text}", f"ftp://{text}"])]
     else:
-        found = re.findall(r"(?:^|[\s,])(https?://[^\s,]+)", text, re.IGNORECASE)
+        found = re.findall(r"(?:^|[\s,])((?:ht|f)tps?://[^\s,]+)", text, re.IGNORECASE)
     return [urls.host_and_port(urls.origin(url)) for one in found if (url := urls.absolute(one))]
 
 

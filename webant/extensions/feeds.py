@@ -26,7 +26,7 @@ class StoredFeeds(FeedExporter):
     async def close_spider(self, spider: Spider) -> None:
         run = runner_of(self.crawler).run
         self.slots = [slot for slot in self.slots if run.is_finished or slot.feed_options["mode"] == "overwrite"]
-        if run.report is None or run.conclusion.has_collapsed or not run.conclusion.found_something:
+        if run.report is None or run.is_dry or run.conclusion.has_collapsed or not run.conclusion.found_something:
             return
         for slot in self.slots:
             if slot.format == "csv" and not slot.feed_options["fields"]:

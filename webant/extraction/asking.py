@@ -116,7 +116,7 @@ class LinkFinder:
                         found.setdefault(ask, form)
             else:
                 for href, match in self._addresses(selection, sheet).items():
-                    url = urls.fetchable(document.resolve(href))
+                    url = document.link(href)
                     if url and (self._match is None or self._match.occurs_in(url)):
                         found.setdefault(make_ask(url, sending, names, document.encoding), match)
                         if first:

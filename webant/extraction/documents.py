@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
+from hashlib import md5
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
 from webant.errors import Unreadable
-from webant.extraction.nodes import Trees, parse_html
+from webant.extraction.media import Media
+from webant.extraction.nodes import Rows, Text, Trees, parse_html
+from webant.language.faults import Fault
+from webant.language.markup import decode
 from webant.language.model import Format
 from webant.language.templates import PAGE_MEMBERS
 from webant.values import urls
-from webant.values.codec import Value
+from webant.values.codec import Value, unpack
 from webant.values.types import read_json
 
 _LINK_HEADER = re.compile(r"""<([^>]*)>((?:\s*;\s*[^;,="]+(?:=\s*(?:"[^"]*"|[^;,]*))?)*)""")
@@ -25,7 +30,9 @@ _BINARY = re.compile(
 )
 _HTML_START = re.compile(r"<!doctype\s+html|<html\b", re.IGNORECASE)
 
+_CLOSING_TAG = re.compile(r"</[a-zA-Z]\w*>|<a\s+href=")
 UNSTATED = Format()
+ROWS_TYPE = "application/x-webant-rows; charset=utf-8"
 _ROOM = 50_000_000
 _ROOM_PER_CHARACTER = 50
 _COST_OF_A_VALUE = 100
@@ -61,15 +68,28 @@ class Document:
         self.url = url
         self.status = status
         self._headers = headers
-        self.encoding, self.text = html_to_unicode(
-            f"charset={format.encoding}" if format.encoding else content_type, body, url=url
-        )
+        label = f"charset={format.encoding}" if format.encoding and content_type != ROWS_TYPE else content_type
+        self.encoding, self.text = html_to_unicode(label, body, url=url)
         self._media_type = content_type.partition(";")[0].lower()
-        self._declared = format.type
+        self._format, self._body = format, body
+        self._is_labelled_or_unicode = "charset=" in content_type.lower() or self.encoding.startswith("utf")
+        self.size = len(body)
+        self.md5: Callable[[], str] = lambda: md5(body).hexdigest()
+        self.media: Media | None = None
+        self.faults: list[tuple[str, str]] = []
+        """The kind and the message of each problem with a part of it."""
         self.trees = Trees()
         self.relative_dates: set[str] = set()
         """The fields that have been read from it relative to the present, as "3 days ago" is."""
         self._room = _ROOM + _ROOM_PER_CHARACTER * len(self.text)
+
+    def hold(self, media: Media, size: int, digest: str) -> None:
+        """Stand for a file that has been read elsewhere. Filters see its text and its links."""
+        self.media, self.size, self.md5 = media, size, lambda: digest
+        self.root = self.text = text = Text(media.values.get("text") or "")
+        text.links = media.links
+        self.faults = [("unreadable", media.fault)] if media.fault else []
+        self._room += _ROOM_PER_CHARACTER * len(text)
 
     def spend(self, characters: int) -> None:
         """Account for what has been read out of it. Raises TooMuch, which ends the reading of the page."""
@@ -83,29 +103,70 @@ class Document:
 
     @cached_property
     def root(self) -> Any:
-        """The scope of a page's filters. Raises Unreadable for XML or JSON that is broken."""
+        """The scope of a page's filters. Raises Unreadable for XML, JSON or CSV that is broken."""
+        if self._media_type == ROWS_TYPE.partition(";")[0] and self.url.startswith(urls.SOURCE):
+            return Rows(unpack(self.text.encode()))
         start = self.text[:2000].lstrip()
-        kind = self._declared
-        if kind is None and not start.startswith("<"):
+        kind = self._format.type or (self._kind_of_markup(start) if start.startswith("<") else None)
+        if kind is None:
             # Many servers label JSON as HTML or as text, and some label their HTML error pages as JSON.
             if "json" in self._media_type and start:
-                kind = "json"
-            elif start.startswith(("{", "[")) or "javascript" in self._media_type:
-                try:
-                    return read_json(self.text)
-                except Unreadable:
-                    kind = "html"
-        elif kind is None and "json" in self._media_type:
-            raise Unreadable("the server calls it JSON, but it is markup")
-        elif kind is None and not _HTML_START.search(start) and "xhtml" not in self._media_type:
-            kind = "xml" if "xml" in self._media_type or start.startswith(("<?xml", "<rss", "<feed")) else "html"
-        if kind == "json":
-            return read_json(self.text)
-        if kind == "xml":
-            from webant.extraction.xml import parse_xml
+                return self._read("json")
+            if start.startswith(("{", "[")) or "javascript" in self._media_type:
+                with suppress(Unreadable):
+                    return self._read("json")
+            kind = self._kind_of_text()
+        return self._read(kind)
 
-            return parse_xml(self.text)
+    def _read(self, kind: str) -> Any:
+        if kind == "csv" or (kind in ("json", "text") and not self.url.startswith(urls.WEB)):
+            self._decode_as_saved()
+        match kind:
+            case "json":
+                return read_json(self.text)
+            case "text":
+                return Text(self.text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a").strip())
+            case "csv":
+                return self._rows()
+            case "xml":
+                from webant.extraction.xml import parse_xml
+
+                return parse_xml(self.text)
         return parse_html(self.text)
+
+    def _decode_as_saved(self) -> None:
+        """Nothing in such a file names its encoding, and a few words are too little for a browser's guess."""
+        is_intact = "\ufffd" not in self.text or "\ufffd".encode() in self._body
+        if not (self._format.encoding or self.text.isascii() or (is_intact and self._is_labelled_or_unicode)):
+            doubts: list[Fault] = []
+            self.text = decode(self._body, doubts)
+            for doubt in doubts:
+                raise Unreadable(f'line {doubt.line}: {doubt.message}, or name its encoding="..." on the page')
+
+    def _kind_of_markup(self, start: str) -> str:
+        if "json" in self._media_type:
+            raise Unreadable("the server calls it JSON, but it is markup")
+        if _HTML_START.search(start) or "xhtml" in self._media_type:
+            return "html"
+        return "xml" if "xml" in self._media_type or start.startswith(("<?xml", "<rss", "<feed")) else "html"
+
+    def _kind_of_text(self) -> str:
+        is_labelled_csv = any(word in self._media_type for word in ("csv", "separated-values"))
+        if is_labelled_csv or urls.split(self.url)[1].lower().endswith((".csv", ".tsv")):
+            return "csv"
+        is_plain = self._media_type in ("text/plain", "text/markdown") or not self.url.startswith(urls.WEB)
+        return "text" if is_plain and "html" not in self._media_type and not _CLOSING_TAG.search(self.text) else "html"
+
+    def _rows(self) -> Rows:
+        from webant.extraction.sheets import read_csv
+
+        if _HTML_START.match(self.text[:2000].lstrip()):
+            raise Unreadable("it is a web page, not CSV")
+        sheet = read_csv(self.text, self._format.delimiter, self._format.header)
+        self.faults = [("rejected", fault) for fault in sheet.faults]
+        rows = Rows(sheet.rows)
+        rows.is_one_document = True
+        return rows
 
     @property
     def _html(self) -> LexborHTMLParser | None:
@@ -124,7 +185,12 @@ class Document:
         return declared or self.headers.get("content-language")
 
     def resolve(self, href: str) -> str | None:
-        return urls.resolve(self.base, href, self.encoding)
+        url = urls.resolve(self.base, href, self.encoding)
+        return None if url is None or url.startswith("source:") else url
+
+    def link(self, href: str) -> str | None:
+        """The URL to request for it, if there is one."""
+        return urls.fetchable(self.resolve(href), from_file=self.url.startswith(urls.FILE))
 
     def header_links(self) -> dict[str, str | None]:
         return {

@@ -1,21 +1,23 @@
 """The one extraction function: a page's plan and a document in, records and links out."""
 
 from collections import ChainMap
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TypeAlias
 
 from webant.errors import Unreadable
 from webant.extraction.asking import LinkFinder
 from webant.extraction.cells import is_header_row
 from webant.extraction.css import runs
 from webant.extraction.documents import Document, PageFacts
+from webant.extraction.downloads import with_downloads
 from webant.extraction.fields import FieldReader, Sheet
 from webant.extraction.harvest import Followed, Harvest, Made, fingerprint
-from webant.extraction.nodes import Match, source_of
+from webant.extraction.needs import Lack, Need, Reading
+from webant.extraction.nodes import Match, Rows, source_of
 from webant.extraction.plan import Block, Continuation, Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Problem
-from webant.language.model import Field, Format, Open
+from webant.language.model import Field, Open
 from webant.language.templates import PAGE, look_up
 from webant.values.codec import Names, Value, is_empty, text_of
 
@@ -23,25 +25,8 @@ MOST_MORE_PAGES = 2000
 _SIDE_BY_SIDE = 16
 
 
-class Need(NamedTuple):
-    """A document that an `open` or `more` needs."""
-
-    ask: Ask
-    referrer: str
-    format: Format
-    line: int
-
-
-class Lack(NamedTuple):
-    """Why a needed document cannot be had. After dead or skipped the record goes on without it."""
-
-    kind: str
-    reason: str
-
-
-_T = TypeVar("_T")
-Reading: TypeAlias = Generator[list[Need], list[Document | Lack], _T]
-"""Yields the documents that it needs next, and is sent them in that order."""
+_Pass: TypeAlias = tuple[Sheet, int | None, Names | None]
+"""Where it reads, its position, and what zip has paired for it."""
 
 
 class _Rejected(Exception):
@@ -57,8 +42,15 @@ def extract(
     """
     document.trees.cell_labels = plan.cell_labels
     harvest = Harvest()
-    sheet = Sheet(document.root, document, {**names, PAGE: PageFacts(document, depth)})
-    yield from _Extraction(plan, depth, harvest, has_enough).one_pass(plan.block, sheet, None, None)
+    extraction, root = _Extraction(plan, depth, harvest, has_enough), document.root
+    extraction.note_faults(document, plan.page.line)
+    sheet = Sheet(root, document, {**names, PAGE: PageFacts(document, depth)})
+    passes: list[_Pass] = [(sheet, None, None)]
+    if isinstance(root, Rows) and not plan.reads_as_list(root):
+        passes = [
+            (sheet._replace(scope=row), n if root.is_one_document else None, None) for n, row in enumerate(root, 1)
+        ]
+    yield from extraction.make(plan.block, passes)
     return harvest.finish(plan, document, names)
 
 
@@ -74,12 +66,16 @@ class _Extraction:
     ) -> None:
         self.harvest.problems.append(Problem(kind, document.url, line, message, record, data))
 
+    def note_faults(self, document: Document, line: int) -> None:
+        for kind, message in document.faults:
+            self.report(kind, document, line, message)
+
     def unreadable(self, field: Field, document: Document, error: Unreadable) -> None:
         self.report("unreadable", document, field.line, f"{field.name}: {error}")
 
     def run(self, block: Block, sheets: list[Sheet]) -> Reading[None]:
         """Run an `each` or `record` on every sheet of the scope around it."""
-        passes: list[tuple[Sheet, int | None, Names | None]] = []
+        passes: list[_Pass] = []
         for sheet in sheets:
             try:
                 for scope in self._scopes(block, sheet):
@@ -91,6 +87,9 @@ class _Extraction:
                         passes.append((inner, len(passes) + 1, pair))
             except Unreadable as error:
                 self.report("unreadable", sheet.document, block.owner.line, str(error))
+        yield from self.make(block, passes)
+
+    def make(self, block: Block, passes: list[_Pass]) -> Reading[None]:
         if not block.fetches or len(passes) < 2:
             for one in passes:
                 yield from self.one_pass(block, *one)
@@ -112,6 +111,8 @@ class _Extraction:
             self.harvest.turned_down += 1
             return []
         found = [scope]
+        if isinstance(scope, Rows) and block.record and not block.selections and not block.zipped:
+            found = list(scope)
         for selection in block.selections:
             if found := [one for one in selection.matches(scope, document, names) if one is not None]:
                 break
@@ -159,6 +160,10 @@ class _Extraction:
                         names[step.name] = step.settled(paired[step.name], document, self.unreadable)
                     else:
                         names[step.name] = step.value(sheets, self.unreadable)
+                    if step.field.downloads and sheets:
+                        names[step.name] = yield from with_downloads(
+                            step.field, names[step.name], sheets[0], harvest.problems
+                        )
                 elif isinstance(step, Continuation):
                     places[place] = yield from self._more(step, block, place, sheets, sheet.names)
                 else:
@@ -239,7 +244,9 @@ class _Extraction:
         (answer,) = yield [Need(ask, referrer.url, self.plan.formats[place], line)]
         if isinstance(answer, Document):
             answer.trees.cell_labels = self.plan.cell_labels
+            self.note_faults(answer, line)
             return answer
+        assert isinstance(answer, Lack)
         self.harvest.problems.append(Problem(answer.kind, ask.url, line, answer.reason))
         if answer.kind in ("dead", "skipped"):
             return None

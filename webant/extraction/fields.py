@@ -10,7 +10,7 @@ from webant.errors import Unreadable, quoted
 from webant.extraction.css import without
 from webant.extraction.documents import Document
 from webant.extraction.links import addresses_of
-from webant.extraction.nodes import Match, Snippet, XmlNode, as_markup, source_of, without_entities
+from webant.extraction.nodes import Match, Snippet, Text, XmlNode, as_markup, source_of, without_entities
 from webant.extraction.rich import markdown, safe_html
 from webant.extraction.selecting import Selection, read_text
 from webant.extraction.text import visible_text
@@ -58,6 +58,7 @@ def _is_json(snippet: str) -> bool:
         return False
 
 
+_ADDRESSES = ("url", "file")
 _READINGS = {"text": read_text, "html": safe_html, "markdown": markdown, "source": _read_source}
 
 
@@ -89,7 +90,9 @@ class FieldReader:
         if css is None or css.query != selector.query or css.scoped or len(field.selectors) > 1 or field.condition:
             return None
         special = selector.source or selector.attribute or selector.has_pattern or field.removes or field.takes_all
-        return None if special or field.reading != "text" or field.type in ("url", "date", "datetime") else css.query
+        return (
+            None if special or field.reading != "text" or field.type in (*_ADDRESSES, "date", "datetime") else css.query
+        )
 
     def value(self, sheets: list[Sheet], report: Report) -> Value:
         """The field's value. Only `all` and `join` read past the first sheet. What cannot be read is reported."""
@@ -151,7 +154,7 @@ class FieldReader:
             if self._removes and (node := as_markup(match, trees)) is not None:
                 match = without(node, self._removes, trees)
             for found in selection.narrow(match, document, self._read):
-                if field.type == "url" and isinstance(found, LexborNode | XmlNode | Snippet):
+                if field.type in _ADDRESSES and isinstance(found, LexborNode | XmlNode | Snippet):
                     addresses = addresses_of(found, trees) or [""]
                     yield from (one.strip() or None for one in (addresses if field.takes_all else addresses[:1]))
                 elif field.type in ("date", "datetime") and not field.format and (given := _machine_date(found)):
@@ -162,6 +165,8 @@ class FieldReader:
                     yield without_entities(found) if found.lstrip("[{ \n").startswith("&") else str(found)
                 elif field.reading != "text" or isinstance(found, LexborNode | XmlNode | Snippet):
                     yield None if found is None else str(self._read(found, document)) or None
+                elif isinstance(found, Text):
+                    yield str(found) or None
                 else:
                     yield found.strip() or None if from_markup and isinstance(found, str) else found
 
@@ -212,7 +217,7 @@ class FieldReader:
         return self.field.locale or self._setting.locale
 
     def _resolved(self, value: Value, document: Document) -> Value:
-        if self.field.type != "url":
+        if self.field.type not in _ADDRESSES:
             return value
         url = document.resolve(text_of(value))
         if url is None or url.startswith(("javascript:", "vbscript:", "data:")):

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 from webant.errors import Unreadable, quoted
 from webant.extraction.documents import Document
 from webant.extraction.links import forwards_of, links_in
-from webant.extraction.nodes import Match, XmlNode
+from webant.extraction.nodes import Match, Rows, XmlNode
 from webant.extraction.plan import Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Link, Problem
 from webant.extraction.selecting import NOT_JSON
@@ -65,9 +65,9 @@ class Harvest:
             not is_empty(value) for made in self.made for value in made.record.fields.values()
         ):
             # A page that gives nothing and sends a browser on is read where it leads.
-            onward = map(document.resolve, forwards_of(document.root, document.headers.get("refresh")))
+            onward = map(document.link, forwards_of(document.root, document.headers.get("refresh")))
             values = {name: names[name] for name in plan.inherited if name in names}
-            if ahead := [url for url in map(urls.fetchable, onward) if url and url != document.url]:
+            if ahead := [url for url in onward if url and url != document.url]:
                 return Extracted(links=[Link(Ask(url), plan.name, values, plan.page.line) for url in ahead])
             if any(problem.message.endswith(NOT_JSON) for problem in self.problems):
                 raise Unreadable(f"{NOT_JSON}: {quoted(visible_text(document.root, document.trees))}")
@@ -90,6 +90,7 @@ class Harvest:
             )
         extracted = Extracted([made.record for made in self.made], links, self.problems)
         extracted.is_filtered, extracted.is_cut = self.is_filtered or bool(self.turned_down), self.is_cut
+        extracted.is_many_documents = isinstance(document.root, Rows) and not document.root.is_one_document
         if plan.is_chained:
             results = [value for value in self.results if not is_empty(value)]
             results += [link.ask for link in links if link.page != plan.name]
@@ -100,7 +101,7 @@ class Harvest:
 
 def _outline(document: Document) -> object:
     """Pages without results repeat each other only if they read and link the same, their page numbers aside."""
-    linked = (urls.fetchable(document.resolve(href)) for _, href in links_in(document.root, document.trees))
+    linked = (document.link(href) for _, href in links_in(document.root, document.trees))
     own = urls.split(document.url)[1]
     others = [url for url in linked if url and not _alike(urls.split(url)[1], own)]
     return _DIGITS.sub("", visible_text(document.root, document.trees)), others

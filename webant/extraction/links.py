@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from webant.extraction.nodes import Match, Snippet, Trees, XmlNode, as_markup, without_entities
+from webant.extraction.nodes import Match, Snippet, Text, Trees, XmlNode, as_markup, without_entities
 
 _LINKS = "a, area, frame, iframe, meta[http-equiv=refresh i], [onclick]"
 _LAZY = (
@@ -28,6 +28,7 @@ _GOES_TO = re.compile(rf"(?:location(?:\.href)?\s*=|(?:\bopen|location\.(?:assig
 _ONLY_GOES_TO = re.compile(rf"(?:\s|<!--)*(?:\w+\.)?{_GOES_TO.pattern}[\s);/>-]*")
 _LITERAL = re.compile(rf"(?<![+\s])\s*{_QUOTED}")
 _LOOKS_LIKE_URL = re.compile(r"https?://.|\.{0,2}/\w|[\w/-]+\.(?:[sx]?html?|php|aspx?|jsp|do|action|cgi)(?:$|[?#])")
+_SPELT_OUT = re.compile(r"""(?:ht|f)tps?://[^\s<>"，。；）]*[^\s<>"，。；）.,;:!?')\]]""")
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,|\s+([\d.]*)[^,]*,?|$)")
 
 
@@ -106,6 +107,8 @@ def links_in(scope: Match, trees: Trees) -> list[tuple[Match, str]]:
         return [(node, href) for node in scope.css(_LINKS) if (href := link_of(node)) is not None]
     if isinstance(scope, XmlNode):
         return [(node, href) for node in scope.iter("link", "loc", "a") if (href := _xml_link(node))]
+    if isinstance(scope, Text):
+        return [(url, url) for url in (_SPELT_OUT.findall(scope) if scope.links is None else scope.links)]
     if isinstance(scope, str):
         return [(scope, without_entities(scope) if isinstance(scope, Snippet) else scope)] if scope.strip() else []
     if isinstance(scope, list):

@@ -6,6 +6,7 @@ their markup, so they are told apart by `mem_id` and never with == or in.
 
 import html
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -26,6 +27,19 @@ class Snippet(str):
     """A piece of a document's source that a pattern found. It is read as HTML."""
 
     __slots__ = ()
+
+
+class Text(str):
+    """The whole of a text document or a PDF. It is no markup."""
+
+    links: Sequence[str] | None = None
+    """None where they are the URLs that it spells out."""
+
+
+class Rows(list[Any]):
+    """The rows of a CSV file, or some of a source's, each of which counts as a document."""
+
+    is_one_document = False
 
 
 @dataclass(slots=True)

@@ -8,8 +8,10 @@ from zoneinfo import ZoneInfo
 from w3lib.encoding import resolve_encoding
 
 from webant.extraction.asking import LinkFinder
+from webant.extraction.auto import takes_of
 from webant.extraction.cells import label
 from webant.extraction.fields import FieldReader, Setting
+from webant.extraction.nodes import Rows
 from webant.extraction.selecting import Selection
 from webant.language.checks import page_ranks
 from webant.language.css import Css, compile_css
@@ -97,7 +99,10 @@ class Block:
         """The fields that come from the document, and so tell whether two pages have the same results."""
         self.has_outside_key = any(scope.fields[name] not in read for name in key)
         self.cell_labels = [one.query for field in readers for one in field.selectors if one.kind == "cell"]
-        self.fetches = any(isinstance(item, Open | More) for item in walk(owner.filters))
+        self.fetches = any(
+            isinstance(item, Open | More) or (isinstance(item, Field) and item.downloads)
+            for item in walk(owner.filters)
+        )
 
 
 def _page_members(item: Filter) -> set[str]:
@@ -111,17 +116,23 @@ def _as_record(page: Page) -> Page:
     return replace(page, filters=(Record(page.line, (Selector(page.line),), None, None, False, page.filters, "", key),))
 
 
+def listing_page(start: int) -> str:
+    return f"(start {start + 1})"
+
+
 class PagePlan:
     def __init__(self, page: Page, plan: "Plan") -> None:
         rule = plan.rule
         self.page = page
         self.name = page.name
-        self.format = replace(page.format, encoding=page.format.encoding or rule.encoding)
+        self.format = replace(page.format, encoding=page.format.encoding or rule.encoding, takes=takes_of(page.filters))
         self.formats: dict[Open | None, Format] = {None: self.format}
         """Also for the documents of each `open`."""
         for item in walk(page.filters):
             if isinstance(item, Open):
-                self.formats[item] = replace(item.format, encoding=item.format.encoding or self.format.encoding)
+                self.formats[item] = replace(
+                    item.format, encoding=item.format.encoding or self.format.encoding, takes=takes_of(item.filters)
+                )
         self.codec = resolve_encoding(page.format.encoding or "") or plan.codec
         """For the query and form of a start, which has no page to take one from."""
         self.block = Block(page, page, plan)
@@ -145,6 +156,13 @@ class PagePlan:
         makers = Counter(item.name for item in members_of(page.filters, with_fields=False))
         self.sorts_records = any(count > 1 for count in makers.values())
 
+    def reads_as_list(self, rows: Rows) -> bool:
+        """Whether its filters pick the rows out themselves, as from a JSON list. Else it is run once for each."""
+        queries = [
+            one.query for item in self.page.filters for one in item.selectors if one.kind == "json" and not one.source
+        ]
+        return any(query.startswith("[") or (query == "@" and rows.is_one_document) for query in queries)
+
 
 class Plan:
     """`now` has a time zone, and is the moment that relative dates and `today` count from."""
@@ -164,6 +182,11 @@ class Plan:
         self.pages = {page.name: PagePlan(page, self) for page in rule.pages}
         self.kinds = record_kinds(rule, [])
         self.ranks = page_ranks(rule)
+        self.listings = {
+            listing_page(number): start for number, start in enumerate(rule.starts) if start.is_list or start.driver
+        }
+        """The starts whose first documents have to be listed, by the page name of the visits that do that."""
+        self.ranks |= dict.fromkeys(self.listings, -1)
         self.uses_depth = any("depth" in page.page_members for page in self.pages.values())
         self.uses_last_run = self._flow.uses("last_run")
         self.login = PagePlan(_as_record(rule.login.answer), self) if rule.login else None

@@ -49,8 +49,8 @@ class Found(NamedTuple):
 class Problem(NamedTuple):
     """Something to report.
 
-    `kind` is unreadable (a value), rejected or dropped (a record), or, for the link of an `open` or `more`,
-    dead, refused, failed or skipped.
+    `kind` is unreadable (a value), unsaved (a download), rejected or dropped (a record), or, for the link of an
+    `open` or `more`, dead, refused, failed or skipped.
     """
 
     kind: str
@@ -74,13 +74,15 @@ class Extracted:
     """Whether a record's key comes from elsewhere than the document, such as its URL."""
     is_filtered: bool = False
     """Whether an `if` has kept a filter from running."""
+    is_many_documents: bool = False
+    """Whether it was read from rows of a source, so that equal records are duplicates."""
     is_cut: bool = False
     """Whether some of its records were left unread, because the run had reached a limit."""
 
     def packed(self) -> bytes:
         # Most links are a plain GET, whose URL says it all.
         links = [(link.ask.url if link.ask[1:] == ("GET", b"", ()) else link.ask, *link[1:]) for link in self.links]
-        flags = (self.is_blank, self.has_outside_keys, self.is_filtered)
+        flags = (self.is_blank, self.has_outside_keys, self.is_filtered, self.is_many_documents)
         return pack([self.records, links, self.problems, self.fingerprint, *flags])
 
     @classmethod

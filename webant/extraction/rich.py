@@ -1,13 +1,15 @@
 """A match as safe HTML or as Markdown."""
 
 import html
+import re
 
 from selectolax.lexbor import LexborNode
 
 from webant.errors import Unreadable
 from webant.extraction.documents import Document
 from webant.extraction.links import link_of
-from webant.extraction.nodes import Match, XmlNode, parse_html, source_of
+from webant.extraction.nodes import Match, Text, XmlNode, parse_html, source_of
+from webant.values import urls
 from webant.values.codec import text_of
 
 # Elements that mean nothing without their own tags, so that their content alone would not do.
@@ -30,6 +32,9 @@ def safe_html(match: Match, document: Document) -> str:
         # A feed holds its HTML as text, unless it has child elements.
         markup = html.escape(match.text or "") if len(match) else match.text or ""
         markup += "".join(source_of(child) + html.escape(child.tail or "") for child in match)
+    elif isinstance(match, Text):
+        paragraphs = (html.escape(one.strip(), quote=False) for one in re.split(r"\n\s*\n", match))
+        markup = "".join(f"<p>{one}</p>".replace("\n", "<br>") for one in paragraphs if one)
     else:
         markup = text_of(match)
     if "<img" in markup.lower():
@@ -40,7 +45,10 @@ def safe_html(match: Match, document: Document) -> str:
         markup = body.inner_html or ""
 
     def absolute(_: str, name: str, value: str) -> str | None:
-        return document.resolve(value) if name in ("href", "src", "cite") else value
+        if name not in ("href", "src", "cite"):
+            return value
+        # A row has no address that its links could count from.
+        return value if document.base.startswith(urls.SOURCE) else document.resolve(value)
 
     unseen = {"script", "style", "noscript", "iframe", "title", "template"}
     return nh3.clean(markup, attribute_filter=absolute, link_rel=None, clean_content_tags=unseen).strip()

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from selectolax.lexbor import LexborNode
 
 from webant.errors import Unreadable, quoted
+from webant.extraction.auto import read_auto
 from webant.extraction.cells import select_cells
 from webant.extraction.css import select_css
 from webant.extraction.documents import Document
-from webant.extraction.nodes import Match, Snippet, XmlNode, as_markup, attribute_of, source_of
+from webant.extraction.nodes import Match, Snippet, Text, XmlNode, as_markup, attribute_of, source_of
 from webant.extraction.text import visible_text
 from webant.extraction.xpath import select_xpath
 from webant.language.css import compile_css
@@ -45,6 +46,8 @@ class Selection:
         selector = self.selector
         if selector.template:
             return self._spread(selector.template.value(names, document.encoding))
+        if selector.kind == "auto":
+            return self._spread(read_auto(selector.query, scope, document))
         if selector.source:
             scope = look_up(names, selector.source[0])
             for name in selector.source[1:]:
@@ -105,7 +108,7 @@ class Selection:
         if self.pattern is None:
             yield match
         elif not isinstance(match, LexborNode | XmlNode | Snippet):
-            whole = match is document.root and not selector.source
+            whole = match is document.root and not selector.source and not isinstance(match, Text)
             yield from self.pattern.find(document.text if whole else text_of(match))
         elif selector.kind is None:
             yield from map(Snippet, self.pattern.find(document.text if match is document.root else source_of(match)))

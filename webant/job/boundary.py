@@ -1,7 +1,10 @@
 """Which URLs are inside the site."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from webant.values import urls
 
@@ -27,6 +30,8 @@ class Prefix:
 def is_same_site(one: str, other: str) -> bool:
     """Whether two origins differ only by www and by the scheme with its port."""
     (host, port), (other_host, other_port) = urls.host_and_port(one), urls.host_and_port(other)
+    if one[0] != other[0]:
+        return False
     same_scheme = one.startswith("https") == other.startswith("https")
     return host.removeprefix("www.") == other_host.removeprefix("www.") and (port == other_port or not same_scheme)
 
@@ -44,12 +49,22 @@ def is_downgrade(source: str, target: str) -> bool:
 class Boundary:
     """The rule's prefixes or, if it has none, the origins that its starts have led to."""
 
-    def __init__(self, prefixes: Sequence[str]) -> None:
+    def __init__(self, prefixes: Sequence[str], folders: Iterable[Path] = ()) -> None:
+        """`folders` are those that the starts read. Local files elsewhere are outside."""
+        self._folders = [folder.resolve() for folder in folders]
         self._prefixes = [Prefix(url) for url in prefixes]
         self.origins: set[str] = set()
 
     def add_start(self, url: str) -> None:
         self.origins.add(urls.origin(url))
+
+    def add_listed(self, source: str, url: str, *, any_site: bool) -> None:
+        """The URLs of a list are starts too, unless the rule states its boundary."""
+        if not self._prefixes and url.startswith(urls.REMOTE):
+            if any_site:
+                self.add_start(url)
+            elif source.startswith(urls.REMOTE):
+                self.start_redirects(source, url)
 
     def start_redirects(self, source: str, target: str) -> None:
         if is_same_site(urls.origin(source), urls.origin(target)) and not is_downgrade(source, target):
@@ -59,7 +74,20 @@ class Boundary:
         """Whether the URL's origin is that of a prefix or a start."""
         return urls.origin(url) in self.origins or any(prefix.origin == urls.origin(url) for prefix in self._prefixes)
 
+    def local_file(self, url: str) -> Path | None:
+        """The real path of a file: URL, if that is in one of the folders and is not hidden, as .env and .git are."""
+        try:
+            written = os.fsdecode(unquote_to_bytes(url.removeprefix("file://")))
+            path = Path(os.path.realpath(written[1:] if os.name == "nt" else written))
+        except ValueError:
+            return None
+        root = next((folder for folder in self._folders if path.is_relative_to(folder)), None)
+        is_hidden = root is None or any(part.startswith(".") for part in path.relative_to(root).parts)
+        return None if is_hidden else path
+
     def contains(self, url: str) -> bool:
+        if url.startswith(urls.FILE):
+            return self.local_file(url) is not None
         if not self._prefixes:
             return urls.origin(url) in self.origins
         parts = urls.split(urls.one_spelling(url))

@@ -1,12 +1,14 @@
 """Watching and steering a job from another process, and publishing it again."""
 
 import time
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 from webant.errors import Mistake, Trouble
 from webant.job.conclusion import Conclusion
 from webant.job.folder import OpenJob
+from webant.job.params import refuse_missing, with_unstored
 from webant.job.report import Report
 from webant.job.setup import Setup
 from webant.language.model import Rule
@@ -52,22 +54,27 @@ def ask(job: OpenJob, wish: str | None) -> None:
             raise Trouble(f"{job.folder.path} has been asked to stop, and is still running")
 
 
-def export(job: OpenJob, rule: Rule | None, database: str | None) -> Report:
+def export(job: OpenJob, rule: Rule | None, database: str | None, given: Mapping[str, str], file: str | None) -> Report:
     """Bring the targets up to date from the store. `rule` may publish elsewhere than the job's own."""
     own = job.rule()
     if rule and rule.reading_digest != own.reading_digest:
         raise Mistake(f"{rule.file} reads other things than the job's rule did; change only <publish>, or run it")
-    rule, options = rule or own, job.options()
+    rule, options = rule or own, job.options().with_database(database)
+    needed = {name for one in rule.publishes for name in one.granted}
+    params = with_unstored(
+        rule, job.launch.params, given, (file or options.params_file) if needed - job.launch.params.keys() else None
+    )
+    refuse_missing(rule, params, among=needed)
     with job.folder.lock():
         run = job.runs.last() or job.run
         setup = Setup(
             replace(rule, login=None),
-            job.launch.params,
+            params,
             options,
             started=run.started,
             last_run=job.runs.last_complete(run),
         )
-        conclusion = Conclusion(setup, job.folder, replace(options, database=database or options.database), job.db, run)
+        conclusion = Conclusion(setup, job.folder, options, job.db, run)
         report = Report.begin(rule, job.folder.path, run, resumed=False)
         with closing(conclusion.publisher):
             conclusion.settle(report, reached_end=False)

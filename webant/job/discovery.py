@@ -3,13 +3,14 @@
 from itertools import islice
 
 from webant.errors import Unreadable
-from webant.extraction.plan import Plan
+from webant.extraction.plan import Plan, listing_page
 from webant.extraction.results import Ask, Extracted, Link
 from webant.job.chains import ENDED, Turn
 from webant.job.site import Site, visit_key
 from webant.job.starts import Starts
 from webant.store.runs import Progress
 from webant.store.visits import Before, Outcome, Skip, StartPlace, Visit
+from webant.values import urls
 
 Discovered = list[tuple[Visit, Skip | None]]
 _REMEMBERED = 50_000
@@ -43,10 +44,11 @@ class Discovery:
         request = self._site.request_key(ask)
         # A step of an open-ended range decides on the next, and a form's values are not in its request.
         apart = start.form or self._starts.is_open_ended(place)
-        key = visit_key(request, start.page, [values, place] if apart else values)
-        if skip is None:
+        page = listing_page(place.start) if listing_page(place.start) in self._plan.listings else start.page
+        key = visit_key(request, page, [values, place] if apart else values)
+        if skip is None and ask.url.startswith(urls.REMOTE):
             self._site.boundary.add_start(ask.url)
-        visit = Visit(key, request, ask, start.page, 0, start.line, values, follows=follows, start=place)
+        visit = Visit(key, request, ask, page, 0, start.line, values, follows=follows, start=place)
         return [(visit, skip or self._site.stopped(ask.url))]
 
     def after(self, visit: Visit, extracted: Extracted | None, outcome: Outcome) -> Discovered:
@@ -70,13 +72,18 @@ class Discovery:
 
     def _link(self, link: Link, parent: Visit, source: str, turn: Turn, found: Discovered) -> int | None:
         """The key of the link's visit, unless it is skipped for good."""
-        depth = parent.depth + 1
+        is_listed = parent.page in self._plan.listings
+        depth = parent.depth + (not is_listed)
         if not link.values and (known := self._recent.get((link.ask, link.page))) and known[1] <= depth:
             return known[0] or None
-        skip = self._site.refusal(link.ask.url, source) or (Skip(ENDED, link.line, True) if turn.ends(link) else None)
+        refusal = self._site.listed_refusal if is_listed else self._site.refusal
+        skip = refusal(link.ask.url, source) or (Skip(ENDED, link.line, True) if turn.ends(link) else None)
         values = {} if skip else link.values
         request = self._site.request_key(link.ask)
         key = visit_key(request, link.page, values)
+        if link.ask.url.startswith(urls.SOURCE):
+            # All of a source's rows take the place of all that it gave before, wherever their bundles end.
+            request = self._site.request_key(Ask(link.ask.url.partition("?")[0]))
         if not values and not (skip and skip.is_provisional):
             if len(self._recent) >= _REMEMBERED:
                 self._recent.clear()

@@ -1,10 +1,12 @@
 """A job folder: its lock, its store, and what its last run was started with."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
@@ -20,9 +22,23 @@ _LOCK_SECONDS = 0.5
 
 
 class JobFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.store = path / "state.db"
+    """A dry run has its own files in `work`, and reads those in `path` only."""
+
+    def __init__(self, path: Path, work: Path | None = None) -> None:
+        self.path, self.work = path, work or path
+        self.store, self.spool, self.parts = (self.work / name for name in ("state.db", ".spool", ".parts"))
+
+    @contextmanager
+    def copied(self) -> Iterator["JobFolder"]:
+        """The same job, with a copy of its store in a temporary folder."""
+        with TemporaryDirectory(prefix="webant-") as work:
+            copy = JobFolder(self.path, Path(work))
+            if self.store.is_file():
+                with closing(sqlite3.connect(self.store)) as own, closing(sqlite3.connect(copy.store)) as other:
+                    own.backup(other)
+            if self.spool.is_dir():
+                shutil.copytree(self.spool, copy.spool)
+            yield copy
 
     def explained(self) -> AbstractContextManager[None]:
         """Raises Trouble for a fault of the disk or the store."""

@@ -11,14 +11,14 @@ from webant.targets.driver import KEYLESS
 from webant.values.codec import Value, identity_of, is_empty, to_json
 
 
-def digests(records: Iterable[Found]) -> list[tuple[bytes, bytes]]:
+def digests(records: Iterable[Found], *, is_one_page: bool = True) -> list[tuple[bytes, bytes]]:
     """The MD5 and the JSON of each of one page's records. Equal ones without a key are told apart by their number."""
     equals: Counter[bytes] = Counter()
     found = []
     for record in records:
         data = to_json(record.fields)
         digest = md5(to_json([record.name, record.key]) + data).digest()
-        if record.key is None:
+        if record.key is None and is_one_page:
             equals[digest] += 1
             if equals[digest] > 1:
                 digest = md5(digest + str(equals[digest]).encode()).digest()

@@ -1,10 +1,12 @@
 """Finds the rule that the operator named."""
 
 from collections.abc import Iterator
+from functools import partial
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from webant.drivers.checking import check_plug_ins
 from webant.errors import Mistake, quoted, suggestion
 from webant.language.markup import LARGEST_RULE
 from webant.language.model import Rule
@@ -13,19 +15,18 @@ from webant.language.reading import read_rule
 
 def load_rule(given: str, *, needs_publish: bool = True) -> Rule:
     """`given` is a path, the name of a rule in ./rules or a built-in one, an https URL, or the XML itself."""
+    read = partial(read_rule, needs_publish=needs_publish, also=check_plug_ins)
     if given.lstrip("\ufeff \t\r\n").startswith("<"):
-        return read_rule(given, needs_publish=needs_publish)
+        return read(given, "rule")
     if given.lower().startswith(("http://", "https://")):
-        return read_rule(_download(given), given, needs_publish=needs_publish)
+        return read(_download(given), given)
     try:
         file = _find(given)
         with file.open("rb") as opened:
             source = opened.read(LARGEST_RULE + 1)
     except OSError as error:
         raise Mistake(f"the rule {quoted(given)} cannot be read: {error.strerror}") from error
-    return read_rule(
-        source, str(file) if isinstance(file, Path) and not file.is_absolute() else given, needs_publish=needs_publish
-    )
+    return read(source, str(file) if isinstance(file, Path) and not file.is_absolute() else given)
 
 
 def _named_rules() -> Iterator[Traversable]:

@@ -4,7 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from webant.drivers.addresses import is_loopback
+from webant.errors import Mistake
+from webant.job.places import settled_database
 from webant.language.model import Limits
+from webant.values.databases import without_password
 
 CONCURRENCY = 4
 MOST_A_RULE_MAY_ASK = 8
@@ -17,6 +20,8 @@ class Options:
     params_file: str | None = None
     allow: tuple[str, ...] = ()
     database: str | None = None
+    lacks_password: bool = False
+    """Whether `database` had one, which was not stored."""
     concurrency: int | None = None
     delay: float | None = None
     fresh: bool = False
@@ -27,11 +32,24 @@ class Options:
 
     def for_later(self) -> "Options":
         """As `webant resume` needs them, from any folder."""
-        database = self.database
-        if database and database.startswith("sqlite:///"):
-            database = f"sqlite:///{Path(database.removeprefix('sqlite:///')).resolve()}"
+        whole = self.database and settled_database(self.database)
+        database = whole and without_password(whole)
         file = self.params_file and str(Path(self.params_file).resolve())
-        return replace(self, out=None, params_file=file, database=database, fresh=False, retry=False)
+        return replace(
+            self,
+            out=None,
+            params_file=file,
+            database=database,
+            lacks_password=database != whole,
+            fresh=False,
+            retry=False,
+        )
+
+    def with_database(self, given: str | None) -> "Options":
+        """Stored options, with a --db that was given again."""
+        if self.lacks_password and not given:
+            raise Mistake(f"the password of {self.database} is not stored; give --db again, with it")
+        return replace(self, database=given or self.database, lacks_password=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """The operator's values for a rule's params."""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
 from webant.errors import Mistake, nearest, quoted
@@ -31,15 +31,16 @@ def typed_params(rule: Rule, given: Mapping[str, str], file: str | None, also: I
     return typed | dict(given)
 
 
-def refuse_missing(rule: Rule, typed: Mapping[str, str]) -> None:
+def refuse_missing(rule: Rule, typed: Mapping[str, str], among: Container[str] | None = None) -> None:
     missing = [param for param in rule.params if param.name not in typed and param.default is None]
+    missing = [param for param in missing if among is None or param.name in among]
     if missing:
         raise Mistake(
             "\n".join(
                 f'{rule.file}:{param.line}: the param "{param.name}" has no value; '
                 + (
                     f"put {param.name}=... in a file, and name that with --params"
-                    if param.type == "secret"
+                    if param.type in ("secret", "database")
                     else f"give it as {param.name}=... (-a {param.name}=... to scrapy) or in a --params file"
                 )
                 for param in missing
@@ -73,3 +74,14 @@ def read_params_file(path: Path) -> dict[str, str]:
     if faults:
         raise Mistake("\n".join(f"{path}:{fault.line}: {fault.message}" for fault in faults))
     return params
+
+
+def with_unstored(rule: Rule, stored: Mapping[str, str], given: Mapping[str, str], file: str | None) -> dict[str, str]:
+    """A run's stored params, and those that it could not store: secrets, and databases with a password."""
+    unstored = {*rule.params_of("secret"), *rule.params_of("database")} - stored.keys()
+    for name in given.keys() - unstored:
+        raise Mistake(
+            f'only secrets can be given here, and "{name}" is none; webant run starts a run with other params'
+        )
+    found = typed_params(rule, given, file if unstored - given.keys() else None)
+    return {**stored, **{name: found[name] for name in unstored & found.keys()}}

@@ -19,7 +19,8 @@ from selectolax.lexbor import LexborNode
 
 from webant.errors import Unreadable
 from webant.extraction.documents import Document, TooMuch
-from webant.extraction.extract import Lack, Need, extract
+from webant.extraction.extract import extract
+from webant.extraction.needs import Answer, Need
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Extracted
 from webant.language.weights import HEAVY
@@ -34,7 +35,7 @@ _LONG_TAG = re.compile(r"<[a-zA-Z](?:[^<>\s]*+\s++){2000}")
 _DEEP = " > ".join("*" * 60)
 _turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
-Fetch = Callable[[list[Need]], Awaitable[list[Document | Lack]]]
+Fetch = Callable[[list[Need]], Awaitable[list[Answer]]]
 
 
 class _Overtime(BaseException):
@@ -54,7 +55,7 @@ async def read_page(
 ) -> Extracted:
     """Extract from a parsed document. Raises TooMuch and Unreadable."""
     reading = extract(plan, document, names, depth, has_enough)
-    answers: list[Document | Lack] | None = None
+    answers: list[Answer] | None = None
     allowed, used, is_risky = READ_SECONDS, 0.0, plan.weight >= HEAVY
 
     def step() -> list[Need] | Extracted:
@@ -66,8 +67,9 @@ async def read_page(
 
     while True:
         for one in [document] if answers is None else answers:
+            allowed += _READ_SECONDS_PER_DOCUMENT
             if isinstance(one, Document):
-                allowed += _READ_SECONDS_PER_DOCUMENT + READ_SECONDS_PER_MB * len(one.text) / 1e6
+                allowed += READ_SECONDS_PER_MB * len(one.text) / 1e6
                 is_risky = is_risky or (plan.weight > 1 and (_is_large(one) or _is_deep(one)))
         try:
             if is_risky and not await _survives(lambda: pack(getattr(step(), "records", None)), allowed - used):
@@ -88,7 +90,7 @@ async def read_page(
 def _is_large(document: Document) -> bool:
     """Whether the parser, which is quadratic in nesting and in attributes, could take seconds."""
     text = document.text
-    if len(text) < 10_000 or text.lstrip()[:1] in "{[":
+    if len(text) < 10_000 or document.media or text.lstrip()[:1] in "{[":
         return False
     tags = text.count("<")
     if tags > 40_000 or (tags > 2000 and tags - 2 * text.count("</") > 2000):

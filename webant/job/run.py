@@ -1,6 +1,7 @@
 """One run of a rule in its job folder, from taking the lock to the report."""
 
 import math
+import shutil
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
@@ -16,11 +17,14 @@ from webant.job.folder import JobFolder
 from webant.job.frontier import Frontier
 from webant.job.options import Options
 from webant.job.params import refuse_missing, typed_params
+from webant.job.places import refuse_loops
 from webant.job.publishing import check_targets
 from webant.job.report import Report
 from webant.job.setup import Setup
+from webant.job.shelves import Shelves
 from webant.language.model import Rule
 from webant.store.database import connect, transaction
+from webant.store.downloads import DownloadStore
 from webant.store.records import RecordStore
 from webant.store.runs import Launch, Progress, RunStore, StoredRun
 from webant.store.visits import Fetched, Memory, Version, Visit, VisitStore
@@ -40,6 +44,11 @@ class Run:
         refuse_missing(rule, typed)
         draft = Setup(rule, typed, options)
         self.folder = JobFolder(Path(options.out or Path("out", rule.name)))
+        draft.starts.check_sources()
+        refuse_loops(
+            rule, draft.grants.folders, draft.grants.databases, self.folder.path, self.folder.database(options)
+        )
+        self.is_dry = options.dry_run
         check_targets(draft.plan, self.folder.path, self.folder.database(options), draft.grants)
         self.report: Report | None = None
         self.trouble: str | None = None
@@ -48,10 +57,16 @@ class Run:
         self.is_finished = False
         self._uncommitted: set[bytes] = set()
         with ExitStack() as resources, self.folder.explained():
-            resources.enter_context(self.folder.lock())
+            if self.is_dry:
+                self.folder = resources.enter_context(self.folder.copied())
+            else:
+                resources.enter_context(self.folder.lock())
             db = self._db = resources.enter_context(closing(connect(self.folder.store)))
             runs = self._runs = RunStore(db)
             self.stored = self._begin(draft, options)
+            for stale in [self.folder.parts] + [self.folder.spool] * (not self.is_resumed):
+                shutil.rmtree(stale, ignore_errors=True)
+            resources.callback(shutil.rmtree, self.folder.parts, ignore_errors=True)
             setup = Setup(
                 rule,
                 typed,
@@ -66,6 +81,7 @@ class Run:
                 rule.reading_digest, [item.line for item in rule.filters()], self.stored.params, __version__
             )
             self._visits = VisitStore(db, self.stored)
+            self.shelves = Shelves(self.folder, setup.grants.folders, DownloadStore(db), is_dry=self.is_dry)
             self.conclusion = Conclusion(setup, self.folder, options, db, self.stored)
             self.publisher = self.conclusion.publisher
             resources.callback(self.publisher.close)
@@ -112,7 +128,8 @@ class Run:
         )
 
     def _recipe_of(self, visit: Visit) -> str:
-        return f"{self._recipe} {visit.depth}" if "depth" in self.plan.pages[visit.page].page_members else self._recipe
+        plan = self.plan.pages.get(visit.page)
+        return f"{self._recipe} {visit.depth}" if plan and "depth" in plan.page_members else self._recipe
 
     def memory_of(self, visit: Visit, documents: list[Fetched], extracted: Extracted) -> Memory:
         """One that gave nothing or had a problem counts as checked long ago, so that `revisit` does not keep it."""
@@ -148,6 +165,8 @@ class Run:
                 if self.reached_end and not troubles:
                     self.conclusion.finish(1 if report.failures else 0)
                     self.is_finished = True
+                    if not report.pages["failed"]:
+                        shutil.rmtree(self.folder.spool, ignore_errors=True)
         except Trouble as trouble:
             troubles.append(str(trouble))
         report.seconds = round(self.frontier.seconds, 2)
@@ -165,7 +184,7 @@ class Run:
             report.status, report.exit_code = status, 1
         # On a full disk the summary still says what happened.
         with suppress(OSError):
-            report.save(self.folder.path)
+            report.save(self.folder.work)
 
     def close(self) -> None:
         self._resources.close()

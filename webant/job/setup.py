@@ -9,10 +9,12 @@ from webant.drivers.grants import Grants
 from webant.extraction.asking import SEAL
 from webant.extraction.plan import Plan
 from webant.job.options import Options, Pace
+from webant.job.places import settled_params, source_folders
 from webant.job.secrets import Secrets
 from webant.job.site import Site
 from webant.job.starts import Starts
 from webant.language.model import Rule
+from webant.values.databases import without_password
 
 
 def now() -> datetime:
@@ -36,17 +38,25 @@ class Setup:
         last_run: datetime | None = None,
         also_start: str | None = None,
     ) -> None:
+        typed = settled_params(rule, typed)
         hidden = {name: value for name, value in typed.items() if name in rule.secrets}
-        self.typed = {name: value for name, value in typed.items() if name not in hidden}
-        self.params = {param.name: param.default for param in rule.params if param.type != "secret"} | self.typed
-        secrets = Secrets(hidden, rule.secrets, salt)
-        names = {**self.params, SEAL: secrets.stand_ins} if rule.secrets else self.params
-        self.plan = Plan(rule, names, started or now(), last_run)
-        self.starts = Starts(self.plan)
-        also = [also_start] if also_start else []
-        guard = AddressGuard([*self.typed.values(), *also], options.allow)
-        self.site = Site(self.plan, guard, secrets, [*self.starts.first_urls, *also])
         folders = {name: Path(typed[name]) for name in rule.params_of("folder") if name in typed}
         databases = {name: typed[name] for name in rule.params_of("database") if name in typed}
+        texts = {name: value for name, value in typed.items() if name not in {*hidden, *folders, *databases}}
+        places = {name: without_password(typed[name]) for name in databases} | {name: typed[name] for name in folders}
+        self.typed = texts | {name: value for name, value in places.items() if value == typed[name]}
+        """What may be stored."""
+        names = {param.name: param.default for param in rule.params if param.type == "text"} | texts
+        self.params = names | places
+        """What tells one run's params from another's."""
+        secrets = Secrets(hidden, rule.secrets, salt)
+        self.plan = Plan(
+            rule, {**names, SEAL: secrets.stand_ins} if rule.secrets else names, started or now(), last_run
+        )
+        also = [also_start] if also_start else []
+        guard = AddressGuard([*texts.values(), *also], options.allow)
         self.grants = Grants(self.plan.names, hidden, folders, databases, guard)
+        self.starts = Starts(self.plan, self.grants)
+        read = [folders[name] for name in source_folders(rule) if name in folders]
+        self.site = Site(self.plan, guard, secrets, [*self.starts.first_urls, *also], read)
         self.pace = Pace(options, rule.limits)

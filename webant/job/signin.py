@@ -11,8 +11,8 @@ from webant.errors import Trouble, Unreadable
 from webant.extraction.asking import SEAL, make_ask, render_headers, submit_on
 from webant.extraction.css import css_nodes
 from webant.extraction.documents import Document
-from webant.extraction.extract import Lack, Need
 from webant.extraction.links import forwards_of
+from webant.extraction.needs import offline
 from webant.extraction.nodes import XmlNode
 from webant.extraction.plan import Plan
 from webant.extraction.results import Ask
@@ -135,7 +135,7 @@ class SignIn:
         """Where an answer that only says "welcome, one moment" sends a browser."""
         if self.login.ok and not _matches(self.login.ok, answer):
             for href in forwards_of(answer.root, answer.headers.get("refresh")):
-                if (url := urls.fetchable(answer.resolve(href))) and (self.is_for(url) or self._boundary.contains(url)):
+                if (url := answer.link(href)) and (self.is_for(url) or self._boundary.contains(url)):
                     return Ask(url)
         return None
 
@@ -170,11 +170,7 @@ class SignIn:
             raise self.failure(f"the site asks for it again; {remedy}")
         if self.login.tokens:
             assert self._plan.login
-
-            async def nothing(_: list[Need]) -> list[Document | Lack]:
-                return []
-
-            read = await read_page(self._plan.login, answer, self._names, 0, nothing)
+            read = await read_page(self._plan.login, answer, self._names, 0, offline)
             if not read.records:
                 raise self.failure(f"the answer lacks {' or '.join(self.login.tokens)}; {remedy}")
             self._secrets.learn(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from fnmatch import translate
 from hashlib import blake2b
+from pathlib import Path
 from urllib.parse import unquote
 
 from webant.drivers.addresses import AddressGuard
@@ -24,6 +25,7 @@ from webant.values import urls
 from webant.values.codec import Value, pack, text_of
 
 OUTSIDE = "outside the boundary"
+OUTSIDE_FOLDER = "outside the folder, or hidden"
 LONGEST_URL = 8000
 _TRAP_REPEATS = 4
 _IN_A_ROW = re.compile(r"((?:/[^/]+){0,3}?/[^/]*[A-Za-z%][^/]*(?:/[^/]+){0,3}?)\1{3}/")
@@ -36,18 +38,20 @@ _SIGNS_OUT = re.compile(
 
 
 class Site:
-    def __init__(self, plan: Plan, guard: AddressGuard, secrets: Secrets, start_urls: Sequence[str]) -> None:
+    def __init__(
+        self, plan: Plan, guard: AddressGuard, secrets: Secrets, start_urls: Sequence[str], folders: Sequence[Path] = ()
+    ) -> None:
         rule = self._rule = plan.rule
         self.guard = guard
         self.secrets = secrets
-        self._names = plan.names
+        self._names, self.encoding = plan.names, rule.encoding
         prefixes = []
         for prefix in rule.boundary:
             if written := self._filled(prefix.url, prefix.line):
                 if problem := url_problem(written):
                     raise FaultyRule(rule.file, [Fault(prefix.line, problem)])
                 prefixes.append(urls.absolute(written) or "")
-        self.boundary = Boundary(prefixes)
+        self.boundary = Boundary(prefixes, folders)
         for url in start_urls:
             self.boundary.add_start(url)
         self.sign_in = SignIn(rule.login, plan, secrets, self.boundary, start_urls) if rule.login else None
@@ -59,7 +63,7 @@ class Site:
         for header in rule.headers:
             self._filled(header.value, header.line)
         self._ignored = re.compile("|".join(map(translate, rule.ignored)), re.IGNORECASE) if rule.ignored else None
-        self._codec = plan.codec
+        self.codec = plan.codec
 
     def headers(self, url: str, left_out: Collection[str] = ()) -> tuple[tuple[str, str], ...]:
         """What the rule and its login add to a request, but for the headers that use a name in `left_out`."""
@@ -81,9 +85,9 @@ class Site:
 
     def stopped(self, url: str) -> Skip | None:
         """The stop-list sees a URL both as it is sent and as people read it."""
-        if not (self._stop_texts or self._stop_patterns):
+        if not (self._stop_texts or self._stop_patterns) or url.startswith(urls.SOURCE):
             return None
-        for spelling in {url, unquote(url), unquote(url, self._codec)} if "%" in url else (url,):
+        for spelling in {url, unquote(url), unquote(url, self.codec)} if "%" in url else (url,):
             for text, line in self._stop_texts:
                 if text in spelling:
                     return Skip("stop-list", line)
@@ -98,10 +102,17 @@ class Site:
     def refusal(self, url: str, source: str) -> Skip | None:
         """Why a link on the page at `source` is not to be requested."""
         if not self.boundary.contains(url):
-            return self.outside
+            return Skip(OUTSIDE_FOLDER) if url.startswith(urls.FILE) else self.outside
         if self.sign_in and _SIGNS_OUT.search(url, len(urls.origin(url))):
             return Skip("it would sign out", self.sign_in.login.line)
         return self.stopped(url) or trap(url, source)
+
+    def listed_refusal(self, url: str, source: str) -> Skip | None:
+        """The same for an entry of a list. One that could send the rule's secrets anywhere does not widen the site."""
+        if url.startswith(urls.SOURCE):
+            return None
+        self.boundary.add_listed(source, url, any_site=not (self._rule.secrets or self.sign_in))
+        return self.refusal(url, url)
 
     def request_key(self, ask: Ask) -> int:
         url = urls.comparable(ask.url, self._ignored)

@@ -3,22 +3,27 @@
 import mimetypes
 import os
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from webant.errors import Mistake, Trouble, Unreadable, quoted, suggestion
 from webant.extraction.documents import Document, TooMuch
-from webant.extraction.extract import Lack, Need
+from webant.extraction.needs import offline
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Extracted
+from webant.job.bodies import Body
+from webant.job.files import TELLING, hold_file, kind_for
 from webant.job.options import Options
 from webant.job.params import refuse_missing, typed_params
 from webant.job.reading import parse, read_page
 from webant.job.setup import Setup
 from webant.language.checks import url_problem
-from webant.language.model import Rule
+from webant.language.model import Rule, Takes
 from webant.language.names import NameFlow
+from webant.media.reading import MediaReader
 from webant.store.visits import Skip
 from webant.values import urls
 from webant.values.codec import Value, is_empty
@@ -80,6 +85,15 @@ class Trial:
         self._start_urls = setup.starts.first_urls
         self._base = self.url or next(iter(self._start_urls), _NO_SITE)
         self.site.boundary.add_start(self._base)
+        self._candidates = [self.plan.pages[page]] if page else list(self.plan.pages.values())
+        self.takes = reduce(or_, (one.format.takes for one in self._candidates))
+        if any(Takes.UNPARSED not in one.format.takes for one in self._candidates):
+            self.takes &= ~Takes.UNPARSED
+
+    def page_for_file(self, kind: str) -> PagePlan:
+        """Of the pages that take a PDF, an MP3 or another file, the one that takes the least else."""
+        taking = [one for one in self._candidates if Takes[kind.upper()] in one.format.takes]
+        return min(taking, key=lambda one: len(one.format.takes))
 
     async def choose_page(self, body: bytes, content_type: str, url: str) -> PagePlan:
         """The page that was asked for, or else the one that reads the most from this document."""
@@ -97,22 +111,26 @@ class Trial:
         return pages[max(worth, key=worth.__getitem__)]
 
     async def _read_offline(self, plan: PagePlan, body: bytes, content_type: str, url: str) -> Extracted:
-        async def nothing(needs: list[Need]) -> list[Document | Lack]:
-            return [Lack("skipped", "a saved page's links are not opened")] * len(needs)
-
         document = Document(url, body, content_type, format=plan.format)
         await parse(document)
-        return await read_page(plan, document, self.plan.names, 0, nothing)
+        return await read_page(plan, document, self.plan.names, 0, offline)
 
     async def read_file(self) -> Tried:
         """The file stands for a page at the rule's first start URL. Nothing is fetched."""
+        content_type, path = mimetypes.guess_type(self._place)[0] or "", Path(self._place)
         try:
-            body = Path(self._place).read_bytes()
+            with path.open("rb") as file:
+                kind = kind_for(start := file.read(TELLING), content_type, self._place, self.takes)
+                body = b"" if kind else start + file.read()
         except OSError as error:
             raise Mistake(
                 f"{quoted(self._place)} cannot be read: {error.strerror}; name a saved page or a whole URL"
             ) from error
-        content_type = mimetypes.guess_type(self._place)[0] or ""
+        if kind:
+            plan, document = self.page_for_file(kind), Document(path.resolve().as_uri(), b"")
+            with closing(MediaReader()) as reader:
+                await hold_file(document, Body(path), kind, plan.format, reader)
+            return self.tried(self._place, plan, await read_page(plan, document, self.plan.names, 0, offline))
         plan = await self.choose_page(body, content_type, self._base)
         try:
             return self.tried(self._place, plan, await self._read_offline(plan, body, content_type, self._base))

@@ -1,6 +1,7 @@
 """What became of a URL, which line of the rule decided that, and how the run got there."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from webant.errors import Mistake
 from webant.extraction.results import Ask
@@ -39,7 +40,9 @@ class Fate:
 def why(job: OpenJob, given: str) -> tuple[str, list[Fate]]:
     """The URL as it is requested, and a fate for each visit to it in the last run that met it."""
     setup = Setup(replace(job.rule(), login=None), job.launch.params, job.options(), started=job.run.started)
-    if problem := url_problem(given):
+    if "://" not in given and Path(given).exists():
+        given = Path(given).resolve().as_uri()
+    if not given.startswith((urls.FILE, urls.SOURCE)) and (problem := url_problem(given)):
         raise Mistake(problem)
     site, trail = setup.site, Trail(job.db)
     spellings = list(

@@ -275,7 +275,8 @@ def _filter(element: Element) -> model.Filter:
             *common,
             name=element.get("name") or "",
             reading=element.get("as") or "text",
-            type=element.get("type"),
+            type=element.get("type")
+            or ("date" if element.get("auto") == "date" and not common[1][0].has_pattern else None),
             format=element.get("format"),
             locale=element.get("locale"),
             all=element.get("all") == "true",

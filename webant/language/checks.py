@@ -60,7 +60,7 @@ def check_references(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault
 def check_requests(rule: Rule) -> Iterator[Fault]:
     if not rule.starts:
         yield Fault(rule.line, 'the rule has no start; add <start url="https://..." page="..."/>')
-    for line, url in [(start.line, start.url) for start in rule.starts] + [
+    for line, url in [(start.line, start.url) for start in rule.starts if not start.folder] + [
         (one.line, one.url) for one in rule.boundary
     ]:
         if url.is_literal and url.source and (problem := url_problem(url.source)):
@@ -69,7 +69,6 @@ def check_requests(rule: Rule) -> Iterator[Fault]:
         yield from _repeats("range", ((item.line, item.name) for item in start.ranges))
         for item in [item for item in start.ranges if item.last is None][1:]:
             yield Fault(item.line, 'only one range of a start can be open-ended; add to="..."')
-        used = start.url.names.union(*(pair.value.names for pair in start.sending.pairs))
         for item in start.ranges:
             bounds = [one for one in (item.first, item.last, item.step) if one]
             try:
@@ -77,7 +76,7 @@ def check_requests(rule: Rule) -> Iterator[Fault]:
                     Counter(item, {})
             except Unreadable as error:
                 yield Fault(item.line, str(error))
-            if item.name and start.url.source and item.name not in used:
+            if item.name and (start.url.source or start.options) and item.name not in start.names:
                 yield Fault(item.line, f'the start does not use "{item.name}"; put {{{{ {item.name} }}}} in its url')
         yield from _check_sending(start.line, start.sending)
     for link in rule.filters():
@@ -92,7 +91,12 @@ def check_requests(rule: Rule) -> Iterator[Fault]:
 def url_problem(text: str) -> str | None:
     """Why this cannot be a start URL or a prefix."""
     if urls.absolute(text) is None:
-        return f"{quoted(text)} is not an http or https URL; write it whole, as in https://example.org/"
+        remedy = (
+            'grant a folder, and name it with folder="..."'
+            if text.startswith("file:")
+            else "write it whole, as in https://example.org/"
+        )
+        return f"{quoted(text)} is not an http, https, ftp or ftps URL; {remedy}"
     if re.match(r"\s*\w+://[^/?#]*@", text):
         return 'the URL holds a user name or password; give them in <login type="basic">'
     return None

@@ -1,9 +1,12 @@
 """A rule as frozen data. Every node knows its line, and is equal only to itself."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Flag, auto
 from typing import TypeAlias
 
+from webant.language.queries import names_bound_in
 from webant.language.templates import Template
 
 
@@ -64,6 +67,19 @@ class Sending:
         return bool(self.queries or self.data or self.body)
 
 
+class Takes(Flag):
+    """The bodies that some filter can use, beyond documents of text."""
+
+    DOCUMENT = 0
+    PDF = auto()
+    MP3 = auto()
+    OTHER = auto()
+    UNPARSED = auto()
+    """Any, since nothing looks inside."""
+    BYTES = auto()
+    """Any, in memory."""
+
+
 @dataclass(frozen=True)
 class Format:
     """What a rule says about a document. The document itself tells the rest."""
@@ -73,6 +89,7 @@ class Format:
     delimiter: str | None = None
     header: int | None = None
     """The line of a CSV's column names, or 0 if it has none."""
+    takes: Takes = Takes.DOCUMENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,6 +248,19 @@ class Start:
     is_plug_in: bool = False
     """Whether the rule names the driver itself."""
 
+    @property
+    def bound_names(self) -> list[str]:
+        """Those that its query binds."""
+        queries = (pair.value.source for pair in self.options if pair.name == "query" and not self.is_plug_in)
+        return [name for query in queries for name in names_bound_in(query)]
+
+    @property
+    def names(self) -> frozenset[str]:
+        """All that its request or its source uses."""
+        return self.url.names.union(
+            self.bound_names, *(pair.value.names for pair in (*self.sending.pairs, *self.options))
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Prefix:
@@ -296,6 +326,17 @@ class Publish:
     headers: tuple[Pair, ...] = ()
     options: tuple[Pair, ...] = ()
     is_plug_in: bool = False
+
+    @property
+    def granted(self) -> set[str]:
+        """The names in it that may be those of secrets, databases or folders."""
+        pairs = (*self.headers, *self.options)
+        written = (
+            self.database or "",
+            self.folder or "",
+            *re.findall(r"[\w-]+", self.destination if self.driver == "url" else ""),
+        )
+        return {*written, *(name for pair in pairs for name in (pair.value.source, *pair.value.names))}
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ class NameFlow:
         self.rule = rule
         self.faults: list[Fault] = []
         self.used: set[Field] = set()
-        self.everywhere = {*CLOCK_NAMES, *(param.name for param in rule.params), *rule.secrets}
+        self.everywhere = {*CLOCK_NAMES, *rule.params_of("text"), *rule.secrets}
         # For each page, the names it takes from whatever leads to it, with the lines that use them.
         self._needs: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
         self._follows: list[tuple[Page, Follow, dict[str, Field]]] = []
@@ -39,6 +39,7 @@ class NameFlow:
             *((prefix.line, prefix.url) for prefix in rule.boundary),
             *((stop.line, stop.text) for stop in rule.stops),
             *((header.line, header.value) for header in rule.headers),
+            *((pair.line, pair.value) for publish in rule.publishes for pair in publish.options),
         ):
             self.check_known(line, template, ())
 
@@ -127,6 +128,12 @@ class NameFlow:
         self.check_known(start.line, start.url, ranges)
         for pair in start.sending.pairs:
             self.check_known(pair.line, pair.value, ranges)
+        for pair in start.options:
+            self.check_known(pair.line, pair.value, ranges)
+        for name in start.bound_names:
+            self._used_outside.add(name)
+            if name not in self.everywhere and name not in ranges:
+                self.faults.append(Fault(start.line, self._unknown(name, {*self.everywhere, *ranges})))
         for item in start.ranges:
             for template in (item.first, item.last, item.step):
                 for name in template.names.intersection(ranges) - self.everywhere if template else ():
@@ -152,8 +159,10 @@ class NameFlow:
                     message = self._unknown(name, {*self.everywhere, *ranges, *elsewhere, *self._in_sight[line]})
                 self.faults.append(Fault(line, message))
 
-    @staticmethod
-    def _unknown(name: str, known: set[str]) -> str:
+    def _unknown(self, name: str, known: set[str]) -> str:
+        for type, attribute in (("folder", "folder"), ("database", "db")):
+            if name in self.rule.params_of(type):
+                return f'the {type} "{name}" is no value to read; grant it by its name, as in {attribute}="{name}"'
         if name == PAGE:
             return "there is no page here yet; use a param instead"
         if name == "page":

@@ -1,7 +1,7 @@
 """Reads a rule and finds all its faults at once."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from webant.errors import nearest
 from webant.language import checks
@@ -12,13 +12,23 @@ from webant.language.model import Follow, Rule, Start
 from webant.language.names import NameFlow
 from webant.language.records import MISSING_SINCE, record_kinds
 from webant.language.secrecy import check_login, check_secrets
+from webant.language.sources import check_sources
 from webant.language.structure import check_structure
 
 MOST_ELEMENTS = 2000
 
 
-def read_rule(source: bytes | str, file: str = "rule", *, needs_publish: bool = True) -> Rule:
-    """The rule, or FaultyRule. `needs_publish` is off where records have another way out, such as Scrapy's -O."""
+def read_rule(
+    source: bytes | str,
+    file: str = "rule",
+    *,
+    needs_publish: bool = True,
+    also: Callable[[Rule], Iterable[Fault]] = lambda _: (),
+) -> Rule:
+    """The rule, or FaultyRule. `needs_publish` is off where records have another way out, such as Scrapy's -O.
+
+    `also` finds faults that the rule alone does not show.
+    """
     faults: list[Fault] = []
     root = read_markup(source, faults)
     if root and root.tag != "rule":
@@ -33,6 +43,7 @@ def read_rule(source: bytes | str, file: str = "rule", *, needs_publish: bool = 
         rule = build_rule(root, file, source if isinstance(source, bytes) else source.encode("utf-8-sig", "replace"))
         damaged = {element.line: " ".join(element.lost) for element in _elements(root) if element.lost}
         faults += _check_meaning(rule, damaged, needs_publish)
+        faults += (fault for fault in (*check_sources(rule), *also(rule)) if fault.line not in damaged)
         if not faults:
             return rule
     raise FaultyRule(file, faults)

@@ -9,7 +9,7 @@ from webant.language.scopes import Scope
 from webant.language.templates import PAGE
 
 MISSING_SINCE = "missing_since"
-AUTO_TYPES = {"date": "date", "jsonld": None, "pages": "integer", "duration": "integer", "size": "integer"}
+AUTO_TYPES = {"date": None, "jsonld": None, "pages": "integer", "duration": "integer", "size": "integer"}
 """Those that are not text."""
 
 

@@ -17,6 +17,8 @@ def templates_of(item: Filter) -> Iterator[tuple[int, Template]]:
     for selector in item.selectors:
         if selector.template:
             yield selector.line, selector.template
+    if isinstance(item, Field) and item.localize:
+        yield item.line, item.localize
     if isinstance(item, Linking):
         for pair in item.sending.pairs:
             yield pair.line, pair.value

@@ -10,7 +10,20 @@ from webant.extraction.documents import Document, TooMuch
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.store.visits import Skip
-from webant.visiting import ASK, ERRAND, HOPS, IS_RECENT, LEFT_ORIGIN, Skipped, Unread, document_of, request_for, unread
+from webant.values import urls
+from webant.visiting import (
+    ASK,
+    ERRAND,
+    HOPS,
+    IS_DOWNLOAD,
+    IS_RECENT,
+    LEFT_ORIGIN,
+    Skipped,
+    Unread,
+    document_of,
+    request_for,
+    unread,
+)
 
 _SESSION = "cookiejar"
 """Each login has a cookie jar of its own, so that a late answer from the old session cannot spoil the new one."""
@@ -45,7 +58,10 @@ class LoginMiddleware(SiteMiddleware):
         self._fruitless = 0
 
     def _is_ours(self, request: Request) -> bool:
-        return ASK in request.meta and ERRAND not in request.meta and IS_RECENT not in request.meta
+        meta = request.meta
+        if ASK not in meta or ERRAND in meta or IS_RECENT in meta or not meta[ASK].url.startswith(urls.REMOTE):
+            return False
+        return IS_DOWNLOAD not in meta or self.site.boundary.names(meta[ASK].url) or self._sign_in.is_for(meta[ASK].url)
 
     async def process_request(self, request: Request) -> Request | Response | None:
         if not self._is_ours(request):

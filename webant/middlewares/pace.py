@@ -64,7 +64,8 @@ class PaceMiddleware(SiteMiddleware):
         if name not in self._hosts:
             own = self.crawler.engine.downloader.per_slot_settings.get(name, {})
             self._hosts[name] = _Host(
-                own.get("delay", self._pace.delay(name)), own.get("concurrency", self._pace.concurrency)
+                own.get("delay", self._pace.delay(name) if name else 0.0),
+                own.get("concurrency", self._pace.concurrency),
             )
             self._apply(name, self._hosts[name])
         return name, self._hosts[name]

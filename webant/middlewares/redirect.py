@@ -29,7 +29,7 @@ class RedirectMiddleware(SiteMiddleware):
         if resolved is None:
             raise Lasting("it redirects to a malformed URL")
         url = urls.fetchable(resolved)
-        if url is None:
+        if url is None or url.startswith(urls.WEB) != request.url.startswith(urls.WEB):
             raise Skipped(Skip("it redirects to a URL that is not http or https"), request.url)
         hops = [*request.meta.get("redirect_urls", ()), request.url]
         request.meta.get(HOPS, []).append(url)

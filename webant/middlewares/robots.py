@@ -38,6 +38,8 @@ class RobotsMiddleware(SiteMiddleware):
     async def process_request(self, request: Request) -> None:
         if not self._obeys or ERRAND in request.meta or request.meta.get("dont_obey_robotstxt"):
             return
+        if not request.url.startswith(urls.WEB):
+            return
         origin = urls.origin(request.url)
         if origin not in self._robots:
             self._robots[origin] = asyncio.ensure_future(self._read(origin))

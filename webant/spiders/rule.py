@@ -16,16 +16,32 @@ from scrapy.settings import BaseSettings
 from webant import components
 from webant.errors import Mistake, Trouble, Unreadable
 from webant.extraction.asking import submit_on
-from webant.extraction.extract import Need
+from webant.extraction.needs import Need
 from webant.extraction.results import Extracted
 from webant.items import Conveyor
 from webant.job.chains import Turn
+from webant.job.listing import LARGEST_LIST, read_listing
 from webant.job.loading import load_rule
 from webant.job.run import Run
-from webant.language.model import Rule
-from webant.reader import Reader
+from webant.language.model import Rule, Start, Takes
+from webant.media.reading import MediaReader
+from webant.reader import Reader, fetched_of
+from webant.saving import Saver
 from webant.store.visits import Memory, Outcome, Visit
-from webant.visiting import HOPS, IS_LAST_TRY, IS_RECENT, IS_START, KNOWN, Unread, request_for, unread
+from webant.visiting import (
+    HOPS,
+    IS_LAST_TRY,
+    IS_RECENT,
+    IS_START,
+    KNOWN,
+    PLACE,
+    TAKES,
+    Unread,
+    check_status,
+    header_of,
+    request_for,
+    unread,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +54,8 @@ class RuleSpider(Spider):
     def __init__(self, run: Run, crawler: Crawler) -> None:
         super().__init__()
         self.run, self.site, self.pace = run, run.site, run.pace
-        self._conveyor = Conveyor(crawler)
+        self.parts, self.media = run.folder.parts, MediaReader()
+        self._conveyor, self._saver = Conveyor(crawler), Saver(run)
         self._halting: asyncio.Future[None] | None = None
 
     @classmethod
@@ -62,6 +79,7 @@ class RuleSpider(Spider):
         components.apply_pace(crawler.settings, spider.pace)
         spider._set_crawler(crawler)
         crawler.signals.connect(spider._opened, signals.spider_opened)
+        crawler.signals.connect(spider.media.close, signals.engine_stopped)
         crawler.signals.connect(spider.run.close, signals.engine_stopped)
         return spider
 
@@ -74,12 +92,14 @@ class RuleSpider(Spider):
         return self.run.frontier.resting(url)
 
     def request_of(self, visit: Visit) -> Request:
-        meta = self._meta(visit) | {IS_START: bool(visit.start)}
+        meta = self._meta(visit) | self._own_meta(visit)
         if memory := self.run.usable_memory(visit):
-            plan = self.run.plan.pages[visit.page]
-            if time.time() - memory.checked < plan.page.revisit:
+            plan = self.run.plan.pages.get(visit.page)
+            if plan and time.time() - memory.checked < plan.page.revisit:
                 meta[IS_RECENT] = True
-            elif plan.is_replayable and all(one.etag or one.modified for one in memory.documents):
+            elif (plan is None or plan.is_replayable) and all(
+                one.etag or one.modified or one.saved for one in memory.documents
+            ):
                 meta[KNOWN] = memory.documents[0]
         request = request_for(visit.ask, visit.referrer, meta)
         request.callback, request.errback = self.parse, self._not_fetched
@@ -90,8 +110,15 @@ class RuleSpider(Spider):
     def _meta(visit: Visit) -> dict[str, object]:
         return {"depth": visit.depth, IS_LAST_TRY: visit.has_failed}
 
+    def _own_meta(self, visit: Visit) -> dict[str, object]:
+        """For the request of the visit's own document."""
+        meta: dict[str, object] = {IS_START: bool(visit.start)}
+        if start := self.run.plan.listings.get(visit.page):
+            return meta | {TAKES: Takes.BYTES, "download_maxsize": LARGEST_LIST, PLACE: start.driver and visit.start}
+        return meta | {TAKES: self.run.plan.pages[visit.page].format.takes}
+
     async def parse(self, response: Response, visit: Visit) -> None:
-        reader = Reader(self.crawler, Outcome(url=response.url), self._meta(visit))
+        reader = Reader(self.crawler, Outcome(url=response.url), self._meta(visit), self._saver)
         outcome, extracted = reader.outcome, None
         outcome.detours += ((url, None) for url in response.meta.get(HOPS, ()))
         try:
@@ -99,14 +126,19 @@ class RuleSpider(Spider):
                 extracted = await self._replay(visit, visit.memory, reader, is_recent=IS_RECENT in response.meta)
                 if extracted is None:
                     outcome.detours.clear()
-                    response = await reader.download(visit.ask, visit.referrer, None, **{IS_START: bool(visit.start)})
+                    response = await reader.download(visit.ask, visit.referrer, None, **self._own_meta(visit))
             if extracted is None:
-                extracted = await self._read(visit, response, reader)
+                start = self.run.plan.listings.get(visit.page)
+                extracted = (
+                    self._list(start, visit, response, outcome) if start else await self._read(visit, response, reader)
+                )
             if Turn.of(visit, extracted).repeats:
                 outcome.reason, outcome.is_filtered = "it repeats the page before it, which ends the chain", True
             else:
                 outcome.problems, outcome.is_filtered = extracted.problems, extracted.is_filtered
-                await self._conveyor.carry(extracted.records, response, outcome)
+                await self._conveyor.carry(extracted, response, outcome)
+        except Trouble as trouble:
+            self.halt(trouble)
         except Exception as error:
             if not isinstance(error, Unread | Unreadable):
                 logger.exception("%s could not be read", response.url)
@@ -122,14 +154,28 @@ class RuleSpider(Spider):
             outcome.detours += ((one.url, one.line) for one in memory.documents if one.url != visit.ask.url)
             if visit.start:
                 self.site.boundary.start_redirects(visit.ask.url, own.url)
-        else:
-            for first in range(0, len(others), self.pace.concurrency):
-                some = others[first : first + self.pace.concurrency]
-                if not all(await asyncio.gather(*(reader.is_unchanged(one, own.url) for one in some))):
-                    return None
-        outcome.url, outcome.documents, outcome.is_replayed = own.url, len(memory.documents), True
+        for first in range(0, len(others), self.pace.concurrency):
+            some = others[first : first + self.pace.concurrency]
+            if not all(
+                await asyncio.gather(*(reader.is_unchanged(one, own.url, may_ask=not is_recent) for one in some))
+            ):
+                outcome.state, outcome.reason, outcome.may_pass = "read", None, False
+                reader.saved.clear()
+                return None
+        outcome.url, outcome.is_replayed = own.url, True
+        outcome.documents = sum(not one.saved for one in memory.documents)
         extracted = self.run.remembered(visit)
         outcome.memory = memory if is_recent else self.run.memory_of(visit, memory.documents, extracted)
+        return extracted
+
+    def _list(self, start: Start, visit: Visit, response: Response, outcome: Outcome) -> Extracted:
+        check_status(response)
+        content_type = header_of(response, b"Content-Type") or ""
+        extracted = read_listing(start, visit, response.url, response.body, content_type, self.run.rule.encoding)
+        outcome.url, outcome.documents, outcome.size = response.url, 1, len(response.body)
+        fetched = fetched_of(visit.ask, response, None)
+        if fetched.etag or fetched.modified:
+            outcome.memory, outcome.results = self.run.memory_of(visit, [fetched], extracted), extracted.packed()
         return extracted
 
     async def _read(self, visit: Visit, response: Response, reader: Reader) -> Extracted:
@@ -157,11 +203,16 @@ class RuleSpider(Spider):
             documents = (
                 reader.fetched if can_ask else [one._replace(etag=None, modified=None) for one in reader.fetched]
             )
-            outcome.memory, outcome.results = run.memory_of(visit, documents, extracted), extracted.packed()
+            outcome.memory, outcome.results = (
+                run.memory_of(visit, documents + reader.saved, extracted),
+                extracted.packed(),
+            )
         return extracted
 
     def _not_fetched(self, failure: Any) -> None:
-        if not failure.check(DownloadCancelledError, asyncio.CancelledError):
+        if failure.check(Trouble):
+            self.halt(failure.value)
+        elif not failure.check(DownloadCancelledError, asyncio.CancelledError):
             request = failure.request
             outcome = unread(failure.value, request).outcome
             outcome.detours = [(url, None) for url in request.meta.get(HOPS, ())]

@@ -41,7 +41,8 @@ _RIVALS = """
     JOIN visits loser ON loser.id = s.visit JOIN visits winner ON winner.id = w.visit
     WHERE s.run = :run GROUP BY v.digest
 """
-# Sightings from earlier runs with these params, of requests that this run has read in full.
+# Sightings from earlier runs with these params, of requests that this run has read in full. A source's rows
+# share one request.
 _SUPERSEDED = """
     DELETE FROM sightings WHERE run IN (
         SELECT id FROM runs WHERE id < :run AND params = (SELECT params FROM runs WHERE id = :run)
@@ -49,6 +50,7 @@ _SUPERSEDED = """
         SELECT id FROM visits WHERE request IN (
             SELECT request FROM visits JOIN links ON visit = id
             WHERE visits.run = :run AND state = 'read' AND NOT (:spare AND blank_runs)
+            EXCEPT SELECT request FROM visits WHERE run = :run AND state != 'read' AND url LIKE 'source:%'
         )
     )
 """

@@ -44,6 +44,8 @@ class Fetched(NamedTuple):
     """Of the open or more that asked for it."""
     etag: str | None
     modified: str | None
+    saved: tuple[str, bool, str] | None = None
+    """For a download: its Shelf's members, and its name."""
 
 
 class Memory(NamedTuple):
@@ -169,7 +171,7 @@ class VisitStore:
         run = self._run.id
         rows: list[tuple[object, ...]] = []
         for visit, skip in found:
-            if visit.values and not skip and not visit.start:
+            if visit.values and not (skip or visit.start or visit.ask.url.startswith(urls.SOURCE)):
                 self._db.executemany(_ADD, rows)
                 rows.clear()
                 skip = Skip(VARIANTS, visit.line) if self._variants(visit) >= MOST_VARIANTS else None

@@ -3,10 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from urllib.parse import quote, quote_plus, unquote_plus
+from urllib.parse import quote, quote_plus, unquote_plus, unquote_to_bytes
 
 from ada_url import join_url
 
+WEB = ("http://", "https://")
+REMOTE = (*WEB, "ftp://", "ftps://")
+FILE = "file:///"
+SOURCE = "source:///"
+"""Begins the URL of a source driver, and those of the documents that it has read itself."""
+_PORTS = {"https": 443, "ftp": 21, "ftps": 21}
 # Splits a URL that `resolve` gave.
 _PARTS = re.compile(r"([a-z][a-z\d+.-]*://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
@@ -22,25 +28,36 @@ def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
         query = _NOT_ASCII.sub(lambda run: quote(run[0], encoding=encoding, errors="xmlcharrefreplace"), query)
         href = head + mark + query + hash_mark + fragment
     try:
-        return join_url(base, href)
+        return join_url(base or "invalid:", href)
     except ValueError:
         return None
 
 
-def fetchable(url: str | None) -> str | None:
-    """A resolved URL as it is requested, without fragment or password. None unless it is http or https."""
-    if url is None or not url.startswith(("http://", "https://")):
+def fetchable(url: str | None, *, from_file: bool = False) -> str | None:
+    """A resolved URL as it is requested, without fragment or password.
+
+    None unless it is http, https, ftp or ftps. Only a local file leads to a local file.
+    """
+    if url is None or not (url.startswith(REMOTE) or (from_file and url.startswith(FILE))):
         return None
+    if not url.startswith(WEB):
+        start, path, _ = split(url)
+        # One file has one URL, however a link spells its name.
+        return start.lower() + ("/".join(path_piece(unquote_to_bytes(piece)) for piece in path.split("/")) or "/")
     url = url.partition("#")[0]
     if "@" in url:
         return origin(url) + url[url.index("/", 8) :]
     return url
 
 
+def path_piece(name: bytes) -> str:
+    return quote(name, safe=":")
+
+
 def absolute(text: str, encoding: str = "utf-8") -> str | None:
-    """`text` as a URL to request, if it is a whole http or https URL."""
+    """`text` as a URL to request, if it is a whole http, https, ftp or ftps URL."""
     text = text.strip()
-    if not text.lower().startswith(("http://", "https://")):
+    if not text.lower().startswith(REMOTE):
         return None
     return fetchable(resolve("http://invalid/", text, encoding))
 
@@ -62,7 +79,7 @@ def host_and_port(of_origin: str) -> tuple[str, int]:
     scheme, _, address = of_origin.partition("://")
     host, colon, port = address.rpartition(":")
     if not colon or address.endswith("]"):
-        return address.strip("[]"), 443 if scheme == "https" else 80
+        return address.strip("[]"), _PORTS.get(scheme, 80)
     return host.strip("[]"), int(port)
 
 

@@ -1,0 +1,71 @@
+from typing import TYPE_CHECKING, Any
+
+from webant.cli.arguments import AsJson, print_json
+
+if TYPE_CHECKING:
+    from webant.drivers.registry import Role
+
+_WRITTEN = {
+    "db": '<start db="PARAM" query="SELECT ...">',
+    "folder": '<start folder="PARAM">',
+    "file": '<publish file="NAME.csv">',
+    "template": '<publish file="NAME"> with a <template>',
+    "table": '<publish table="NAME">',
+    "url": '<publish url="URL">',
+}
+
+
+def drivers(as_json: AsJson = False) -> None:
+    """List the installed sources and targets, with their options."""
+    from webant.drivers.registry import ROLES, installed
+    from webant.job.summary import printable
+
+    found = {f"{role}s": [_described(role, name) for name in installed(role)] for role in ROLES}
+    if as_json:
+        print_json(found)
+        return
+    lines = []
+    for heading, group in found.items():
+        lines.append(heading.capitalize())
+        for one in group:
+            lines += [f"  {one['name']} ({one['package']}): {one['fault'] or one['summary']}", f"    {one['use']}"]
+            for option in one["options"]:
+                kind = " or ".join(option["choices"]) or option["type"]
+                need = (
+                    "required"
+                    if option["required"]
+                    else "optional"
+                    if option["default"] is None
+                    else f"default {option['default']}"
+                )
+                lines.append(f"      {option['name']} ({kind}, {need})  {option['help']}".rstrip())
+    print(printable("\n".join(lines)))
+
+
+def _described(role: "Role", name: str) -> dict[str, Any]:
+    from webant.drivers.options import options_of
+    from webant.drivers.registry import installed, is_built_in, load_driver
+    from webant.errors import Mistake
+
+    entry = installed(role)[name]
+    use = _WRITTEN[name] if is_built_in(entry) else f'<{"start" if role == "source" else "publish"} driver="{name}">'
+    package = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.module
+    described: dict[str, Any] = {
+        "name": name,
+        "package": package,
+        "use": use,
+        "summary": "",
+        "options": [],
+        "fault": None,
+    }
+    try:
+        driver = load_driver(role, name)
+        described["summary"] = (driver.__doc__ or "").strip().partition("\n")[0]
+        described["options"] = [
+            one._asdict()
+            | {"default": one.default if isinstance(one.default, str | int | float | None) else str(one.default)}
+            for one in options_of(driver).values()
+        ]
+    except Mistake as mistake:
+        described["fault"] = str(mistake)
+    return described

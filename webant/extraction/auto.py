@@ -1,0 +1,57 @@
+"""What `auto` reads from a document, and the kinds of file that it makes a page take."""
+
+from collections.abc import Iterable
+
+from selectolax.lexbor import LexborNode
+
+from webant.extraction.documents import Document
+from webant.extraction.nodes import Match, Text, as_markup
+from webant.language.model import Each, Filter, Takes
+
+_OF_PDF = ("text", "title", "date", "author", "language", "pages")
+_OF_MP3 = ("title", "artist", "album", "genre", "duration")
+_OF_ANY = ("size", "md5")
+
+
+def read_auto(name: str, scope: Match, document: Document) -> Match:
+    """In a scope that is an element, the article is looked for there."""
+    if name in _OF_ANY:
+        return document.size if name == "size" else document.md5()
+    if document.media:
+        value = document.media.values.get(name)
+        return Text(value) if name == "text" and value else value
+    if isinstance(scope, Text):
+        return scope if name == "text" else None
+    node = as_markup(scope, document.trees)
+    if not isinstance(node, LexborNode) or name not in (*_OF_PDF, "jsonld") or name == "pages":
+        return None
+    from webant.extraction.article.reading import Article
+
+    articles, key = document.trees.parsed, ("article", str(node.mem_id))
+    if key not in articles:
+        articles[key] = Article(node, document.url, document.headers.get("content-language"))
+    return getattr(articles[key], "content" if name == "text" else name)
+
+
+def takes_of(filters: tuple[Filter, ...]) -> Takes:
+    """For the document that these filters read."""
+    own = list(_on_this_document(filters))
+    asked = {one.query for item in own for one in item.selectors if one.kind == "auto"}
+    takes = Takes.DOCUMENT
+    for names, kind in ((_OF_PDF, Takes.PDF), (_OF_MP3, Takes.MP3), (_OF_ANY, Takes.OTHER)):
+        takes |= kind if asked.intersection(names) else Takes.DOCUMENT
+    looks_inside = any(
+        one.query not in _OF_ANY
+        if one.kind == "auto"
+        else one.reads_scope and not (isinstance(item, Each) and one.is_scope)
+        for item in own
+        for one in item.selectors
+    )
+    return takes | Takes.UNPARSED if takes and not looks_inside else takes
+
+
+def _on_this_document(filters: tuple[Filter, ...]) -> Iterable[Filter]:
+    for item in filters:
+        yield item
+        if isinstance(item, Each):
+            yield from _on_this_document(item.filters)

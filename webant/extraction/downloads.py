@@ -1,0 +1,57 @@
+"""Turns the addresses that a field has read into those of local copies."""
+
+from webant.errors import quoted
+from webant.extraction.documents import UNSTATED
+from webant.extraction.fields import Sheet
+from webant.extraction.images import images_in, with_copies
+from webant.extraction.needs import Lack, Need, Reading, Saved, Shelf
+from webant.extraction.results import Ask, Problem
+from webant.language.model import Field
+from webant.values.codec import Value, text_of
+
+OWN_FOLDER = "files"
+MOST_TO_A_FIELD = 2000
+_AT_ONCE = 16
+
+
+def with_downloads(field: Field, value: Value, sheet: Sheet, problems: list[Problem]) -> Reading[Value]:
+    """A file that cannot be had is null, and an image keeps its address. Both are added to `problems`."""
+    texts = [one for one in (value if isinstance(value, list) else [value]) if one and one != field.default]
+    is_file = field.localize is None
+    addresses = texts if is_file else [one for text in texts for one in images_in(text, field.reading)]
+    names = yield from _download(field, list(dict.fromkeys(addresses)), sheet, problems)
+    if field.localize is None:
+        prefix = "" if field.folder else f"{OWN_FOLDER}/"
+    else:
+        prefix = text_of(field.localize.value(sheet.names)).removesuffix("/") + "/"
+    copies = {address: prefix + name if name else address for address, name in names.items()}
+
+    def local(one: Value) -> Value:
+        if not one or one == field.default:
+            return one
+        return copies.get(one) if is_file else with_copies(one, field.reading, copies)
+
+    return [local(one) for one in value] if isinstance(value, list) else local(value)
+
+
+def _download(
+    field: Field, addresses: list[str], sheet: Sheet, problems: list[Problem]
+) -> Reading[dict[str, str | None]]:
+    document, shelf = sheet.document, Shelf(field.folder or "", field.localize is not None)
+    needs: list[tuple[str, Need]] = []
+    for address in addresses:
+        url = document.link(address)
+        if url and len(needs) < MOST_TO_A_FIELD:
+            needs.append((address, Need(Ask(url), document.url, UNSTATED, field.line, shelf)))
+        else:
+            why = f"is past the {MOST_TO_A_FIELD:,} downloads of a field" if url else "cannot be downloaded from here"
+            problems.append(Problem("unsaved", document.url, field.line, f"{field.name}: {quoted(address)} {why}"))
+    names = {}
+    for first in range(0, len(needs), _AT_ONCE):
+        some = needs[first : first + _AT_ONCE]
+        for (address, need), answer in zip(some, (yield [need for _, need in some]), strict=True):
+            if isinstance(answer, Saved):
+                names[address] = answer.name
+            elif isinstance(answer, Lack):
+                problems.append(Problem(answer.kind, need.ask.url, field.line, f"{field.name}: {answer.reason}"))
+    return names

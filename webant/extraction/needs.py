@@ -1,0 +1,49 @@
+"""What the reading of a page asks its caller for, and the answers."""
+
+from collections.abc import Generator
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from webant.extraction.documents import Document
+from webant.extraction.results import Ask
+from webant.language.model import Format
+
+
+class Shelf(NamedTuple):
+    """Where a download goes."""
+
+    folder: str
+    """The folder param, or "" for the job's own."""
+    is_for_images: bool
+
+
+class Need(NamedTuple):
+    """A document that an `open` or `more` needs or, with a `shelf`, a file that a field downloads."""
+
+    ask: Ask
+    referrer: str
+    format: Format
+    line: int
+    shelf: Shelf | None = None
+
+
+class Lack(NamedTuple):
+    """Why it cannot be had. After dead, skipped or unsaved the record goes on without it."""
+
+    kind: str
+    reason: str
+
+
+class Saved(NamedTuple):
+    name: str | None
+    """In its folder. None where nothing is downloaded, and the address stands."""
+
+
+Answer: TypeAlias = Document | Lack | Saved
+_T = TypeVar("_T")
+Reading: TypeAlias = Generator[list[Need], list[Answer], _T]
+"""Yields what it needs next, and is sent the answers in that order."""
+
+
+async def offline(needs: list[Need]) -> list[Answer]:
+    """The answers where nothing is fetched."""
+    return [Saved(None) if need.shelf else Lack("skipped", "a saved page's links are not opened") for need in needs]

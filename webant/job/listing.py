@@ -1,0 +1,34 @@
+"""The visit that reads a start's list, or asks its source, and gives the first documents."""
+
+from webant.extraction.harvest import fingerprint
+from webant.extraction.results import Ask, Extracted, Link, Problem
+from webant.language.model import Start
+from webant.language.patterns import compile_regex
+from webant.store.visits import Visit
+from webant.values import urls
+from webant.values.codec import unpack
+
+LARGEST_LIST = 100_000_000
+
+
+def read_listing(
+    start: Start, visit: Visit, url: str, body: bytes, content_type: str, encoding: str | None
+) -> Extracted:
+    """Its links lead to the start's page, or to further lists. Raises Unreadable."""
+    faults: list[str] = []
+    if url.startswith(urls.SOURCE):
+        documents, lists = unpack(body)
+    else:
+        from webant.extraction.lists import read_list
+
+        listing = read_list(body, url, content_type, encoding, LARGEST_LIST)
+        documents, lists, faults = listing.documents, listing.lists, listing.faults
+    extracted = Extracted(problems=[Problem("unreadable", url, start.line, fault) for fault in faults])
+    if any(item.last is None for item in start.ranges):
+        extracted.fingerprint, extracted.is_blank = fingerprint((documents, lists)), not (documents or lists)
+    if start.match:
+        wanted = [one for one in documents if compile_regex(start.match).occurs_in(one)]
+        extracted.is_filtered, documents = len(wanted) < len(documents), wanted
+    for found, page in ((documents, start.page), (lists, visit.page)):
+        extracted.links += (Link(Ask(one), page, visit.values, start.line) for one in found)
+    return extracted
