@@ -58,15 +58,18 @@ def _loosely_quoted(lines: Sequence[str], start: int, delimiter: str) -> Record:
     end, quotes = start + 1, lines[start].count('"')
     while quotes % 2 and end < min(len(lines), start + _LONGEST_MENDED):
         end, quotes = end + 1, quotes + lines[end].count('"')
-    text = "".join(lines[start:end]).rstrip("\r\n") + delimiter
     mark = re.escape(delimiter)
-    space, plain = rf"[^\S{mark}\r\n]*+", rf'[^"{mark}\r\n]*+'
-    cell = re.compile(rf'{space}(?:"((?:[^"]++|"")*+)"{space}|({plain}(?:"{plain}"{plain})*+)){mark}')
-    cells, position = [], 0
-    while found := cell.match(text, position):
-        cells.append((found[2] if found[1] is None else found[1].replace('""', '"')).strip())
-        position = found.end()
-    return Record(start + 1, end, cells) if position == len(text) else Record(start + 1, start + 1, [])
+    space, plain = rf"[^\S{mark}\r\n]*+", rf"[^{mark}\r\n]*+"
+    cell = re.compile(rf'{space}(?:"((?:[^"]++|"")*+)"{space}|((?:"[^"{mark}\r\n]++"(?!")|(?!")){plain})){mark}')
+    for last in (start + 1, end):
+        text = "".join(lines[start:last]).rstrip("\r\n") + delimiter
+        cells, position = [], 0
+        while found := cell.match(text, position):
+            cells.append((found[2] if found[1] is None else found[1].replace('""', '"')).strip())
+            position = found.end()
+        if position == len(text):
+            return Record(start + 1, last, cells)
+    return Record(start + 1, start + 1, [])
 
 
 def sample(lines: Sequence[str], delimiter: str, start: int) -> list[Record]:
@@ -89,8 +92,7 @@ def find_delimiter(lines: Sequence[str], start: int, *, titled: bool) -> str:
     if "," in fits and len(fits) > 1:
         table = lines[fits[","].line : fits[","].line + SAMPLE]
         if sum("," in _DECIMAL_COMMA.sub("", line) for line in table) * 2 < sum("," in line for line in table):
-            others = [fit.score for mark, fit in fits.items() if mark != ","]
-            if max(others) >= fits[","].score:
+            if any(fit.score * 2 > fits[","].score for mark, fit in fits.items() if mark != ","):
                 del fits[","]
     if not fits:
         return next((mark for mark in _FULL_WIDTH if _fit(lines, mark, start, titled=False)), ONE_COLUMN)

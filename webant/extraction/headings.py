@@ -15,6 +15,8 @@ _KIND = re.compile(
     re.VERBOSE,
 )
 _MOST_TITLES = 30
+_TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|итого|[合总總小共]\s*[计計])\s*[:：]?", re.IGNORECASE)
+_UNIT = re.compile(r"[(（\[]\D{1,12}[)）\]]|[$€£¥￥%]|°[CF]|[kmc]?[gml]|USD|EUR|GBP|CNY|RMB|pcs|[万亿]?[元吨个件人]")
 
 
 def find_header(found: Sequence[Record], lines: Sequence[str]) -> Record:
@@ -43,13 +45,30 @@ def find_header(found: Sequence[Record], lines: Sequence[str]) -> Record:
     return header
 
 
+def holds_units(found: Sequence[Record]) -> bool:
+    """Whether the first row holds only units, such as "kg" or "(元)", and numbers stand below one of them."""
+    return (
+        len(found) > 1
+        and len(found[0].cells) > 1
+        and all(_UNIT.fullmatch(cell) for cell in found[0].cells if cell)
+        and _heads(found, 0)
+    )
+
+
+def holds_totals(cells: list[str]) -> bool:
+    """Whether a last row holds only a word such as "Total" and numbers."""
+    label, *others = filter(None, cells)
+    return bool(_TOTAL.fullmatch(label) and others) and all(_kind(cell) in ("number", "year") for cell in others)
+
+
 def _past_notes(found: Sequence[Record], filled: list[int], index: int, lines: Sequence[str]) -> int:
     """Pass over lines such as "Exported,2024-05-01", which have several cells but fewer than the header."""
     for later in range(index + 1, min(len(found), _MOST_TITLES)):
         if filled[later] <= filled[index] or filled[later] < median_low(filled[later:]):
             continue
         mostly_named = filled[index] * 2 > filled[later] and len(found[index].cells) >= len(found[later].cells)
-        if _is_data(found, later) or (mostly_named and _reach(found[index]) >= _reach(found[later])):
+        only_index_unnamed = filled[index] + 1 == filled[later] and not found[index].cells[0]
+        if _is_data(found, later) or (only_index_unnamed and not _heads(found, later)):
             break
         usual = [len(record.cells) for record in found[later:]]
         if len(found[later].cells) > median_low(usual) and len(found[index].cells) >= median_low(usual):

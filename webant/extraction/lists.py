@@ -127,7 +127,8 @@ class _Reader:
         end = text.find(">", closing if closing > start else start) + 1
         if closing < start and not text.endswith("/>", 0, end):
             raise Unreadable(f"it is cut short: <{opening[1]}> is never closed")
-        root = xml_tree("\n" * text.count("\n", 0, start) + f"<!---->{text[start:end]}", "correct the list")
+        # The comment keeps the empty lines, and with them the line numbers.
+        root = xml_tree("<!---->" + "\n" * text.count("\n", 0, start) + text[start:end], "correct the list")
         entries = root.iterfind(".//{*}item") if _name(root) in ("rss", "RDF") else root.iterchildren("{*}*")
         known = 0
         for entry in entries:
@@ -175,7 +176,8 @@ class _Reader:
         if page.body and self._xml(page.body.text()):
             return
         shown = page.body.text(separator="\n").split() if page.body else []
-        if shown and not _REFUSAL.search(heading) and all(word.startswith(_SCHEMES) for word in shown):
+        is_page = not text.lstrip().startswith("<?xml") and not _REFUSAL.search(heading)
+        if shown and is_page and all(word.startswith(_SCHEMES) for word in shown):
             self._lines("\n".join(shown))
         elif _SITE_MAP.search(heading) and not _REFUSAL.search(heading) and not page.css_first("[type=password]"):
             for link in page.css("a[href]"):

@@ -11,7 +11,7 @@ from typing import Any
 
 from webant.errors import Unreadable, quoted
 from webant.extraction.delimited import Record, find_delimiter, records, sample
-from webant.extraction.headings import find_header
+from webant.extraction.headings import find_header, holds_totals, holds_units
 
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 """The start of a cell that a spreadsheet would run."""
@@ -19,7 +19,10 @@ MOST_COLUMNS = 16_384
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*\s*', re.IGNORECASE)
 _KEPT_AS_TEXT = re.compile(rf"""="([^"]*)"\Z|'(?={FORMULA.pattern}|(?:0\d+|\d{{11,}}[xX]?)\Z)(.*)""", re.DOTALL)
-_OTHER_FORMAT = re.compile(r'\s*(?:<(?:!doctype|html|head|body|\?xml|table)\b|\[?\s*\{\s*"[^"\n]*"\s*:)', re.IGNORECASE)
+_OTHER_FORMAT = re.compile(
+    r'\s*+(?:<(?:!doctype|html|head|body|\?xml|table)\b|\[?\s*+\{\s*"[^"\n]*"\s*:)', re.IGNORECASE
+)
+_RULED = re.compile(r"```\w*|[-=]{3,}")
 _SPARE_CELLS = 1_000_000
 
 
@@ -92,6 +95,7 @@ class _Reader:
         self._lines = lines
         self._header = header
         widths = [len(record.cells) for record in first_rows] or [0]
+        self._units = first_rows[0].line if header and holds_units(first_rows) else None
         self._usual = median_low(widths)
         self._width = len(header) or max(widths, key=widths.count)
         if self._width > MOST_COLUMNS:
@@ -102,20 +106,23 @@ class _Reader:
         header, width = self._header, self._width
         table: list[list[str]] = []
         room = _SPARE_CELLS + 4 * sum(map(len, self._lines))
+        last = None
         for record in found:
             cells = record.cells
-            if cells == header and width > 1:
+            if (cells == header and width > 1) or (cells and _RULED.match(cells[0]) and _is_ruled(cells)):
                 continue
-            if len(cells) != width:
+            if len(cells) != width or record.line == self._units:
                 if reason := self._misfit(record):
-                    span = f"lines {record.line}-{record.last_line}" if record.last_line > record.line else ""
-                    place = span or f"line {record.line}"
-                    sheet.faults.append(f"{place}, {quoted(self._lines[record.line - 1])}, {reason}")
+                    sheet.faults.append(self._fault(record, reason))
                     continue
                 cells = cells[:width] + [""] * (width - len(cells))
             if (room := room - width) < 0:
                 raise Unreadable(f"line {record.line} and most before it lack nearly all of the {width:,} columns")
             table.append(cells)
+            last = record
+        if last and len(table) > 2 and (reason := self._footer(last)):
+            sheet.faults.append(self._fault(last, reason))
+            table.pop()
         header = header or [""] * width
         while len(header) > 1 and not header[-1] and not any(cells[len(header) - 1] for cells in table):
             header = header[:-1]
@@ -130,9 +137,23 @@ class _Reader:
             sheet.rows.append(row)
         return sheet
 
+    def _fault(self, record: Record, reason: str) -> str:
+        place = f"lines {record.line}-{record.last_line}" if record.last_line > record.line else f"line {record.line}"
+        return f"{place}, {quoted(self._lines[record.line - 1])}, {reason}"
+
+    def _footer(self, last: Record) -> str | None:
+        if holds_totals(last.cells):
+            return "holds totals and is left out; remove it, or put it above the last row if it is data"
+        apart = not self._lines[last.line - 2].strip(',;|\t\r\n "')
+        if apart and self._width > 2 and not any(last.cells[1:]):
+            return "is a note below the table and is left out; remove it, or the empty row above it if it is data"
+        return None
+
     def _misfit(self, record: Record) -> str | None:
-        """Why a record of another width than the header is no row. Cells that are left off its end are empty."""
+        """Why a record is no row. Cells that are left off its end are empty."""
         count, width = len(record.cells), self._width
+        if record.line == self._units:
+            return "holds units and is left out; put them into the column names"
         if not count:
             return 'has a quote that is not closed; close it, and write a quote inside a cell as ""'
         # One empty cell too many may be a shifted row whose last cell is empty, unless the other rows end so too.
@@ -143,6 +164,11 @@ class _Reader:
         if count == 1 and min(width, self._usual) > 2:
             return f"has one cell for {width} columns; if it is a row, end it with its delimiters"
         return None
+
+
+def _is_ruled(cells: list[str]) -> bool:
+    """The dashes that database consoles draw below the header, or the fence around text copied from Markdown."""
+    return all(map(_RULED.fullmatch, cells))
 
 
 def _unguarded(cell: str) -> str | None:

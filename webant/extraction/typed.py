@@ -11,7 +11,7 @@ _PLAIN = re.compile(rf"""{_SCHEME}[^\s,;|"<>\x80-\U0010ffff]*[\w/=]""", re.IGNOR
 _START = re.compile(rf"(?<![A-Za-z/=%]){_SCHEME}", re.IGNORECASE)
 _NEXT = re.compile(rf"""[\s,;|，；、]["'<“]?(?={_SCHEME})""", re.IGNORECASE)
 _WITHOUT_SCHEME = re.compile(rf"{_HOST}(?:[/?#]|$)|/\S")
-_COMMENT = re.compile(r"""["']?(?:#|//\s|//https?:|;\s)""")
+_COMMENT = re.compile(r"""["']?(?:#|//\s|//https?:|;\s|```|[-=_*]{3,}$)""")
 _BULLET = re.compile(r"(?:[-*+•·‣▪●○–—>]|[(（\[]?\d{1,6}(?:[)）\]、．]|[.:](?!\d)|(?=\s)))\s*")
 _LABEL = re.compile(r"(?:\S+\s+){0,3}\S*[:：=–—-]|.*[\t,;|，；]|\S*[^\0-\x7f]|\[.*\]|\S+")
 _PAIRS = dict(zip("\"'<(（“‘「《【[`", "\"'>)）”’」》】]`", strict=True))
@@ -41,17 +41,24 @@ def typed_addresses(text: str) -> Iterator[Entry]:
     first = next((index for index, (_, line) in enumerate(lines[:_MOST_TITLES]) if _meant_as_address(line)), 0)
     header = lines[first - 1][1] if first else ""
     delimiter = _delimiter(header, [line for _, line in lines[first : first + 200] if _meant_as_address(line)])
+    in_quotes = False
     for number, line in lines[first:]:
+        turns = bool(delimiter) and line.count('"') % 2 == 1
+        part_of_a_cell, in_quotes = in_quotes or turns, in_quotes != turns
+        if part_of_a_cell and not _meant_as_address(line):
+            continue
         if len(line) > _LONGEST_LINE:
             yield Entry(number, line, f"is over {_LONGEST_LINE:,} characters long; put each URL on its own line")
         elif _PLAIN.fullmatch(line):
             yield Entry(number, line)
         elif line != header:
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))] if delimiter else [line]
-            chosen = [cell for cell in cells if _START.search(cell)] or [*filter(_meant_as_address, cells)][:1]
+            chosen = [cell for cell in cells if _START.match(_bare(cell))]
+            if not chosen and not _START.search(line):
+                chosen = [*filter(_meant_as_address, cells)][:1]
             # Under column names, a second address is another column, such as the page's picture.
             for cell in (chosen[:1] if header else chosen) or [line]:
-                yield from _entries(number, cell, whole=bool(delimiter))
+                yield from _entries(number, cell, whole=bool(delimiter and chosen))
 
 
 def _tidied(line: str) -> str:

@@ -18,25 +18,58 @@ _TRUE = ("true", "yes", "y", "on", "1", "是", "有", "真", "对", "✓", "✔"
 _FALSE = ("false", "no", "n", "off", "0", "否", "无", "假", "错", "✗", "✘", "nein", "non", "нет")
 _ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")
 _WRAPPED = re.compile(r"\s*(?:/\*\*/\s*)?[\w$.]+\s*\((.*)\)\s*;?\s*|\)\]\}',?(.*)", re.DOTALL)
+_STRING = r'("(?:[^"\\]++|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*|/\*.*?(?:\*/|(\Z))|\x1a\Z|\ufeff", re.DOTALL)
+_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])", re.DOTALL)
+_BETWEEN_LINES = re.compile(r"[ \t]*+[\r\n]\s*+(?=[\[{])|\s*+\Z")
 
 
 def read_json(text: str) -> Value:
-    """Parse JSON, also inside a JSONP call. NaN and halves of surrogate pairs, which no target takes, are dropped."""
+    """Parse JSON, also inside a JSONP call or with comments and trailing commas. JSON Lines give a list.
+
+    NaN and halves of surrogate pairs, which no target takes, are dropped.
+    """
     if wrapped := _WRAPPED.fullmatch(text):
         text = wrapped[1] or wrapped[2] or ""
     if "\\ud" in text or "\\uD" in text:
         text = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
     try:
-        value = json.loads(
-            text, strict=False, parse_constant=lambda _: None, parse_int=whole_number, parse_float=_finite
-        )
+        try:
+            value = _values(text)
+        except json.JSONDecodeError:
+            plain = _without_slips(text)
+            if not plain.lstrip().startswith(("{", "[")):
+                raise
+            value = _values(plain)
     except json.JSONDecodeError as error:
-        raise Unreadable(f"{quoted(text)} is not JSON ({error.msg} at character {error.pos})") from error
+        place = f"line {error.lineno}, column {error.colno}"
+        raise Unreadable(f"{quoted(text)} is not JSON ({error.msg.removesuffix(' at')} at {place})") from error
     except RecursionError:
         raise Unreadable(f"the JSON is nested over {DEEPEST_JSON} levels deep") from None
     if text.count("[") + text.count("{") > DEEPEST_JSON:
         _refuse_deep(value)
     return value
+
+
+def _values(text: str) -> Value:
+    """One value, or a list of the objects and lists that each begin a line."""
+    decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None, parse_int=whole_number, parse_float=_finite)
+    values: list[Value] = []
+    position = len(text) - len(text.lstrip())
+    while not values or position < len(text):
+        value, position = decoder.raw_decode(text, position)
+        values.append(value)
+        between = _BETWEEN_LINES.match(text, position)
+        if between is None or (between.end() < len(text) and not isinstance(value, dict | list)):
+            raise json.JSONDecodeError("Extra data", text, len(text) - len(text[position:].lstrip()))
+        position = between.end()
+    return values if len(values) > 1 else values[0]
+
+
+def _without_slips(text: str) -> str:
+    """Comments and trailing commas become spaces, so that an error keeps its line and column."""
+    text = _COMMENT.sub(lambda found: re.sub(r"\S", " ", found[0]) if found.lastindex is None else found[0], text)
+    return _LAST_COMMA.sub(lambda found: " " if found[2] else found[0], text)
 
 
 def _finite(digits: str) -> float | None:
