@@ -58,6 +58,10 @@ def read(text, **options):
         f"首页：{A}。\n{B.replace('https://', 'ｈｔｔｐｓ：／／')}；",
         f"{A} the first\n{B}",
         f"{A}, {B}",
+        f"{A},first\n{B}",
+        f"{A}，第一\n{B}（第二）",
+        f'{A}"\n{B} - the second',
+        f"Sitemap: our pages\n{A}\n{B}",
         "a.example/1.html\n/p?x=1&y=2",
     ],
     ids=lambda body: ascii(body[:30]),
@@ -101,7 +105,7 @@ def test_lists_of_lists(body):
 
 
 @pytest.mark.parametrize(
-    "line", ["www.b.example/x", "htp://b.example/", "file:///etc/passwd", "http://", "http://b.example/a b"]
+    "line", ["www.b.example/x", "htp://b.example/", "file:///etc/passwd", "http://", "http://b.example/a b", A + A]
 )
 @pytest.mark.parametrize("number", [1, 2])
 def test_a_bad_line_is_named(line, number):

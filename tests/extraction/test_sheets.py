@@ -3,6 +3,7 @@ import io
 import pickle
 from contextlib import suppress
 
+import jmespath
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,6 +24,7 @@ TABLE = "name,town,price\nSencha,Uji,12\n龙井,,30\n"
         TABLE,
         "sep=,\n" + TABLE,
         "Teas\n" + TABLE,
+        "# green, black, white\n# 2024\n" + TABLE,
         "Teas of 2024\nBy the shop\nIn euros\nDraft\n\n" + TABLE,
         "Teas,,\n,,\n" + TABLE + ",,\n,,\n",
         "Teas, spring\n" + TABLE,
@@ -110,6 +112,9 @@ def test_totals_notes_and_units_are_no_rows(text, reason):
         ("Teas, spring\ntea,town,kind\na,b,c\nd,e,f", 'header="1" or header="2"'),
         ("Teas, spring\n\ntea,price\na,1\nb,2", 'header="1" or header="3"'),
         ("Teas\n\nname\na\nb", 'header="1" or header="3"'),
+        ("Exported,2024-05-01\ntea,price\na,1\nb,2", 'header="1" or header="2"'),
+        ("a,b,c\nx,y,1\n\nd,e,f,g\nx,y,z,2\nx,y,z,3", 'header="1" or header="4"'),
+        ('"a,b"\n"1,2"\n', "one cell in quotes"),
         ("a,b;c\nd,e;f\n", "line 1.*delimiter="),
         ('"a,b\n1,2\n', "line 1.*not closed"),
         ("<!DOCTYPE html><title>Sign in</title>", "not CSV"),
@@ -137,6 +142,7 @@ def test_a_column_is_found_however_its_name_is_spelled():
     [row] = pickle.loads(pickle.dumps(read_csv("Unit Price,ID,id\n1,2,3").rows))
     assert [row.get(name) for name in ("unit_price", "unit-price", "UnitPrice", "ID", "id")] == list("11123")
     assert row.get("unit") is None
+    assert jmespath.search("[unit_price, length(@)]", row) == ["1", 3]
 
 
 @given(

@@ -91,9 +91,9 @@ def find_delimiter(lines: Sequence[str], start: int, *, titled: bool) -> str:
     fits = {mark: fit for mark in _DELIMITERS if (fit := _fit(lines, mark, start, titled))}
     if "," in fits and len(fits) > 1:
         table = lines[fits[","].line : fits[","].line + SAMPLE]
-        if sum("," in _DECIMAL_COMMA.sub("", line) for line in table) * 2 < sum("," in line for line in table):
-            if any(fit.score * 2 > fits[","].score for mark, fit in fits.items() if mark != ","):
-                del fits[","]
+        decimal = sum("," in _DECIMAL_COMMA.sub("", line) for line in table) * 2 < sum("," in line for line in table)
+        if decimal and any(fit.score * 2 > fits[","].score for mark, fit in fits.items() if mark != ","):
+            del fits[","]
     if not fits:
         return next((mark for mark in _FULL_WIDTH if _fit(lines, mark, start, titled=False)), ONE_COLUMN)
     best, *others_by_fit = sorted(fits, key=lambda mark: (fits[mark].score, mark == "\t", fits[mark].width))[::-1]

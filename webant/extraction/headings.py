@@ -15,12 +15,15 @@ _KIND = re.compile(
     re.VERBOSE,
 )
 _MOST_TITLES = 30
+_TITLE = re.compile(r"[:：]|\d{4}|, ")
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|итого|[合总總小共]\s*[计計])\s*[:：]?", re.IGNORECASE)
 _UNIT = re.compile(r"[(（\[]\D{1,12}[)）\]]|[$€£¥￥%]|°[CF]|[kmc]?[gml]|USD|EUR|GBP|CNY|RMB|pcs|[万亿]?[元吨个件人]")
 
 
 def find_header(found: Sequence[Record], lines: Sequence[str]) -> Record:
     """The header among the first records. Raises Unreadable if there seems to be none, or if two could be it."""
+    comments = next((index for index, record in enumerate(found) if not re.match("#.", record.cells[0])), 0)
+    found = found[comments:] if _heads(found, comments) else found
     filled = [sum(map(bool, record.cells)) for record in found]
     index = next((index for index, count in enumerate(filled[:_MOST_TITLES]) if count > 1), 0)
     one_column = median_low(filled) == 1 and len(found[0].cells) > 1 and _is_data(found, index)
@@ -39,8 +42,8 @@ def find_header(found: Sequence[Record], lines: Sequence[str]) -> Record:
         if prose or index + 1 == len(found) or any(len(record.cells) == 1 for record in found[index:-1]):
             raise _either(found[0], header, lines)
     if index + 2 < len(found) and filled[index + 1] == filled[index] and found[index + 1].cells != header.cells:
-        signs = _after_gap(found, index + 1) + _heads(found, index + 1) + (filled[index] == 1)
-        if signs > 1:
+        like_a_title = filled[index] == 1 or (filled[index] == 2 and _TITLE.search(lines[header.line - 1]) is not None)
+        if _after_gap(found, index + 1) + _heads(found, index + 1) + like_a_title > 1:
             raise _either(header, found[index + 1], lines)
     return header
 
@@ -73,6 +76,8 @@ def _past_notes(found: Sequence[Record], filled: list[int], index: int, lines: S
         usual = [len(record.cells) for record in found[later:]]
         if len(found[later].cells) > median_low(usual) and len(found[index].cells) >= median_low(usual):
             break
+        if filled[index] > 2 and _heads(found[:later], index):
+            raise _either(found[index], found[later], lines)
         if _heads(found, later) or _after_gap(found, later):
             index = later
         elif filled[index] < median_low(filled[index + 1 :]) and not (mostly_named and filled[index] > 2):

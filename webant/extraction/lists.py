@@ -23,8 +23,10 @@ _MOST_MEMBERS = 1000
 _SCHEMES = ("http://", "https://", "ftp://", "ftps://")
 _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<((?:[\w.-]+:)?(?:urlset|sitemapindex|rss|feed|RDF|document))[\s/>]", re.DOTALL)
 _MARKUP = re.compile(r"<(?:!doctype|\?xml|html|head|body|title|div|p|br|pre|a|h1|script|meta)[\s/>]", re.IGNORECASE)
-_ROBOTS = re.compile(r"^[ \t]*(?:user-agent|disallow|sitemap)[ \t]*:", re.IGNORECASE | re.MULTILINE)
-_NAMED_SITEMAP = re.compile(r"[ \t]*site-?map[ \t]*:\s*([^\s#]+)", re.IGNORECASE)
+_ROBOTS = re.compile(
+    r"^[ \t]*(?:(?:user-agent|disallow)[ \t]*:|sitemap[ \t]*:[ \t]*(?:/|http))", re.IGNORECASE | re.MULTILINE
+)
+_NAMED_SITEMAP = re.compile(r"[ \t]*site-?map[ \t]*:\s*+(?=[^\s#]*[/.])([^\s#]+)", re.IGNORECASE)
 _SITE_MAP = re.compile(
     r"site[ -]?map|[网網]站地[图圖]|站[点點]地[图圖]|網站導覽|サイトマップ|plan du site|mapa del sitio|карта сайта",
     re.IGNORECASE,

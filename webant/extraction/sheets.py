@@ -23,6 +23,7 @@ _OTHER_FORMAT = re.compile(
     r'\s*+(?:<(?:!doctype|html|head|body|\?xml|table)\b|\[?\s*+\{\s*"[^"\n]*"\s*:)', re.IGNORECASE
 )
 _RULED = re.compile(r"```\w*|[-=]{3,}")
+_WHOLE_LINE_QUOTED = re.compile(r'"[^",;]*+[,;](?:[^"]|"")*+"\s*')
 _SPARE_CELLS = 1_000_000
 
 
@@ -43,6 +44,10 @@ class Row(dict[str, str | None]):
         if name not in self and isinstance(name, str):
             name = self.by_folded.get(_folded(name), name)
         return super().get(name, default)
+
+
+# JMESPath's functions know an object by the name of its type.
+Row.__name__ = "dict"
 
 
 @lru_cache(maxsize=1024)
@@ -86,6 +91,11 @@ def read_csv(text: str, delimiter: str | None = None, header: int | None = None)
             'close it, or give the line of the column names with header="..." on the page'
         )
     names = found[0] if header else find_header(found, lines)
+    if not header and len(found) > 1 and all(_WHOLE_LINE_QUOTED.fullmatch(lines[one.line - 1]) for one in found):
+        raise Unreadable(
+            f"line {names.line}, {quoted(lines[names.line - 1])}, and those below are each one cell in quotes; split "
+            f'them into columns in the spreadsheet, or put header="{names.line}" on the page if there is one column'
+        )
     below = [record for record in found if record.line > names.line]
     return _Reader(lines, names.cells, below).read(records(lines, delimiter, names.last_line))
 
@@ -145,7 +155,7 @@ class _Reader:
         if holds_totals(last.cells):
             return "holds totals and is left out; remove it, or put it above the last row if it is data"
         apart = not self._lines[last.line - 2].strip(',;|\t\r\n "')
-        if apart and self._width > 2 and not any(last.cells[1:]):
+        if apart and (self._width > 2 or len(last.cells) < self._width) and not any(last.cells[1:]):
             return "is a note below the table and is left out; remove it, or the empty row above it if it is data"
         return None
 

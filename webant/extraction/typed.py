@@ -21,6 +21,10 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 _FILE = re.compile(r"\.[A-Za-z][A-Za-z\d]{1,4}$")
 _FINISHED = re.compile(rf"(?:{_FILE.pattern[:-1]}|/)$")
 _REMARK = re.compile(r"\t|\s#|\s[|;]|[,;，；]\s")
+_CLOSE_REMARK = re.compile(
+    r"""(?:(?<=\.html)|(?<=\.(?:htm|php|pdf|mp3)))[,;](?![^,;]*=)|(?<=[!-~])[，；（【]|\s[-–—]\s|["”]$"""
+)
+_GLUED = re.compile(rf"[^?]*[A-Za-z\d]{_SCHEME}")
 _LONGEST_LINE = 100_000
 _MOST_TITLES = 10
 
@@ -49,6 +53,8 @@ def typed_addresses(text: str) -> Iterator[Entry]:
             continue
         if len(line) > _LONGEST_LINE:
             yield Entry(number, line, f"is over {_LONGEST_LINE:,} characters long; put each URL on its own line")
+        elif line.count("://") > 1 and _GLUED.match(line):
+            yield Entry(number, line, "has two URLs run together; put each on its own line")
         elif _PLAIN.fullmatch(line):
             yield Entry(number, line)
         elif line != header:
@@ -116,6 +122,8 @@ def _entries(number: int, line: str, whole: bool) -> Iterator[Entry]:
 
 def _unquoted(number: int, text: str, whole: bool) -> Entry:
     address = (text if whole else _REMARK.split(text, maxsplit=1)[0]).rstrip(",;|，；。、 \t\xa0\u3000")
+    if not _FILE.search(address):
+        address = _CLOSE_REMARK.split(address, maxsplit=1)[0]
     head, *words = address.split()
     if words and _FINISHED.search(head) and not _FILE.search(address):
         address = head
