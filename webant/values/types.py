@@ -18,6 +18,8 @@ _TRUE = ("true", "yes", "y", "on", "1", "是", "有", "真", "对", "✓", "✔"
 _FALSE = ("false", "no", "n", "off", "0", "否", "无", "假", "错", "✗", "✘", "nein", "non", "нет")
 _ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")
 _WRAPPED = re.compile(r"\s*(?:/\*\*/\s*)?[\w$.]+\s*\((.*)\)\s*;?\s*|\)\]\}',?(.*)", re.DOTALL)
+_SPREADSHEET_ERROR = re.compile(r"\s*(?:#[^\W\d_]+/0!|Err:\d+)\s*")
+_SHORTENED = re.compile(r"\d[.,]\d{3,5}E\+[1-9]\d")
 _STRING = r'("(?:[^"\\]++|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*|/\*.*?(?:\*/|(\Z))|\x1a\Z|\ufeff", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])", re.DOTALL)
@@ -94,6 +96,8 @@ def _refuse_deep(value: Value) -> None:
 
 def _decimal(value: Value, conventions: Conventions) -> Decimal:
     if isinstance(value, str):
+        if _SPREADSHEET_ERROR.fullmatch(value):
+            raise Unreadable(f"{quoted(value)} is a spreadsheet's error and not a number; correct the cell")
         return read_number(value, conventions)
     if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
         return Decimal(str(value))
@@ -101,6 +105,8 @@ def _decimal(value: Value, conventions: Conventions) -> Decimal:
 
 
 def _integer(value: Value, conventions: Conventions) -> int:
+    if isinstance(value, str) and _SHORTENED.fullmatch(value):
+        raise Unreadable(f"{quoted(value)} has lost digits in a spreadsheet; format the column as text and save again")
     number = _decimal(value, conventions)
     if number != number.to_integral_value():
         raise Unreadable(f'{quoted(value)} is not a whole number; use type="decimal"')
