@@ -6,8 +6,8 @@ from hashlib import md5
 
 from webant.errors import Unreadable
 from webant.extraction.results import Found
+from webant.language.shapes import KEYLESS
 from webant.store.visits import Version
-from webant.targets.driver import KEYLESS
 from webant.values.codec import Value, identity_of, is_empty, to_json
 
 

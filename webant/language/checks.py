@@ -16,17 +16,11 @@ from webant.values import urls
 from webant.values.locales import Conventions
 from webant.values.types import READERS
 
-FILE_TYPES = (".jsonl", ".json", ".csv", ".xml")
-_JOB_FILES = re.compile(r"(?:report\.json|rejected\.jsonl|problems\.jsonl|(?:state|data)\.db.*|run\.lock)(?:/|$)")
-_UNSAFE_NAME = re.compile(
-    r"""[\0-\x1f<>:"|?*\\{}]|(?:^|/)(?:\.|/|(?:con|prn|aux|nul|com\d|lpt\d)[./])|[. ]/|[^/]{81}"""
-)
-
 
 def check_references(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault]:
     pages = [page.name for page in rule.pages]
-    yield from _repeats("page", ((page.line, page.name) for page in rule.pages))
-    yield from _repeats("param", ((param.line, param.name) for param in rule.params))
+    yield from repeats("page", ((page.line, page.name) for page in rule.pages))
+    yield from repeats("param", ((param.line, param.name) for param in rule.params))
     for param in rule.params:
         if param.name == "rule":
             yield Fault(param.line, 'a param cannot be named "rule", which names the rule itself; rename it')
@@ -35,11 +29,9 @@ def check_references(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault
         if link.page and link.page not in pages:
             remedy = suggestion(link.page, pages, f'add <page name="{link.page}">')
             yield Fault(link.line, f'no page is named "{link.page}"; {remedy}')
-    for line, name in [(one.line, one.record) for one in rule.publishes] + [
-        (one.line, one.record) for one in rule.expects
-    ]:
+    for line, name in [(one.line, one.record) for one in rule.expects]:
         if "." in (name or ""):
-            yield Fault(line, "a nested record is published with its parent only; name the parent")
+            yield Fault(line, "a nested record is counted with its parent only; name the parent")
         elif name and name not in kinds:
             remedy = suggestion(name, kinds, "name a <record> that is not inside another")
             yield Fault(line, f'no record is named "{name}"; {remedy}')
@@ -66,7 +58,7 @@ def check_requests(rule: Rule) -> Iterator[Fault]:
         if url.is_literal and url.source and (problem := url_problem(url.source)):
             yield Fault(line, problem)
     for start in rule.starts:
-        yield from _repeats("range", ((item.line, item.name) for item in start.ranges))
+        yield from repeats("range", ((item.line, item.name) for item in start.ranges))
         for item in [item for item in start.ranges if item.last is None][1:]:
             yield Fault(item.line, 'only one range of a start can be open-ended; add to="..."')
         for item in start.ranges:
@@ -112,7 +104,7 @@ def _check_sending(line: int, sending: Sending) -> Iterator[Fault]:
 def check_scope(scope: Scope, rule: Rule) -> Iterator[Fault]:
     owner = scope.owner
     fields = [item for item in scope.opened_by if isinstance(item, Field)]
-    yield from _repeats("field", ((item.line, item.name) for item in fields), "rename it, or use <or> for a second way")
+    yield from repeats("field", ((item.line, item.name) for item in fields), "rename it, or use <or> for a second way")
     for item in fields:
         yield from _check_field(item, rule)
     for inner in scope.opened_by:
@@ -183,38 +175,6 @@ def _odd_directive(pattern: str) -> str | None:
     return next((one for one in used if used.count(one) > 1 or one[-1] not in "aAbBcdfGHIjmMpSuUVwWxXyYzZ"), None)
 
 
-def check_destinations(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault]:
-    taken: list[tuple[int, str]] = []
-    for publish in rule.publishes:
-        name, line = publish.destination.lower(), publish.line
-        if publish.driver == "file":
-            taken.append((line, name))
-            if _UNSAFE_NAME.search(name):
-                yield Fault(
-                    line,
-                    f'{quoted(publish.destination)} is no plain name in the job folder; write one like "a.csv"',
-                )
-            elif _JOB_FILES.match(name):
-                yield Fault(line, f"{quoted(name)} is one of the job's own files; choose another name")
-            elif not name.endswith(FILE_TYPES):
-                yield Fault(line, f"{quoted(name)} is of no known file type; end it with {', '.join(FILE_TYPES)}")
-        elif name and (not re.fullmatch(r"\w[\w -]{0,59}", name) or name.startswith("sqlite_")):
-            yield Fault(line, f"{quoted(name)} is not a table name; use up to 60 letters, digits and _")
-        elif kind := kinds.get(publish.record):
-            for table, inner in _tables(name, kind):
-                taken.append((line, table))
-                columns = ((inner.line, column.lower()) for column in inner.members)
-                yield from _repeats("column", columns, "rename one, since a database ignores case")
-    yield from _repeats("file or table", taken, "choose another name")
-
-
-def _tables(name: str, kind: RecordKind) -> Iterator[tuple[str, RecordKind]]:
-    yield name, kind
-    for child in kind.members.values():
-        if isinstance(child, RecordKind):
-            yield from _tables(f"{name}_{child.name.lower()}", child)
-
-
 def check_reached(rule: Rule, reached: Container[str]) -> Iterator[Fault]:
     for page in rule.pages:
         if page.name and page.name not in reached:
@@ -224,7 +184,7 @@ def check_reached(rule: Rule, reached: Container[str]) -> Iterator[Fault]:
 
 
 def check_published(rule: Rule, kinds: dict[str, RecordKind], also: set[str]) -> Iterator[Fault]:
-    published = also | {publish.record for publish in rule.publishes}
+    published = also | {publish.record.partition(".")[0] for publish in rule.publishes}
     for name, kind in kinds.items():
         if name not in published:
             yield Fault(
@@ -247,7 +207,7 @@ def page_ranks(rule: Rule, also: Iterable[str] = ()) -> dict[str, int]:
     return ranks
 
 
-def _repeats(what: str, named: Iterable[tuple[int, str]], remedy: str = "rename or remove one") -> Iterator[Fault]:
+def repeats(what: str, named: Iterable[tuple[int, str]], remedy: str = "rename or remove one") -> Iterator[Fault]:
     first: dict[str, int] = {}
     for line, name in named:
         if name in first:

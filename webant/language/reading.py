@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from webant.errors import nearest
 from webant.language import checks
 from webant.language.building import build_rule
+from webant.language.destinations import check_destinations
 from webant.language.faults import Fault, FaultyRule
 from webant.language.markup import Element, read_markup
 from webant.language.model import Follow, Rule, Start
 from webant.language.names import NameFlow
-from webant.language.records import MISSING_SINCE, record_kinds
+from webant.language.records import record_kinds
 from webant.language.secrecy import check_login, check_secrets
 from webant.language.sources import check_sources
 from webant.language.structure import check_structure
@@ -60,33 +61,12 @@ def _check_meaning(rule: Rule, damaged: dict[int, str], needs_publish: bool) -> 
     faults: list[Fault] = []
     kinds = record_kinds(rule, faults)
     flow = NameFlow(rule)
-    for publish in rule.publishes:
-        if kind := kinds.get(publish.record):
-            hidden = {
-                field
-                for scope in flow.scopes
-                for field in scope.fields.values()
-                if not field.is_published
-                and publish.condition
-                and field.name in publish.condition.names - set(kind.key)
-            }
-            for field in hidden:
-                faults.append(
-                    Fault(publish.line, f'"{field.name}" is not stored, so publish cannot test it; drop its _')
-                )
-            flow.used |= hidden
-            flow.check_known(publish.line, publish.condition, (*kind.members, *kind.key, *(one.name for one in hidden)))
-        if publish.missing != "keep" and flow.uses("last_run"):
-            message = "a rule that uses last_run sees only part of the site, and cannot tell what is missing"
-            faults.append(Fault(publish.line, f"{message}; remove missing or last_run"))
-        elif publish.missing == "mark" and kind and MISSING_SINCE in kind.members:
-            faults.append(Fault(publish.line, f'missing="mark" writes "{MISSING_SINCE}" itself; rename that field'))
+    faults += (fault for fault in check_destinations(rule, kinds, flow) if fault.line not in damaged)
     faults += flow.faults
     faults += checks.check_references(rule, kinds)
     faults += checks.check_requests(rule)
     faults += (fault for fault in check_login(rule) if fault.line not in damaged)
     faults += check_secrets(rule)
-    faults += checks.check_destinations(rule, kinds)
     for scope in flow.scopes:
         faults += (fault for fault in checks.check_scope(scope, rule) if fault.line not in damaged)
 
@@ -96,7 +76,9 @@ def _check_meaning(rule: Rule, damaged: dict[int, str], needs_publish: bool) -> 
     misspelt = [name for name in led_to if name not in pages]
     maybe_used = set(re.findall(r"[\w-]+", " ".join(damaged.values())))
     maybe_used |= {nearest(name, pages) or "" for name in misspelt}
-    maybe_used |= {nearest(one.record, kinds) or "" for one in rule.publishes if one.record not in kinds}
+    maybe_used |= {
+        nearest(one.record.partition(".")[0], kinds) or "" for one in rule.publishes if one.record not in kinds
+    }
     maybe_used |= {name for fault in flow.faults for name in re.findall('did you mean "(.*)"', fault.message)}
     if rule.starts and "" not in misspelt:
         faults += checks.check_reached(rule, checks.page_ranks(rule, also=maybe_used))

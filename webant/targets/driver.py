@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from webant.drivers.grants import Grants
-from webant.errors import Mistake
+from webant.drivers.registry import load_driver
 from webant.language.model import Publish, Rule
 from webant.language.records import RecordKind
-from webant.values.codec import Value, from_json
-
-KEYLESS = "_id"
-"""The key of a record that the rule gives none: its MD5."""
+from webant.values.codec import Names, Value, from_json, to_json
 
 
 @dataclass(frozen=True)
@@ -48,6 +44,19 @@ class Row:
     """The key as a JSON object."""
     data: bytes
     """The fields as a JSON object."""
+    context: Names = field(default_factory=dict, compare=False, repr=False)
+    """The fields of the record that the row was made from, and of that one's parents."""
+
+    @classmethod
+    def of(cls, kind: RecordKind, identity: str, fields: dict[str, Value], context: Names | None = None) -> "Row":
+        row = cls(kind, identity, to_json(fields), context or {})
+        vars(row)["fields"] = fields
+        return row
+
+    @property
+    def names(self) -> dict[str, Value]:
+        """What a template may read: the row's fields, over its record's and its parents'."""
+        return {**self.key, **self.context, **self.fields}
 
     @cached_property
     def key(self) -> dict[str, Value]:
@@ -65,7 +74,11 @@ class Refusal(NamedTuple):
 
 
 class Target(Protocol):
-    """Any method may raise Trouble. Everything is then offered again, so a repeat must be harmless."""
+    """Any method may raise Trouble. Everything is then offered again, so a repeat must be harmless.
+
+    Two members are optional. A live target with `compares = False` is sent only the rows that it has not yet taken
+    as they are. `check()` is called before the crawl, changes nothing, and raises Mistake or Trouble.
+    """
 
     live: ClassVar[bool]
     """A live target takes rows as the run goes, and updates them by key. Any other is given all rows at the end."""
@@ -89,10 +102,8 @@ class Target(Protocol):
 
 
 def open_target(driver: str, destination: Destination) -> Target:
-    for entry in entry_points(group="webant.targets", name=driver):
-        target: Target = entry.load()(destination)
-        return target
-    raise Mistake(f'the target driver "{driver}" is not installed; install webant with pip')
+    target: Target = load_driver("target", driver)(destination)
+    return target
 
 
 def _typed(fields: dict[str, Value], kind: RecordKind) -> dict[str, Value]:

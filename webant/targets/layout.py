@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from webant.language.records import Column, RecordKind
-from webant.targets.driver import KEYLESS
+from webant.language.shapes import KEYLESS
 from webant.values.codec import Value
 
 

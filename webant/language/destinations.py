@@ -1,0 +1,168 @@
+"""The faults of <publish> and <column>."""
+
+import re
+from collections.abc import Iterator
+
+from webant.errors import quoted, suggestion
+from webant.language.checks import repeats
+from webant.language.faults import Fault
+from webant.language.model import Publish, Rule
+from webant.language.names import NameFlow
+from webant.language.records import MISSING_SINCE, Column, RecordKind
+from webant.language.shapes import RowShape, levels_of, names_in, shape_of
+from webant.language.templates import Template, compile_template
+
+FILE_TYPES = (".jsonl", ".json", ".csv", ".xlsx", ".xml")
+JOB_FILES = re.compile(
+    r"(?:report\.json|rejected\.jsonl|problems\.jsonl|(?:state|data)\.db.*|run\.lock|files|\.spool|\.parts)(?:/|$)"
+)
+"""Matches the start of a lower-case name in the job folder that no target may have."""
+UNSAFE_NAME = re.compile(r"""[\0-\x1f<>:"|?*\\{}]|(?:^|/)(?:\.|/|(?:con|prn|aux|nul|com\d|lpt\d)[./])|[. ]/|[^/]{81}""")
+
+
+def check_destinations(rule: Rule, kinds: dict[str, RecordKind], flow: NameFlow) -> list[Fault]:
+    """Also tells `flow` which names the targets use, so call it before reading that one's faults."""
+    faults: list[Fault] = []
+    taken: list[tuple[int, str]] = []
+    shapes = {publish: shape_of(publish, kinds) for publish in rule.publishes}
+    for publish, shape in shapes.items():
+        faults += _check_parts(publish, rule)
+        if shape:
+            faults += _check_names(publish, shape, flow)
+            faults += _check_columns(publish, shape)
+        elif publish.record:
+            faults.append(_unknown_record(publish, kinds))
+        name = publish.destination.lower()
+        if publish.is_plug_in or not name:
+            continue
+        if publish.driver == "table":
+            faults += _check_table(publish, shape)
+            place = f"{publish.database}: " if publish.database else ""
+            taken += ((publish.line, place + table) for table, _ in (_tables(name, shape.kind) if shape else ()))
+        elif publish.driver == "file" or (publish.driver == "template" and "{" not in name):
+            faults += _check_file(publish)
+            taken.append((publish.line, f"{publish.folder}: {name}" if publish.folder else name))
+    for publish in rule.publishes:
+        if publish.missing != "keep" and flow.uses("last_run"):
+            message = "a rule that uses last_run sees only part of the site, and cannot tell what is missing"
+            faults.append(Fault(publish.line, f"{message}; remove missing or last_run"))
+    return [*faults, *repeats("file or table", taken, "choose another name")]
+
+
+def _unknown_record(publish: Publish, kinds: dict[str, RecordKind]) -> Fault:
+    def paths(name: str, kind: RecordKind) -> Iterator[str]:
+        yield name
+        for inner in kind.members.values():
+            if isinstance(inner, RecordKind):
+                yield from paths(f"{name}.{inner.name}", inner)
+
+    known = [path for name, kind in kinds.items() for path in paths(name, kind)]
+    if nested := [path for path in known if path.endswith(f".{publish.record}")]:
+        remedy = f'did you mean "{nested[0]}"?'
+    else:
+        remedy = suggestion(publish.record, known, "" if levels_of(publish.record, kinds) else "name a <record>")
+    return Fault(publish.line, f'no record is named "{publish.record}"; {remedy}')
+
+
+def _check_parts(publish: Publish, rule: Rule) -> Iterator[Fault]:
+    """Attributes and children that this kind of target has no use for, and params that are not there."""
+    line, is_plug_in = publish.line, publish.is_plug_in
+    driver = "driver" if is_plug_in else "file" if publish.driver == "template" else publish.driver
+    parts = [
+        (line, "folder", publish.folder, ("file", "driver")),
+        (line, "db", publish.database, ("table", "driver")),
+        (line, 'update="false"', not publish.updates, ("table", "driver")),
+        *((one.line, "a template", True, ("file",)) for one in publish.templates),
+        *((one.line, "<header>", True, ("url",)) for one in publish.headers),
+        *((one.line, "<option>", True, ("driver",)) for one in publish.options),
+        *((one.line, "query", one.query, ("table",)) for one in publish.columns),
+        *((one.line, 'update="false"', not one.updates, ("table", "driver")) for one in publish.columns),
+    ]
+    for place, what, is_given, drivers in parts:
+        if is_given and driver not in drivers and (publish.destination or is_plug_in):
+            yield Fault(place, f'{what} goes with {drivers[0]}="...", not with {driver}; remove it')
+    for name, type_name in ((publish.folder, "folder"), (publish.database, "database")):
+        if name and name not in (known := rule.params_of(type_name)):
+            remedy = suggestion(name, known, f'add <param name="{name}" type="{type_name}"/>')
+            yield Fault(line, f'no {type_name} param is named "{name}"; {remedy}')
+
+
+def _check_names(publish: Publish, shape: RowShape, flow: NameFlow) -> Iterator[Fault]:
+    rule = flow.rule
+    readers: list[tuple[int, Template | None]] = [(publish.line, publish.condition)]
+    for column in publish.columns:
+        if column.value:
+            readers.append((column.line, column.value))
+        for name in () if column.value else names_in(column):
+            if name.isidentifier() and not name.startswith("__") and name not in shape.in_sight and column.query:
+                readers.append((column.line, compile_template(f"{{{{ {name} }}}}") if name != "self" else None))
+            elif name and name not in shape.in_sight and name not in flow.everywhere - {"last_run"}:
+                yield _no_field(column.line, name, shape, flow)
+        for name in names_in(column) - shape.in_sight.keys():
+            if name in rule.secrets or name in rule.params_of("database"):
+                yield Fault(column.line, f'"{name}" is secret, and a column would publish it; use a text param')
+    for line, template in readers:
+        unstored = [name for name in (template.names if template else ()) if name not in shape.in_sight]
+        hidden = [name for name in unstored if _use_hidden(name, flow)]
+        yield from (_no_field(line, name, shape, flow) for name in hidden)
+        flow.check_known(line, template, (*shape.in_sight, *hidden))
+
+
+def _use_hidden(name: str, flow: NameFlow) -> bool:
+    """Whether a field of this name is read and not stored. It then counts as used, so that one slip is one fault."""
+    hidden = {field for scope in flow.scopes if (field := scope.fields.get(name)) and not field.is_published}
+    flow.used |= hidden
+    return bool(hidden)
+
+
+def _no_field(line: int, name: str, shape: RowShape, flow: NameFlow) -> Fault:
+    if _use_hidden(name, flow):
+        return Fault(line, f'"{name}" is not stored, so publish cannot test it; drop its _')
+    remedy = suggestion(name, shape.in_sight, 'give the column a value="..."')
+    return Fault(line, f'"{shape.kind.name}" has no field "{name}"; {remedy}')
+
+
+def _check_columns(publish: Publish, shape: RowShape) -> Iterator[Fault]:
+    yield from repeats("column", ((column.line, column.name.lower()) for column in publish.columns))
+    for column in publish.columns:
+        if re.search(r"[\0-\x1f\x7f]|^\s|\s$", column.name):
+            yield Fault(column.line, f"{quoted(column.name)} has a line break or an outer space; remove that")
+    members = shape.kind.members
+    known = [*members, *(() if publish.columns else shape.levels[-1].key)]
+    for name in publish.key:
+        member = members.get(name, Column(None))
+        if name not in known:
+            yield Fault(publish.line, f'the key "{name}" is no column of this <publish>; {suggestion(name, known)}')
+        elif isinstance(member, RecordKind) or member.is_list or member.type == "json":
+            yield Fault(publish.line, f'the key "{name}" is not a single value; choose another column')
+    if publish.missing == "mark" and any(MISSING_SINCE in level.kind.members for level in shape.levels):
+        yield Fault(publish.line, f'missing="mark" writes "{MISSING_SINCE}" itself; rename that field')
+
+
+def _check_file(publish: Publish) -> Iterator[Fault]:
+    name, line = publish.destination.lower(), publish.line
+    if not publish.folder and JOB_FILES.match(name):
+        yield Fault(line, f"{quoted(name)} is one of the job's own files; choose another name")
+    elif UNSAFE_NAME.search(name):
+        folder = "its folder" if publish.folder else "the job folder"
+        yield Fault(line, f'{quoted(publish.destination)} is no plain name in {folder}; write one like "a.csv"')
+    elif publish.driver == "file" and not name.endswith(FILE_TYPES):
+        remedy = f"end it with {', '.join(FILE_TYPES)}, or add a <template>"
+        yield Fault(line, f"{quoted(name)} is of no known file type; {remedy}")
+
+
+def _check_table(publish: Publish, shape: RowShape | None) -> Iterator[Fault]:
+    name = publish.destination.lower()
+    if not re.fullmatch(r"\w[\w -]{0,63}(?<! )", name) or name.startswith(("sqlite_", "pg_")):
+        yield Fault(publish.line, f"{quoted(name)} is not a table name; use up to 64 letters, digits and _")
+    for _, kind in _tables(name, shape.kind) if shape else ():
+        if not (shape and publish.columns and kind is shape.kind):
+            columns = ((kind.line, column.lower()) for column in kind.members)
+            yield from repeats("column", columns, "rename one, since a database ignores case")
+
+
+def _tables(name: str, kind: RecordKind) -> Iterator[tuple[str, RecordKind]]:
+    yield name, kind
+    for member, child in kind.members.items():
+        if isinstance(child, RecordKind):
+            yield from _tables(f"{name}_{member.lower()}", child)

@@ -1,0 +1,125 @@
+"""The rows that a <publish> makes of its record: their columns, their key, and the names in sight."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from webant.language.model import Publish, TargetColumn
+from webant.language.queries import names_bound_in
+from webant.language.records import MISSING_SINCE, Column, RecordKind
+
+KEYLESS = "_id"
+"""The key of a record that the rule gives none: its MD5."""
+POSITION = "position"
+
+
+@dataclass(frozen=True)
+class Level:
+    """A record or a nested one, with the columns that tell its rows apart."""
+
+    kind: RecordKind
+    inherited: dict[str, Column]
+    """Those that hold the parent's key, in that key's order."""
+    own_key: dict[str, Column]
+
+    @classmethod
+    def top(cls, kind: RecordKind) -> "Level":
+        own_key = {name: kind.key_columns.get(name, Column(None)) for name in kind.key}
+        return cls(kind, {}, own_key or {KEYLESS: Column("text")})
+
+    @property
+    def key(self) -> dict[str, Column]:
+        return self.inherited | self.own_key
+
+    @property
+    def position(self) -> str | None:
+        """The key column that counts a nested record, if it has no key of its own."""
+        return next(iter(self.own_key)) if self.inherited and tuple(self.own_key) != self.kind.key else None
+
+    def nested(self, kind: RecordKind) -> "Level":
+        inherited: dict[str, Column] = {}
+        prefix = f"{self.kind.name}_"
+        for name, column in self.key.items():
+            is_clear = name in self.inherited or name != POSITION
+            inherited[_free(name if is_clear else prefix + name, prefix, (*kind.members, *inherited))] = column
+        own_key = {name: member for name in kind.key if isinstance(member := kind.members.get(name), Column)}
+        if not own_key or len(own_key) < len(kind.key):
+            own_key = {_free(POSITION, "_", (*kind.members, *inherited)): Column("integer")}
+        return Level(kind, inherited, own_key)
+
+
+@dataclass(frozen=True)
+class RowShape:
+    levels: tuple[Level, ...]
+    """From the top-level record down to the published one."""
+    in_sight: dict[str, Column | RecordKind]
+    """What `if` and columns may read, beside the params."""
+    kind: RecordKind
+    """Of the rows."""
+    key_names: tuple[str, ...]
+    """What the rows call the parts of the record's key. Empty if the <publish> names a key of its own."""
+
+
+def field_in(column: TargetColumn) -> str | None:
+    """The name whose value the column holds as it is."""
+    if column.value is None:
+        return None if column.query else column.name
+    found = re.fullmatch(r"\{\{\s*(\w+)\s*\}\}", column.value.source)
+    return found[1] if found and column.value.names else None
+
+
+def names_in(column: TargetColumn) -> frozenset[str]:
+    if column.value:
+        return column.value.names
+    return frozenset(names_bound_in(column.query) if column.query else [column.name])
+
+
+def levels_of(path: str, kinds: dict[str, RecordKind]) -> tuple[Level, ...]:
+    """As far down a path such as book.reviews as there are records."""
+    first, *rest = path.split(".")
+    levels = [Level.top(kinds[first])] if first in kinds else []
+    for name in rest if levels else ():
+        if not isinstance(inner := levels[-1].kind.members.get(name), RecordKind):
+            break
+        levels.append(levels[-1].nested(inner))
+    return tuple(levels)
+
+
+def shape_of(publish: Publish, kinds: dict[str, RecordKind]) -> RowShape | None:
+    """None if the rule has no such record."""
+    levels = levels_of(publish.record, kinds)
+    if len(levels) <= publish.record.count("."):
+        return None
+    last = levels[-1]
+    in_sight: dict[str, Column | RecordKind] = {level.kind.name: Column("json") for level in levels[:-1]}
+    for level in levels:
+        in_sight |= ({POSITION: Column("integer")} if level.inherited else {}) | level.key | level.kind.members
+    mark = {MISSING_SINCE: Column("datetime")} if publish.missing == "mark" else {}
+    in_sight |= mark
+
+    members = {column.name: _type_of(column, in_sight) for column in publish.columns} or dict(last.kind.members)
+    if not any(MISSING_SINCE in names_in(column) for column in publish.columns):
+        members |= mark
+    key: dict[str, Column] = {}
+    for name in publish.key:
+        member = members.get(name) or last.key.get(name)
+        key[name] = member if isinstance(member, Column) else Column(None)
+    for name, column in () if publish.key else last.key.items():
+        carriers = (one.name for one in publish.columns if field_in(one) == name)
+        key[next(carriers, None) or (_free(name, "_", (*members, *key)) if publish.columns else name)] = column
+    is_keyless = not publish.key and list(key) == [KEYLESS]
+    kind = replace(last.kind, members=members, key=() if is_keyless else tuple(key), key_columns=key)
+    return RowShape(levels, in_sight, kind, () if publish.key else tuple(key))
+
+
+def _type_of(column: TargetColumn, in_sight: dict[str, Column | RecordKind]) -> Column | RecordKind:
+    if name := field_in(column):
+        return in_sight.get(name, Column(None))
+    return Column("text" if column.value and not column.value.is_expression else None)
+
+
+def _free(name: str, prefix: str, taken: Iterable[str]) -> str:
+    lower = {other.lower() for other in taken}
+    while name.lower() in lower:
+        name = prefix + name
+    return name
