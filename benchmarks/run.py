@@ -1,35 +1,22 @@
 """Times whole commands on a generated shop, at one size and at ten times that. It needs nginx on PATH.
 
-Usage: python benchmarks/run.py [ITEMS]. Exits 1 if a goal is missed.
+Usage: python -m benchmarks.run [ITEMS]. Exits 1 if a goal is missed.
 """
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import shop
+from benchmarks import shop
+from benchmarks.measuring import measure
 
-BIN = Path(sys.executable).parent
 FILE = '<publish record="item" file="items.jsonl"/>'
 CHECK_SECONDS = 0.5
 TIMES_SCRAPY = 1.3
 """How much faster than a Scrapy spider coded for the job."""
 GROWTH = 11
 """How much longer ten times the job may take."""
-
-
-def measure(folder: Path, *command: object) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    began = time.perf_counter()
-    process = subprocess.Popen([BIN / str(command[0]), *map(str, command[1:])], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[:2]} failed")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
 def sweep(folder: Path, items: int) -> dict[str, tuple[float, float]]:
