@@ -48,7 +48,7 @@ def test_every_shipped_rule_is_sound(path):
 
 @pytest.mark.parametrize("tag", GRAMMAR)
 def test_every_element_is_in_the_reference(tag):
-    reference = text("rules.md")
+    reference = "".join(map(text, PAGES))
     assert f"`<{tag}>`" in reference
     for name, kind in GRAMMAR[tag].attributes.items():
         choices = [choice for choice in kind.choices if choice.islower() and choice not in ("true", "false")]

@@ -9,10 +9,10 @@ from email.message import EmailMessage
 from pathlib import Path
 
 import pytest
-from webant.testing.targets import TargetContract
 from webant_example import MailboxSource
 
 from webant.testing.sources import SourceContract
+from webant.testing.targets import TargetContract
 
 
 def write_mailbox(folder, texts):

@@ -143,3 +143,11 @@ def test_a_list_of_urls_in_the_folder(job, serve):
     run(job, WALK, 'folder="in" list="my urls.txt"', options=["--allow", site.address])
     assert job.texts() == ["b", "a"]
     assert "outside the folder" in run(job, WALK, 'folder="in" list="../site.xml"', code=1)
+
+
+def test_a_missing_column_and_a_bad_cell_are_named(job):
+    write(job.folder / "in", {"a.csv": "Names,价格(元)\na,1\nb,many\n"})
+    printed = run(job, ROW.replace('name="price"', 'name="price" cell="价格(元)"'))
+    assert [record["price"] for record in job.records()] == [1, None]
+    assert 'there is no column "name"; did you mean "Names"?' in printed
+    assert "(row 2)" in (job.out / "problems.jsonl").read_text(encoding="utf-8")

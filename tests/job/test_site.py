@@ -134,3 +134,17 @@ def test_a_wrong_line_in_a_params_file_is_named_but_not_shown(tmp_path, line):
     with pytest.raises(Mistake, match=r"p\.env:3: ") as caught:
         read_params_file(tmp_path / "p.env")
     assert "tea" not in str(caught.value).rpartition(":3:")[2]
+
+
+@pytest.mark.parametrize("path", [r"C:\new\tea", r"\\server\tea", r"sqlite:///D:\a\b.db"])
+@pytest.mark.parametrize("quote", ['"', "'", ""])
+def test_a_windows_path_in_a_params_file_stays_as_it_is(tmp_path, path, quote):
+    (tmp_path / "p.env").write_text(f"a={quote}{path}{quote}\r\nb=1 # a comment\r\n")
+    assert read_params_file(tmp_path / "p.env") == {"a": path, "b": "1"}
+
+
+@pytest.mark.parametrize("line", [r'a="pass\tword"', "a=abc #1"])
+def test_a_value_with_two_readings_is_refused(tmp_path, line):
+    (tmp_path / "p.env").write_text(line)
+    with pytest.raises(Mistake, match="quote"):
+        read_params_file(tmp_path / "p.env")

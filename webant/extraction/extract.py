@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeAlias
 
-from webant.errors import Unreadable
+from webant.errors import Unreadable, quoted, suggestion
 from webant.extraction.asking import LinkFinder
 from webant.extraction.cells import is_header_row
 from webant.extraction.css import runs
@@ -15,7 +15,7 @@ from webant.extraction.fields import FieldReader, Sheet
 from webant.extraction.harvest import Followed, Harvest, Made, fingerprint
 from webant.extraction.needs import Lack, Need, Reading
 from webant.extraction.nodes import Match, Rows, source_of
-from webant.extraction.plan import Block, Continuation, Following, PagePlan
+from webant.extraction.plan import Block, Continuation, Following, PagePlan, columns_read
 from webant.extraction.results import Ask, Extracted, Found, Problem
 from webant.language.model import Field, Open
 from webant.language.templates import PAGE, look_up
@@ -46,6 +46,10 @@ def extract(
     extraction.note_faults(document, plan.page.line)
     sheet = Sheet(root, document, {**names, PAGE: PageFacts(document, depth)})
     passes: list[_Pass] = [(sheet, None, None)]
+    for field, column in columns_read(plan.page.filters) if isinstance(root, Rows) and root else ():
+        if root[0].get(column, root) is root and not any(column in row for row in root):
+            remedy = suggestion(column, root[0])
+            extraction.unreadable(field, document, Unreadable(f"there is no column {quoted(column)}; {remedy}"))
     if isinstance(root, Rows) and not plan.reads_as_list(root):
         passes = [
             (sheet._replace(scope=row), n if root.is_one_document else None, None) for n, row in enumerate(root, 1)
@@ -196,6 +200,9 @@ class _Extraction:
             harvest.turned_down = turned_down if block.results else harvest.turned_down
         if block.record:
             self._make_record(block, Sheet(scope, document, names), first_made, first_problem, refusal)
+        if block is self.plan.block and position:
+            own = harvest.problems[first_problem:]
+            harvest.problems[first_problem:] = [one._replace(message=f"{one.message} (row {position})") for one in own]
 
     def _make_record(
         self, block: Block, sheet: Sheet, first_made: int, first_problem: int, refusal: str | None

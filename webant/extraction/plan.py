@@ -1,6 +1,7 @@
 """A rule compiled once, ready to read any number of documents."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -162,6 +163,23 @@ class PagePlan:
             one.query for item in self.page.filters for one in item.selectors if one.kind == "json" and not one.source
         ]
         return any(query.startswith("[") or (query == "@" and rows.is_one_document) for query in queries)
+
+
+def columns_read(filters: tuple[Filter, ...]) -> Iterator[tuple[Field, str]]:
+    """On a row: the fields that have one column to read and nothing to fall back on, each with that column."""
+    for item in filters:
+        first = item.selectors[0]
+        if isinstance(item, Each) and (first.is_scope or (first.query in ("@", "[*]") and not first.source)):
+            yield from columns_read(item.filters)
+        names_one = first.kind in (None, "cell") or (first.kind == "json" and first.query.isidentifier())
+        if (
+            isinstance(item, Field)
+            and names_one
+            and len(item.selectors) == 1
+            and item.default is None
+            and not first.source
+        ):
+            yield item, first.query or item.name
 
 
 class Plan:

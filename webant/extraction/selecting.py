@@ -60,6 +60,8 @@ class Selection:
             return self._spread(scope)
         if selector.kind == "json":
             return self._spread(self._search_json(scope, document))
+        if selector.kind == "cell" and isinstance(scope, dict):
+            return self._spread(scope.get(selector.query))
         if isinstance(scope, list):
             return [match for one in scope for match in self._search_markup(one, document)]
         return self._search_markup(scope, document)

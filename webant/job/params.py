@@ -1,6 +1,7 @@
 """The operator's values for a rule's params."""
 
 import io
+import re
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from webant.language.markup import decode
 from webant.language.model import Rule
 
 _LARGEST_FILE = 1_000_000
+# As Windows copies one: in quotes, with single backslashes.
+_WINDOWS_PATH = re.compile(r"""(["'])((?:(?:sqlite:///)?[A-Za-z]:\\|\\\\)[^\\"][^"]*?)\1(?:\s+#.*)?""")
 
 
 def typed_params(rule: Rule, given: Mapping[str, str], file: str | None, also: Iterable[str] = ()) -> dict[str, str]:
@@ -67,7 +70,14 @@ def read_params_file(path: Path) -> dict[str, str]:
         if binding.error or (binding.key and binding.value is None):
             faults.append(Fault(line, "this line is not NAME=VALUE; write it so, with any quotes in pairs"))
         elif binding.key and binding.value is not None:
-            if params.setdefault(binding.key, binding.value) != binding.value:
+            typed = written.partition("=")[2].strip()
+            as_typed = _WINDOWS_PATH.fullmatch(typed)
+            value = as_typed[2] if as_typed else binding.value
+            if not as_typed and typed.startswith('"') and re.search(r"(?<!\\)(?:\\\\)*\\[abfrtv]", typed):
+                faults.append(Fault(line, "a backslash in double quotes would change the value; use single quotes"))
+            elif re.match(r"[^\"'#][^#]*\s#\S", typed):
+                faults.append(Fault(line, "the # may begin a comment or belong to the value; quote the value"))
+            elif params.setdefault(binding.key, value) != value:
                 faults.append(Fault(line, f'"{binding.key}" has another value above; keep one'))
             elif binding.value[:1] in ("“", "‘") and binding.value[-1:] in ("”", "’"):
                 faults.append(Fault(line, "the value is in typographic quotes; put plain quotes around it"))
