@@ -9,13 +9,14 @@ from webant.extraction.text import collapse
 
 _METAS = ("author", "article:author", "og:article:author", "citation_author", "dc.creator", "parsely-author", "byl")
 _CHINESE_LABEL = r"(?:作\s?者|撰[稿文]人?|著者|执笔|(?<![\u4e00-\u9fff])文)\s*[:：/／|丨]|(?:[记記]者|通讯员)[\s:：]"
-_LABEL = rf"{_CHINESE_LABEL}|^\W*(?:(?:written|posted|story|words)\s)?by\b:?|^(?:authors?|autor|auteur|автор)\s?:"
+_BY = r"^\W*(?:(?:written|posted|story|words|analysis|review)\s)?by(?:\s*:|\s(?!(?-i:the|an?)\s)|$)"
+_LABEL = rf"{_CHINESE_LABEL}|{_BY}|^(?:authors?|autora?|auteur|автор)\s?:"
 _LABELLED = re.compile(rf"(?:{_LABEL}|^(?:von|por|par|oleh)\s|(?<=\d{{4}})\sby\s)\s*(?P<names>.*)", re.IGNORECASE)
 _PREFIX = re.compile(rf"^.{{0,12}}?(?:{_LABEL})\s*|^(?:von|por|par|oleh)\s+|^.{{0,8}}?[记記]者", re.IGNORECASE)
 _AFTER_NAMES = re.compile(
-    r"""[|•·(（)）【】\[\]]|\s[-–—/@]|\s(?:on|in|at|for|updated|published|posted|last|follow)\b|\s\d|,\s?\d
+    r"""[|•·(（)）【】\[\]]|\s[-–—/@]|\s(?:on|in|at|for|updated|publi[sczé]\w*|posted|last|follow)\b|\s\d|,\s?\d
     |\s(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?\s\d|\s(?:mon|tues|wednes|thurs|fri|satur|sun)day
-    |(?:文章|信息)?[来來]源|(?:发布|发表|更新)?(?:时间|日期)|发[布表]|[责責]任?[编編]|编辑|点击|浏览|阅读|摄影|报道
+    |(?:文章|信息)?[来來]源|(?:发布|发表|更新)?(?:时间|日期)|发[布表]|[责責]任?[编編]|编辑|点击|浏览|阅读|\s[图摄]\s?[/／]|摄影|报道
     |字[号体]|[^\s:：]*[:：]""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -23,11 +24,13 @@ _BETWEEN_NAMES = re.compile(
     r"\s*(?:[、，;；]|,(?!\s*[JS]r\b)|\s(?:and|&|und|et)\s|(?<=[\u4e00-\u9fff])\s(?=[\u4e00-\u9fff]))\s*", re.IGNORECASE
 )
 _NOBODY = re.compile(
-    r"https?:|www\.|\S@|^@|\.(?:com|net|org|cn)\b|^[\W\d]*$|^(?:by|authors?|unknown|anonymous|null|none|佚名|未知|不详|匿名|作者|通讯员|记者)$",
+    r"https?:|www\.|\S@|^@|^\d+\s|\.(?:com|net|org|cn)\b|^[\W\d]*$|^(?:by|authors?|unknown|anonymous|null|none|佚名|未知|不详|匿名|作者|通讯员|记者)$",
     re.IGNORECASE,
 )
+# A name of two characters is spaced out to the width of three.
+_PADDED = re.compile(r"\b([\u4e00-\u9fff]) ([\u4e00-\u9fff])\b")
 _JOB = re.compile(r"\b(?:writer|reporter|editor|correspondent|contributor|columnist|staff)\b", re.IGNORECASE)
-_NAMED = re.compile(r"author|byline|writer|zuozhe", re.IGNORECASE)
+_NAMED = re.compile(r"author(?!post)|authi\b|byline|writer|zuozhe", re.IGNORECASE)
 _REPORTER = re.compile(r"[（(][^（()）]{0,12}?记者\s*([\u4e00-\u9fff\s、]{2,30})[）)]")
 
 
@@ -42,9 +45,9 @@ def find_author(declared: Declared, credits: list[Line], text: list[Line]) -> st
     return site
 
 
-def is_byline(text: str) -> bool:
-    found = _LABELLED.match(text)
-    return bool(found and not found["names"][:1].islower() and not text.endswith((".", "。", ":")))
+def is_byline(line: Line) -> bool:
+    found = _LABELLED.match(line.text) if line.size < 120 and not line.is_sentence else None
+    return bool(found and not found["names"][:1].islower() and not line.text.endswith(":"))
 
 
 def _candidates(declared: Declared, credits: list[Line], text: list[Line]) -> Iterator[list[str]]:
@@ -72,6 +75,7 @@ def _names(written: str) -> list[str]:
     if re.match("https?:", written):
         return []
     written = _AFTER_NAMES.split(_PREFIX.sub("", written[:300]), maxsplit=1)[0]
-    names = [name.strip(" ,:/-") for name in _BETWEEN_NAMES.split(written)]
+    written = _PADDED.sub(r"\1\2", written)
+    names = [name.strip(" ,:/／-") for name in _BETWEEN_NAMES.split(written)]
     names = [name for name in names if not _NOBODY.search(name) and size_of(name) <= 45 and name.count(" ") < 5]
     return names[:1] + [name for name in names[1:] if not _JOB.search(name)]

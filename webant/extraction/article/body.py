@@ -4,117 +4,97 @@ Prose counts for the boxes around it and links count against them, both fading w
 The best box then grows to take in text that is set the same way, as when advertisements cut an article into parts.
 """
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 
-from webant.extraction.article.furniture import Role, is_notice, role_of
-from webant.extraction.article.outline import BLOCKS, HEADINGS, Box, Line, Outline
+from webant.extraction.article.notices import is_credit, is_notice
+from webant.extraction.article.outline import BLOCKS, HEADINGS, Box, Line, Outline, total_size
+from webant.extraction.article.pictures import is_picture
+from webant.extraction.article.roles import AROUND, Role, roles_of, seen_from
 
-_SENTENCE = re.compile(r"[.!?,;](?:\W|$)|[。！？，；、।؟،]")
 _FADE = 0.75
+_PICTURE_WORTH = 20
 # What a score is worth inside a box of each role. A name can mislead, so none is ruled out.
 _TRUST = {Role.CAPTION: 0.4, Role.BYLINE: 0.4, Role.FURNITURE: 0.25, Role.COMMENTS: 0.05}
 # These only set text out, so the article is the box around them.
-_TEXT_PARTS = HEADINGS | {"p", "pre", "blockquote", "ul", "ol", "li", "dl", "dt", "dd", "tr", "tbody", "thead"}
+_TEXT_PARTS = HEADINGS | {"p", "pre", "blockquote", "ul", "ol", "li", "dl", "dt", "dd", "table", "tr", "tbody", "thead"}
 
 
 @dataclass(slots=True)
 class Body:
     box: Box
     roles: list[Role]
-    """Of every box of the page."""
-
-
-def is_link(line: Line) -> bool:
-    return line.linked > 0.7 * line.size and line.size - line.linked < 50
-
-
-def is_prose(line: Line) -> bool:
-    own = line.size - line.linked
-    return own >= 40 and line.block.tag not in HEADINGS and (own >= 150 or bool(_SENTENCE.search(line.text)))
+    """Of every box of the page, as handed down."""
 
 
 def find_body(outline: Outline, headline: Line | None) -> Body | None:
     """None if the page has only links and furniture."""
-    roles = _roles(outline, headline)
+    roles = roles_of(outline, headline)
+    best = _best(outline, roles, headline)
+    if best is None:
+        return None
+    while best.parent and _is_part(best, roles[best.index]):
+        best = best.parent
+    seen = seen_from(best, outline, roles)
+    best = _grown(best, outline, seen, headline)
+    if headline and (opened := _with_opening(best, outline, seen, headline)) is not best:
+        best = _grown(opened, outline, seen, headline)
+    return Body(best, seen)
+
+
+def _is_part(box: Box, role: Role) -> bool:
+    """Whether this is at most a piece of an article: a paragraph, a cell of data, or one picture of several."""
+    if box.tag in ("td", "th") or role is Role.CAPTION:
+        return box.stop - box.first <= 1
+    return box.tag in _TEXT_PARTS or box.tag not in BLOCKS
+
+
+def _best(outline: Outline, roles: list[Role], headline: Line | None) -> Box | None:
     worths = [_worth(line, headline) for line in outline.lines]
-    scores = _scores(outline, roles, worths)
-    prose_before = [0.0, *accumulate(max(worth, 0) for worth in worths)]
+    before = [0.0, *accumulate(max(worth, 0) for worth in worths)]
     trusts = [1.0] * len(roles)
     best, top = None, 0.0
-    for box, role, score in zip(outline.boxes, roles, scores, strict=True):
+    for box, role, score in zip(outline.boxes, roles, _scores(outline, roles, worths, headline), strict=True):
         if box.parent:
             trusts[box.index] = min(trusts[box.parent.index], _TRUST.get(role, 1))
-        if score <= 0 or (box.parent and (box.tag in _TEXT_PARTS or box.tag not in BLOCKS) and box.tag != "li"):
+        # Furniture is taken for the article only on the strength of real text.
+        if score <= (0 if trusts[box.index] > _TRUST[Role.FURNITURE] else 300):
             continue
         score *= trusts[box.index] * (1.5 if role is Role.BODY else 1)
         if headline and box.first > headline.index:
             # An article follows its headline closely.
-            score /= 1 + min((prose_before[box.first] - prose_before[headline.index]) / 1500, 3)
+            score /= 1 + min((before[box.first] - before[headline.index]) / 1500, 3)
         if score >= top:
             best, top = box, score
-    return Body(_grown(best, outline, roles, headline), roles) if best else None
-
-
-def _roles(outline: Outline, headline: Line | None) -> list[Role]:
-    roles = [role_of(box) if box.stop > box.first or box.tag in BLOCKS else Role.PLAIN for box in outline.boxes]
-    sizes = [0, *accumulate(line.size if is_prose(line) else 0 for line in outline.lines)]
-    box = headline.box if headline else None
-    while box:
-        # Whatever its name, what holds both the headline and much prose is a wrapper.
-        if roles[box.index] is not Role.BODY and sizes[box.stop] - sizes[box.first] > 500:
-            roles[box.index] = Role.PLAIN
-        box = box.parent
-    for box in outline.boxes:
-        if box.tag in ("table", "pre", "blockquote") and box.parent and box.parent.tag == "figure":
-            roles[box.parent.index] = Role.PLAIN
-        if box.tag == "pre":
-            # Highlighted code has classes such as "comment".
-            roles[box.index : box.end] = [Role.PLAIN] * (box.end - box.index)
-    for box in _teasers(outline, headline):
-        roles[box.index] = Role.FURNITURE
-    return roles
-
-
-def _teasers(outline: Outline, headline: Line | None) -> list[Box]:
-    """Rows of like boxes, each a link to another page with a few words about it."""
-    rows: dict[tuple[int, str, str], list[Box]] = {}
-    for box in outline.boxes:
-        if box.parent and 2 <= box.stop - box.first <= 10 and box.tag in ("div", "li", "article", "section", "dl"):
-            lines = outline.lines[box.first : box.stop]
-            if (
-                any(is_link(line) and line.size >= 20 for line in lines[:3])
-                and sum(map(is_prose, lines)) <= 1
-                and sum(line.size for line in lines) < 700
-                and not (headline and box.holds(headline.box))
-            ):
-                rows.setdefault((box.parent.index, box.tag, box.names.partition(" ")[0]), []).append(box)
-    return [box for row in rows.values() if len(row) >= 3 for box in row]
+    return best
 
 
 def _worth(line: Line, headline: Line | None) -> float:
     if line is headline:
         return 0
-    if is_link(line):
+    if line.is_link:
         return -min(line.size, 60) / 2
-    if is_notice(line):
+    if is_notice(line) or is_credit(line):
         return 0
-    worth = (line.size - line.linked) * (1 if is_prose(line) else 0.3)
+    worth = (line.size - line.linked) * (1 if line.is_prose else 0.3)
     return worth * 0.3 if headline and line.index < headline.index else worth
 
 
-def _scores(outline: Outline, roles: list[Role], worths: list[float]) -> list[float]:
+def _scores(outline: Outline, roles: list[Role], worths: list[float], headline: Line | None) -> list[float]:
     scores = [0.0] * len(roles)
     for line, worth in zip(outline.lines, worths, strict=True):
         scores[line.box.index] += worth
     for box in reversed(outline.boxes):
         if (parent := box.parent) is None:
             continue
-        score = scores[box.index]
-        if roles[box.index] in _TRUST:
-            score = 0
+        score, role = scores[box.index], roles[box.index]
+        if role in AROUND:
+            continue
+        if box.tag == "img":
+            score = _PICTURE_WORTH * bool(headline and box.index > headline.box.index and is_picture(box))
+        elif role in _TRUST:
+            score = min(max(score, 0), _PICTURE_WORTH) if role is Role.CAPTION else 0
         elif box.tag not in _TEXT_PARTS and 1 < box.stop - box.first < parent.stop - parent.first:
             score *= _FADE
         scores[parent.index] += score
@@ -123,20 +103,12 @@ def _scores(outline: Outline, roles: list[Role], worths: list[float]) -> list[fl
 
 def _grown(best: Box, outline: Outline, roles: list[Role], headline: Line | None) -> Box:
     """The widest box around `best` whose further prose is mostly set like that of `best`."""
-    # A style is the path of tags and first classes down to a line, so that like parts of a page share one.
-    paths: dict[tuple[int, str, str], int] = {}
-    styles = [0] * len(roles)
-    muted = [False] * len(roles)
-    for box in outline.boxes:
-        if box.parent:
-            kind = "" if box.tag == "p" else (box.attributes.get("class") or "").partition(" ")[0]
-            styles[box.index] = paths.setdefault((styles[box.parent.index], box.tag, kind), len(paths) + 1)
-            muted[box.index] = not box.holds(best) and (muted[box.parent.index] or roles[box.index] in _TRUST)
+    styles = _styles(outline)
 
     def prose(first: int, stop: int) -> Counter[int]:
         sizes: Counter[int] = Counter()
         for line in outline.lines[first:stop]:
-            if not muted[line.box.index] and is_prose(line):
+            if line.is_prose and roles[line.box.index] is Role.PLAIN:
                 sizes[styles[line.block.index]] += line.size
         return sizes
 
@@ -150,3 +122,44 @@ def _grown(best: Box, outline: Outline, roles: list[Role], headline: Line | None
         if same and alike > 2 * other:
             best, alike, other = box, 0, 0
     return best
+
+
+def _with_opening(best: Box, outline: Outline, roles: list[Role], headline: Line) -> Box:
+    """The box that also holds the paragraphs between the headline and `best`, which may be only a table or a part.
+
+    One paragraph set apart above a run of them is a summary, and no reason to widen the box.
+    """
+
+    def plain(first: int, stop: int) -> list[Line]:
+        return [line for line in outline.lines[first:stop] if roles[line.box.index] is Role.PLAIN]
+
+    opening = [line for line in plain(headline.index + 1, best.first) if line.is_prose and line.is_sentence]
+    if not opening:
+        return best
+    wider = best
+    while wider.parent and wider.first > opening[0].index:
+        wider = wider.parent
+    inside = plain(best.first, best.stop)
+    running = total_size(line for line in inside if line.is_prose and not _is_listed(line.block))
+    beside = opening[0].block.tag == "p" and opening[0].block.parent is best.parent
+    added = plain(max(wider.first, headline.index + 1), best.first) + plain(best.stop, wider.stop)
+    clean = 3 * total_size(line for line in added if line.is_link) < total_size(added)
+    return wider if clean and (len(opening) > 1 or beside or 2 * running < total_size(inside)) else best
+
+
+def _is_listed(block: Box) -> bool:
+    return any(box and box.tag in ("li", "dd", "td") and box.stop - box.first < 3 for box in (block, block.parent))
+
+
+def _styles(outline: Outline) -> list[int]:
+    """A number for each box's path of tags and classes. Text parts, and sections within sections, add nothing to it."""
+    paths: dict[tuple[int, str, str], int] = {}
+    styles = [0] * len(outline.boxes)
+    for box in outline.boxes:
+        if parent := box.parent:
+            style = styles[parent.index]
+            nested = box.tag == parent.tag and box.kind == parent.kind and (box.kind or box.tag == "section")
+            if box.tag in BLOCKS and box.tag not in _TEXT_PARTS and not nested:
+                style = paths.setdefault((style, box.tag, box.kind), len(paths) + 1)
+            styles[box.index] = style
+    return styles

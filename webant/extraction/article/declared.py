@@ -62,6 +62,13 @@ class Declared:
                     return texts
         return []
 
+    @property
+    def titles(self) -> list[str]:
+        """Those least likely to hold the site's name come first."""
+        tags = [node for node in self.root.css("title") if node.parent and node.parent.tag in ("head", "body", "div")]
+        titles = self.meta("articletitle", "og:title") + self.member("headline") + self.meta("twitter:title")
+        return titles + [collapse(node.text()) for node in tags[:1]]
+
     @cached_property
     def site_names(self) -> set[str]:
         """In lower case."""

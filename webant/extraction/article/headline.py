@@ -9,14 +9,17 @@ from webant.extraction.article.outline import HEADINGS, Box, Line, Outline, size
 from webant.extraction.text import collapse
 
 _SEPARATOR = re.compile(
-    r"(\s+(?:[-–—·•»«>/~]+|::)\s+|\s*[|｜丨]+\s*"
+    r"\s+(?:[-–—·•»«>/~]+|::)\s+|\s*[|｜丨]+\s*"
     # Without spaces, only beside Chinese, so that COVID-19 and snake_case stay whole.
-    r"|(?<=[\u3000-\u9fff\uff00-\uffef”])(?:_+|-+)\s*|(?:_+|-+)(?=[\u3000-\u9fff]))"
+    r"|(?<=[\u3000-\u9fff\uff00-\uffef”])(?:_+\s*|-+(?!\d))|(?:_+|(?<!\d)-+)(?=[\u3000-\u9fff])"
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
 _TITLE_NAME = re.compile(r"tit|headline|subject|biaoti|\bbt\b", re.IGNORECASE)
 _SITE_NAME = re.compile(r"logo|brand|masthead|(?:site|blog)[-_]?(?:title|name)", re.IGNORECASE)
+_WIDE_GAP = re.compile(r"(?<=[\u3000-\u9fff])\n(?=[\u3000-\u9fff])")
+_UNTITLED = frozenset({"", "untitled", "untitleddocument", "document", "无标题文档", "无标题页"})
+_LEAST_AGREEMENT = 0.4
 _LONGEST = 400
 
 
@@ -28,51 +31,84 @@ class Headline:
 
 def find_headline(outline: Outline, declared: Declared, url: str) -> Headline:
     """The line that best agrees with a declared title; failing that, a declared title without the site's name."""
-    titles = declared.meta("articletitle", "og:title") + declared.member("headline") + declared.meta("twitter:title")
-    titles += [collapse(node.text()) for node in declared.root.css("title")[:1] if _is_pages(node.parent)]
     sites = {_key(name) for name in declared.site_names} | _host_names(url)
-    titles = [title[:_LONGEST] for title in titles[:8] if _key(title) and _key(title) not in sites] or titles[-1:]
-    bare = [_without_site(title, sites) for title in titles]
-    keys, bare_keys = [_key(title) for title in titles], {_key(title) for title in bare}
-    words = [set(_WORD.findall(title.casefold())) for title in bare]
-    best, top = Headline(bare[0] or None if bare else None), 0.0
+    titles = [title[:_LONGEST] for title in declared.titles[:8] if _key(title) not in _UNTITLED]
+    titles = [title for title in titles if _key(title) not in sites] or titles
+    bare = [_without_site(title, titles, sites) for title in titles]
+    agreement = _Agreement(titles, bare)
+    best, top = Headline(bare[0] if bare else None), 0.0
     for line in outline.lines:
-        block = line.block
         if len(line.text) > _LONGEST:
             continue
-        text = line.text
-        if block.tag in HEADINGS and 1 < block.stop - block.first <= 3 and _key(text) not in bare_keys:
-            if line.index != block.first:
-                continue
-            text = " ".join(part.text for part in outline.lines[block.first : block.stop])
-        key = _key(text)
-        if not key or key in sites:
-            continue
-        rank = 3 if block.tag == "h1" else 2 if block.tag in HEADINGS else 0
-        if key in bare_keys:
-            agreement = 1.0
-        elif any(title.startswith(key) for title in keys) and (rank or len(key) > 8):
-            agreement = 0.9 if rank == 3 or 2 * len(key) > min(map(len, bare_keys)) else 0.3
-        elif rank:
-            own = set(_WORD.findall(text.casefold()))
-            agreement = max((0.9 * len(own & other) / len(own | other) for other in words), default=0)
-        else:
-            continue
-        if _is_masthead(line):
-            continue
-        if rank == 3 and size_of(text) > 25 and not line.linked:
-            agreement = max(agreement, 0.45)
-        if agreement < 0.4 and titles:
-            continue
-        rank = rank or (1.5 if _TITLE_NAME.search(line.box.names + block.names) else 0)  # type: ignore[assignment]
-        score = agreement * (1 + rank) * (0.8 if line.linked else 1) if titles else rank
-        if score > top:
-            best, top = Headline(text.removesuffix("¶").strip(), line), score
+        text = _whole_heading(line, outline)
+        if line.linked and line.block.tag in HEADINGS and not agreement.is_exact(text):
+            # A forum puts a link to the thread's category inside the heading.
+            unlinked = collapse("".join(node.text_content or "" for node, box in line.pieces if not box.link))
+            text = unlinked if agreement.is_exact(unlinked) else text
+        if (key := _key(text)) and key not in sites:
+            score = agreement.of(text, key, line.block.tag)
+            if line.block.tag == "h1" and line.size > 25 and not line.linked:
+                score = max(score, _LEAST_AGREEMENT)
+            if score >= _LEAST_AGREEMENT and not _is_masthead(line):
+                score *= (1 + _prominence(line)) * (0.8 if line.linked else 1)
+                if score > top:
+                    best, top = Headline(text, line), score
     return best
 
 
-def _is_pages(holder: object) -> bool:
-    return getattr(holder, "tag", None) != "svg"
+def headline_above(outline: Outline, body: Box, declared: Headline) -> Headline:
+    """The heading over the text, if the declared title is not shown as one: it may be the same all over the site."""
+    if declared.line and _prominence(declared.line):
+        return declared
+    inside = outline.lines[body.first : body.stop]
+    start = next((line.index for line in inside if line.is_sentence and not _prominence(line)), body.first)
+    near = outline.lines[max(min(start - 6, body.first), start - 20, 0) : start + 1][::-1]
+    headings = [line for line in near if _prominence(line) and len(line.text) < _LONGEST and not _is_masthead(line)]
+    line = max((line for line in headings if not (line.is_link and declared.text)), key=_prominence, default=None)
+    if line is None or (declared.text and (line.size < 12 or line.block.tag in ("h4", "h5", "h6"))):
+        return declared
+    if declared.line and not any(other.is_link for other in outline.lines[declared.line.index : line.index]):
+        return declared
+    return Headline(_whole_heading(line, outline), line)
+
+
+class _Agreement:
+    """How well a line's text agrees with the declared titles, from 0 to 1."""
+
+    def __init__(self, titles: list[str], bare: list[str]) -> None:
+        self._whole = [_key(title) for title in titles]
+        self._bare = {_key(title) for title in bare}
+        self._words = [set(_WORD.findall(title.casefold())) for title in bare]
+
+    def is_exact(self, text: str) -> bool:
+        return _key(text) in self._bare
+
+    def of(self, text: str, key: str, tag: str) -> float:
+        if key in self._bare:
+            return 1
+        for title in self._whole:
+            most = 2 * len(key) > len(title)
+            if (title.startswith(key) and (most or tag == "h1")) or (title.endswith(key) and most and tag == "h1"):
+                return 0.9 if most or len(key) > min(map(len, self._bare)) else 0.5
+        if tag not in HEADINGS:
+            return 0
+        own = set(_WORD.findall(text.casefold()))
+        return max((0.9 * len(own & other) / len(own | other) for other in self._words), default=0)
+
+
+def _whole_heading(line: Line, outline: Outline) -> str:
+    """A heading may be broken over lines."""
+    block = line.block
+    if block.tag in HEADINGS and line.index == block.first and block.stop - block.first <= 3:
+        parts = [part.text for part in outline.lines[block.first : block.stop] if part.block is block]
+        return _WIDE_GAP.sub("", "\n".join(parts)).replace("\n", " ")
+    return line.text
+
+
+def _prominence(line: Line) -> float:
+    if line.block.tag in HEADINGS:
+        return {"h1": 3, "h2": 2.2}.get(line.block.tag, 2)
+    return 1.5 if _TITLE_NAME.search(line.box.names + line.block.names) else 0
 
 
 def _key(text: str) -> str:
@@ -87,12 +123,14 @@ def _host_names(url: str) -> set[str]:
     return {_key(host), *(_key(label) for label in host.split(".")[:-1])}
 
 
-def _without_site(title: str, sites: set[str]) -> str:
-    parts = [part for part in _SEPARATOR.split(title)[::2] if part]
+def _without_site(title: str, titles: list[str], sites: set[str]) -> str:
+    if any(other != title and other.startswith(title) and _SEPARATOR.match(other, len(title)) for other in titles):
+        return title
+    parts = [part for part in _SEPARATOR.split(title) if part]
     parts = [part for part in parts if _key(part) not in sites] or parts or [title]
     longest = max(parts, key=size_of)
     # Titles mostly come first, so a later part must be much longer to be the title.
-    return parts[0] if 2 * size_of(parts[0]) >= size_of(longest) or "_" in title else longest
+    return parts[0] if 2 * size_of(parts[0]) >= size_of(longest) or "_" in title or len(parts) > 2 else longest
 
 
 def _is_masthead(line: Line) -> bool:

@@ -1,4 +1,4 @@
-"""The language of a text: as declared, unless its script says otherwise."""
+"""The language of a text: as declared, unless its script or its words plainly say otherwise."""
 
 import re
 from collections.abc import Iterable
@@ -59,8 +59,9 @@ def language_of(text: str, declared: Iterable[str | None]) -> str | None:
             languages = ["ja"] if shown == "ja" else [name for name in languages if name != "ja"]
         return next((tag for tag in tags if tag.partition("-")[0] in languages), shown)
     shown_by_words = _by_words(words)
-    if shown_by_words and not count:
-        tags = [tag for tag in tags if tag.partition("-")[0] not in _NEVER_LATIN]
+    if shown_by_words and len(words) > 20 + 20 * count:
+        ruled_out = (_NEVER_LATIN | _COMMON_WORDS.keys()) - {shown_by_words}
+        tags = [tag for tag in tags if tag.partition("-")[0] not in ruled_out]
     return tags[0] if tags else shown_by_words
 
 

@@ -1,6 +1,7 @@
 """A page as a reader meets it: lines of text and pictures, and the boxes that hold them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
@@ -24,6 +25,10 @@ _HIDDEN = re.compile(
     r"|(?:text-indent|left|top)\s*:\s*-\d{4}|(?P<veil>visibility\s*:\s*hidden|opacity\s*:\s*0\s*(?:[;!]|$)))",
     re.IGNORECASE,
 )
+_PUNCTUATION = re.compile(r"[.!?,;](?:\W|$)|[。！？，；、।؟،]")
+_SENTENCE_END = re.compile(r"""(?<![AaPp]\.[Mm])[.!?…。！？；।؟]["'”’»）)]*$""")
+# Inline text that style sheets hide by convention: labels for screen readers, anchors, and noise to foil copying.
+_UNSEEN_CLASS = re.compile(r"sr-only|screen-reader|visually-?hidden|headerlink|editsection|jammer")
 _WIDE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]+")
 _BODY_NAME = re.compile("content|article", re.IGNORECASE)
 
@@ -38,13 +43,22 @@ class Box:
     parent: "Box | None"
     index: int
     first: int
+    block: "Box | None" = None
+    """The nearest block around it."""
+    link: "Box | None" = None
+    """The link to another page that it is, or is in."""
     end: int = 0
     stop: int = 0
 
     @property
     def names(self) -> str:
         get = self.attributes.get
-        return f"{get('class') or ''} {get('id') or ''} {get('itemprop') or ''}"
+        return f"{get('class') or '':.400} {get('id') or '':.100} {get('itemprop') or '':.100}"
+
+    @property
+    def kind(self) -> str:
+        """Its first class, without a number at the end."""
+        return (self.attributes.get("class") or "")[:100].strip().partition(" ")[0].rstrip("0123456789")
 
     def holds(self, other: "Box") -> bool:
         return self.index <= other.index < self.end
@@ -62,6 +76,13 @@ class Line:
     size: int = 0
     linked: int = 0
     """How much of `size` is in links."""
+    is_link: bool = False
+    is_prose: bool = False
+
+    @property
+    def is_sentence(self) -> bool:
+        """Whether it ends as a sentence does, or is too long to be a label."""
+        return self.size > 200 or bool(_SENTENCE_END.search(self.text[-6:]))
 
 
 @dataclass(slots=True)
@@ -77,6 +98,10 @@ def size_of(text: str) -> int:
     return len(text) + 2 * sum(map(len, _WIDE.findall(text)))
 
 
+def total_size(lines: Iterable[Line]) -> int:
+    return sum(line.size for line in lines)
+
+
 def outline_of(root: LexborNode) -> Outline:
     """In one pass without recursion. The root counts as shown, since a page that hides it all shows it by script."""
     if root.is_document_node:
@@ -86,7 +111,7 @@ def outline_of(root: LexborNode) -> Outline:
     lines: list[Line] = []
     line: Line | None = None
     texts: list[str] = []
-    common, link = box, None
+    common = box
     node = root.first_child
     while True:
         if node is None:
@@ -96,8 +121,6 @@ def outline_of(root: LexborNode) -> Outline:
                 line = _close(line, texts)
             if box.parent is None:
                 return Outline(boxes, lines)
-            if box is link:
-                link = None
             if box is common:
                 common = box.parent
             node, box = box.node.next, box.parent
@@ -110,21 +133,21 @@ def outline_of(root: LexborNode) -> Outline:
                     lines.append(line)
                 line.box = common
                 line.pieces.append((node, box))
-                line.linked += size_of(collapse(words)) if link else 0
+                line.linked += size_of(collapse(words)) if box.link else 0
             if line:
                 texts.append(text)
         elif node.is_element_node and (tag := node.tag or "") not in _UNREAD:
             attributes = node.attributes
             if tag == "br":
                 line = _close(line, texts)
-            elif not (("style" in attributes or "hidden" in attributes) and _is_hidden(node, attributes)):
-                box = Box(node, tag, attributes, box, len(boxes), len(lines))
+            elif not (attributes and _is_hidden(node, attributes)):
+                box = Box(node, tag, attributes, box, len(boxes), len(lines), blocks[-1], box.link)
                 boxes.append(box)
                 if tag in BLOCKS:
                     blocks.append(box)
                     line = _close(line, texts)
-                elif tag == "a" and link is None and "href" in attributes:
-                    link = box
+                elif tag == "a" and "href" in attributes:
+                    box.link = box
                 node = node.first_child
                 continue
         node = node.next
@@ -134,6 +157,11 @@ def _close(line: Line | None, texts: list[str]) -> Line | None:
     if line:
         line.text = collapse("".join(texts))
         line.size = size_of(line.text)
+        own = line.size - line.linked
+        mostly_linked = own < max(min(0.4 * line.size, 30), 0.15 * line.size)
+        line.is_link = mostly_linked and not (own > 3 and line.text.endswith((".", "。")))
+        if own >= 40 and line.block.tag not in HEADINGS:
+            line.is_prose = own >= 150 or bool(_PUNCTUATION.search(line.text))
         texts.clear()
     return None
 
@@ -141,7 +169,9 @@ def _close(line: Line | None, texts: list[str]) -> Line | None:
 def _is_hidden(node: LexborNode, attributes: dict[str, str | None]) -> bool:
     if "hidden" in attributes:
         return True
-    for how in _HIDDEN.finditer(attributes["style"] or ""):
+    if node.tag not in BLOCKS and _UNSEEN_CLASS.search(attributes.get("class") or ""):
+        return True
+    for how in _HIDDEN.finditer(attributes.get("style") or ""):
         if how["veil"]:
             # Pages veil their article or a lazy picture until a script has laid it out.
             if node.tag != "img" and not _BODY_NAME.search(f"{attributes.get('class')} {attributes.get('id')}"):

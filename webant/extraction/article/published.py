@@ -49,21 +49,30 @@ def find_date(declared: Declared, credits: list[Line], url: str, language: str |
     return first
 
 
-def shows_date(text: str) -> bool:
-    return bool(_WRITTEN.search(text))
+def is_dateline(line: Line) -> bool:
+    """Whether this is a date with a few labels, and no sentence."""
+    return line.size < 200 and not line.is_sentence and "，" not in line.text and bool(_WRITTEN.search(line.text))
 
 
 def _candidates(declared: Declared, credits: list[Line], url: str) -> Iterator[str]:
     yield from declared.member("datePublished")[:1]
     yield from declared.meta(*_PUBLISHED)[:8]
-    shown = [found for line in credits for found in _in_line(line)]
+    # In a table, a date's label is the line before it.
+    labels = {line.index + 1: line.text for line in credits if line.size < 25 and not _WRITTEN.search(line.text)}
+    shown = [
+        (text, label)
+        for line in credits
+        if not line.is_link or line.size < 45 or _SAYS_PUBLISHED.search(line.text)
+        for text, own in _in_line(line)
+        if not _SAYS_OTHER.search(label := own or labels.get(line.index, ""))
+    ]
     yield from (text for text, label in shown if _SAYS_PUBLISHED.search(label) and not _SAYS_CHANGED.search(label))
     yield from (text for text, label in shown if not _SAYS_CHANGED.search(label))
     for node in declared.root.css("[itemprop~=datePublished], time[pubdate], time.published")[:1]:
         yield node.attributes.get("datetime") or node.attributes.get("content") or node.text()
     yield from declared.member("dateCreated")[:1] + declared.member("uploadDate")[:1]
     yield from declared.meta(*_UNSPECIFIC)[:8]
-    if found := _IN_URL.search(url):
+    if found := _IN_URL.search(url.partition("?")[0]):
         yield "-".join(found.groups())
     # Chinese systems print "time of update" for the only date that they keep.
     yield from (text for text, label in shown if re.search("更新(?:时间|日期)", label))
@@ -77,13 +86,12 @@ def _in_line(line: Line) -> Iterator[tuple[str, str]]:
                 text := holder.attributes.get("datetime") or holder.attributes.get("title")
             ):
                 label = line.text.partition(holder.node.text().strip() or " ")[0][-20:]
-                if shows_date(text[:80]):
+                if _WRITTEN.search(text[:80]):
                     yield text, label + ("" if "publi" in holder.names else holder.names)
     start = 0
     for found in _WRITTEN.finditer(line.text):
         label, start = line.text[start : found.start()][-20:], found.end()
-        if not _SAYS_OTHER.search(label):
-            yield found[0], label
+        yield found[0], label
 
 
 def _iso(text: str, language: str | None) -> str | None:

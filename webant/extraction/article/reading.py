@@ -7,13 +7,14 @@ from selectolax.lexbor import LexborNode
 
 from webant.extraction.article.authors import find_author
 from webant.extraction.article.body import Body, find_body
-from webant.extraction.article.cleaning import article_lines, cleaned_copy
+from webant.extraction.article.copying import cleaned_copy
 from webant.extraction.article.credits import credit_lines
 from webant.extraction.article.declared import Declared
-from webant.extraction.article.headline import Headline, find_headline
+from webant.extraction.article.headline import Headline, find_headline, headline_above
 from webant.extraction.article.language import language_of
 from webant.extraction.article.outline import Line, Outline, outline_of
 from webant.extraction.article.published import find_date
+from webant.extraction.article.trimming import Own, own_parts
 
 
 class Article:
@@ -24,7 +25,6 @@ class Article:
 
     def __init__(self, root: LexborNode, url: str, content_language: str | None = None) -> None:
         self._root = root
-        # The address dates the whole page, not one of the posts on it.
         self._url = url
         self._content_language = content_language
         self._declared = Declared(root)
@@ -32,7 +32,7 @@ class Article:
     @cached_property
     def content(self) -> LexborNode | None:
         """A copy of the main content, without its headline, byline and furniture."""
-        return cleaned_copy(self._outline, self._body, self._lines) if self._body else None
+        return cleaned_copy(self._outline, self._body.box, self._own) if self._body else None
 
     @property
     def title(self) -> str | None:
@@ -46,7 +46,7 @@ class Article:
     @cached_property
     def author(self) -> str | None:
         """Several are joined by commas."""
-        return find_author(self._declared, self._credits, self._lines)
+        return find_author(self._declared, self._credits, self._own.lines)
 
     @cached_property
     def language(self) -> str | None:
@@ -58,7 +58,7 @@ class Article:
             node = node.parent
         tags += self._declared.meta("content-language", "og:locale", "dc.language", "language")
         tags += [*self._declared.member("inLanguage"), self._content_language]
-        prose = [line.text for line in self._lines or self._outline.lines if line.block.tag != "pre"]
+        prose = [line.text for line in self._own.lines or self._outline.lines if line.block.tag != "pre"]
         return language_of(" ".join([self.title or "", *prose]), tags)
 
     @property
@@ -70,17 +70,25 @@ class Article:
         return outline_of(self._root)
 
     @cached_property
-    def _headline(self) -> Headline:
+    def _announced(self) -> Headline:
         return find_headline(self._outline, self._declared, self._url)
 
     @cached_property
     def _body(self) -> Body | None:
-        return find_body(self._outline, self._headline.line)
+        return find_body(self._outline, self._announced.line)
 
     @cached_property
-    def _lines(self) -> list[Line]:
-        return article_lines(self._outline, self._body, self._headline.line) if self._body else []
+    def _headline(self) -> Headline:
+        if self._body is None:
+            return self._announced
+        return headline_above(self._outline, self._body.box, self._announced)
+
+    @cached_property
+    def _own(self) -> Own:
+        return own_parts(self._outline, self._body, self._headline.line) if self._body else Own([], [])
 
     @cached_property
     def _credits(self) -> list[Line]:
-        return credit_lines(self._outline, self._headline.line, self._lines)
+        if self._body is None or not (self._own.lines or self._own.pictures):
+            return []
+        return credit_lines(self._outline, self._body, self._headline.line, self._own.lines)

@@ -1,0 +1,173 @@
+"""What each box of a page is for, by its tag, its names and its shape."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import accumulate
+
+from webant.extraction.article.outline import HEADINGS, Box, Line, Outline, total_size
+
+
+class Role(Enum):
+    PLAIN = auto()
+    BODY = auto()
+    """Named as an article's text."""
+    CAPTION = auto()
+    """Its pictures belong to the article, and its words do not."""
+    BYLINE = auto()
+    FURNITURE = auto()
+    COMMENTS = auto()
+
+
+AROUND = (Role.FURNITURE, Role.COMMENTS)
+_BY_TAG = {
+    **dict.fromkeys(("nav", "aside", "footer", "menu", "label", "marquee"), Role.FURNITURE),
+    **dict.fromkeys(("figcaption", "figure"), Role.CAPTION),
+    "header": Role.BYLINE,
+}
+_LANDMARKS = frozenset(
+    {"navigation", "complementary", "contentinfo", "banner", "dialog", "alertdialog", "menu", "search", "tooltip"}
+)
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
+# A class that tells of an element's state or subject, such as has-sidebar or tag-cookies, does not name it.
+_DESCRIBES = re.compile(r"(?:^| )(?:has|with|without|no|is|not|enable|category|format) |^(?:tag|topic|term) \w")
+_COMMENTS = r"comment(?!ar[yi])|disqus|pinglun|\b(?:repl(?:y|ies)|respond|cmt|liuyan)\b"
+_FURNITURE = r"""
+    sidebar|footer|related|recommend|breadcrumb|newsletter|subscri(?:be|ption)|advert|sponsor|social(?!.*embed)
+    |\bshar(?:e(?!point|d\b)|ing)|share\b|popular|trending|copyright|pagination|cookie|consent|xiangguan|tuijian
+    |fenxiang|\bnav(?:bar|igation|i|header)?\b|\bpromo(?:s|tion)?\b|read\ ?(?:more|also|next)|also\ read|sign\ ?up
+    |\b(?:ads?|adv|adsbygoogle|dfp|menu|foot|side|aside|rail|tags?|toolbar|tools|pager|paging|prev|previous|next|login
+      |banner|modal|popup|overlay|tooltip|crumbs?|bio|cta|teaser|rating|likes?|follow|print|noprint|nocontent|skip
+      |btn|button|toc|sign|signature|disclaimer|qrcode|ewm|sr\ only|screen\ reader|visually\ ?hidden
+      |most\ (?:read|viewed)|more\ (?:stories|news|from|articles))\b
+    |^hid(?:e|den)$|pages$
+"""
+_CAPTION = r"caption|\bcredits?\b|gallery|slideshow|carousel|cutline"
+_BYLINE = r"byline|author|timestamp|\b(?:meta|metadata|date|time|published|updated|(?:user|post)\ ?info)\b"
+_BODY = r"""
+    \b(?:article|entry|post|story|news|blog|detail|rich\ media)\ ?(?:body|content|text|con)\b|\bbody\ ?(?:text|copy)\b
+    |^(?:zoom|trs\ editor|zhengwen|postmessage)$
+"""
+_BY_NAME = (
+    (Role.COMMENTS, _COMMENTS),
+    (Role.FURNITURE, _FURNITURE),
+    (Role.CAPTION, _CAPTION),
+    (Role.BYLINE, _BYLINE),
+    (Role.BODY, _BODY),
+)
+_RIGHTS = re.compile(r"all rights reserved|版[权權]所有|ICP[备证]|©|copyright\s*(?:\(c\)|\d)", re.IGNORECASE)
+
+
+def roles_of(outline: Outline, headline: Line | None) -> list[Role]:
+    """Each box's own role, in the order of the boxes."""
+    prose = [0, *accumulate(line.size if line.is_prose else 0 for line in outline.lines)]
+    much = min(500, max(250, prose[-1] / 2))
+    sections = _sections(outline)
+    roles = [Role.PLAIN] * len(outline.boxes)
+    code_end = 0
+    for box in outline.boxes:
+        if box.parent is None or box.index < code_end:
+            continue
+        if box.tag in ("pre", "code"):
+            # Highlighted code has classes such as "comment".
+            code_end = box.end
+        elif box.index not in sections:
+            roles[box.index] = role = _role_of(box, outline)
+            # Whatever its name, a box with much prose is no byline, and with the headline too it is a wrapper.
+            wraps = role is Role.BYLINE or (role is not Role.BODY and headline and box.holds(headline.box))
+            if wraps and prose[box.stop] - prose[box.first] > much:
+                roles[box.index] = Role.PLAIN
+        if box.tag in ("table", "pre", "blockquote") and box.parent.tag == "figure":
+            roles[box.parent.index] = Role.PLAIN
+    for box in _teasers(outline, headline) + _other_articles(outline, headline) + _small_print(outline, headline):
+        roles[box.index] = Role.FURNITURE
+    return roles
+
+
+def seen_from(article: Box, outline: Outline, roles: list[Role]) -> list[Role]:
+    """The roles as boxes hand them down. The boxes around `article` are plain, and so is a BODY."""
+    seen = [Role.PLAIN] * len(roles)
+    for box, role in zip(outline.boxes, roles, strict=True):
+        if box.parent and not box.holds(article):
+            outer = seen[box.parent.index]
+            seen[box.index] = outer if outer in AROUND or role in (Role.PLAIN, Role.BODY) else role
+    return seen
+
+
+def _role_of(box: Box, outline: Outline) -> Role:
+    attributes = box.attributes
+    if box.tag == "header" and box.stop - box.first == 1 and outline.lines[box.first].block.tag in HEADINGS:
+        return Role.PLAIN
+    if box.tag in _BY_TAG:
+        return Role.PLAIN if "footnote" in box.names else _BY_TAG[box.tag]
+    if not attributes:
+        return Role.PLAIN
+    if attributes.get("role") in _LANDMARKS or (attributes.get("aria-hidden") == "true" and box.stop > box.first):
+        return Role.FURNITURE
+    if attributes.get("itemprop") == "articleBody":
+        return Role.BODY
+    # The id of a heading or a term is made from its words.
+    return _role_of_names(attributes.get("class") or "" if box.tag in HEADINGS or box.tag == "dt" else box.names)
+
+
+@lru_cache(maxsize=4096)
+def _role_of_names(names: str) -> Role:
+    spelt = (_WORD_START.sub(" ", name).strip().lower() for name in names.split() if len(name) < 80)
+    phrases = "\n".join(phrase for phrase in spelt if not _DESCRIBES.search(phrase))
+    return next((role for role, words in _BY_NAME if re.search(words, phrases, re.VERBOSE | re.MULTILINE)), Role.PLAIN)
+
+
+def _sections(outline: Outline) -> set[int]:
+    """The boxes that are a manual's sections, whose ids name a subject such as "cookies" and not a role."""
+    rows: dict[tuple[int, str, str | None, str], list[Box]] = {}
+    for box in outline.boxes:
+        if box.parent and "id" in box.attributes and box.stop - box.first > 1:
+            heading, kind = outline.lines[box.first].block.tag, box.attributes.get("class")
+            if heading in HEADINGS and (box.tag == "section" or "sect" in (kind or "")):
+                rows.setdefault((box.parent.index, box.tag, kind, heading), []).append(box)
+    return {
+        box.index for row in rows.values() if any(_role_of_names(box.names) is Role.PLAIN for box in row) for box in row
+    }
+
+
+def _other_articles(outline: Outline, headline: Line | None) -> list[Box]:
+    """Those that follow the headline's own <article> with a headline of their own, as on an endless page."""
+    articles = [box for box in outline.boxes if box.tag == "article"]
+    own = next((box for box in reversed(articles) if headline and box.holds(headline.box)), None)
+    return [
+        box
+        for box in articles
+        if own
+        and box.index >= own.end
+        and any(line.block.tag == "h1" for line in outline.lines[box.first : min(box.first + 5, box.stop)])
+    ]
+
+
+def _small_print(outline: Outline, headline: Line | None) -> list[Box]:
+    """A footer without a name: a small box that ends the page with its rights, after the article has begun."""
+    lines = outline.lines
+    opening = next((line for line in lines[headline.index + 1 if headline else 0 :] if line.is_sentence), None)
+    boxes = []
+    for line in lines[-4:]:
+        box = line.block if line.size < 300 and _RIGHTS.search(line.text) else None
+        while box and opening and box.first > opening.index and box.stop - box.first <= 12:
+            if box.tag != "p" and total_size(lines[box.first : box.stop]) < 600:
+                boxes.append(box)
+            box = box.parent
+    return boxes
+
+
+def _teasers(outline: Outline, headline: Line | None) -> list[Box]:
+    """Rows of like boxes, each a link to another page with a few words about it."""
+    rows: dict[tuple[int, str, str], list[Box]] = {}
+    for box in outline.boxes:
+        if box.parent and 2 <= box.stop - box.first <= 10 and box.tag in ("div", "li", "article", "section", "dl"):
+            lines = outline.lines[box.first : box.stop]
+            if (
+                any(line.is_link and line.size >= 15 for line in lines[:3])
+                and sum(line.is_prose for line in lines) <= 1
+                and total_size(lines) < 700
+                and not (headline and box.holds(headline.box))
+            ):
+                rows.setdefault((box.parent.index, box.tag, box.kind), []).append(box)
+    return [box for row in rows.values() if len(row) >= 3 for box in row]

@@ -1,0 +1,116 @@
+"""Which lines and pictures inside the article's box are the article's own."""
+
+import re
+from dataclasses import dataclass
+
+from webant.extraction.article.authors import is_byline
+from webant.extraction.article.body import Body
+from webant.extraction.article.notices import is_credit, is_notice, is_sequel
+from webant.extraction.article.outline import HEADINGS, Box, Line, Outline, total_size
+from webant.extraction.article.pictures import pictures_among
+from webant.extraction.article.published import is_dateline
+from webant.extraction.article.roles import Role
+
+_ADDRESS = re.compile(r"https?://|www\.|\S@\S")
+_ATTACHMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|wps|od[st]|csv|txt|zip|rar|7z|gz|mp3)(?:$|[?#])", re.IGNORECASE)
+_EXCERPT_LABEL = re.compile(r"^\W?(?:摘要|导读|核心提示|简介)\W+")
+_LEAST_TEXT = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Own:
+    lines: list[Line]
+    pictures: list[Box]
+
+
+def own_parts(outline: Outline, body: Body, headline: Line | None) -> Own:
+    """Nothing, if the box holds only a list of links with a few stray words."""
+    box, roles = body.box, body.roles
+    everything = outline.lines[box.first : box.stop]
+    lines = [line for line in everything if roles[line.box.index] is Role.PLAIN]
+    boxes = [box for box in outline.boxes[box.index : box.end] if roles[box.index] in (Role.PLAIN, Role.CAPTION)]
+    captions = [line for line in everything if roles[line.box.index] is Role.CAPTION]
+    if total_size(lines) < max(_LEAST_TEXT, total_size(captions) / 4):
+        # In a gallery the captions are the text.
+        lines = sorted(lines + captions, key=lambda line: line.index)
+    start = 0
+    above = total_size(line for line in lines if line.is_prose and headline and line.index < headline.index)
+    if headline and 2 * above <= total_size(lines):
+        start = headline.block.stop if headline.block.tag in HEADINGS else headline.index + 1
+    stop = _end(lines, box.stop)
+    lines = [line for line in lines if start <= line.index < stop]
+    text = [line for line in lines if not (is_notice(line) or is_sequel(line)) or _is_data(line, outline)]
+    text = _without_links(_without_credits(_without_excerpt(text), headline, outline), outline)
+    links = [line for line in lines if line.is_link and not is_notice(line)]
+    if len(links) > len(text) + 2 and not any(line.is_prose for line in text):
+        return Own([], [])
+    # Below the text, pictures end where the site's own lines begin.
+    after = (line.index for line in lines if text and line.index > text[-1].index)
+    return Own(text, pictures_among(boxes, text, min(start, box.stop), next(after, stop)))
+
+
+def _end(lines: list[Line], stop: int) -> int:
+    """The place of a heading such as "Related reading" near the end of the prose, or else `stop`."""
+    left = whole = total_size([line for line in lines if line.is_prose])
+    for line in lines:
+        if left <= 0.25 * whole and is_sequel(line):
+            return line.index
+        left -= line.size if line.is_prose else 0
+    return stop
+
+
+def _is_data(line: Line, outline: Outline) -> bool:
+    """Whether this is code, or a cell of a table of data: one of several rows of short cells, not all links."""
+    block, row = line.block, line.block.parent
+    if block.tag not in ("td", "th") or row is None or row.parent is None:
+        return block.tag == "pre"
+    if block.stop - block.first > 2 or not 2 <= row.stop - row.first <= 60:
+        return False
+    among_rows = row.parent.tag == "thead" or row.stop - row.first < row.parent.stop - row.parent.first
+    return among_rows and not all(cell.is_link or is_notice(cell) for cell in outline.lines[row.first : row.stop])
+
+
+def _without_excerpt(lines: list[Line]) -> list[Line]:
+    """Many systems make a summary of the text's first words, and show it above the text."""
+    for place, line in enumerate(lines[:4]):
+        words = _EXCERPT_LABEL.sub("", line.text).rstrip(".…")
+        later = (other for other in lines[place + 1 : place + 4] if other.block.parent is not line.block.parent)
+        if len(words) > 20 and any(other.text.startswith(words) for other in later):
+            return lines[:place] + lines[place + 1 :]
+    return lines
+
+
+def _without_credits(lines: list[Line], headline: Line | None, outline: Outline) -> list[Line]:
+    """Without the lines before and after the prose that say who, when and from where."""
+    prose = [place for place, line in enumerate(lines) if line.is_sentence and not is_credit(line)]
+    first, last = (min(prose[0], 8), max(prose[-1], len(lines) - 12)) if prose else (3, len(lines) - 4)
+
+    def is_sites(place: int, line: Line) -> bool:
+        if place < first and (is_byline(line) or is_dateline(line) or (headline and line.text == headline.text)):
+            return True
+        return not first <= place <= last and is_credit(line)
+
+    return [line for place, line in enumerate(lines) if not is_sites(place, line) or _is_data(line, outline)]
+
+
+def _without_links(lines: list[Line], outline: Outline) -> list[Line]:
+    """Without lines that only lead elsewhere, and without the headings that this leaves with nothing to head."""
+    kept = []
+    for place, line in enumerate(lines):
+        before, after = lines[max(place - 1, 0)], lines[min(place + 1, len(lines) - 1)]
+        # Alone amid the text, a link is a linked heading or the name of a source.
+        amid = not (before.is_link or after.is_link) and (line.block.tag in HEADINGS or line.size < 25)
+        listed = line.block.tag == "li" and any(
+            other.block.parent is line.block.parent and not other.is_link for other in (before, after)
+        )
+        if not line.is_link or amid or listed or _is_reference(line) or _is_data(line, outline):
+            kept.append(line)
+    while len(kept) > 1 and kept[-1].block.tag in HEADINGS and not kept[-1].is_sentence:
+        kept.pop()
+    return kept
+
+
+def _is_reference(line: Line) -> bool:
+    """Whether this link is an address written out or an attachment."""
+    addresses = (box.link.attributes["href"] or "" for _, box in line.pieces if box.link)
+    return bool(_ADDRESS.search(line.text) or _ATTACHMENT.search(line.text)) or any(map(_ATTACHMENT.search, addresses))
