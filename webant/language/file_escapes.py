@@ -20,12 +20,14 @@ _NOT_IN_MARKUP = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BREAKS = re.compile("\r\n|[\n\r\x0b\x0c\x85\u2028\u2029]")
 _NOT_IN_YAML = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _SCRIPT_URL = re.compile(r"(?:javascript|vbscript|data(?!:image/(?:png|jpeg|gif|webp|avif)[;,])):", re.IGNORECASE)
-_IN_MARKDOWN = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|(?<=\{)[{%]|!\Z|(?<= )#(?=#*$)", re.MULTILINE)
+_IN_MARKDOWN = re.compile(
+    r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|(?<=\{)[{%]|!\Z|(?<=[ \t])#(?=#*[ \t]*$)", re.MULTILINE
+)
 _BLOCK_MARK = re.compile(r"^( *(?:\d+(?=[.)](?:\s|$))|(?=[#=]|[-+](?![\w.]))))", re.MULTILINE)
 
 
 class Html(str):
-    """The value of a field that was read with as="html", and so holds nothing that runs."""
+    """The value of a field that was read with as="html"."""
 
     __slots__ = ()
 
@@ -62,6 +64,15 @@ def _markup(value: Value) -> str:
     return html.escape(_printable(value)).replace("\r", "&#13;")
 
 
+def _html(value: Value) -> str:
+    """HTML is cleaned again, since clean-up steps, a pipeline or an earlier form of the rule may have made it."""
+    if not isinstance(value, Html):
+        return _markup(value)
+    import nh3
+
+    return nh3.clean(_printable(value), link_rel=None)
+
+
 def _one_line(value: Value) -> str:
     return _NOT_IN_YAML.sub("\ufffd", _BREAKS.sub(" ", text_of(value)))
 
@@ -78,7 +89,9 @@ def json_value(value: Value) -> str:
 
 
 def _markdown(value: Value) -> str:
-    text = _IN_MARKDOWN.sub(r"\\\g<0>", _BREAKS.sub("\n", _printable(value)))
+    # An indented line would be code.
+    text = re.sub(r"(?m)^[ \t]+", " ", _BREAKS.sub("\n", _printable(value)))
+    text = _IN_MARKDOWN.sub(r"\\\g<0>", text)
     text = re.sub(r"&(?=#?\w+;)", "&amp;", text).replace("<", "&lt;").replace(">", "&gt;")
     return _BLOCK_MARK.sub(r"\1\\", text) if isinstance(value, str) else text
 
@@ -86,7 +99,7 @@ def _markdown(value: Value) -> str:
 def _markdown_body(value: Value) -> str:
     if isinstance(value, Html):
         # A blank line would end the HTML, and what reads as a link or as code would then become one.
-        return re.sub(r"\n(?=[ \t]*\n)|`|(?<=\])[(:]|(?<=\{)[{%]", lambda sign: f"&#{ord(sign[0])};", _printable(value))
+        return re.sub(r"\n(?=[ \t]*\n)|`|(?<=\])[(:]|(?<=\{)[{%]", lambda sign: f"&#{ord(sign[0])};", _html(value))
     return _printable(value) if isinstance(value, Markdown) else _markdown(value)
 
 
@@ -119,7 +132,7 @@ FILE_ESCAPES: dict[str, Callable[[Value], str]] = {
         r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=<)(?=[/!])|(?<=[*/<\\])\Z|\A(?=[/*!])", " ", _one_line(value)
     ),
     "markup": _markup,
-    "html": lambda value: _printable(value) if isinstance(value, Html) else _markup(value),
+    "html": _html,
     "attribute": lambda value: _markup(value).replace("\n", "&#10;").replace("\t", "&#9;"),
     "bare attribute": lambda value: re.sub(r"[^\w.:-]", lambda sign: f"&#{ord(sign[0])};", _printable(value)) or '""',
     "markup comment": lambda value: re.sub(r"-(?=-|\Z)|\A-", "&#45;", _markup(value)),

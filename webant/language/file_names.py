@@ -41,6 +41,8 @@ class FileName:
     """Raises Invalid unless the rule's own part of the name is plain and gives the ending."""
 
     def __init__(self, source: str) -> None:
+        if len(source) > 1000:
+            raise Invalid("it is over 1,000 characters long; shorten it")
         pieces = _EXPRESSION.split(source)
         shape = "x".join(pieces[::2])
         if re.search("[{}]", shape):

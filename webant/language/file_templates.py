@@ -12,6 +12,7 @@ from webant.language.model import FileTemplate, Publish, Rule
 from webant.language.names import CLOCK_NAMES
 from webant.language.places import file_type
 from webant.language.templates import PAGE, Template, compile_template
+from webant.values.codec import Names
 
 _SET_BY_WEBANT = ("idempotency-key", "content-length", "transfer-encoding", "host")
 
@@ -33,6 +34,12 @@ def general_names(rule: Rule) -> set[str]:
     """What is in sight without a record."""
     hidden = ("secret", "database", "folder")
     return {*CLOCK_NAMES, *(param.name for param in rule.params if param.type not in hidden)}
+
+
+def general_values(rule: Rule, names: Names) -> Names:
+    """The values of those names. Built-in ones keep their prefix."""
+    general = general_names(rule)
+    return {name: value for name, value in names.items() if name.removeprefix("__") in general}
 
 
 def is_per_record(name: FileName, fields: set[str], rule: Rule) -> bool:
@@ -71,7 +78,7 @@ def _check_file(publish: Publish, rule: Rule, fields: set[str] | None, used: set
         name = FileName(publish.destination)
     except Invalid as error:
         yield Fault(publish.line, f"file={quoted(publish.destination)}: {error}")
-    if name and not publish.folder and is_jobs_own(publish.destination):
+    if name and name.names and not publish.folder and is_jobs_own(publish.destination):
         yield Fault(publish.line, f"{quoted(publish.destination)} is among the job's own files; choose another name")
     for unknown in name.names - general - fields if name and fields is not None else ():
         yield Fault(publish.line, _unknown(unknown, general | (fields or set()), rule))

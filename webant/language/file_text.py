@@ -20,7 +20,8 @@ _TAG = r"\{%(?![-+]?\s*include\b)(?:(?!%\}).)*+%\}|\{#(?:(?!#\}).)*+#\}"
 _LINE_OF_TAGS = re.compile(
     rf"(?s:\{{%[-+]?\s*raw\b.*?(?:endraw|\Z))|^[ \t]*+(?!\{{%[-+]?\s*raw\b)((?:{_TAG})++)[ \t]*+\n", re.MULTILINE
 )
-_DONE_BY = {"escape": ("html", "markup", "attribute", "markdown body"), "urlencode": ("url query", "url path")}
+_AS_TEXT = {"html": "markup", "markdown body": "markdown"}
+_ESCAPE_MARKUP = {"markup", "attribute", "bare attribute", *_AS_TEXT}
 
 
 class Misplaced(Invalid):
@@ -176,13 +177,15 @@ class _FileRewriter(Rewriter):
             return apply("@put", self.visit(piece), nodes.Const(("text",)))
         place = self._place(self.before)
         self.before += VALUE
-        if isinstance(piece, nodes.Filter) and piece.node:
+        if isinstance(piece, nodes.Filter) and (inner := piece.node):
             if piece.name == "safe":
                 place = ("text",)
             elif piece.name == "tojson" and place[0].endswith((" value", " scalar")) and place[0] != "sql value":
-                piece = piece.node
-            else:
-                place = tuple(name for name in place if name not in _DONE_BY.get(piece.name, ())) or ("text",)
+                piece = inner
+            elif piece.name == "escape" and _ESCAPE_MARKUP.intersection(place):
+                piece, place = inner, tuple(_AS_TEXT.get(name, name) for name in place)
+            elif piece.name == "urlencode":
+                place = tuple(name for name in place if not name.startswith("url "))
         return apply("@put", self.visit(piece), nodes.Const(place))
 
 

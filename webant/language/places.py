@@ -25,7 +25,7 @@ _SINGLE = r"'[^']*+(?:'|(?P<single>\Z))"
 _JSON = re.compile(_DOUBLE, re.DOTALL)
 _SCRIPT = re.compile(
     rf"""{_COMMENT}|//[^\n]*+(?P<remark>\Z)?|(["'`])(?:\\.|(?!\3)[^\\])*+(?:\3|(?P<string>\\?\Z))"""
-    r"|(?:[(,=:!&|?]|return)\s*+/(?![*/])(?:\\.|\[[^\]\n]*+\]|[^/\n])*+(?:/|(?P<pattern>\Z))",
+    r"|(?:[(,=:!&|?]|return)\s*+/(?![*/])(?:\\.|[^/\n])*+(?:/|(?P<pattern>\Z))",
     re.DOTALL,
 )
 _SQL = re.compile(rf"""{_COMMENT}|--[^\n]*+(?P<remark>\Z)?|{_SINGLE}|(["`]).*?(?:\4|(?P<name>\Z))""", re.DOTALL)
@@ -41,7 +41,7 @@ _YAML = re.compile(
 )
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(.*?)(?:^\1 *\n|(?P<open>\Z))", re.DOTALL | re.MULTILINE)
 _CODE = re.compile(
-    r"^ *(```+|~~~+)[^\n]*+\n.*?(?:^ *\1|(?P<fence>\Z))|\\.|(`+)[^\n]*?(?:\3|(?P<code>\Z))", re.DOTALL | re.MULTILINE
+    r"^ *(```++|~~~++)[^\n]*+\n.*?(?:^ *\1|(?P<fence>\Z))|\\.|(`++)[^\n]*?(?:\3|(?P<code>\Z))", re.DOTALL | re.MULTILINE
 )
 
 
@@ -134,7 +134,7 @@ def _markdown(before: str) -> Place:
         return *_url(link[1]), "markdown link"
     if (place := _markup(_CODE.sub("", before), "")) != ("",):
         return place
-    if re.search(r'\]\([^)]* "[^"]*\Z', line):
+    if re.search(r'\]\([^)]* "[^"]*\Z', line[-500:]):
         return "line", "attribute"
     if "|" in line or line.lstrip().startswith("#") or line.rfind("[") > line.rfind("]"):
         return "markdown body", "line"

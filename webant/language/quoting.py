@@ -9,9 +9,9 @@ from webant.language.file_escapes import HELD, json_value, released, spreadsheet
 
 _AT_ONCE = 65536
 _LINES = re.compile(r"(?:.*\n)?", re.DOTALL)
-_SQL_TOKEN = r"""'(?:[^']|'')*+'|"[^"]*+"|`[^`]*+`|--[^\n]*+|/\*.*?\*/"""
-_SQL_LINES = re.compile(rf"""(?:(?:{_SQL_TOKEN}|(?!/\*)[^'"`\n])*+\n)*+""", re.DOTALL)
-_YAML_SCALAR = re.compile(r"(?![ \n]|[-:] )(?:(?!:(?:\s|\Z)| ++(?:#|\n|\Z))[^\n])++")
+_SQL_TOKEN = r"""'(?:[^']|'')*+'|"[^"]*+"|`[^`]*+`|--[^\n]*+|/\*.*?(?:\*/|\Z)"""
+_SQL_LINES = re.compile(rf"""(?:(?:{_SQL_TOKEN}|[^'"`\n])*+\n)*+""", re.DOTALL)
+_YAML_SCALAR = re.compile(r"(?![ \n]|[-:] )(?: ++(?!#|\n|\Z)|(?!:(?:\s|\Z))[^ \n])++")
 
 
 def _cell(found: re.Match[str]) -> str:

@@ -2,26 +2,35 @@
 
 import filecmp
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 
 class Replacement:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    """It keeps the permissions of the file that it replaces. Unless `durable`, a power cut may leave it torn."""
+
+    def __init__(self, path: Path, *, durable: bool = True) -> None:
+        self._path, self._durable = path, durable
         # A fixed name, so that what a crash leaves is overwritten by the next run.
         self._draft = path.with_name(f".{path.name}.part")
         path.parent.mkdir(parents=True, exist_ok=True)
-        self.file = self._draft.open("w+b")
+        # A link of that name must not be written through.
+        self._draft.unlink(missing_ok=True)
+        self.file = self._draft.open("x+b")
 
     def commit(self) -> None:
         """A file that would not change is left as it is."""
         self.file.flush()
         filecmp.clear_cache()
-        if self._path.is_file() and filecmp.cmp(self._draft, self._path, shallow=False):
+        exists = self._path.is_file()
+        if exists and filecmp.cmp(self._draft, self._path, shallow=False):
             self.discard()
             return
-        os.fsync(self.file.fileno())
+        if exists and not self._path.is_symlink():
+            shutil.copymode(self._path, self._draft)
+        if self._durable:
+            os.fsync(self.file.fileno())
         self.file.close()
         self._draft.replace(self._path)
 

@@ -1,13 +1,13 @@
-"""The file target: JSONL, JSON, CSV or XML, replaced atomically."""
+"""The file target: JSONL, JSON, CSV, XLSX or XML, replaced atomically."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import ClassVar
 
-from webant.errors import Trouble
 from webant.targets.atomic import Replacement
 from webant.targets.driver import Destination, Refusal, Row
-from webant.targets.formats import FORMATS, JsonLines
+from webant.targets.folder import OutputFolder, writing
+from webant.targets.formats import FORMATS, Writer
 from webant.values.codec import Value
 
 
@@ -15,37 +15,42 @@ class FileTarget:
     live: ClassVar[bool] = False
 
     def __init__(self, destination: Destination) -> None:
-        self._path = destination.folder / destination.name
+        self._folder, self._name = OutputFolder(destination), destination.name
+        self._updates = destination.publish.updates
         self._kind = destination.kind
-        self._draft: tuple[Replacement, JsonLines] | None = None
-        self.location = str(self._path)
+        self._draft: tuple[Replacement, Writer] | None = None
+        self.location = str(destination.folder / destination.name)
 
     def write(self, rows: Sequence[Row]) -> list[Refusal]:
         with self._writing() as (_, writer):
-            writer.write(rows)
-        return []
+            return writer.write(rows) or []
 
     def remove(self, keys: Sequence[dict[str, Value]]) -> None:
         """A file is written whole, so a row that is not offered is gone."""
 
     def finish(self) -> None:
         with self._writing() as (replacement, writer):
-            writer.end()
-            replacement.commit()
-        self._draft = None
+            if self._updates or not self._folder.file(self._name).exists():
+                writer.end()
+                replacement.commit()
+        self.close()
 
     def close(self) -> None:
         if self._draft:
             self._draft[0].discard()
+            with suppress(OSError):
+                self._draft[1].close()
             self._draft = None
 
     @contextmanager
-    def _writing(self) -> Iterator[tuple[Replacement, JsonLines]]:
-        try:
-            if self._draft is None:
-                replacement = Replacement(self._path)
-                self._draft = replacement, FORMATS[self._path.suffix.lower()](replacement.file, self._kind)
-            yield self._draft
-        except OSError as error:
-            self.close()
-            raise Trouble(f"{self._path} cannot be written: {error.strerror}") from error
+    def _writing(self) -> Iterator[tuple[Replacement, Writer]]:
+        with writing(self.location):
+            try:
+                if self._draft is None:
+                    path = self._folder.file(self._name)
+                    replacement = Replacement(path)
+                    self._draft = replacement, FORMATS[path.suffix.lower()](replacement.file, self._kind)
+                yield self._draft
+            except OSError:
+                self.close()
+                raise

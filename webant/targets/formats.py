@@ -5,17 +5,26 @@ import io
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from collections.abc import Callable, Iterator, Sequence
+from typing import BinaryIO, Protocol
 from xml.sax.saxutils import escape
 
 from webant.extraction.xml import FORBIDDEN
 from webant.language.file_escapes import spreadsheet_cell as spreadsheet_cell
 from webant.language.records import RecordKind
-from webant.targets.driver import Row
+from webant.targets.driver import Refusal, Row
+from webant.targets.workbook import Workbook
 from webant.values.codec import Value, text_of
 
 _XML_NAME_BREAKERS = re.compile(r"^(?=[\d.-]|$)|[^\w.-]|[²³¹ªºµ¼½¾]")
+
+
+class Writer(Protocol):
+    def write(self, rows: Sequence[Row]) -> list[Refusal] | None: ...
+
+    def end(self) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class JsonLines:
@@ -26,6 +35,9 @@ class JsonLines:
         self.file.writelines(row.data + b"\n" for row in rows)
 
     def end(self) -> None:
+        pass
+
+    def close(self) -> None:
         pass
 
 
@@ -112,4 +124,10 @@ def _elements(name: str, value: Value) -> Iterator[str]:
     yield f"</{tag}>"
 
 
-FORMATS: dict[str, type[JsonLines]] = {".jsonl": JsonLines, ".json": JsonArray, ".csv": Csv, ".xml": Xml}
+FORMATS: dict[str, Callable[[BinaryIO, RecordKind], Writer]] = {
+    ".xlsx": Workbook,
+    ".jsonl": JsonLines,
+    ".json": JsonArray,
+    ".csv": Csv,
+    ".xml": Xml,
+}

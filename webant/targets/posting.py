@@ -1,0 +1,105 @@
+"""One POST to a receiver, at an address that the guard permits."""
+
+import http.client
+import socket
+import ssl
+import threading
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from webant.drivers.addresses import AddressGuard
+from webant.errors import Trouble
+from webant.values import urls
+
+CONNECT_SECONDS = 5.0
+ANSWER_SECONDS = 30.0
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    text: str
+    """Its beginning."""
+
+
+class Unanswered(Exception):
+    """A fault that may pass."""
+
+
+class Poster:
+    """Follows no redirect and uses no proxy. Its messages show the URL without its query."""
+
+    def __init__(self, url: str, guard: AddressGuard) -> None:
+        origin, path, query = urls.split(url)
+        self.location = origin + path
+        self._host, self._port = urls.host_and_port(origin)
+        self._target = f"{path}?{query}" if query else path
+        self._authority, self._guard = origin.partition("://")[2], guard
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext | None:
+        return ssl.create_default_context() if self.location.startswith("https") else None
+
+    def addresses(self) -> list[str]:
+        """Those that the host has now and the guard permits. Raises Trouble if it permits none, or Unanswered."""
+        try:
+            found = [str(one[4][0]) for one in socket.getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM)]
+        except (OSError, UnicodeError):
+            raise Unanswered(f"the name {self._host} is unknown") from None
+        if permitted := [one for one in found if self._guard.permits(self._host, self._port, one)]:
+            return permitted
+        place = f"[{self._host}]:{self._port}" if ":" in self._host else f"{self._host}:{self._port}"
+        raise Trouble(f"{self.location} is a private address; to let the rule reach it, add --allow {place}")
+
+    def post(self, body: bytes, headers: Mapping[str, bytes]) -> Answer:
+        """Raises Unanswered, or Trouble for a fault that another try would meet again."""
+        try:
+            with self._connect() as plain, plain.dup() as handle:
+                # The socket's own time-out would never end an answer that drips.
+                late = threading.Event()
+                alarm = threading.Timer(ANSWER_SECONDS, _hang_up, [handle, late])
+                alarm.start()
+                try:
+                    return self._exchange(plain, body, headers)
+                finally:
+                    alarm.cancel()
+                    if late.is_set():
+                        raise TimeoutError
+        except ssl.SSLCertVerificationError as error:
+            raise Trouble(f"the TLS certificate of {self.location} is not valid: {error.verify_message}") from None
+        except OSError as error:
+            raise Unanswered(error.strerror or "it gave no answer in time") from None
+        except http.client.HTTPException:
+            raise Unanswered("its answer is not well-formed HTTP") from None
+
+    def _connect(self) -> socket.socket:
+        *firsts, last = self.addresses()[:4]
+        for address in firsts:
+            with suppress(OSError):
+                return socket.create_connection((address, self._port), CONNECT_SECONDS)
+        return socket.create_connection((last, self._port), CONNECT_SECONDS)
+
+    def _exchange(self, plain: socket.socket, body: bytes, headers: Mapping[str, bytes]) -> Answer:
+        plain.settimeout(ANSWER_SECONDS)
+        with closing(http.client.HTTPConnection(self._host, self._port)) as connection:
+            connection.sock = self._tls.wrap_socket(plain, server_hostname=self._host) if self._tls else plain
+            # A server may refuse a request, with a 413 or a 401, without reading it to its end.
+            with suppress(BrokenPipeError, ConnectionResetError):
+                connection.request("POST", self._target, body, {"Host": self._authority, **headers})
+            with http.client.HTTPResponse(connection.sock) as answer:
+                try:
+                    answer.begin()
+                except http.client.RemoteDisconnected:
+                    raise Unanswered("it gave no answer") from None
+                text = b""
+                with suppress(OSError, http.client.HTTPException):
+                    text = answer.read(2000) if answer.status >= 400 else b""
+                return Answer(answer.status, answer.headers, text.decode(errors="replace"))
+
+
+def _hang_up(handle: socket.socket, late: threading.Event) -> None:
+    late.set()
+    with suppress(OSError):
+        handle.shutdown(socket.SHUT_RDWR)

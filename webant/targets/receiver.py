@@ -1,0 +1,185 @@
+"""The url target: batches of JSON, posted to a receiver."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+from hashlib import md5, sha256
+from typing import ClassVar, NamedTuple
+
+from webant import __version__
+from webant.errors import Mistake, Trouble, Unreadable, quoted
+from webant.language.checks import url_problem
+from webant.language.file_templates import general_values
+from webant.language.templates import compile_template
+from webant.targets.driver import Destination, Refusal, Row
+from webant.targets.notes import Notes
+from webant.targets.posting import Answer, Poster, Unanswered
+from webant.values import urls
+from webant.values.codec import Value, identity_of, text_of, to_json
+
+MOST_ROWS = 100
+MOST_BYTES = 900_000
+"""Under the megabyte that web servers take by default. A larger row goes alone."""
+WAITS = (1.0, 2.0, 4.0)
+PATIENCE_SECONDS = 15.0
+"""No new try begins later than this after a batch's first, since the crawl stands still meanwhile."""
+LONGEST_RETRY_AFTER = 120.0
+_PASSING = frozenset({408, 423, 425, 429})
+_REMEDIES = {
+    **dict.fromkeys((401, 403, 407), "check the <header> or query that signs webant in"),
+    **dict.fromkeys((404, 405, 406, 410, 411, 414, 415, 421, 426, 431), "check that this URL takes JSON by POST"),
+    402: "check the account",
+}
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS sent (
+    receiver BLOB, identity TEXT, digest BLOB,
+    change BLOB,    -- random, and drawn again whenever the digest changes
+    PRIMARY KEY (receiver, identity)
+) WITHOUT ROWID;
+"""
+
+
+class _Change(NamedTuple):
+    identity: str
+    text: bytes
+    """Its member of the body's list."""
+    row: Row | None
+    """None for a deletion."""
+
+
+class ReceiverTarget:
+    live: ClassVar[bool] = True
+    compares: ClassVar[bool] = False
+
+    def __init__(self, destination: Destination) -> None:
+        publish, grants = destination.publish, destination.grants
+        names = {**general_values(destination.rule, grants.names), **grants.secrets}
+        place = f"{destination.rule.file}:{publish.line}"
+        try:
+            url = text_of(compile_template(destination.name, "url").value(names))
+            given = {one.name.title(): text_of(one.value.value(names)) for one in publish.headers}
+        except Unreadable:
+            raise Mistake(f"{place}: the receiver's url or a header cannot be filled in; check its params") from None
+        if url_problem(url) or not (whole := urls.absolute(url)):
+            remedy = "give it whole, as in https://example.org/import, with any password in a <header>"
+            raise Mistake(f"{place}: the receiver's url is no plain http or https URL; {remedy}")
+        headers = {"Content-Type": "application/json", "User-Agent": f"webant/{__version__}"}
+        headers |= {name: re.sub(r"[\0-\x1f\x7f]+", " ", value).strip() for name, value in given.items() if value}
+        self._headers = {name: value.encode() for name, value in headers.items()}
+        self._poster = Poster(whole, grants.guard)
+        self.location = self._poster.location
+        # However an answer escapes a secret, the runs of letters and digits in it stay as they are.
+        private = [*grants.secrets.values(), *given.values(), urls.split(whole)[2]] if grants.secrets else []
+        self._private = {run for text in private for run in re.findall(r"[^\W_]{3,}", text)}
+        self._record = publish.record
+        self._name = md5(to_json([publish.record, self.location])).digest()
+        self._notes = Notes(destination.job, _SCHEMA)
+        self._not_before = 0.0
+
+    def check(self) -> None:
+        """Sends nothing. Raises Trouble if the address is out of reach."""
+        with suppress(Unanswered):
+            self._poster.addresses()
+
+    def write(self, rows: Sequence[Row]) -> list[Refusal]:
+        changes = [
+            _Change(row.identity, b'{"key":%b,"fields":%b}' % (row.identity.encode(), row.data), row) for row in rows
+        ]
+        return [Refusal(change.row, reason) for change, reason in self._send(changes) if change.row]
+
+    def remove(self, keys: Sequence[dict[str, Value]]) -> None:
+        if refused := list(self._send([_Change(key, key.encode(), None) for key in map(identity_of, keys)])):
+            change, reason = refused[0]
+            raise Trouble(f"{self.location} refused {len(refused):,} of the deletions; for {change.identity}, {reason}")
+
+    def finish(self) -> None:
+        """Every row was sent as it came."""
+
+    def close(self) -> None:
+        self._notes.close()
+
+    def _send(self, changes: list[_Change]) -> Iterator[tuple[_Change, str]]:
+        """Those that the receiver refuses, with the reason."""
+        batch: list[tuple[_Change, bytes]] = []
+        size = 0
+        for change, mark in zip(changes, self._marks(changes), strict=True):
+            if batch and (len(batch) == MOST_ROWS or size + len(change.text) > MOST_BYTES):
+                yield from self._narrow(batch)
+                batch, size = [], 0
+            batch.append((change, mark))
+            size += len(change.text)
+        if batch:
+            yield from self._narrow(batch)
+
+    def _marks(self, changes: list[_Change]) -> list[bytes]:
+        """For each, what is the same until its row is offered in another state. They are stored before any is sent."""
+        if not changes:
+            return []
+        query = """INSERT INTO sent VALUES (?, ?, ?, randomblob(16)) ON CONFLICT DO UPDATE
+            SET change = CASE WHEN digest = excluded.digest THEN change ELSE excluded.change END,
+                digest = excluded.digest
+            RETURNING change"""
+        with self._notes.transaction() as db:
+            return [
+                db.execute(query, [self._name, one.identity, md5(one.text).digest()]).fetchall()[0][0]
+                for one in changes
+            ]
+
+    def _narrow(self, batch: list[tuple[_Change, bytes]]) -> Iterator[tuple[_Change, str]]:
+        members = b",".join(change.text for change, _ in batch)
+        lists = (members, b"") if batch[0][0].row else (b"", members)
+        body = b'{"record":%b,"records":[%b],"deleted":[%b]}' % (to_json(self._record), *lists)
+        answer = self._deliver(body, sha256(b"".join(mark for _, mark in batch)).hexdigest()[:32])
+        if answer.status < 300:
+            return
+        if len(batch) > 1:
+            yield from self._narrow(batch[: len(batch) // 2])
+            yield from self._narrow(batch[len(batch) // 2 :])
+            return
+        text = re.sub(r"[\0-\x1f\x7f-\x9f]", " ", answer.text)
+        for run in sorted(self._private, key=len, reverse=True):
+            text = text.replace(run, "*")
+        said = f": {quoted(text)}" if text.strip() else ""
+        yield batch[0][0], f"the receiver answered HTTP {answer.status}{said}"
+
+    def _deliver(self, body: bytes, key: str) -> Answer:
+        """An answer that takes the batch or finds fault with its rows. Raises Trouble for any other."""
+        if (rest := self._not_before - time.monotonic()) > LONGEST_RETRY_AFTER:
+            raise Trouble(f"{self.location} has asked to be left alone for {rest:,.0f} s more")
+        time.sleep(max(rest, 0))
+        last_try, waits = time.monotonic() + PATIENCE_SECONDS, list(WAITS)
+        while True:
+            asked = 0.0
+            try:
+                answer = self._poster.post(body, self._headers | {"Idempotency-Key": key.encode()})
+                if self._is_verdict(answer):
+                    return answer
+                asked = _retry_after(answer)
+                reason = f"it answered HTTP {answer.status}" + f", with a Retry-After of {asked:,.0f} s" * (asked > 0)
+            except Unanswered as error:
+                reason = str(error)
+            self._not_before = time.monotonic() + asked
+            if not waits or time.monotonic() + (wait := max(waits.pop(0), asked)) > last_try:
+                raise Trouble(f"{self.location} takes no records now: {reason}")
+            time.sleep(wait)
+
+    def _is_verdict(self, answer: Answer) -> bool:
+        status = answer.status
+        if 300 <= status < 400:
+            raise Trouble(f"{self.location} answered HTTP {status}, and no redirect is followed; give the final URL")
+        if status in _REMEDIES:
+            raise Trouble(f"{self.location} answered HTTP {status}; {_REMEDIES[status]}")
+        is_busy = status == 409 and "Retry-After" in answer.headers
+        return 200 <= status < 500 and status not in _PASSING and not is_busy
+
+
+def _retry_after(answer: Answer) -> float:
+    asked = answer.headers.get("Retry-After", "").strip()
+    with suppress(ValueError, OverflowError):
+        if until := parsedate_tz(asked):
+            now = parsedate_tz(answer.headers.get("Date"))
+            return max(mktime_tz(until) - (mktime_tz(now) if now else time.time()), 0.0)
+        return max(float(int(asked)), 0.0)
+    return 0.0
