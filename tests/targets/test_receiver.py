@@ -4,10 +4,10 @@ import time
 import pytest
 
 from tests.site import redirect, reply
-from tests.targets.runs import run
+from tests.targets.runs import opened, run
 from webant.drivers.addresses import AddressGuard
 from webant.drivers.grants import Grants
-from webant.errors import Trouble
+from webant.errors import Mistake, Trouble
 from webant.targets import posting, receiver
 from webant.testing.targets import TargetContract
 
@@ -147,6 +147,12 @@ def test_a_private_address_needs_the_operators_word(serve, send):
         with pytest.raises(Trouble, match="--allow"):
             send(site, {"1": "a"}, granted=False)
     assert not site.hits
+
+
+@pytest.mark.parametrize("url", ["", "cms.example/", "ftp://cms.example/", "https://me:pw@cms.example/"])
+def test_a_param_that_is_no_receivers_url_is_a_mistake(tmp_path, url):
+    with pytest.raises(Mistake, match="no plain http"):
+        opened(tmp_path, PUBLISH, '<param name="key" type="secret"/>', names={"site": url}, secrets={"key": SECRET})
 
 
 def test_tls_is_verified(serve, send, certificate, monkeypatch):

@@ -12,8 +12,13 @@ from webant.language.model import FileTemplate, Publish, Rule
 from webant.language.names import CLOCK_NAMES
 from webant.language.places import file_type
 from webant.language.templates import PAGE, Template, compile_template
+from webant.values import urls
 from webant.values.codec import Names
 
+BAD_RECEIVER = (
+    "the receiver's url is no plain http or https URL; "
+    "give it whole, as in https://example.org/import, with any password in a <header>"
+)
 _SET_BY_WEBANT = ("idempotency-key", "content-length", "transfer-encoding", "host")
 
 
@@ -131,6 +136,12 @@ def _unknown(name: str, known: set[str], rule: Rule) -> str:
     return f'nothing here is named "{name}"; {suggestion(name, known, "add a <field> or <param> of that name")}'
 
 
+def receiver_url(text: str) -> str | None:
+    """The URL to post to, or None if the text is none."""
+    url = None if url_problem(text) else urls.absolute(text)
+    return url if url and url.startswith("http") else None
+
+
 def _check_receiver(publish: Publish, rule: Rule) -> Iterator[Fault]:
     general, secrets = general_names(rule), set(rule.params_of("secret"))
 
@@ -144,9 +155,8 @@ def _check_receiver(publish: Publish, rule: Rule) -> Iterator[Fault]:
     for name in _before_query(url).names & secrets:
         yield Fault(publish.line, _unknown(name, general, rule))
     shape = re.sub(r"\{\{.*?\}\}", "1", url.source)
-    if not url.source.startswith("{") and "{%" not in shape and url_problem(shape):
-        remedy = "write it whole, as in https://example.org/import, with any password in a <header>"
-        yield Fault(publish.line, f"the receiver's url is no plain http or https URL; {remedy}")
+    if not url.source.startswith("{") and "{%" not in shape and not receiver_url(shape):
+        yield Fault(publish.line, BAD_RECEIVER)
     for header in publish.headers:
         yield from unknown(header.line, header.value.names)
         if header.name.lower() in _SET_BY_WEBANT:

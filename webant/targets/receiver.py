@@ -10,8 +10,7 @@ from typing import ClassVar, NamedTuple
 
 from webant import __version__
 from webant.errors import Mistake, Trouble, Unreadable, quoted
-from webant.language.checks import url_problem
-from webant.language.file_templates import general_values
+from webant.language.file_templates import BAD_RECEIVER, general_values, receiver_url
 from webant.language.templates import compile_template
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.notes import Notes
@@ -62,9 +61,8 @@ class ReceiverTarget:
             given = {one.name.title(): text_of(one.value.value(names)) for one in publish.headers}
         except Unreadable:
             raise Mistake(f"{place}: the receiver's url or a header cannot be filled in; check its params") from None
-        if url_problem(url) or not (whole := urls.absolute(url)):
-            remedy = "give it whole, as in https://example.org/import, with any password in a <header>"
-            raise Mistake(f"{place}: the receiver's url is no plain http or https URL; {remedy}")
+        if not (whole := receiver_url(url)):
+            raise Mistake(f"{place}: {BAD_RECEIVER}")
         headers = {"Content-Type": "application/json", "User-Agent": f"webant/{__version__}"}
         headers |= {name: re.sub(r"[\0-\x1f\x7f]+", " ", value).strip() for name, value in given.items() if value}
         self._headers = {name: value.encode() for name, value in headers.items()}
