@@ -64,7 +64,7 @@ def test_check_loads_nothing_heavy():
         (["run", "teas"], 'teas:3: the param "site" has no value'),
         (["run", "teas", "sight=x"], "Its params are: site"),
         (["run", "teas", "http://127.0.0.1:1/"], "NAME=VALUE"),
-        (["run", "teas", "site=example"], "not an http or https URL"),
+        (["run", "teas", "site=example"], "not an http, https, ftp or ftps URL"),
         (["run", "teas", "site=http://127.0.0.1:1/", "--delay", "-1"], "--delay"),
         (["run", "teas", "site=http://127.0.0.1:1/", "--concurrency", "0"], "--concurrency"),
         (["run", "teas", "site=http://127.0.0.1:1/", "--allow", "a b"], "--allow"),

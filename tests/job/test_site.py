@@ -4,6 +4,7 @@ import pytest
 
 from tests.rules import NOW, rule
 from webant.drivers.addresses import AddressGuard
+from webant.drivers.grants import Grants
 from webant.errors import Mistake
 from webant.extraction.plan import Plan
 from webant.job.boundary import Boundary
@@ -82,7 +83,7 @@ def test_public_addresses_need_none(address):
 
 def counted(ranges, url="{{ a }}"):
     source = rule(start=f'<start url="http://a.example/{url}" page="p">{ranges}</start>')
-    starts = Starts(Plan(read_rule(source), {"site": "3"}, NOW))
+    starts = Starts(Plan(read_rule(source), {"site": "3"}, NOW), Grants())
     return starts, [starts.ask(place).url.removeprefix("http://a.example/") for place in starts.places(0)]
 
 
