@@ -193,3 +193,34 @@ def test_an_element_is_read_alone_in_the_language_around_it():
 
 def test_deep_nesting_needs_no_recursion():
     assert lines(read("<div>" * 3000 + each("<p>{}</p>", EN))) == EN
+
+
+def test_the_picture_under_the_headline_joins_the_text_once():
+    page = (
+        "<h1>Bridge</h1><div class=author><img src=ann.jpg width=600></div><figure><img src=lead.jpg></figure><div>{}"
+        + each("<p>{}</p>", EN)
+    )
+    assert pictures(read(page.format("<img src=1.jpg>"))) == ["lead.jpg", "1.jpg"]
+    assert pictures(read(page.format("<img src=lead.jpg>"))) == ["lead.jpg"]
+
+
+def test_long_comments_without_a_name_are_known_by_their_heading():
+    text = " ".join(EN)
+    assert lines(
+        read(
+            f"<div><h1>Bridge</h1><div class=x><p>{text}</p></div></div><div><h2>12 comments</h2>{each('<p>I say: {}</p>', EN * 3)}</div>"
+        )
+    ) == [text]
+
+
+@pytest.mark.parametrize(
+    ("inner", "text"),
+    [
+        ("<p>现公示如下：</p><table>" + "<tr><td>王小禾<td>2001-02-03" * 2 + "</table>", ["现公示如下：", *["王小禾 2001-02-03"] * 2]),
+        ("<p><a href=a.pdf>烘干机采购招标文件</a></p>", ["烘干机采购招标文件"]),
+        *((each("<p>{}</p>", [*opening, *ZH]), [*opening, *ZH]) for opening in (["考试时间：2024年11月1日"], ["时间：2024年11月1日 9:00", "地点：礼堂"], ["记者：今年收成怎么样"])),
+    ],
+)  # fmt: skip
+def test_lists_attachments_events_and_questions_are_text_and_not_credits(inner, text):
+    article = read(f"<title>通知_青河</title><ul>{MENU}</ul><div><h2>通知</h2><div>{inner}</div></div>{FOOT}")
+    assert (lines(article), article.date, article.author) == (text, None, None)

@@ -8,9 +8,10 @@ from webant.extraction.article.outline import Box, Line, size_of
 from webant.extraction.text import collapse
 
 _METAS = ("author", "article:author", "og:article:author", "citation_author", "dc.creator", "parsely-author", "byl")
-_CHINESE_LABEL = r"(?:作\s?者|撰[稿文]人?|著者|执笔|(?<![\u4e00-\u9fff])文)\s*[:：/／|丨]|(?:[记記]者|通讯员)[\s:：]"
+_CHINESE_LABEL = r"(?:作\s?者|撰[稿文]人?|著者|执笔|(?<![\u4e00-\u9fff])文)\s*[:：/／|丨]"
+_REPORTER_LABEL = r"(?:[记記]者|通讯员)[\s:：]+(?![\u4e00-\u9fff]{5}(?<!报)(?<!报道))"
 _BY = r"^\W*(?:(?:written|posted|story|words|analysis|review)\s)?by(?:\s*:|\s(?!(?-i:the|an?)\s)|$)"
-_LABEL = rf"{_CHINESE_LABEL}|{_BY}|^(?:authors?|autora?|auteur|автор)\s?:"
+_LABEL = rf"{_CHINESE_LABEL}|{_REPORTER_LABEL}|{_BY}|\bpor:|^(?:authors?|autora?|auteur|автор)\s?:"
 _LABELLED = re.compile(rf"(?:{_LABEL}|^(?:von|por|par|oleh)\s|(?<=\d{{4}})\sby\s)\s*(?P<names>.*)", re.IGNORECASE)
 _PREFIX = re.compile(rf"^.{{0,12}}?(?:{_LABEL})\s*|^(?:von|por|par|oleh)\s+|^.{{0,8}}?[记記]者", re.IGNORECASE)
 _AFTER_NAMES = re.compile(

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 
-from webant.extraction.article.notices import is_credit, is_notice
+from webant.extraction.article.notices import is_credit, is_notice, opens_discussion
 from webant.extraction.article.outline import BLOCKS, HEADINGS, Box, Line, Outline, total_size
 from webant.extraction.article.pictures import is_picture
 from webant.extraction.article.roles import AROUND, Role, roles_of, seen_from
@@ -51,7 +51,7 @@ def _is_part(box: Box, role: Role) -> bool:
 
 
 def _best(outline: Outline, roles: list[Role], headline: Line | None) -> Box | None:
-    worths = [_worth(line, headline) for line in outline.lines]
+    worths = _worths(outline, headline)
     before = [0.0, *accumulate(max(worth, 0) for worth in worths)]
     trusts = [1.0] * len(roles)
     best, top = None, 0.0
@@ -70,15 +70,25 @@ def _best(outline: Outline, roles: list[Role], headline: Line | None) -> Box | N
     return best
 
 
-def _worth(line: Line, headline: Line | None) -> float:
-    if line is headline:
-        return 0
-    if line.is_link:
-        return -min(line.size, 60) / 2
-    if is_notice(line) or is_credit(line):
-        return 0
-    worth = (line.size - line.linked) * (1 if line.is_prose else 0.3)
-    return worth * 0.3 if headline and line.index < headline.index else worth
+def _worths(outline: Outline, headline: Line | None) -> list[float]:
+    """What each line says for the article being there. It says less above the headline, and among comments."""
+    worths: list[float] = []
+    weight, begun = 0.3 if headline else 1, False
+    for line in outline.lines:
+        if line is headline:
+            weight, begun = 1, False
+        elif begun and opens_discussion(line):
+            weight = 0.05
+        begun = begun or line.size > 150
+        if line.is_link and headline and 0 < line.index - headline.index < 6 and line.is_attachment:
+            worths.append(_PICTURE_WORTH)
+        elif line.is_link:
+            worths.append(0 if line is headline else -min(line.size, 60) / 2)
+        elif line is headline or is_notice(line) or is_credit(line):
+            worths.append(0)
+        else:
+            worths.append(weight * (line.size - line.linked) * (1 if line.is_prose else 0.3))
+    return worths
 
 
 def _scores(outline: Outline, roles: list[Role], worths: list[float], headline: Line | None) -> list[float]:

@@ -36,6 +36,10 @@ def cleaned_copy(outline: Outline, body: Box, own: Own) -> LexborNode | None:
                     double.insert_before(_gap(node))
                     in_text = in_text and tag not in BLOCKS
                 double.decompose(recursive=False)
+    if own.lead and (first := copy.first_child):
+        paragraph = copy.parser.create_node("p")
+        paragraph.insert_child(own.lead.node.clone())
+        first.insert_before(paragraph)
     return copy
 
 

@@ -4,10 +4,10 @@ import re
 
 from webant.extraction.article.body import Body
 from webant.extraction.article.outline import Box, Line, Outline
-from webant.extraction.article.published import is_dateline
 from webant.extraction.article.roles import Role
 
 _LABELLED = re.compile(r"[发發][布佈表]|作者|[来來]源|撰稿|\b(?:posted|published|written by)\b", re.IGNORECASE)
+_SIGNED = re.compile(r"\d{4}\s?年\s?\d\d?\s?月\s?\d\d?\s?日")
 _LONGEST = 300
 
 
@@ -36,7 +36,7 @@ def credit_lines(outline: Outline, body: Body, headline: Line | None, text: list
     below = [line for line in below if role(line) is Role.BYLINE or is_labelled(line)]
     near = [line for line in under + above[::-1] + below if line.index not in own]
     # An official notice is signed with its date.
-    near += [line for line in text[-3:] if line.size < 24 and line.block.tag not in ("td", "li") and is_dateline(line)]
+    near += [line for line in text[:-4:-1] if _SIGNED.fullmatch(line.text) and line.block.tag not in ("td", "li")]
     return [
         line
         for line in near

@@ -129,8 +129,9 @@ def _without_site(title: str, titles: list[str], sites: set[str]) -> str:
     parts = [part for part in _SEPARATOR.split(title) if part]
     parts = [part for part in parts if _key(part) not in sites] or parts or [title]
     longest = max(parts, key=size_of)
-    # Titles mostly come first, so a later part must be much longer to be the title.
-    return parts[0] if 2 * size_of(parts[0]) >= size_of(longest) or "_" in title or len(parts) > 2 else longest
+    # Titles mostly come first, and before the names of a section and a site even a short one does.
+    least = 45 if len(parts) > 2 or "_" in title else 0
+    return longest if size_of(longest) > max(2 * size_of(parts[0]), least) else parts[0]
 
 
 def _is_masthead(line: Line) -> bool:

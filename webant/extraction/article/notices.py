@@ -2,7 +2,7 @@
 
 import re
 
-from webant.extraction.article.outline import Line
+from webant.extraction.article.outline import HEADINGS, Line
 
 _FLAGS = re.VERBOSE | re.IGNORECASE
 _NOTICE = re.compile(
@@ -42,6 +42,11 @@ _SEQUEL = re.compile(
         |leave\ a\ (?:reply|comment)|\d+\ (?:comments|responses)|about\ the\ author)[\W_]*$""",
     _FLAGS,
 )
+_DISCUSSION = re.compile(
+    r"(?:\d+\s)?(?:comments|responses|replies|thoughts\ on\ .*)(?:\ (?:on|to)\ .*|\W*\d+\W*)?$"
+    r"|(?:网友|最新|全部)[评評][论論]",
+    _FLAGS,
+)
 _LONGEST = 240
 
 
@@ -53,6 +58,11 @@ def is_notice(line: Line) -> bool:
 def is_credit(line: Line) -> bool:
     """Whether this gives a source, an editor, tags or rights. In the middle of a text it is the author's."""
     return line.size < _LONGEST and bool(_CREDIT.match(line.text))
+
+
+def opens_discussion(line: Line) -> bool:
+    """Whether this is the heading of readers' comments."""
+    return line.block.tag in HEADINGS and not line.linked and bool(_DISCUSSION.match(line.text[:_LONGEST]))
 
 
 def is_sequel(line: Line) -> bool:

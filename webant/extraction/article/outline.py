@@ -16,9 +16,9 @@ BLOCKS = frozenset({
 })  # fmt: skip
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _UNREAD = frozenset({
-    "button", "canvas", "datalist", "dialog", "embed", "head", "iframe", "input", "link", "map", "meta", "noembed",
-    "noframes", "noscript", "object", "script", "select", "style", "svg", "template", "textarea", "title", "video",
-    "audio",
+    "button", "canvas", "datalist", "dialog", "embed", "head", "iframe", "input", "label", "link", "map", "meta",
+    "noembed", "noframes", "noscript", "object", "script", "select", "style", "svg", "template", "textarea", "title",
+    "video", "audio",
 })  # fmt: skip
 _HIDDEN = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|font-size\s*:\s*0(?:px|pt|em)?\s*(?:[;!]|$)(?P<spacing>)"
@@ -29,6 +29,7 @@ _PUNCTUATION = re.compile(r"[.!?,;](?:\W|$)|[。！？，；、।؟،]")
 _SENTENCE_END = re.compile(r"""(?<![AaPp]\.[Mm])[.!?…。！？；।؟]["'”’»）)]*$""")
 # Inline text that style sheets hide by convention: labels for screen readers, anchors, and noise to foil copying.
 _UNSEEN_CLASS = re.compile(r"sr-only|screen-reader|visually-?hidden|headerlink|editsection|jammer")
+_ATTACHMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|wps|od[st]|csv|zip|rar|7z|gz|mp3)(?:$|[?#])", re.IGNORECASE)
 _WIDE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]+")
 _BODY_NAME = re.compile("content|article", re.IGNORECASE)
 
@@ -83,6 +84,12 @@ class Line:
     def is_sentence(self) -> bool:
         """Whether it ends as a sentence does, or is too long to be a label."""
         return self.size > 200 or bool(_SENTENCE_END.search(self.text[-6:]))
+
+    @property
+    def is_attachment(self) -> bool:
+        """Whether it links to a document or an archive."""
+        addresses = (box.link.attributes["href"] or "" for _, box in self.pieces if box.link)
+        return any(_ATTACHMENT.search(text[-200:]) for text in (self.text, *addresses))
 
 
 @dataclass(slots=True)

@@ -2,9 +2,12 @@
 
 import re
 
-from webant.extraction.article.outline import Box, Line
+from webant.extraction.article.outline import Box, Line, Outline
+from webant.extraction.article.roles import Role
+from webant.extraction.links import link_of
 
 _SMALL = re.compile(r"(?:[0-2]?\d|3[0-2])(?:px)?")
+_WIDE = re.compile(r"(?:[4-9]\d\d|\d{4})(?:px)?")
 _DECORATION = re.compile(r"avatar|icon|logo|spacer|smil(?:ey|ie)", re.IGNORECASE)
 _IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif)\b", re.IGNORECASE)
 
@@ -24,7 +27,7 @@ def pictures_among(boxes: list[Box], lines: list[Line], start: int, stop: int) -
         if box.tag != "img" or "1" in (box.attributes.get("width"), box.attributes.get("height")):
             continue
         block = box.block or box
-        if is_picture(box):
+        if is_picture(box) or (block.tag == "figure" and not _is_icon(box)):
             wanted = start <= box.first <= stop
         elif _is_icon(box) or block.stop > block.first:
             # A formula or a smiley goes with the words beside it, and so does the thumbnail of a link.
@@ -34,6 +37,18 @@ def pictures_among(boxes: list[Box], lines: list[Line], start: int, stop: int) -
         if wanted:
             pictures.append(box)
     return pictures
+
+
+def lead_picture(outline: Outline, body: Box, roles: list[Role], headline: Line) -> Box | None:
+    """The first picture between the headline and the body that is large or set as a figure."""
+    for box in outline.boxes[headline.box.index : body.index]:
+        if box.tag == "img" and is_picture(box):
+            role, wide = roles[box.index], _WIDE.fullmatch(box.attributes.get("width") or "")
+            if role is Role.CAPTION or (role is Role.PLAIN and wide):
+                address = link_of(box.node)
+                inside = (other for other in outline.boxes[body.index : body.end] if other.tag == "img")
+                return None if any(link_of(other.node) == address for other in inside) else box
+    return None
 
 
 def _is_icon(box: Box) -> bool:

@@ -22,6 +22,7 @@ _MONTH = r"[^\W\d]{3,12}\.?"
 _WRITTEN = re.compile(
     rf"""(?<![\d.])(?:{_CLOCK}(?:\s?[ap]\.?m\.?)?(?:\s(?-i:[A-Z]{{2,4}}))?,?\s(?=.{{0,22}}\d{{4}}))?
     (?P<day>\d{{4}}\s?[-/.年년]\s?\d\d?\s?[-/.月월]\s?\d\d?(?!\d)[日일]? | \d\d?[-/.]\d\d?[-/.]\d{{4}}
+      | \d\d?/\d\d?/\d\d(?![\d/]) | \d\d-\d\d-\d\d(?![\d-])
       | \b\d\d?(?:st|nd|rd|th|\.|º)?[\s-](?:de\s|of\s)?{_MONTH},?[\s-](?:de\s)?\d{{4}}
       | \b{_MONTH}\s\d\d?(?:st|nd|rd|th)?,?\s\d{{4}})
     (?:(?:T|[\s,|@·–-]{{0,3}}(?:at|um|às?|в|[上下]午)?\s?){_CLOCK}分?(?::\d\d(?:\.\d+)?)?(?:\s?[ap]\.?m\b\.?)?
@@ -33,6 +34,8 @@ _SAYS_CHANGED = re.compile(r"updat|modif|edited|revised|更新|修改|编辑于|
 _SAYS_OTHER = re.compile(
     r"today|今天|今日|当前|现在|截止|注册|登录|joined|registered|deadline|成文|有效", re.IGNORECASE
 )
+# The time of a meeting, an examination or the like, as against that of putting up the page.
+_EVENT = re.compile(r"(?![发發]|更新|添加|录入|上传|创建|加入|修改|编辑)[\u4e00-\u9fff]{2,4}(?:时间|日期)")
 _IN_URL = re.compile(r"/((?:19|20)\d\d)[/-](\d\d)[/-]?(\d\d)(?=/|-[a-z])")
 # No date may depend on the day of reading, so one that does is refused, and any day will do for "now".
 _ANY_DAY = datetime(2000, 1, 1)
@@ -51,7 +54,9 @@ def find_date(declared: Declared, credits: list[Line], url: str, language: str |
 
 def is_dateline(line: Line) -> bool:
     """Whether this is a date with a few labels, and no sentence."""
-    return line.size < 200 and not line.is_sentence and "，" not in line.text and bool(_WRITTEN.search(line.text))
+    if line.size >= 200 or line.is_sentence or "，" in line.text or _EVENT.match(line.text):
+        return False
+    return bool(_WRITTEN.search(line.text))
 
 
 def _candidates(declared: Declared, credits: list[Line], url: str) -> Iterator[str]:
@@ -64,7 +69,7 @@ def _candidates(declared: Declared, credits: list[Line], url: str) -> Iterator[s
         for line in credits
         if not line.is_link or line.size < 45 or _SAYS_PUBLISHED.search(line.text)
         for text, own in _in_line(line)
-        if not _SAYS_OTHER.search(label := own or labels.get(line.index, ""))
+        if not _SAYS_OTHER.search(label := own or labels.get(line.index, "")) and not _EVENT.match(label)
     ]
     yield from (text for text, label in shown if _SAYS_PUBLISHED.search(label) and not _SAYS_CHANGED.search(label))
     yield from (text for text, label in shown if not _SAYS_CHANGED.search(label))

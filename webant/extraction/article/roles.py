@@ -21,7 +21,7 @@ class Role(Enum):
 
 AROUND = (Role.FURNITURE, Role.COMMENTS)
 _BY_TAG = {
-    **dict.fromkeys(("nav", "aside", "footer", "menu", "label", "marquee"), Role.FURNITURE),
+    **dict.fromkeys(("nav", "aside", "footer", "menu", "marquee"), Role.FURNITURE),
     **dict.fromkeys(("figcaption", "figure"), Role.CAPTION),
     "header": Role.BYLINE,
 }
@@ -34,7 +34,7 @@ _DESCRIBES = re.compile(r"(?:^| )(?:has|with|without|no|is|not|enable|category|f
 _COMMENTS = r"comment(?!ar[yi])|disqus|pinglun|\b(?:repl(?:y|ies)|respond|cmt|liuyan)\b"
 _FURNITURE = r"""
     sidebar|footer|related|recommend|breadcrumb|newsletter|subscri(?:be|ption)|advert|sponsor|social(?!.*embed)
-    |\bshar(?:e(?!point|d\b)|ing)|share\b|popular|trending|copyright|pagination|cookie|consent|xiangguan|tuijian
+    |\bshar(?:e(?!point|d\b)|ing)|share\b|popular|trending|pagination|cookie|consent|xiangguan|tuijian
     |fenxiang|\bnav(?:bar|igation|i|header)?\b|\bpromo(?:s|tion)?\b|read\ ?(?:more|also|next)|also\ read|sign\ ?up
     |\b(?:ads?|adv|adsbygoogle|dfp|menu|foot|side|aside|rail|tags?|toolbar|tools|pager|paging|prev|previous|next|login
       |banner|modal|popup|overlay|tooltip|crumbs?|bio|cta|teaser|rating|likes?|follow|print|noprint|nocontent|skip
@@ -42,7 +42,7 @@ _FURNITURE = r"""
       |most\ (?:read|viewed)|more\ (?:stories|news|from|articles))\b
     |^hid(?:e|den)$|pages$
 """
-_CAPTION = r"caption|\bcredits?\b|gallery|slideshow|carousel|cutline"
+_CAPTION = r"caption|copyright|\bcredits?\b|gallery|slideshow|carousel|cutline"
 _BYLINE = r"byline|author|timestamp|\b(?:meta|metadata|date|time|published|updated|(?:user|post)\ ?info)\b"
 _BODY = r"""
     \b(?:article|entry|post|story|news|blog|detail|rich\ media)\ ?(?:body|content|text|con)\b|\bbody\ ?(?:text|copy)\b
@@ -106,8 +106,8 @@ def _role_of(box: Box, outline: Outline) -> Role:
         return Role.FURNITURE
     if attributes.get("itemprop") == "articleBody":
         return Role.BODY
-    # The id of a heading or a term is made from its words.
-    return _role_of_names(attributes.get("class") or "" if box.tag in HEADINGS or box.tag == "dt" else box.names)
+    # The id of a heading, a term or an anchor is made from its words.
+    return _role_of_names(attributes.get("class") or "" if box.tag in HEADINGS or box.tag in ("dt", "a") else box.names)
 
 
 @lru_cache(maxsize=4096)
@@ -146,11 +146,14 @@ def _other_articles(outline: Outline, headline: Line | None) -> list[Box]:
 def _small_print(outline: Outline, headline: Line | None) -> list[Box]:
     """A footer without a name: a small box that ends the page with its rights, after the article has begun."""
     lines = outline.lines
-    opening = next((line for line in lines[headline.index + 1 if headline else 0 :] if line.is_sentence), None)
+    start = headline.index + 1 if headline else 0
+    opening = next((line.index for line in lines[start:] if line.is_sentence), len(lines))
     boxes = []
     for line in lines[-4:]:
         box = line.block if line.size < 300 and _RIGHTS.search(line.text) else None
-        while box and opening and box.first > opening.index and box.stop - box.first <= 12:
+        # A Chinese site's licence number is never part of an article, which may then have no sentence at all.
+        begun = start if "ICP" in line.text else opening
+        while box and box.first > begun and box.stop - box.first <= 12:
             if box.tag != "p" and total_size(lines[box.first : box.stop]) < 600:
                 boxes.append(box)
             box = box.parent

@@ -7,13 +7,14 @@ from webant.extraction.article.authors import is_byline
 from webant.extraction.article.body import Body
 from webant.extraction.article.notices import is_credit, is_notice, is_sequel
 from webant.extraction.article.outline import HEADINGS, Box, Line, Outline, total_size
-from webant.extraction.article.pictures import pictures_among
+from webant.extraction.article.pictures import lead_picture, pictures_among
 from webant.extraction.article.published import is_dateline
 from webant.extraction.article.roles import Role
 
 _ADDRESS = re.compile(r"https?://|www\.|\S@\S")
-_ATTACHMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|wps|od[st]|csv|txt|zip|rar|7z|gz|mp3)(?:$|[?#])", re.IGNORECASE)
 _EXCERPT_LABEL = re.compile(r"^\W?(?:摘要|导读|核心提示|简介)\W+")
+# The date before a venue is that of an event.
+_VENUE = re.compile(r"\w{0,2}地\s?点|(?:venue|where|location)\s?:", re.IGNORECASE)
 _LEAST_TEXT = 200
 
 
@@ -21,6 +22,8 @@ _LEAST_TEXT = 200
 class Own:
     lines: list[Line]
     pictures: list[Box]
+    lead: Box | None = None
+    """A picture that stands above the article's box."""
 
 
 def own_parts(outline: Outline, body: Body, headline: Line | None) -> Own:
@@ -41,12 +44,13 @@ def own_parts(outline: Outline, body: Body, headline: Line | None) -> Own:
     lines = [line for line in lines if start <= line.index < stop]
     text = [line for line in lines if not (is_notice(line) or is_sequel(line)) or _is_data(line, outline)]
     text = _without_links(_without_credits(_without_excerpt(text), headline, outline), outline)
-    links = [line for line in lines if line.is_link and not is_notice(line)]
+    links = [line for line in lines if line.is_link and not (is_notice(line) or line.is_attachment)]
     if len(links) > len(text) + 2 and not any(line.is_prose for line in text):
         return Own([], [])
     # Below the text, pictures end where the site's own lines begin.
     after = (line.index for line in lines if text and line.index > text[-1].index)
-    return Own(text, pictures_among(boxes, text, min(start, box.stop), next(after, stop)))
+    pictures = pictures_among(boxes, text, min(start, box.stop), next(after, stop))
+    return Own(text, pictures, lead_picture(outline, box, roles, headline) if headline and text else None)
 
 
 def _end(lines: list[Line], stop: int) -> int:
@@ -60,12 +64,15 @@ def _end(lines: list[Line], stop: int) -> int:
 
 
 def _is_data(line: Line, outline: Outline) -> bool:
-    """Whether this is code, or a cell of a table of data: one of several rows of short cells, not all links."""
+    """Whether this is code, or a cell of a table of data: in a row of short cells, under headers or among others."""
     block, row = line.block, line.block.parent
     if block.tag not in ("td", "th") or row is None or row.parent is None:
         return block.tag == "pre"
     if block.stop - block.first > 2 or not 2 <= row.stop - row.first <= 60:
         return False
+    table = row.parent.parent
+    if table and outline.lines[table.first].block.tag in ("th", "caption") and row.stop - row.first > 2:
+        return True
     among_rows = row.parent.tag == "thead" or row.stop - row.first < row.parent.stop - row.parent.first
     return among_rows and not all(cell.is_link or is_notice(cell) for cell in outline.lines[row.first : row.stop])
 
@@ -86,6 +93,8 @@ def _without_credits(lines: list[Line], headline: Line | None, outline: Outline)
     first, last = (min(prose[0], 8), max(prose[-1], len(lines) - 12)) if prose else (3, len(lines) - 4)
 
     def is_sites(place: int, line: Line) -> bool:
+        if _VENUE.match(lines[min(place + 1, len(lines) - 1)].text):
+            return False
         if place < first and (is_byline(line) or is_dateline(line) or (headline and line.text == headline.text)):
             return True
         return not first <= place <= last and is_credit(line)
@@ -103,14 +112,15 @@ def _without_links(lines: list[Line], outline: Outline) -> list[Line]:
         listed = line.block.tag == "li" and any(
             other.block.parent is line.block.parent and not other.is_link for other in (before, after)
         )
-        if not line.is_link or amid or listed or _is_reference(line) or _is_data(line, outline):
+        if (
+            not line.is_link
+            or amid
+            or listed
+            or _ADDRESS.search(line.text)
+            or line.is_attachment
+            or _is_data(line, outline)
+        ):
             kept.append(line)
     while len(kept) > 1 and kept[-1].block.tag in HEADINGS and not kept[-1].is_sentence:
         kept.pop()
     return kept
-
-
-def _is_reference(line: Line) -> bool:
-    """Whether this link is an address written out or an attachment."""
-    addresses = (box.link.attributes["href"] or "" for _, box in line.pieces if box.link)
-    return bool(_ADDRESS.search(line.text) or _ATTACHMENT.search(line.text)) or any(map(_ATTACHMENT.search, addresses))
