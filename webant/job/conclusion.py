@@ -3,12 +3,14 @@
 import sqlite3
 from collections.abc import Iterator
 
+from webant.job.destinations import destination_of
 from webant.job.expectations import shortfalls
 from webant.job.fill import Survey, Usual
 from webant.job.folder import JobFolder
 from webant.job.options import Options
+from webant.job.outlet import Outlet
 from webant.job.publishing import Publisher
-from webant.job.report import COUNTS, PAGE_FAULTS, Output, Report, write_problems
+from webant.job.report import COUNTS, PAGE_FAULTS, Report, write_problems
 from webant.job.setup import Setup, now
 from webant.store.records import RecordStore
 from webant.store.runs import RunStore, StoredRun
@@ -29,15 +31,20 @@ class Conclusion:
         self._plan, self._folder, self._run = plan, folder, run
         self._runs, self._records, self._tally = RunStore(db), RecordStore(db, run), Tally(db, run.id)
         self._usual = Usual(*self._runs.usual_fill(run), plan.rule, plan.kinds)
-        self.publisher = Publisher(
-            plan, folder.path, folder.database(options), setup.grants, db, self._records, self._usual
+        self._is_dry = options.dry_run
+        destinations = (
+            destination_of(publish, plan.rule, plan.kinds, folder.path, folder.database(options), setup.grants)
+            for publish in plan.rule.publishes
         )
+        outlets = [Outlet(destination, plan, db, run, self._is_dry) for destination in destinations]
+        self.publisher = Publisher(outlets, self._records, self._usual, is_dry=self._is_dry)
         self._survey = Survey(plan.kinds)
         self.found_something = False
         self.has_collapsed = False
 
     def settle(self, report: Report, *, reached_end: bool) -> None:
         plan, records, tally = self._plan, self._records, self._tally
+        report.dry_run = self._is_dry
         duplicates = records.gather()
         self.found_something = bool(duplicates)
         survey = self._survey = Survey(plan.kinds).add(records.seen())
@@ -119,7 +126,7 @@ class Conclusion:
             if report.records["not_seen"]:
                 report.notes.append(f"unseen records do not count as missing, since {doubt or 'none was found'}")
             return
-        kept = {publish.record for publish in publishes if publish.missing != "delete"}
+        kept = {publish.record.partition(".")[0] for publish in publishes if publish.missing != "delete"}
         report.missing = self._records.note_missing(self._run.started.isoformat(), self._plan.kinds.keys() - kept)
 
     def publish(self, report: Report) -> list[str]:
@@ -127,10 +134,11 @@ class Conclusion:
         outlets, troubles = self.publisher.publish_all(found_something=self.found_something)
         for outlet in outlets:
             self._tally.add(outlet.problems)
-            report.outputs.append(Output(outlet.target.location, outlet.written))
+            report.outputs.append(outlet.output())
+            report.notes += outlet.notes
             if outlet.problems and not outlet.written:
-                report.failures.append(f"{outlet.target.location} took no record: {outlet.problems[0].message}")
-        write_problems(self._tally.problems(), self._folder.path, report)
+                report.failures.append(f"{outlet.location} took no record: {outlet.problems[0].message}")
+        write_problems(self._tally.problems(), self._folder.work, report)
         return troubles
 
     def finish(self, exit_code: int) -> None:

@@ -1,8 +1,10 @@
 """Makes the target of a <publish> from what the operator has granted."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from hashlib import md5
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from webant.drivers.grants import Grants
 from webant.drivers.options import bind_options
@@ -10,9 +12,14 @@ from webant.drivers.registry import load_driver
 from webant.errors import Mistake, Trouble
 from webant.language.model import Publish, Rule
 from webant.language.records import RecordKind
-from webant.language.shapes import shape_of
+from webant.language.shapes import RowShape, names_in, shape_of
+from webant.language.templates import look_up
 from webant.targets.driver import Destination
-from webant.values.databases import without_password
+from webant.values.codec import to_json
+from webant.values.databases import place_of, sqlite_path, without_password
+
+if TYPE_CHECKING:
+    from webant.targets.lookups import Lookups
 
 
 def destination_of(
@@ -27,8 +34,46 @@ def destination_of(
     return Destination(publish.destination, shape.kind, folder, database, publish, rule, grants, job, options)
 
 
+def ledger_name(destination: Destination, shape: RowShape, location: str) -> str:
+    """The same from run to run for as long as a key means the same row, whatever the password."""
+    publish, url = destination.publish, destination.database
+    place: object = place_of(url)
+    if publish.driver != "table":
+        place = location.replace(str(destination.job), "")
+    elif (path := sqlite_path(url)) is not None:
+        # The job's own database is the same one wherever the folder is moved to.
+        place = "" if url.endswith(str(destination.job / "data.db")) else f"sqlite:///{Path(path).resolve()}"
+    name: list[object] = [publish.driver, publish.destination, place, shape.kind.typed_key]
+    if publish.driver != "table":
+        name.append(publish.record)
+    # Keys that hold a param are other keys under other params, and must not make the earlier rows left over.
+    used = {one for column in publish.columns if column.name in publish.key for one in names_in(column)}
+    name += [look_up(destination.grants.names, one) for one in sorted(used - shape.in_sight.keys())]
+    return md5(to_json(name)).hexdigest()
+
+
+def lookups_for(destination: Destination, *, is_dry: bool) -> "Lookups | None":
+    if not any(column.query for column in destination.publish.columns):
+        return None
+    from webant.targets.lookups import Lookups
+
+    tables = [one.destination for one in destination.rule.publishes if one.driver == "table"]
+    return Lookups(destination.database, tables if is_dry else ())
+
+
+def check_lookups(destination: Destination) -> None:
+    """Raises Mistake for a query that the database will not run."""
+    if lookups := lookups_for(destination, is_dry=True):
+        with closing(lookups):
+            for column in destination.publish.columns:
+                if column.query:
+                    lookups.check(column)
+
+
 def without_secrets(text: str, destination: Destination) -> str:
     """A plug-in may well quote what it was given."""
+    if not destination.publish.is_plug_in:
+        return text
     for url in (destination.database, *destination.grants.databases.values()):
         text = text.replace(url, without_password(url))
     for secret in filter(None, destination.grants.secrets.values()):

@@ -9,7 +9,7 @@ from webant.extraction.results import Problem
 from webant.language.model import Rule
 from webant.store.runs import StoredRun
 from webant.targets.atomic import Replacement
-from webant.values.codec import to_json
+from webant.values.codec import Value, to_json
 
 COUNTS = ("new", "changed", "unchanged", "duplicate", "rejected", "not_seen")
 PAGE_FAULTS = ("dead", "refused", "failed")
@@ -18,9 +18,23 @@ _OF_RECORDS = ("rejected", "conflict")
 
 
 @dataclass(slots=True)
+class Sample:
+    """One row that a dry run would insert, change, delete or have refused."""
+
+    action: str
+    key: dict[str, Value]
+    old: dict[str, Value] = field(default_factory=dict)
+    new: dict[str, Value] = field(default_factory=dict)
+    reason: str | None = None
+
+
+@dataclass(slots=True)
 class Output:
     location: str
     records: int
+    rows: dict[str, int] | None = None
+    """How many were inserted, changed, deleted and refused: for a table, and for every target in a dry run."""
+    samples: list[Sample] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -44,6 +58,7 @@ class Report:
     resumed: bool
     status: str = "complete"
     """complete, failed or interrupted."""
+    dry_run: bool = False
     exit_code: int = 0
     failures: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -1,16 +1,40 @@
 """A report in a few lines, for a terminal."""
 
 import re
+from os.path import commonprefix
 
-from webant.job.report import Report
+from webant.errors import quoted
+from webant.job.report import Report, Sample
+from webant.values.codec import Value, text_of
 
 _CONTROL = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _EXAMPLES_SHOWN = 6
+_COLUMNS_SHOWN = 6
 
 
 def printable(text: str) -> str:
     """Collected text with nothing left in it that a terminal would act on."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _sample(sample: Sample) -> str:
+    def shown(value: Value, start: int = 0) -> str:
+        text = "..." * bool(start) + text_of(value)[start:]
+        return "null" if value is None else quoted(text) if isinstance(value, str | list | dict) else text_of(value)
+
+    def change(name: str) -> str:
+        if name not in sample.old:
+            return f"{name} {shown(sample.new[name])}"
+        old, new = sample.old[name], sample.new[name]
+        alike = len(commonprefix([text_of(old), text_of(new)]))
+        start = alike - 20 if alike > 50 else 0
+        return f"{name} {shown(old, start)} -> {shown(new, start)}"
+
+    key = ", ".join(f"{name} {shown(value)}" for name, value in sample.key.items())
+    details = sample.reason or ", ".join(
+        map(change, [name for name in sample.new if name not in sample.key][:_COLUMNS_SHOWN])
+    )
+    return f"{sample.action} {key}" + f": {details}" * bool(details)
 
 
 def summary(report: Report) -> str:
@@ -32,9 +56,17 @@ def summary(report: Report) -> str:
         place = f"{report.file}:{one.line}: " if one.line else ""
         where = ", ".join(filter(None, (one.url, f"and {one.count - 1:,} more" * (one.count > 1))))
         rows.append((one.kind.capitalize(), f"{place}{one.message}" + f" ({where})" * bool(where)))
-    if report.examples:
+    if report.examples and not report.dry_run:
         rows.append(("", f"all of them are in problems.jsonl and rejected.jsonl in {report.job}"))
-    rows += [("Output", f"{output.location} ({output.records:,} records)") for output in report.outputs]
+    for output in report.outputs:
+        rows.append(("Output", f"{output.location} ({output.records:,} records)"))
+        if output.rows and report.dry_run:
+            rows.append(("Output", f"  would be: {counts(output.rows, tuple(output.rows))}"))
+        elif output.rows and any(output.rows.values()):
+            rows.append(("Output", f"  rows: {counts(output.rows, ())}"))
+        rows += [("Output", f"  {_sample(sample)}") for sample in output.samples]
+    if report.dry_run:
+        rows.append(("Note", "this was a dry run: no target was written, and the job is as it was"))
     rows += [("Note", note) for note in report.notes]
     rows += [("Error", failure) for failure in report.failures]
     lines = [f"{report.rule}: {report.status} in {report.seconds:.1f} s{resumed}{limit}"]

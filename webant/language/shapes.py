@@ -1,12 +1,13 @@
 """The rows that a <publish> makes of its record: their columns, their key, and the names in sight."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from webant.language.model import Publish, TargetColumn
 from webant.language.queries import names_bound_in
 from webant.language.records import MISSING_SINCE, Column, RecordKind
+from webant.values.codec import Value
 
 KEYLESS = "_id"
 """The key of a record that the rule gives none: its MD5."""
@@ -35,6 +36,16 @@ class Level:
     def position(self) -> str | None:
         """The key column that counts a nested record, if it has no key of its own."""
         return next(iter(self.own_key)) if self.inherited and tuple(self.own_key) != self.kind.key else None
+
+    def keyed(self, records: Value, parent_key: Iterable[Value]) -> Iterator[tuple[dict[str, Value], dict[str, Value]]]:
+        """The fields and the key of each of one parent's nested records."""
+        inherited, position = dict(zip(self.inherited, parent_key, strict=True)), self.position
+        for number, record in enumerate(records if isinstance(records, list) else (), 1):
+            fields = record if isinstance(record, dict) else {}
+            yield (
+                fields,
+                inherited | ({position: number} if position else {name: fields.get(name) for name in self.own_key}),
+            )
 
     def nested(self, kind: RecordKind) -> "Level":
         inherited: dict[str, Column] = {}

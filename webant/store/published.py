@@ -1,37 +1,61 @@
 """Which rows this job has put in a target, so that it can take back its own and no others."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from webant.store.database import transaction
+from webant.store.runs import StoredRun
+
+_AT_ONCE = 500
 
 
 class Ledger:
-    def __init__(self, db: sqlite3.Connection, target: str) -> None:
-        self._db = db
-        self._target = target
+    def __init__(self, db: sqlite3.Connection, target: str, run: StoredRun) -> None:
+        self._db, self._target, self._run = db, target, run.id
+        self._trusted_from = run.id if run.progress.is_fresh else 0
         self._round = db.execute(
             "SELECT coalesce(max(round), 0) FROM published WHERE target = ?", (target,)
         ).fetchone()[0]
 
     def begin_round(self) -> None:
-        """Every row that is not noted again from here on is left over."""
+        """Every row that is not noted or kept from here on is left over."""
         self._round += 1
 
+    def known(self, identities: Sequence[str]) -> dict[str, bytes | None]:
+        """Those that are noted, each with the MD5 that the target took, unless that was before a fresh run."""
+        query = f"""SELECT identity, iif(run >= ?, md5, NULL) FROM published
+                    WHERE target = ? AND identity IN ({", ".join("?" * len(identities))})"""
+        return dict(self._db.execute(query, (self._trusted_from, self._target, *identities)))
+
     def note(self, identities: Iterable[str]) -> None:
-        with transaction(self._db):
-            rows = [(self._target, identity, self._round) for identity in identities]
-            self._db.executemany("INSERT OR REPLACE INTO published (target, identity, round) VALUES (?, ?, ?)", rows)
+        """Before they are written, so that a crash leaves no row that the job has forgotten."""
+        change = "INSERT OR REPLACE INTO published (round, target, identity) VALUES (?, ?, ?)"
+        self._change(change, [(self._round, self._target, identity) for identity in identities])
+
+    def confirm(self, digests: dict[str, bytes]) -> None:
+        change = "UPDATE published SET md5 = ?, run = ? WHERE target = ? AND identity = ?"
+        self._change(change, [(digest, self._run, self._target, identity) for identity, digest in digests.items()])
 
     def keep(self, identities: Iterable[str]) -> None:
         """Let rows that were noted before stay, without noting any that were not."""
-        with transaction(self._db):
-            rows = [(self._round, self._target, identity) for identity in identities]
-            self._db.executemany("UPDATE published SET round = ? WHERE target = ? AND identity = ?", rows)
+        change = "UPDATE published SET round = ? WHERE target = ? AND identity = ?"
+        self._change(change, [(self._round, self._target, identity) for identity in identities])
 
-    def left_over(self) -> list[str]:
-        query = "SELECT identity FROM published WHERE target = ? AND round < ?"
-        return [identity for (identity,) in self._db.execute(query, (self._target, self._round))]
+    def forget(self, identities: Iterable[str]) -> None:
+        change = "DELETE FROM published WHERE target = ? AND identity = ?"
+        self._change(change, [(self._target, identity) for identity in identities])
 
-    def forget_left_over(self) -> None:
-        self._db.execute("DELETE FROM published WHERE target = ? AND round < ?", (self._target, self._round))
+    def left_over(self) -> Iterator[list[str]]:
+        """In batches, each of which may be forgotten before the next is read."""
+        query = (
+            "SELECT identity FROM published WHERE target = ? AND identity > ? AND round < ? ORDER BY identity LIMIT ?"
+        )
+        last = ""
+        while some := [one for (one,) in self._db.execute(query, (self._target, last, self._round, _AT_ONCE))]:
+            yield some
+            last = some[-1]
+
+    def _change(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
+        if rows:
+            with transaction(self._db):
+                self._db.executemany(statement, rows)

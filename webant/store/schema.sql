@@ -132,12 +132,13 @@ CREATE TABLE problems (
 );
 CREATE INDEX problems_of_visit ON problems (run, visit);
 
--- The rows that this job has put in each table, so that it never removes another's.
+-- The rows that this job has put in each live target, so that it never removes another's.
 CREATE TABLE published (
     target TEXT NOT NULL,
     identity TEXT NOT NULL,
     round INTEGER NOT NULL,
-    md5 BLOB,                             -- of the row, once the target has taken it
+    md5 BLOB,                             -- of the row, once a target that cannot compare has taken it
+    run INTEGER,                          -- in which it did
     PRIMARY KEY (target, identity)
 ) WITHOUT ROWID;
 

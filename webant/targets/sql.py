@@ -1,142 +1,192 @@
-"""One SQL table: makes it fit a layout, and makes its rows match."""
+"""One SQL table as it is now: the statements that would make its rows match a record's."""
 
-from collections.abc import Callable, Iterator, Sequence
-from decimal import Decimal
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.schema import CreateColumn
-from sqlalchemy.types import UserDefinedType
 
-from webant.errors import Trouble
-from webant.language.records import Column
-from webant.targets.layout import Layout
-from webant.values.codec import Value, text_of, to_json
-
-Key = tuple[Value, ...]
-_KEYS_AT_ONCE = 500
+from webant.targets.finding import Cells, Finder
+from webant.targets.fitting import Fitting, Values
+from webant.targets.link import Unfit
+from webant.targets.slots import Exact, Slot
+from webant.values.codec import Value, text_of
 
 
-class _AnyValue(UserDefinedType[Any]):
-    """SQLite keeps each value of such a column as it is. A declared type would turn "007" or 7 into the other."""
+class Step(NamedTuple):
+    """Steps are taken in the order of `rank`, and equal statements are sent together."""
 
-    cache_ok = True
-
-    def get_col_spec(self, **_: object) -> str:
-        return ""
-
-
-_TYPES: dict[str | None, type[sa.types.TypeEngine[Any]]] = {
-    "text": sa.Text, "json": sa.Text, "integer": sa.BigInteger, "decimal": sa.Numeric, "boolean": sa.Boolean,
-    "date": sa.Date, "datetime": sa.DateTime, None: _AnyValue,
-}  # fmt: skip
+    rank: tuple[int, int]
+    statement: str
+    values: Cells
 
 
-def _sql_column(name: str, column: Column, *, in_key: bool = False) -> sa.Column[Any]:
-    kind = sa.Text if column.is_list else _TYPES[column.type]
-    return sa.Column(name, kind, primary_key=in_key, autoincrement=False)
+@dataclass(slots=True)
+class Difference:
+    """Between one record and its rows in all tables."""
+
+    steps: list[Step] = field(default_factory=list)
+    columns: dict[str, tuple[Value, Value]] = field(default_factory=dict)
 
 
 class SqlTable:
-    """`root_width` is the number of leading key columns that name the top-level record."""
+    """`depth` is its place among the tables of a <publish>, parents first.
 
-    def __init__(self, layout: Layout, root_width: int) -> None:
-        self._layout = layout
-        self._root = layout.key[:root_width]
-        self._columns = dict(layout.columns)
-        self._present: dict[str, sa.types.TypeEngine[Any]] | None = None
+    In a dry run the table or a column may be missing, and counts as empty.
+    """
 
-    def forget_columns(self) -> None:
-        self._present = None
+    def __init__(self, fitting: Fitting, dialect: sa.Dialect, depth: int, *, is_dry: bool) -> None:
+        self.existing, self._terms, self._depth = fitting.existing, fitting.terms, depth
+        key = fitting.layout.key
+        self.names = [*key, *(name for name in fitting.columns if name not in key)]
+        self._name, self._width = fitting.layout.table, len(key)
+        self._present = [fitting.present(name) for name in self.names]
+        self._slots: list[Slot] = [
+            fitting.slot(name, one) if one else Exact() for name, one in zip(self.names, self._present, strict=True)
+        ]
+        self._would_widen = {
+            name
+            for name, one in zip(self.names, self._present, strict=True)
+            if is_dry and one and fitting.can_widen(name, one)
+        }
+        quote = dialect.identifier_preparer.quote_identifier
+        self._mark = mark = "?" if dialect.name == "sqlite" else "%s"
+        self._table = quote(self.existing.name if self.existing else self._name)
+        self._quoted = [quote(one.name) if one else "NULL" for one in self._present]
+        self._insert = (
+            f"INSERT INTO {self._table} ({', '.join(self._quoted)}) VALUES ({', '.join([mark] * len(self.names))})"
+        )
+        self._largest = self.existing and self.existing.largest_statement
+        self._finder: Finder | None = None
+        self._unfilled: list[str] = []
+        if table := self.existing:
+            as_text = "CAST({} AS CHAR)" if dialect.name == "mysql" else "CAST({} AS TEXT)"
+            selected = [
+                as_text.format(name) if slot.is_read_as_text else name
+                for name, slot in zip(self._quoted, self._slots, strict=True)
+            ]
+            sought = [one for one in self._present[: self._terms.root_width] if one]
+            self._finder = Finder(dialect, table, sought, selected, self.root_of)
+            self._aim(dialect.name, self._finder.handle)
+            # A real run leaves this to the database, where a trigger may fill them.
+            self._unfilled = [
+                one.name
+                for one in table.columns.values()
+                if is_dry and not (one.is_nullable or one.fills_itself or one in self._present)
+                if not (dialect.name == "sqlite" and [one.name] == table.primary_key)
+            ]
 
-    def prepare(self, connection: sa.Connection, rows: Sequence[dict[str, Value]]) -> None:
-        """Create the table or the columns that are missing, those of fields that a pipeline added too."""
-        layout = self._layout
-        for row in rows:
-            for name in row.keys() - self._columns.keys():
-                if name.lower() not in map(str.lower, self._columns):
-                    self._columns[name] = Column(None)
-        if self._present is None:
-            inspector = sa.inspect(connection)
-            if not inspector.has_table(layout.table):
-                columns = (_sql_column(name, one, in_key=name in layout.key) for name, one in self._columns.items())
-                sa.Table(layout.table, sa.MetaData(), *columns).create(connection)
-                inspector.clear_cache()
-            present = {column["name"].lower(): column["type"] for column in inspector.get_columns(layout.table)}
-            self._refuse_misfits(present)
-            self._present = present
-        for name, column in self._columns.items():
-            if name.lower() not in self._present:
-                added = _sql_column(name, column)
-                table = connection.dialect.identifier_preparer.quote(layout.table)
-                connection.exec_driver_sql(f"ALTER TABLE {table} ADD COLUMN {CreateColumn(added).compile(connection)}")
-                self._present[name.lower()] = added.type
+    def _aim(self, dialect: str, handle: list[str]) -> None:
+        """How an UPDATE or DELETE names its one row."""
+        tests = [f"{name} = {self._mark}" for name in handle]
+        self._aimed_at = list(range(len(self.names), len(self.names) + len(handle)))
+        for place, present in enumerate(self._present[: self._width]):
+            tests.append(f"{self._quoted[place]} = {self._mark}")
+            self._aimed_at.append(place)
+            if dialect == "mysql" and not handle and present and present.charset:
+                tests.append(f"CAST(CONVERT({self._quoted[place]} USING utf8mb4) AS BINARY) = CAST(%s AS BINARY)")
+                self._aimed_at.append(place)
+        self._where = " AND ".join(tests)
 
-    def _refuse_misfits(self, present: dict[str, sa.types.TypeEngine[Any]]) -> None:
-        remedy = "drop the table, which the next run fills again, or publish to another"
-        for name in self._layout.key:
-            if name.lower() not in present:
-                raise Trouble(f'the table "{self._layout.table}" has no column for the key "{name}"; {remedy}')
-        for name, column in self._layout.columns.items():
-            if column.type == "text" and isinstance(present.get(name.lower()), sa.Integer | sa.Numeric | sa.Float):
-                message = f'the column "{name}" of "{self._layout.table}" holds numbers, and would turn "007" into 7'
-                raise Trouble(f"{message}; give the field a type, or {remedy}")
+    def cells(self, values: Values, width: int | None = None) -> Cells:
+        """What is sent for a row, or for its first columns. Raises Unfit."""
+        cells = []
+        name = ""
+        try:
+            for name, slot, present in zip(self.names[:width], self._slots, self._present, strict=False):
+                value = values.get(name)
+                if value is None and present and not present.is_nullable:
+                    value = None if name in self._terms.looked_up else present.default
+                cells.append(None if value is None else self._fit(name, slot, value))
+        except Unfit as error:
+            raise Unfit(f'the column "{name}" of "{self._name}" {error}') from None
+        if self._largest and 4 * sum(len(one) for one in cells if type(one) is str) > self._largest:
+            size = sum(len(text.encode()) + sum(map(text.count, "\0\n\r\\'\"")) for text in map(str, cells))
+            if size + len(self._insert.encode()) + 4 * len(cells) > self._largest:
+                raise Unfit(f"the row is too long with {size:,} bytes; raise the server's max_allowed_packet")
+        return tuple(cells)
 
-    def match(self, connection: sa.Connection, roots: Sequence[Key], rows: Sequence[dict[str, Value]]) -> None:
-        """Leave exactly `rows` for the top-level records with these keys, writing only what differs."""
-        assert self._present is not None
-        key = self._layout.key
-        names = [*key, *(name for name in self._columns if name not in key)]
-        table = sa.table(self._layout.table, *map(sa.column, names))
-        converts = [self._converter(name) for name in names]
-        wanted: dict[Key, Key] = {}
-        for row in rows:
-            values = tuple(convert(row.get(name)) for name, convert in zip(names, converts, strict=True))
-            wanted.setdefault(values[: len(key)], values)
-        bound = [tuple(convert(value) for convert, value in zip(converts, root, strict=False)) for root in roots]
-        stored = {tuple(row[: len(key)]): tuple(row) for row in self._select(connection, table, bound)}
+    def _fit(self, name: str, slot: Slot, value: Value) -> Value:
+        try:
+            return slot.fit(value)
+        except Unfit:
+            if name in self._would_widen:
+                return value
+            raise
 
-        # Numbered parameters, since a column's name may be anything.
-        slots: list[sa.BindParameter[Any]] = [sa.bindparam(f"webant_{number}") for number in range(len(names))]
-        where = [table.c[name] == slot for name, slot in zip(key, slots, strict=False)]
-        others = dict(zip(names[len(key) :], slots[len(key) :], strict=True))
-        for statement, changes in (
-            (sa.delete(table).where(*where), [one for one in stored if one not in wanted]),
-            (sa.update(table).where(*where).values(others), [v for k, v in wanted.items() if stored.get(k, v) != v]),
-            (
-                sa.insert(table).values(dict(zip(names, slots, strict=True))),
-                [v for k, v in wanted.items() if k not in stored],
-            ),
-        ):
-            if changes:
-                labels = [slot.key for slot in slots]
-                connection.execute(statement, [dict(zip(labels, one, strict=False)) for one in changes])
+    def root_of(self, cells: Cells) -> Cells:
+        return self._plain(cells[: self._terms.root_width])
 
-    def _select(self, connection: sa.Connection, table: sa.TableClause, roots: list[Key]) -> Iterator[sa.Row[Any]]:
-        if len(self._root) == 1:
-            for start in range(0, len(roots), _KEYS_AT_ONCE):
-                keys = [root[0] for root in roots[start : start + _KEYS_AT_ONCE]]
-                yield from connection.execute(sa.select(table).where(table.c[self._root[0]].in_(keys))).all()
+    def _plain(self, cells: Cells) -> Cells:
+        return tuple([None if one is None else slot.plain(one) for slot, one in zip(self._slots, cells, strict=False)])
+
+    def stored(self, connection: sa.Connection, roots: Sequence[Cells]) -> dict[Cells, list[Cells]]:
+        """The rows of the records with these keys, by `root_of`."""
+        found: dict[Cells, list[Cells]] = {}
+        for row in self._finder.find(connection, {self.root_of(one): one for one in roots}) if self._finder else ():
+            found.setdefault(self.root_of(row), []).append(row)
+        return found
+
+    def touched(self, roots: Sequence[Cells]) -> None:
+        if self._finder:
+            self._finder.written(map(self.root_of, roots))
+
+    def compare(self, wanted: Sequence[Cells], stored: Sequence[Cells], difference: Difference) -> None:
+        """Add what makes one record's `stored` rows the `wanted` ones. Raises Unfit."""
+        width = self._width
+        old = {self._plain(row[:width]): row for row in stored}
+        if len(old) < len(stored):
+            key = ", ".join(self.names[:width])
+            raise Unfit(
+                f'several rows of "{self._name}" have its key ({key}); remove all but one, or choose another key'
+            )
+        before = len(difference.steps)
+        new: dict[Cells, Cells] = {}
+        for row in wanted:
+            new.setdefault(self._plain(row[:width]), row)
+        for key_cells, row in new.items():
+            if key_cells in old:
+                self._update(row, old.pop(key_cells), difference)
+                continue
+            self._refuse_nulls(row, range(len(row)))
+            if self._unfilled:
+                raise Unfit(f'the column "{self._unfilled[0]}" of "{self._name}" is NOT NULL; add a <column> for it')
+            difference.steps.append(Step((1, self._depth), self._insert, row))
+        for row in old.values():
+            aim = tuple(row[place] for place in self._aimed_at)
+            difference.steps.append(Step((0, -self._depth), f"DELETE FROM {self._table} WHERE {self._where}", aim))
+        if self._depth and len(difference.steps) > before:
+            difference.columns[self._name] = (f"{len(stored)} rows", f"{len(new)} rows")
+
+    def _update(self, row: Cells, old: Cells, difference: Difference) -> None:
+        if row == old[: len(row)]:
             return
-        # SQLite would scan the whole table for a list of pairs.
-        query = sa.select(table).where(*(table.c[name] == sa.bindparam(f"k{n}") for n, name in enumerate(self._root)))
-        for root in roots:
-            yield from connection.execute(query, {f"k{n}": value for n, value in enumerate(root)}).all()
+        pairs = enumerate(zip(self._plain(row), self._plain(old), strict=True))
+        places = [n for n, (one, other) in pairs if one != other and self.names[n] not in self._terms.kept]
+        if not places:
+            return
+        self._refuse_nulls(row, places)
+        changes = ", ".join(f"{self._quoted[place]} = {self._mark}" for place in places)
+        values = (*(row[place] for place in places), *(old[place] for place in self._aimed_at))
+        statement = f"UPDATE {self._table} SET {changes} WHERE {self._where}"
+        difference.steps.append(Step((1, self._depth), statement, values))
+        if not self._depth:
+            difference.columns |= {self.names[n]: (_shown(old[n]), _shown(row[n])) for n in places}
 
-    def _converter(self, name: str) -> Callable[[Value], Value]:
-        """To the form in which the column gives a value back, so that an unchanged one compares equal."""
-        assert self._present is not None
-        if self._columns[name].type == "json":
-            return lambda value: None if value is None else to_json(value).decode()
-        if isinstance(self._present[name.lower()], sa.String):
-            return lambda value: None if value is None else text_of(value)
-        return _native
+    def _refuse_nulls(self, row: Cells, places: Sequence[int]) -> None:
+        for place in places:
+            if row[place] is None and (present := self._present[place]) and not present.is_nullable:
+                why = "the value is null; give the field a default"
+                if self.names[place] in self._terms.looked_up:
+                    why = "its query found nothing; add the row that it looks for, or use COALESCE"
+                raise Unfit(f'the column "{present.name}" of "{self._name}" is NOT NULL, and {why}')
 
 
-def _native(value: Value) -> Value:
-    if isinstance(value, Decimal):
-        is_whole = value == value.to_integral_value()
-        if is_whole and abs(value) < 2**63:
-            return int(value)
-        return text_of(value) if is_whole else float(value)
-    return value if value is None or isinstance(value, str | int | float) else text_of(value)
+def _shown(cell: Value) -> Value:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    try:
+        text_of(cell)
+    except TypeError:
+        return str(cell)
+    return cell

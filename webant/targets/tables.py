@@ -1,20 +1,43 @@
 """The table target: rows updated in place by key, with nested records in child tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from datetime import UTC
+from functools import partial
+from itertools import groupby
 from typing import ClassVar
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
-from sqlalchemy import exc
 
+from webant.drivers.databases import reason_of
 from webant.errors import Mistake, Trouble
+from webant.language.records import MISSING_SINCE
+from webant.language.shapes import Level
+from webant.targets.changes import Change, Outcome
 from webant.targets.driver import Destination, Refusal, Row
+from webant.targets.finding import Cells
+from webant.targets.fitting import Fitting, Terms, Values
 from webant.targets.layout import lay_out
-from webant.targets.sql import SqlTable
-from webant.values.codec import Value
+from webant.targets.link import Link, Misfit, Unfit, is_of_a_row
+from webant.targets.sql import Difference, SqlTable
+from webant.values.codec import Value, identity_of
 
-_LOCK_SECONDS = 5
+
+@dataclass(slots=True)
+class _Task:
+    """One record on its way into the tables, or out of them."""
+
+    row: Row
+    values: list[list[Values]]
+    """Its rows in each table."""
+    is_frozen: bool = False
+    wanted: list[list[Cells]] = field(default_factory=list)
+    roots: list[Cells] = field(default_factory=list)
+    difference: Difference = field(default_factory=Difference)
+    is_stored: bool = False
+    fault: str | None = None
 
 
 class TableTarget:
@@ -23,61 +46,190 @@ class TableTarget:
     live: ClassVar[bool] = True
 
     def __init__(self, destination: Destination) -> None:
+        link = self._link = Link(destination.database)
+        if link.file and link.file.parent != destination.job and not link.file.parent.is_dir():
+            raise Mistake(f"the folder of the database {link.file} does not exist; make it first")
+        self.location = f"table {destination.name} in {link.place}"
+        publish, timezone = destination.publish, destination.rule.timezone
+        self._layout = layout = lay_out(destination.name, Level.top(destination.kind))
+        terms = Terms(
+            ZoneInfo(timezone) if timezone else UTC, len(layout.key), link.file == destination.job / "data.db"
+        )
+        kept = {one.name for one in publish.columns if not one.updates}
+        if not publish.updates:
+            kept |= destination.kind.members.keys() - {MISSING_SINCE}
+        looked_up = frozenset(one.name for one in publish.columns if one.query)
+        first = replace(terms, has_columns=bool(publish.columns), kept=frozenset(kept), looked_up=looked_up)
+        self._fittings = [Fitting(one, first if one is layout else terms, link.dialect) for one in layout.tables()]
+        self._places = {one.table: place for place, one in enumerate(layout.tables())}
+        self._kept_tables = {
+            self._places[one.table] for name, child in layout.children.items() if name in kept for one in child.tables()
+        }
+        self._updates = publish.updates or publish.missing == "mark"
+        self._kind = destination.kind
+        self._tables: list[SqlTable] = []
+
+    def check(self) -> None:
+        """A SQLite file that is locked now may well be free by the time there are rows."""
         try:
-            url = sa.make_url(destination.database)
-        except (exc.ArgumentError, ValueError):
-            raise Mistake("--db is not a database URL; write one such as sqlite:///shop.db") from None
-        if url.drivername != "sqlite" or url.host or url.database in (None, "", ":memory:"):
-            raise Mistake(
-                "--db must name a SQLite file; write sqlite:///shop.db, or sqlite:////srv/shop.db from the root"
-            )
-        assert url.database
-        if Path(url.database).parent != destination.folder and not Path(url.database).parent.is_dir():
-            raise Mistake(f"the folder of the database {url.database} does not exist; make it first")
-        self._engine = sa.create_engine(url, connect_args={"timeout": _LOCK_SECONDS})
-        self._layout = lay_out(destination.name, destination.kind)
-        self._tables = {layout.table: SqlTable(layout, len(self._layout.key)) for layout in self._layout.tables()}
-        self.location = f"table {destination.name} in {url.database}"
+            with self._explained():
+                self._prepare([], is_dry=True)
+        except Misfit as misfit:
+            raise Mistake(str(misfit)) from None
+        except Trouble as trouble:
+            if "is locked" not in str(trouble):
+                raise
 
     def write(self, rows: Sequence[Row]) -> list[Refusal]:
-        by_table: dict[str, list[dict[str, Value]]] = {name: [] for name in self._tables}
-        for row in rows:
-            for layout, values in self._layout.rows(row.fields, row.key):
-                by_table[layout.table].append(values)
-        keys = [tuple(row.key.values()) for row in rows]
-        try:
-            with self._transaction() as connection:
-                for name, table in self._tables.items():
-                    table.prepare(connection, by_table[name])
-                for name, table in self._tables.items():
-                    table.match(connection, keys, by_table[name])
-        except (exc.IntegrityError, exc.DataError) as error:
-            if len(rows) == 1:
-                return [Refusal(rows[0], f"{self.location} refused it: {error.orig}")]
-            half = len(rows) // 2
-            return self.write(rows[:half]) + self.write(rows[half:])
-        return []
+        return self.merge(rows, lambda _: None, ())[1]
 
     def remove(self, keys: Sequence[dict[str, Value]]) -> None:
-        with self._transaction() as connection:
-            for table in reversed(self._tables.values()):
-                table.prepare(connection, [])
-                table.match(connection, [tuple(key.values()) for key in keys], [])
+        self.withdraw([Row(self._kind, identity_of(key), b"{}") for key in keys], is_dry=False)
+
+    def merge(self, rows: Sequence[Row], claim: Callable[[list[Row]], None] | None, frozen: Container[str]) -> Outcome:
+        tasks = []
+        for row in rows:
+            task = _Task(row, [[] for _ in self._fittings], not self._updates or row.identity in frozen)
+            for table, values in self._layout.rows(row.fields, row.key):
+                task.values[self._places[table]].append(values)
+            tasks.append(task)
+        self._carry_out(tasks, claim)
+        return self._outcome(tasks)
+
+    def withdraw(self, rows: Sequence[Row], *, is_dry: bool) -> Outcome:
+        tasks = [_Task(row, [[] for _ in self._fittings]) for row in rows]
+        self._carry_out(tasks, None if is_dry else lambda _: None)
+        return self._outcome(tasks)
 
     def finish(self) -> None:
-        self.write([])
+        with self._explained():
+            self._prepare([], is_dry=False)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._link.close()
+
+    def _carry_out(self, tasks: list[_Task], claim: Callable[[list[Row]], None] | None) -> None:
+        if not tasks:
+            return
+        with self._explained():
+            self._prepare(tasks, is_dry=claim is None)
+            self._in_halves(self._compare, self._converted(tasks), again=True)
+            pending = [task for task in tasks if task.difference.steps and not task.fault]
+            if not (claim and pending):
+                return
+            claim([task.row for task in pending])
+            for place, table in enumerate(self._tables):
+                table.touched([task.roots[place] for task in pending])
+            if all(table.existing and table.existing.has_transactions for table in self._tables):
+                self._in_halves(_apply, pending)
+            else:
+                self._link.run(partial(self._one_by_one, pending))
+
+    def _prepare(self, tasks: Sequence[_Task], *, is_dry: bool) -> None:
+        def prepare(connection: sa.Connection) -> None:
+            # A misfit of one table must show before another is made.
+            for fitting in self._fittings:
+                if fitting.existing is None:
+                    fitting.look(connection)
+            for place, fitting in enumerate(self._fittings):
+                fitting.prepare(connection, [values for task in tasks for values in task.values[place]], is_dry=is_dry)
+
+        if not (is_dry and self._link.file and not self._link.file.exists()):
+            self._link.run(prepare, again=True)
+        if not self._tables or any(
+            table.existing is not fitting.existing or len(table.names) != len(fitting.columns)
+            for table, fitting in zip(self._tables, self._fittings, strict=True)
+        ):
+            dialect = self._link.engine.dialect
+            self._tables = [SqlTable(one, dialect, place, is_dry=is_dry) for place, one in enumerate(self._fittings)]
+
+    def _converted(self, tasks: list[_Task]) -> list[_Task]:
+        """Those whose values fit, and that stay apart once they do."""
+        width, taken = len(self._layout.key), set()
+        for task in tasks:
+            try:
+                task.wanted = [[*map(table.cells, rows)] for table, rows in zip(self._tables, task.values, strict=True)]
+                for table, rows in zip(self._tables, task.wanted, strict=True):
+                    key = () if rows else zip(table.names, task.row.key.values(), strict=False)
+                    task.roots.append(rows[0][:width] if rows else table.cells(dict(key), width))
+                if (root := self._tables[0].root_of(task.roots[0])) in taken:
+                    raise Unfit("another record has a key that the table cannot tell from this one's")
+                taken.add(root)
+            except Unfit as error:
+                # A key that does not fit was never written, so there is nothing to take back.
+                task.fault = str(error) if task.values[0] else ""
+        return [task for task in tasks if task.fault is None]
+
+    def _compare(self, tasks: list[_Task], connection: sa.Connection | None) -> None:
+        stored = [
+            table.stored(connection, [task.roots[place] for task in tasks]) if connection else {}
+            for place, table in enumerate(self._tables)
+        ]
+        for task in tasks:
+            task.difference = Difference()
+            try:
+                for place, table in enumerate(self._tables):
+                    rows = stored[place].get(table.root_of(task.roots[place]), []) if stored[place] else []
+                    task.is_stored = task.is_stored if place else bool(rows)
+                    if not (task.is_stored and task.wanted[0] and (task.is_frozen or place in self._kept_tables)):
+                        table.compare(task.wanted[place], rows, task.difference)
+            except Unfit as error:
+                task.fault = str(error)
+
+    def _in_halves(
+        self, work: Callable[[list[_Task], sa.Connection], None], tasks: list[_Task], again: bool = False
+    ) -> None:
+        """Halves a batch until the rows that the database refuses stand alone."""
+        if not any(table.existing for table in self._tables):
+            self._compare(tasks, None)
+            return
+        try:
+            self._link.run(partial(work, tasks), again=again)
+        except Unfit as error:
+            if len(tasks) == 1:
+                tasks[0].fault = f"the database refused it: {error}"
+            else:
+                self._in_halves(work, tasks[: len(tasks) // 2], again)
+                self._in_halves(work, tasks[len(tasks) // 2 :], again)
+
+    def _one_by_one(self, tasks: list[_Task], connection: sa.Connection) -> None:
+        """MyISAM cannot roll back the rows that came before a bad one, so no statement may hold two."""
+        for task in tasks:
+            try:
+                _apply([task], connection)
+                connection.exec_driver_sql("COMMIT")
+            except sa.exc.DBAPIError as error:
+                if not is_of_a_row(error):
+                    raise
+                connection.exec_driver_sql("ROLLBACK")
+                task.fault = f"the database refused it: {reason_of(error)}"
+
+    def _outcome(self, tasks: list[_Task]) -> Outcome:
+        changes = [
+            Change("deleted", task.row, {})
+            if not task.values[0]
+            else Change("changed", task.row, task.difference.columns)
+            if task.is_stored
+            else Change("inserted", task.row, {})
+            for task in tasks
+            if task.difference.steps and not task.fault
+        ]
+        return changes, [Refusal(task.row, task.fault) for task in tasks if task.fault]
 
     @contextmanager
-    def _transaction(self) -> Iterator[sa.Connection]:
+    def _explained(self) -> Iterator[None]:
         try:
-            with self._engine.begin() as connection:
-                yield connection
-        except exc.DBAPIError as error:
-            for table in self._tables.values():
-                table.forget_columns()
-            if isinstance(error, exc.IntegrityError | exc.DataError):
-                raise
-            raise Trouble(f"{self.location} cannot be written: {error.orig}") from error
+            yield
+        except (Trouble, Unfit) as error:
+            self._tables = []
+            for fitting in self._fittings:
+                fitting.existing = None
+            kind = Misfit if isinstance(error, Misfit) else Trouble
+            raise kind(f"{self.location} cannot be written: {error}") from error
+
+
+def _apply(tasks: list[_Task], connection: sa.Connection) -> None:
+    """Rows are inserted in the order of their records, so that a table's own ids follow the site."""
+    steps = sorted((step for task in tasks for step in task.difference.steps), key=lambda step: step[:2])
+    for statement, alike in groupby(steps, key=lambda step: step.statement):
+        connection.exec_driver_sql(statement, [step.values for step in alike])

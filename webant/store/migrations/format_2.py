@@ -8,6 +8,7 @@ down_revision = "1"
 
 def upgrade() -> None:
     op.execute("ALTER TABLE published ADD COLUMN md5 BLOB")
+    op.execute("ALTER TABLE published ADD COLUMN run INTEGER")
     op.execute(
         """CREATE TABLE downloads (
                url TEXT NOT NULL, folder TEXT NOT NULL, name TEXT NOT NULL, run INTEGER NOT NULL,

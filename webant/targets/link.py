@@ -1,0 +1,115 @@
+"""Transactions with a target's database, none of which can last for ever."""
+
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy import exc
+
+from webant.drivers.databases import LOCK_SECONDS, engine_for, reason_of
+from webant.errors import Trouble
+from webant.values.databases import sqlite_path, without_password
+
+PATIENCE_SECONDS = 60
+T = TypeVar("T")
+# Errors that the values of one row cause, and that the drivers do not class as such.
+_MYSQL_OF_A_ROW = {1118, 1265, 1267, 1270, 1271, 1292, 1300, 1364, 1366, 1367, 1644, 3140, 3819, 3854, 3988, 4025}
+_POSTGRESQL_OF_A_ROW = ("22", "23", "44", "54", "P0")
+_MYSQL_DENIED = {1044, 1045, 1049, 1698}
+# A change that waits for a lock makes the site's own queries wait behind it.
+_SETTINGS = {
+    "mysql": f"SET lock_wait_timeout = {LOCK_SECONDS}, innodb_lock_wait_timeout = {LOCK_SECONDS}",
+    # Until it has statistics of a new table, PostgreSQL would read all of it for each batch of keys.
+    "postgresql": f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; SET LOCAL enable_seqscan = off; SET LOCAL jit = off",
+}
+
+
+class Misfit(Trouble):
+    """The rule or the URL does not go with the database, and waiting will not mend that."""
+
+
+class Unfit(ValueError):
+    """One row cannot be held. The message says why."""
+
+
+class Link:
+    def __init__(self, url: str, *, read_only: bool = False) -> None:
+        self.engine = engine_for(url, read_only=read_only)
+        self.dialect = self.engine.dialect.name
+        self.file = None if (path := sqlite_path(url)) is None else Path(path)
+        self.place = str(self.file or without_password(url))
+        self._settings = None if read_only else _SETTINGS.get(self.dialect)
+
+    def run(self, work: Callable[[sa.Connection], T], *, again: bool = False) -> T:
+        """In one transaction. Raises Unfit for a fault of the values, and Trouble for any other.
+
+        With `again`, it is repeated once if the server has dropped the connection, as servers do with idle ones.
+        """
+        has_waited = threading.Event()
+        try:
+            with self._connect() as connection, _limited(connection, has_waited), connection.begin():
+                if self._settings:
+                    connection.exec_driver_sql(self._settings)
+                return work(connection)
+        except exc.DBAPIError as error:
+            if has_waited.is_set():
+                raise Trouble(f"{self.place} gave no answer in {PATIENCE_SECONDS} seconds") from error
+            if error.connection_invalidated and again:
+                return self.run(work)
+            if is_of_a_row(error):
+                raise Unfit(reason_of(error)) from error
+            raise Trouble(reason_of(error)) from error
+
+    def _connect(self) -> sa.Connection:
+        try:
+            return self.engine.connect()
+        except exc.DBAPIError as error:
+            reason = reason_of(error)
+            is_denied = any(sign in reason for sign in ("authentication failed", "no password", "does not exist"))
+            if is_denied or _code(error) in _MYSQL_DENIED:
+                raise Misfit(f"{reason}; mend the user, password or database in the URL") from error
+            raise Trouble(reason) from error
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _code(error: exc.DBAPIError) -> object:
+    return error.orig.args[0] if error.orig and error.orig.args else None
+
+
+def is_of_a_row(error: exc.DBAPIError) -> bool:
+    return (
+        isinstance(error, exc.IntegrityError | exc.DataError)
+        or (getattr(error.orig, "sqlstate", None) or "").startswith(_POSTGRESQL_OF_A_ROW)
+        or _code(error) in _MYSQL_OF_A_ROW
+    )
+
+
+@contextmanager
+def _limited(connection: sa.Connection, has_waited: threading.Event) -> Iterator[None]:
+    """Cuts the connection from this side, since a server that has frozen would obey no timeout of its own."""
+    driver: Any = connection.connection.driver_connection
+
+    def cut() -> None:
+        has_waited.set()
+        with suppress(Exception):
+            if connection.dialect.name == "sqlite":
+                driver.interrupt()
+            elif connection.dialect.name == "mysql":
+                socket.socket.shutdown(driver._sock, socket.SHUT_RDWR)
+            else:
+                with socket.socket(fileno=socket.dup(driver.fileno())) as twin:
+                    twin.shutdown(socket.SHUT_RDWR)
+
+    timer = threading.Timer(PATIENCE_SECONDS, cut)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

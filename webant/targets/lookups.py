@@ -1,0 +1,106 @@
+"""The values of <column query>: one SELECT each, on a connection that cannot write."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+
+import sqlalchemy as sa
+
+from webant.errors import Mistake, Trouble, Unreadable
+from webant.language.model import TargetColumn
+from webant.language.queries import bound_query, names_bound_in
+from webant.language.templates import look_up
+from webant.targets.link import Link, Unfit
+from webant.targets.slots import native
+from webant.values.codec import Names, Value, pack, text_of, whole_number
+
+_REMEMBERED = 100_000
+_NO_TABLE = re.compile(r"no such table|^relation .* does not exist|^Table .* doesn't exist")
+
+
+class Lookups:
+    """`unmade` names tables that a real run would have made by now. One that is not there counts as empty."""
+
+    def __init__(self, url: str, unmade: Sequence[str] = ()) -> None:
+        self._url, self._unmade = url, unmade
+        self._link: Link | None = None
+        self._answers: dict[tuple[str, bytes], Value] = {}
+
+    def forget(self) -> None:
+        """The tables may have changed."""
+        self._answers.clear()
+
+    def check(self, column: TargetColumn) -> None:
+        """Raises Mistake if the query cannot run."""
+        try:
+            self.value(column, {})
+        except Unreadable:
+            return
+        except Trouble as trouble:
+            if "is locked" not in str(trouble):
+                raise Mistake(str(trouble)) from None
+
+    def value(self, column: TargetColumn, names: Names) -> Value:
+        """None if no row matches. Raises Unreadable for a fault of this record, and Trouble for any other."""
+        assert column.query
+        bound = {name: look_up(names, name) for name in names_bound_in(column.query)}
+        question = column.query, pack(bound)
+        if question not in self._answers:
+            if len(self._answers) >= _REMEMBERED:
+                self.forget()
+            self._answers[question] = self._ask(column, bound)
+        answers = self._answers[question]
+        if len(answers) > 1:
+            raise Unreadable(f'the query of the column "{column.name}" finds several values; narrow it, or add LIMIT 1')
+        return answers[0] if answers else None
+
+    def _ask(self, column: TargetColumn, bound: dict[str, Value]) -> list[Value]:
+        query = sa.text(f"SELECT DISTINCT * FROM (\n{bound_query(column.query or '')}\n) AS found LIMIT 2")
+        subject = f'the query of the column "{column.name}" on line {column.line}'
+        try:
+            link = self._link = self._link or Link(self._url, read_only=True)
+            sent = {name: _sent(value, link.dialect) for name, value in bound.items()}
+
+            def ask(connection: sa.Connection) -> tuple[int, Sequence[sa.Row[Value]]]:
+                # Without SQLAlchemy's casts, PostgreSQL reads a text as the column that it is compared with.
+                binds = (sa.bindparam(name, value, sa.types.NullType()) for name, value in sent.items())
+                result = connection.execute(query.bindparams(*binds))
+                return len(result.keys()), result.all()
+
+            width, rows = link.run(ask, again=True)
+        except Unfit as error:
+            raise Unreadable(f"{subject} failed: {error}") from None
+        except (Trouble, Mistake) as error:
+            lacking = (
+                column.query if isinstance(error, Mistake) else _NO_TABLE.search(str(error)) and str(error)
+            ) or ""
+            if any(table.lower() in lacking.lower() for table in self._unmade):
+                return []
+            raise Trouble(f"{subject} failed: {error}") from None
+        if width != 1:
+            raise Trouble(f"{subject} gives {width} columns; select one")
+        return [_received(row[0]) for row in rows]
+
+    def close(self) -> None:
+        if self._link:
+            self._link.close()
+
+
+def _sent(value: Value, dialect: str) -> Value:
+    if value is None or dialect == "sqlite":
+        return None if value is None else native(value)
+    if dialect == "postgresql":
+        return text_of(value).replace("\0", "\ufffd")
+    return text_of(value) if isinstance(value, list | dict) else value
+
+
+def _received(value: Value) -> Value:
+    if isinstance(value, float | Decimal):
+        number = Decimal(str(value))
+        return number if number.is_finite() else None
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if type(value) is int:
+        return whole_number(str(value))
+    return value if value is None or isinstance(value, str | bool | date) else str(value)

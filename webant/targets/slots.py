@@ -1,0 +1,287 @@
+"""Turns values into the form in which a column holds them, or says why it cannot."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, tzinfo
+from decimal import Decimal
+
+from webant.errors import quoted
+from webant.targets.link import Unfit
+from webant.values.codec import Value, from_json, text_of, to_json
+
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+_LIKE_A_NUMBER = re.compile(r"\s*[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?\s*")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_BEYOND = {
+    "utf8mb3": "[\U00010000-\U0010ffff]",
+    "latin1": "[^\0-\xff€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]",
+    "ascii": "[^\0-\x7f]",
+}
+_BEYOND |= dict.fromkeys(("utf8", "gbk", "gb2312", "big5"), _BEYOND["utf8mb3"])
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+
+
+class Slot:
+    """A column that takes text and reads it in its own way."""
+
+    is_read_as_text = False
+
+    def fit(self, value: Value) -> Value:
+        """What to send for a value that is not null. Raises Unfit rather than let anything be cut or rounded."""
+        return text_of(value)
+
+    def plain(self, value: Value) -> Value:
+        """Equal for what was sent and what the database gives back for it."""
+        return text_of(value)
+
+
+class Exact(Slot):
+    def plain(self, value: Value) -> Value:
+        return value
+
+
+class Other(Slot):
+    """One of PostgreSQL's many types, such as uuid or inet."""
+
+    is_read_as_text = True
+
+    def plain(self, value: Value) -> Value:
+        return value.lower()
+
+
+class Clock(Slot):
+    def plain(self, value: Value) -> Value:
+        return re.sub(r"^(?=\d:)", "0", str(value) + ":00" * (str(value).count(":") == 1))
+
+
+@dataclass
+class Text(Slot):
+    length: int | None = None
+    octets: int | None = None
+    charset: str | None = None
+    is_padded: bool = False
+    lacks_nul: bool = False
+
+    def fit(self, value: Value) -> Value:
+        text = value if type(value) is str else text_of(value)
+        if self.lacks_nul:
+            text = text.replace("\0", "\ufffd")
+        if self.is_padded:
+            text = text.rstrip(" ")
+        if self.length is not None and len(text) > self.length:
+            raise Unfit(f"holds {self.length:,} characters, and the value is too long with {len(text):,}; widen it")
+        if self.octets and 4 * len(text) > self.octets and len(text.encode()) > self.octets:
+            raise Unfit(f"holds {self.octets:,} bytes, and the value is too long with {len(text.encode()):,}; widen it")
+        if self.charset in _BEYOND and (found := re.search(_BEYOND[self.charset], text)):
+            raise Unfit(f"is in the character set {self.charset}, which lacks {found[0]}; convert it to utf8mb4")
+        return text
+
+    def plain(self, value: Value) -> Value:
+        text = value.decode(errors="replace") if isinstance(value, bytes) else text_of(value)
+        return text.rstrip(" ") if self.is_padded else text
+
+
+@dataclass
+class Choice(Slot):
+    choices: list[str]
+
+    def fit(self, value: Value) -> Value:
+        text = text_of(value)
+        for choice in [text] if text in self.choices else self.choices:
+            if choice.lower() == text.lower():
+                return choice
+        raise Unfit(f"takes only {quoted(', '.join(self.choices))}, not {quoted(text)}; <map> the value")
+
+
+class Bytes(Exact):
+    def fit(self, value: Value) -> Value:
+        return text_of(value).encode()
+
+
+@dataclass
+class Json(Slot):
+    """`is_json` is false where text may be JSON that a template has written."""
+
+    is_json: bool
+    lacks_nul: bool = False
+    is_read_as_text = True
+
+    def fit(self, value: Value) -> Value:
+        if isinstance(value, str) and not self.is_json:
+            with suppress(ValueError, RecursionError):
+                value = from_json(value) if value.lstrip()[:1] in ("[", "{") else value
+        text = to_json(value).decode()
+        if self.lacks_nul and "\\u0000" in text:
+            return re.sub(r"\\(?:u0000|.)", lambda found: "\ufffd" if len(found[0]) > 2 else found[0], text)
+        return text
+
+    def plain(self, value: Value) -> Value:
+        try:
+            # 1 == True in Python, and not in JSON.
+            return from_json(value), value.count("true"), value.count("false")
+        except ValueError:
+            return value
+
+
+@dataclass
+class Array(Exact):
+    member: Slot
+
+    def fit(self, value: Value) -> Value:
+        members = value if isinstance(value, list) else [value]
+        return [None if one is None else self.member.fit(one) for one in members]
+
+
+class Truth(Exact):
+    def fit(self, value: Value) -> Value:
+        if (truth := _TRUTHS.get(text_of(value).lower())) is None:
+            raise Unfit(f'holds true or false, not {quoted(text_of(value))}; give the field type="boolean"')
+        return truth
+
+    def plain(self, value: Value) -> Value:
+        return any(value) if isinstance(value, bytes) else value
+
+
+def _number(value: Value) -> Decimal:
+    if isinstance(value, int | Decimal):
+        return Decimal(value)
+    if not _NUMBER.fullmatch(text := text_of(value)):
+        raise Unfit(f"holds numbers, and {quoted(text)} would not stay as it is; give the field a type")
+    return Decimal(text)
+
+
+def _too_precise(number: Decimal, holds: str) -> Unfit:
+    return Unfit(f"holds {holds}, and {quoted(text_of(number))} is too precise; widen it, or round the value")
+
+
+def _moment(value: Value) -> datetime | None:
+    if isinstance(value, date):
+        return value if isinstance(value, datetime) else datetime.combine(value, time())
+    with suppress(ValueError):
+        return datetime.fromisoformat(value) if isinstance(value, str) and _ISO_DATE.match(value) else None
+    return None
+
+
+@dataclass
+class Whole(Exact):
+    """A date counts in Unix time, and is in `zone` if it has none of its own."""
+
+    least: int
+    most: int
+    zone: tzinfo
+
+    def fit(self, value: Value) -> Value:
+        if type(value) is not int:
+            if moment := _moment(value):
+                value = int((moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).timestamp())
+            number = _number(_TRUTHS.get(value, value) if isinstance(value, str) else value)
+            if number != (value := int(number)):
+                raise _too_precise(number, "whole numbers")
+        if not self.least <= value <= self.most:
+            raise Unfit(f"holds {self.least:,} to {self.most:,}, and {quoted(value)} is out of range; widen it")
+        return value
+
+
+@dataclass
+class Fixed(Slot):
+    precision: int | None
+    scale: int
+    is_sent_as_text: bool = False
+
+    def fit(self, value: Value) -> Value:
+        number = _number(value)
+        if self.precision is not None:
+            whole, _, places = text_of(number).lstrip("-0").partition(".")
+            if len(places.rstrip("0")) > self.scale:
+                raise _too_precise(number, f"{self.scale} decimal places")
+            if len(whole) > self.precision - self.scale:
+                digits = self.precision - self.scale
+                raise Unfit(f"holds {digits} digits before the point, and {quoted(number)} is out of range; widen it")
+        return native(number) if self.is_sent_as_text else number
+
+    def plain(self, value: Value) -> Value:
+        return Decimal(repr(value)) if isinstance(value, float) else value
+
+
+@dataclass
+class Floating(Slot):
+    digits: int
+    scale: int | None = None
+
+    def fit(self, value: Value) -> Value:
+        number = _number(value)
+        near = float(number)
+        if Decimal(repr(self.plain(near))) != number:
+            raise _too_precise(number, f"{self.scale} decimal places" if self.scale else f"{self.digits} digits")
+        return near
+
+    def plain(self, value: Value) -> Value:
+        if isinstance(value, str | bytes):
+            return value
+        near = float(f"{float(value):.{self.digits}g}") if self.digits < 15 else float(value)
+        return near if self.scale is None else round(near, self.scale)
+
+
+@dataclass
+class Day(Exact):
+    def fit(self, value: Value) -> Value:
+        moment = _moment(value)
+        if moment is None or moment.time() != time():
+            raise Unfit(f'holds dates, not {quoted(text_of(value))}; give the field type="date"')
+        return moment.date()
+
+
+@dataclass
+class Moment(Exact):
+    """The column keeps no zone, or keeps UTC. A moment is sent as the clock in `kept_in` shows it."""
+
+    kept_in: tzinfo
+    assumed: tzinfo
+    """The zone of a value that has none."""
+    places: int = 6
+
+    def fit(self, value: Value) -> Value:
+        if (moment := _moment(value)) is None:
+            raise Unfit(f'holds times, not {quoted(text_of(value))}; give the field type="datetime"')
+        if moment.microsecond % 10 ** (6 - self.places):
+            raise Unfit(f"holds {self.places} places of a second, and {text_of(moment)} is too precise; widen it")
+        if moment.tzinfo is None and self.assumed is self.kept_in:
+            return moment
+        try:
+            return moment.replace(tzinfo=moment.tzinfo or self.assumed).astimezone(self.kept_in).replace(tzinfo=None)
+        except OverflowError:
+            raise Unfit(f"cannot hold {text_of(moment)}, which is out of range") from None
+
+    def plain(self, value: Value) -> Value:
+        return value.astimezone(UTC).replace(tzinfo=None) if getattr(value, "tzinfo", None) else value
+
+
+def native(value: Value) -> Value:
+    """As SQLite can hold it. A decimal that a float would round is text."""
+    if isinstance(value, Decimal):
+        if value == value.to_integral_value() and abs(value) < 2**63:
+            return int(value)
+        return near if Decimal(repr(near := float(value))) == value else text_of(value)
+    return value if isinstance(value, str | int | float) else text_of(value)
+
+
+@dataclass
+class Loose(Exact):
+    """A column of SQLite that takes anything. With `reads_numbers`, it makes a number of text that looks like one."""
+
+    reads_numbers: bool
+    is_json: bool = False
+
+    def fit(self, value: Value) -> Value:
+        sent = to_json(value).decode() if self.is_json else native(value)
+        if self.reads_numbers and type(sent) is str and _LIKE_A_NUMBER.fullmatch(sent):
+            sent = native(_number(sent))
+            # Only as bytes do the digits escape being made a float.
+            return sent.encode() if isinstance(sent, str) else sent
+        return sent
+
+
+class LooseMoment(Loose):
+    def plain(self, value: Value) -> Value:
+        return _moment(value) or value
