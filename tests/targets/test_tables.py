@@ -64,7 +64,7 @@ def test_rows_and_their_children_are_found_by_any_key(desk, database, key):
 
 def test_any_name_will_do(desk, database):
     long = "名" * 60
-    names = ["order", "标题", 'a "b" `c` 100% :d ?', f"{long}一二三四五", f"{long}一二三四六"]
+    names = ["order", "标题", 'a "b" 100% :d ?', f"{long}一二三四五", f"{long}一二三四六"]
     desk.filters += f'<record name="comments" css="a">{fields(select="text")}</record>'
     columns = '<column name="id"/><column name="comments"/>'
     columns += "".join(f"<column name='{name}' value='{n}{{{{ title }}}}'/>" for n, name in enumerate(names))

@@ -127,7 +127,7 @@ def test_only_what_changed_is_written(bench, key):
     bench.publish("r", [RECORD, other], key=key)
     assert bench.sql("SELECT * FROM log") == []
     bench.publish("r", [RECORD | {"any": 8, "notes": RECORD["notes"][:1]}, other], key=key)
-    assert bench.sql("SELECT * FROM log") == [("UPDATE r",), ("DELETE r_notes",)]
+    assert bench.sql("SELECT * FROM log") == [("DELETE r_notes",), ("UPDATE r",)]
     assert bench.sql('SELECT "any", views FROM r ORDER BY id') == [(8, 9), ("08", 9)]
 
 

@@ -1,7 +1,7 @@
 """A report in a few lines, for a terminal."""
 
 import re
-from os.path import commonprefix
+from itertools import zip_longest
 
 from webant.errors import quoted
 from webant.job.report import Report, Sample
@@ -26,7 +26,7 @@ def _sample(sample: Sample) -> str:
         if name not in sample.old:
             return f"{name} {shown(sample.new[name])}"
         old, new = sample.old[name], sample.new[name]
-        alike = len(commonprefix([text_of(old), text_of(new)]))
+        alike = next((n for n, (a, b) in enumerate(zip_longest(text_of(old), text_of(new))) if a != b), 0)
         start = alike - 20 if alike > 50 else 0
         return f"{name} {shown(old, start)} -> {shown(new, start)}"
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from webant.errors import quoted, suggestion
 from webant.language.checks import repeats
 from webant.language.faults import Fault
+from webant.language.file_names import is_jobs_own
+from webant.language.file_templates import check_templates
 from webant.language.model import Publish, Rule
 from webant.language.names import NameFlow
 from webant.language.records import MISSING_SINCE, Column, RecordKind
@@ -13,11 +15,9 @@ from webant.language.shapes import RowShape, levels_of, names_in, shape_of
 from webant.language.templates import Template, compile_template
 
 FILE_TYPES = (".jsonl", ".json", ".csv", ".xlsx", ".xml")
-JOB_FILES = re.compile(
-    r"(?:report\.json|rejected\.jsonl|problems\.jsonl|(?:state|data)\.db.*|run\.lock|files|\.spool|\.parts)(?:/|$)"
+_UNSAFE_NAME = re.compile(
+    r"""[\0-\x1f<>:"|?*\\{}]|(?:^|/)(?:\.|/|(?:con|prn|aux|nul|com\d|lpt\d)[./])|[. ]/|[^/]{81}"""
 )
-"""Matches the start of a lower-case name in the job folder that no target may have."""
-UNSAFE_NAME = re.compile(r"""[\0-\x1f<>:"|?*\\{}]|(?:^|/)(?:\.|/|(?:con|prn|aux|nul|com\d|lpt\d)[./])|[. ]/|[^/]{81}""")
 
 
 def check_destinations(rule: Rule, kinds: dict[str, RecordKind], flow: NameFlow) -> list[Fault]:
@@ -39,13 +39,15 @@ def check_destinations(rule: Rule, kinds: dict[str, RecordKind], flow: NameFlow)
             faults += _check_table(publish, shape)
             place = f"{publish.database}: " if publish.database else ""
             taken += ((publish.line, place + table) for table, _ in (_tables(name, shape.kind) if shape else ()))
-        elif publish.driver == "file" or (publish.driver == "template" and "{" not in name):
-            faults += _check_file(publish)
+        elif publish.driver in ("file", "template"):
+            faults += _check_file(publish) if publish.driver == "file" else ()
             taken.append((publish.line, f"{publish.folder}: {name}" if publish.folder else name))
     for publish in rule.publishes:
         if publish.missing != "keep" and flow.uses("last_run"):
             message = "a rule that uses last_run sees only part of the site, and cannot tell what is missing"
             faults.append(Fault(publish.line, f"{message}; remove missing or last_run"))
+    in_rows = {one: {*shape.in_sight, *shape.kind.members, *shape.kind.key} for one, shape in shapes.items() if shape}
+    faults += check_templates(rule, in_rows.get)
     return [*faults, *repeats("file or table", taken, "choose another name")]
 
 
@@ -125,8 +127,8 @@ def _no_field(line: int, name: str, shape: RowShape, flow: NameFlow) -> Fault:
 def _check_columns(publish: Publish, shape: RowShape) -> Iterator[Fault]:
     yield from repeats("column", ((column.line, column.name.lower()) for column in publish.columns))
     for column in publish.columns:
-        if re.search(r"[\0-\x1f\x7f]|^\s|\s$", column.name):
-            yield Fault(column.line, f"{quoted(column.name)} has a line break or an outer space; remove that")
+        if re.search(r"[\0-\x1f\x7f`]|^\s|\s$", column.name):
+            yield Fault(column.line, f"{quoted(column.name)} has a `, a line break or an outer space; remove that")
     members = shape.kind.members
     known = [*members, *(() if publish.columns else shape.levels[-1].key)]
     for name in publish.key:
@@ -141,12 +143,12 @@ def _check_columns(publish: Publish, shape: RowShape) -> Iterator[Fault]:
 
 def _check_file(publish: Publish) -> Iterator[Fault]:
     name, line = publish.destination.lower(), publish.line
-    if not publish.folder and JOB_FILES.match(name):
+    if not publish.folder and is_jobs_own(name) and not name.startswith("."):
         yield Fault(line, f"{quoted(name)} is one of the job's own files; choose another name")
-    elif UNSAFE_NAME.search(name):
+    elif _UNSAFE_NAME.search(name):
         folder = "its folder" if publish.folder else "the job folder"
         yield Fault(line, f'{quoted(publish.destination)} is no plain name in {folder}; write one like "a.csv"')
-    elif publish.driver == "file" and not name.endswith(FILE_TYPES):
+    elif not name.endswith(FILE_TYPES):
         remedy = f"end it with {', '.join(FILE_TYPES)}, or add a <template>"
         yield Fault(line, f"{quoted(name)} is of no known file type; {remedy}")
 

@@ -82,7 +82,7 @@ class Finder:
                 tuple(md5(one.encode()).hexdigest() if h else one for one, h in zip(key, self._hashed, strict=True))
                 for key in sent
             ]
-        rows = []
+        rows: list[Cells] = []
         wanted = list(keys)
         for start in range(0, len(sent), _AT_ONCE):
             # A collation may find more than was asked for, such as "Tea" for "tea".

@@ -67,7 +67,7 @@ def reflect(connection: sa.Connection, name: str) -> Existing | None:
         if name in views:
             return Existing(name, columns, [], [], is_own=False, is_view=True)
         primary = inspector.get_pk_constraint(name)
-        found = inspector.get_indexes(name, **({"include_auto_indexes": True} if dialect == "sqlite" else {}))
+        found = inspector.get_indexes(name, include_auto_indexes=True)
         mark = primary["name"] if dialect == "sqlite" else inspector.get_table_comment(name)["text"]
     indexes = [([one.lower() for one in primary["constrained_columns"]], True)]
     for index in found:
