@@ -83,7 +83,7 @@ def _check_file(publish: Publish, rule: Rule, fields: set[str] | None, used: set
         name = FileName(publish.destination)
     except Invalid as error:
         yield Fault(publish.line, f"file={quoted(publish.destination)}: {error}")
-    if name and name.names and not publish.folder and is_jobs_own(publish.destination):
+    if name and not publish.folder and is_jobs_own(publish.destination):
         yield Fault(publish.line, f"{quoted(publish.destination)} is among the job's own files; choose another name")
     for unknown in name.names - general - fields if name and fields is not None else ():
         yield Fault(publish.line, _unknown(unknown, general | (fields or set()), rule))
