@@ -136,7 +136,9 @@ def test_a_json_api_into_a_table_and_a_receiver(job, serve):
     receiver.hits.clear()
     api.routes["/orders?cursor=b"] = {"data": [order(2, 4)]}
     job.command(*command, "--out", job.out)
-    assert [(one["key"]["id"], one["fields"]["total"]) for hit in receiver.hits for one in json.loads(hit.body)["records"]] == [(2, 4)]
+    assert [
+        (one["key"]["id"], one["fields"]["total"]) for hit in receiver.hits for one in json.loads(hit.body)["records"]
+    ] == [(2, 4)]
 
 
 def test_an_ftp_music_library(job):

@@ -124,6 +124,6 @@ def export(
     if as_json:
         print_json({"outputs": report.outputs, "failures": report.failures})
     else:
-        lines = [f"{output.location} ({output.records:,} records)" for output in report.outputs] + report.failures
+        lines = [f"{output.location} ({output.records:,} {output.unit})" for output in report.outputs] + report.failures
         print(printable("\n".join(lines) or "the job has no record to publish"))
     raise typer.Exit(report.exit_code)

@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborNode
 
 from webant.extraction.documents import Document
 from webant.extraction.nodes import Match, Text, as_markup
-from webant.language.model import Each, Filter, Takes
+from webant.language.model import Each, Filter, Noting, Takes
 
 _OF_PDF = ("text", "title", "date", "author", "language", "pages")
 _OF_MP3 = ("title", "artist", "album", "genre", "duration")
@@ -40,7 +40,10 @@ def takes_of(filters: tuple[Filter, ...]) -> Takes:
     takes = Takes.DOCUMENT
     for names, kind in ((_OF_PDF, Takes.PDF), (_OF_MP3, Takes.MP3), (_OF_ANY, Takes.OTHER)):
         takes |= kind if asked.intersection(names) else Takes.DOCUMENT
-    looks_inside = any(
+    kinds = {item.kind for item in own if isinstance(item, Noting)}
+    takes |= Takes.PDF | Takes.MP3 | Takes.DIGEST if "index" in kinds else Takes.DOCUMENT
+    takes |= Takes.OTHER | Takes.DIGEST if "mirror" in kinds or Takes.OTHER in takes else Takes.DOCUMENT
+    looks_inside = bool(kinds) or any(
         one.query not in _OF_ANY
         if one.kind == "auto"
         else one.reads_scope and not (isinstance(item, Each) and one.is_scope)

@@ -15,9 +15,10 @@ from webant.extraction.fields import FieldReader, Sheet
 from webant.extraction.harvest import Followed, Harvest, Made, fingerprint
 from webant.extraction.needs import Lack, Need, Reading
 from webant.extraction.nodes import Match, Rows, source_of
+from webant.extraction.noting import note_of
 from webant.extraction.plan import Block, Continuation, Following, PagePlan, columns_read
 from webant.extraction.results import Ask, Extracted, Found, Problem
-from webant.language.model import Field, Open
+from webant.language.model import Field, Noting, Open
 from webant.language.templates import PAGE, look_up
 from webant.values.codec import Names, Value, is_empty, text_of
 
@@ -103,7 +104,8 @@ class _Extraction:
                 self.harvest.is_cut = True
                 return
             group = [
-                (_Extraction(self.plan, self.depth, Harvest()), one) for one in passes[start : start + _SIDE_BY_SIDE]
+                (_Extraction(self.plan, self.depth, Harvest(notes=self.harvest.notes)), one)
+                for one in passes[start : start + _SIDE_BY_SIDE]
             ]
             yield from _side_by_side([other.one_pass(block, *one) for other, one in group])
             for other, _ in group:
@@ -200,6 +202,16 @@ class _Extraction:
             harvest.turned_down = turned_down if block.results else harvest.turned_down
         if block.record:
             self._make_record(block, Sheet(scope, document, names), first_made, first_problem, refusal)
+        if isinstance(noting := block.owner, Noting):
+            fields = {
+                field.name: names[field.name]
+                for field in noting.filters
+                if isinstance(field, Field) and field.is_published
+            }
+            if (
+                note := note_of(noting, Sheet(scope, document, names), fields, harvest.notes.get(noting.kind))
+            ) is not None:
+                harvest.notes[noting.kind] = note
         if block is self.plan.block and position:
             own = harvest.problems[first_problem:]
             harvest.problems[first_problem:] = [one._replace(message=f"{one.message} (row {position})") for one in own]

@@ -49,6 +49,7 @@ class Harvest:
     is_filtered: bool = False
     has_outside_keys: bool = False
     is_cut: bool = False
+    notes: dict[str, Value] = field(default_factory=dict)
 
     def add(self, other: "Harvest") -> None:
         self.made += other.made
@@ -68,7 +69,10 @@ class Harvest:
             onward = map(document.link, forwards_of(document.root, document.headers.get("refresh")))
             values = {name: names[name] for name in plan.inherited if name in names}
             if ahead := [url for url in onward if url and url != document.url]:
-                return Extracted(links=[Link(Ask(url), plan.name, values, plan.page.line) for url in ahead])
+                links = [Link(Ask(url), plan.name, values, plan.page.line) for url in ahead]
+                return Extracted(
+                    links=links, notes={kind: note for kind, note in self.notes.items() if kind != "index"}
+                )
             if any(problem.message.endswith(NOT_JSON) for problem in self.problems):
                 raise Unreadable(f"{NOT_JSON}: {quoted(visible_text(document.root, document.trees))}")
         if plan.sorts_links:
@@ -88,7 +92,7 @@ class Harvest:
                     ask, following.page, values, linking.line, turns, finder.is_invented, bool(linking.condition), last
                 )
             )
-        extracted = Extracted([made.record for made in self.made], links, self.problems)
+        extracted = Extracted([made.record for made in self.made], links, self.problems, notes=self.notes)
         extracted.is_filtered, extracted.is_cut = self.is_filtered or bool(self.turned_down), self.is_cut
         extracted.is_many_documents = isinstance(document.root, Rows) and not document.root.is_one_document
         if plan.is_chained:

@@ -79,6 +79,9 @@ class Extracted:
     is_cut: bool = False
     """Whether some of its records were left unread, because the run had reached a limit."""
 
+    notes: dict[str, Value] = field(default_factory=dict)
+    """For the annexes, by their kind. They are stored apart from the rest."""
+
     def packed(self) -> bytes:
         # Most links are a plain GET, whose URL says it all.
         links = [(link.ask.url if link.ask[1:] == ("GET", b"", ()) else link.ask, *link[1:]) for link in self.links]

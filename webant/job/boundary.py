@@ -49,14 +49,27 @@ def is_downgrade(source: str, target: str) -> bool:
 class Boundary:
     """The rule's prefixes or, if it has none, the origins that its starts have led to."""
 
-    def __init__(self, prefixes: Sequence[str], folders: Iterable[Path] = ()) -> None:
+    def __init__(self, prefixes: Sequence[str], folders: Iterable[Path] = (), *, by_folder: bool = False) -> None:
         """`folders` are those that the starts read. Local files elsewhere are outside."""
         self._folders = [folder.resolve() for folder in folders]
         self._prefixes = [Prefix(url) for url in prefixes]
+        self._by_folder = by_folder
         self.origins: set[str] = set()
+        """With `by_folder`, also the URL of each folder that a start has led to."""
 
     def add_start(self, url: str) -> None:
-        self.origins.add(urls.origin(url))
+        origin, path, _ = urls.split(urls.one_spelling(url))
+        self.origins.add(origin)
+        if self._by_folder:
+            # Whether /docs is a page or a folder shows when it has been fetched.
+            self.origins.add(
+                origin + (path[: path.rfind("/") + 1] if _NAMES_A_PAGE.search(path) else path.rstrip("/") + "/")
+            )
+
+    def start_landed(self, url: str) -> None:
+        if self._by_folder and self.contains(url):
+            origin, path, _ = urls.split(urls.one_spelling(url))
+            self.origins.add(origin + path[: path.rfind("/") + 1])
 
     def add_listed(self, source: str, url: str, *, any_site: bool) -> None:
         """The URLs of a list are starts too, unless the rule states its boundary."""
@@ -69,6 +82,7 @@ class Boundary:
     def start_redirects(self, source: str, target: str) -> None:
         if is_same_site(urls.origin(source), urls.origin(target)) and not is_downgrade(source, target):
             self.add_start(target)
+            self.add_start(urls.origin(target) + urls.split(source)[1])
 
     def names(self, url: str) -> bool:
         """Whether the URL's origin is that of a prefix or a start."""
@@ -88,7 +102,11 @@ class Boundary:
     def contains(self, url: str) -> bool:
         if url.startswith(urls.FILE):
             return self.local_file(url) is not None
-        if not self._prefixes:
+        if not (self._prefixes or self._by_folder):
             return urls.origin(url) in self.origins
-        parts = urls.split(urls.one_spelling(url))
+        origin, path, _ = parts = urls.split(urls.one_spelling(url))
+        if self._by_folder and origin in self.origins:
+            path += "/"
+            if any(origin + path[: cut.end()] in self.origins for cut in re.finditer("/", path)):
+                return True
         return any(prefix.contains(*parts) for prefix in self._prefixes)

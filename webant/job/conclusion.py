@@ -3,15 +3,19 @@
 import sqlite3
 from collections.abc import Iterator
 
+from webant.errors import Trouble
+from webant.job.annexes import Job, open_annexes
 from webant.job.destinations import destination_of
 from webant.job.expectations import shortfalls
 from webant.job.fill import Survey, Usual
 from webant.job.folder import JobFolder
+from webant.job.identity import digests, version_of
 from webant.job.options import Options
 from webant.job.outlet import Outlet
 from webant.job.publishing import Publisher
 from webant.job.report import COUNTS, PAGE_FAULTS, Report, write_problems
 from webant.job.setup import Setup, now
+from webant.store.notes import NoteStore
 from webant.store.records import RecordStore
 from webant.store.runs import RunStore, StoredRun
 from webant.store.tally import Tally
@@ -38,6 +42,8 @@ class Conclusion:
         )
         outlets = [Outlet(destination, plan, db, run, self._is_dry) for destination in destinations]
         self.publisher = Publisher(outlets, self._records, self._usual, is_dry=self._is_dry)
+        self._notes = NoteStore(db, run)
+        self.annexes = open_annexes(Job(setup, folder, options, db, run, self._notes))
         self._survey = Survey(plan.kinds)
         self.found_something = False
         self.has_collapsed = False
@@ -45,8 +51,11 @@ class Conclusion:
     def settle(self, report: Report, *, reached_end: bool) -> None:
         plan, records, tally = self._plan, self._records, self._tally
         report.dry_run = self._is_dry
+        if self.annexes:
+            self._settle_annexes(report, reached_end=reached_end)
         duplicates = records.gather()
-        self.found_something = bool(duplicates)
+        has_notes = bool(self.annexes and self._notes.count(this_run=True))
+        self.found_something = bool(duplicates) or has_notes
         survey = self._survey = Survey(plan.kinds).add(records.seen())
         found = {name: survey.rows[name] for name in plan.kinds}
         report.filled = survey.shares(survey.filled)
@@ -76,11 +85,19 @@ class Conclusion:
         report.records = {count: sum(counts[count] for counts in report.by_record.values()) for count in COUNTS}
         if reached_end:
             report.failures += [message for _, message in collapses]
-            report.failures += shortfalls(plan, report, found, tally.lost_starts())
+            report.failures += shortfalls(plan, report, found, tally.lost_starts(), self.found_something)
             if is_notice:
                 message = f"{blank:,} pages give less than before, as if a notice stood in; their records are kept"
                 (report.failures if _SEVERAL <= blank >= usual / 2 else report.notes).append(message)
             self._note_missing(report, cut_short or ("the run fell short" if report.failures or is_notice else None))
+
+    def _settle_annexes(self, report: Report, *, reached_end: bool) -> None:
+        saw_all = not (self._run.progress.limit or self._plan.uses_last_run)
+        if reached_end and (kept := self._notes.forget_gone(saw_all=saw_all)):
+            report.notes.append(f"{kept:,} pages have gone at once, which may be an outage; they are kept for now")
+        found = (record for annex in self.annexes.values() for record in annex.records())
+        versions = (version_of(record, digests([record])[0][0], record.fields) for record in found)
+        self._records.put_built_in([name for name, kind in self._plan.kinds.items() if kind.is_built_in], versions)
 
     def _collapses(self, *, saw_all: bool) -> list[tuple[str, str]]:
         if self._usual.is_own:
@@ -138,6 +155,11 @@ class Conclusion:
             report.notes += outlet.notes
             if outlet.problems and not outlet.written:
                 report.failures.append(f"{outlet.location} took no record: {outlet.problems[0].message}")
+        for annex in self.annexes.values():
+            try:
+                annex.publish(report)
+            except Trouble as trouble:
+                troubles.append(f"{trouble}; the pages are safe, and the same command goes on without crawling")
         write_problems(self._tally.problems(), self._folder.work, report)
         return troubles
 
@@ -149,6 +171,11 @@ class Conclusion:
             else self._usual.with_run(self._survey)
         )
         self._runs.finish(self._run, now(), exit_code, filled)
+
+    def close(self) -> None:
+        self.publisher.close()
+        for annex in self.annexes.values():
+            annex.close()
 
     def rows(self) -> Iterator[Row]:
         """After `settle`: the records of this run, in the site's order."""

@@ -76,7 +76,7 @@ def export(job: OpenJob, rule: Rule | None, database: str | None, given: Mapping
         )
         conclusion = Conclusion(setup, job.folder, options, job.db, run)
         report = Report.begin(rule, job.folder.path, run, resumed=False)
-        with closing(conclusion.publisher):
+        with closing(conclusion):
             conclusion.settle(report, reached_end=False)
             report.failures += conclusion.publish(report)
     report.status, report.exit_code = ("failed", 1) if report.failures else ("complete", 0)

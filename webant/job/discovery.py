@@ -59,6 +59,8 @@ class Discovery:
             if place and place.step and outcome.reason in _PAST_THE_END:
                 outcome.state, outcome.reason, outcome.decided_by = "skipped", "past the end of a range", visit.line
             return found
+        if visit.start and outcome.url:
+            self._site.boundary.start_landed(outcome.url)
         turn = Turn.of(visit, extracted)
         outcome.fingerprint = None if turn.is_blank else extracted.fingerprint
         if place and not turn.ends_range:

@@ -9,7 +9,7 @@ _MOST_REFUSED = 0.05
 
 
 def shortfalls(
-    plan: Plan, report: Report, counts: dict[str, int], lost_starts: list[tuple[int, str, str]]
+    plan: Plan, report: Report, counts: dict[str, int], lost_starts: list[tuple[int, str, str]], found_something: bool
 ) -> Iterator[str]:
     """`counts` has the number of records that the run found, by name."""
     rule = plan.rule
@@ -23,8 +23,11 @@ def shortfalls(
         yield f"the site refused {pages['refused']:,} of {asked:,} pages"
     if pages["failed"] and all(expect.failed is None for expect in rule.expects):
         yield f"{pages['failed']:,} of {asked:,} pages failed; webant retry {report.job} fetches them again"
-    if not (any(counts.values()) or plan.uses_last_run) and all(expect.least is None for expect in rule.expects):
-        yield "the run found no record; see what a page gives with webant try"
+    if not (found_something or plan.uses_last_run) and all(expect.least is None for expect in rule.expects):
+        if any(start.is_hostlist for start in rule.starts) and not asked:
+            yield f"no host is waiting; add one with: webant hosts {report.job} HOST, or queue them all with --queue"
+        else:
+            yield "the run found no record; see what a page gives with webant try"
     for expect in rule.expects:
         place = f"{rule.file}:{expect.line}"
         if expect.failed is not None and pages["failed"] > asked * expect.failed:

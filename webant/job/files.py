@@ -57,4 +57,4 @@ async def hold_file(document: Document, file: Body, kind: str, format: Format, r
     if kind != "other":
         need_extra("media", "reading an MP3 or a PDF", "mutagen", "pdfminer", "pypdfium2")
     media = Media(kind, {}, [], None) if kind == "other" else await reader.read(file.path, kind, format.encoding)
-    document.hold(media, file.size, await asyncio.to_thread(file.md5) if Takes.OTHER in format.takes else "")
+    document.hold(media, file.size, await asyncio.to_thread(file.md5) if Takes.DIGEST in format.takes else "")

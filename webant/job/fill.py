@@ -67,9 +67,12 @@ class Usual:
 
     def with_run(self, survey: Survey) -> dict[str, Value]:
         """What to store for later runs to be compared with."""
-        counts = {name: survey.rows[name] for name in self._kinds if survey.rows[name]}
+        counts = {
+            name: survey.rows[name] for name in self._kinds if survey.rows[name] and not self._kinds[name].is_built_in
+        }
+        shares = {path: share for path, share in survey.shares(survey.read).items() if path.partition(".")[0] in counts}
         return {
-            "shares": self._stored.get("shares", {}) | survey.shares(survey.read),
+            "shares": self._stored.get("shares", {}) | shares,
             "counts": self._stored.get("counts", {}) | counts,
         }
 

@@ -12,7 +12,7 @@ from webant.job.discovery import Discovered, Discovery
 from webant.job.site import Site
 from webant.job.starts import Starts
 from webant.store.runs import StoredRun
-from webant.store.visits import Batch, Outcome, Skip, Version, Visit, VisitStore
+from webant.store.visits import Batch, Outcome, Skip, Visit, VisitStore
 from webant.values import urls
 
 BATCH_VISITS = 100
@@ -34,7 +34,7 @@ class _Origin:
 
 
 class Frontier:
-    """`width` is how many visits to one origin may be under way. `committed` is told of each batch's records."""
+    """`width` is how many visits to one origin may be under way. `committed` is told of each batch's visits."""
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class Frontier:
         run: StoredRun,
         store: VisitStore,
         width: int,
-        committed: Callable[[list[Version]], None],
+        committed: Callable[[list[tuple[Visit, Outcome]]], None],
     ) -> None:
         self._limits = plan.rule.limits
         self._site, self._store, self._width, self._committed = site, store, width, committed
@@ -189,7 +189,7 @@ class Frontier:
         self.progress.origins = sorted(self._site.boundary.origins)
         self._store.commit(self._batch)
         batch, self._batch, self._last_commit = self._batch, Batch(), time.monotonic()
-        self._committed([version for _, outcome in batch.finished for version in outcome.versions])
+        self._committed(batch.finished)
 
     def has_work(self) -> bool:
         """Whether any visit is left. When none is, this begins the last round for the pages that failed."""

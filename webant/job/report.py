@@ -35,6 +35,8 @@ class Output:
     rows: dict[str, int] | None = None
     """How many were inserted, changed, deleted and refused: for a table, and for every target in a dry run."""
     samples: list[Sample] = field(default_factory=list)
+    unit: str = "records"
+    """What `records` counts."""
 
 
 @dataclass(slots=True)

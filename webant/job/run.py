@@ -25,10 +25,11 @@ from webant.job.shelves import Shelves
 from webant.language.model import Rule
 from webant.store.database import connect, transaction
 from webant.store.downloads import DownloadStore
+from webant.store.notes import Note
 from webant.store.records import RecordStore
 from webant.store.runs import Launch, Progress, RunStore, StoredRun
-from webant.store.visits import Fetched, Memory, Version, Visit, VisitStore
-from webant.values.codec import to_json
+from webant.store.visits import Fetched, Memory, Outcome, Version, Visit, VisitStore
+from webant.values.codec import to_json, unpack
 
 
 def _digest(*parts: object) -> str:
@@ -84,7 +85,7 @@ class Run:
             self.shelves = Shelves(self.folder, setup.grants.folders, DownloadStore(db), is_dry=self.is_dry)
             self.conclusion = Conclusion(setup, self.folder, options, db, self.stored)
             self.publisher = self.conclusion.publisher
-            resources.callback(self.publisher.close)
+            resources.callback(self.conclusion.close)
             # Twice as many as may be in flight, so that the next is ready while an answer is being read.
             width = 2 * self.pace.concurrency
             self.frontier = Frontier(
@@ -133,7 +134,7 @@ class Run:
 
     def memory_of(self, visit: Visit, documents: list[Fetched], extracted: Extracted) -> Memory:
         """One that gave nothing or had a problem counts as checked long ago, so that `revisit` does not keep it."""
-        is_sound = (extracted.records or extracted.links) and all(
+        is_sound = (extracted.records or extracted.links or extracted.notes) and all(
             one.kind in ("unreadable", "skipped") for one in extracted.problems
         )
         return Memory(self._recipe_of(visit), time.time() if is_sound else -math.inf, documents)
@@ -148,7 +149,16 @@ class Run:
     def keep(self, version: Version) -> None:
         self._uncommitted.add(version.digest)
 
-    def _committed(self, versions: list[Version]) -> None:
+    def _committed(self, finished: list[tuple[Visit, Outcome]]) -> None:
+        for kind, annex in () if self.is_dry else self.conclusion.annexes.items():
+            annex.committed(
+                [
+                    (Note(v.id, o.url or v.ask.url, note[0], v.depth, v.key, v.parent, self.stored.id), unpack(note[1]))
+                    for v, o in finished
+                    if o.notes and (note := o.notes.get(kind))
+                ]
+            )
+        versions = [version for _, outcome in finished for version in outcome.versions]
         self._uncommitted.difference_update(version.digest for version in versions)
         self.publisher.committed(versions)
 

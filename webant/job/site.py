@@ -51,7 +51,7 @@ class Site:
                 if problem := url_problem(written):
                     raise FaultyRule(rule.file, [Fault(prefix.line, problem)])
                 prefixes.append(urls.absolute(written) or "")
-        self.boundary = Boundary(prefixes, folders)
+        self.boundary = Boundary(prefixes, folders, by_folder=rule.keeps_to_folders)
         for url in start_urls:
             self.boundary.add_start(url)
         self.sign_in = SignIn(rule.login, plan, secrets, self.boundary, start_urls) if rule.login else None

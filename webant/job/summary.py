@@ -44,6 +44,7 @@ def summary(report: Report) -> str:
     resumed = ", resumed" * report.resumed
     limit = f", at its {report.limit} limit" if report.limit else ""
     rows = [("Pages", counts(report.pages, ("read",))), ("Records", counts(report.records, tuple(report.records)))]
+    rows = rows[: 1 + bool(report.by_record or not report.outputs)]
     if report.replayed:
         rows.insert(1, ("", f"{report.replayed:,} of those read were unchanged, and were not downloaded"))
     if report.missing:
@@ -59,7 +60,7 @@ def summary(report: Report) -> str:
     if report.examples and not report.dry_run:
         rows.append(("", f"all of them are in problems.jsonl and rejected.jsonl in {report.job}"))
     for output in report.outputs:
-        rows.append(("Output", f"{output.location} ({output.records:,} records)"))
+        rows.append(("Output", f"{output.location} ({output.records:,} {output.unit})"))
         if output.rows and report.dry_run:
             rows.append(("Output", f"  would be: {counts(output.rows, tuple(output.rows))}"))
         elif output.rows and any(output.rows.values()):

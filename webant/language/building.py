@@ -13,7 +13,8 @@ from webant.language.markup import Element
 from webant.language.templates import PAGE, PAGE_MEMBERS, Template, compile_expression, compile_template
 
 _T = TypeVar("_T")
-_FILTERS = ("field", "each", "record", "follow", "open", "more")
+_NOTING = ("index", "mirror", "classify", "links")
+_FILTERS = ("field", "each", "record", "follow", "open", "more", *_NOTING)
 
 
 def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
@@ -21,7 +22,7 @@ def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
         file=file,
         line=root.line,
         digest=_digest(root, "about"),
-        reading_digest=_digest(root, "about", "publish", "template", "expect"),
+        reading_digest=_digest(root, "about", "publish", "template", "categories", "expect"),
         source=source,
         name=root.get("name") or "",
         encoding=root.get("encoding"),
@@ -33,7 +34,12 @@ def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
             for param in root.all("param")
         ),
         starts=tuple(map(_start, root.all("start"))),
-        boundary=tuple(model.Prefix(item.line, _template(item, "prefix", "url")) for item in root.all("boundary")),
+        boundary=tuple(
+            model.Prefix(item.line, _template(item, "prefix", "url"))
+            for item in root.all("boundary")
+            if not item.get("start")
+        ),
+        keeps_to_folders=any(item.get("start") for item in root.all("boundary")),
         stops=tuple(
             model.Stop(stop.line, _optional(stop, "text", compile_template), stop.get("regex"))
             for stop in root.all("stop")
@@ -43,6 +49,8 @@ def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
         headers=_pairs(root, "header"),
         login=next(map(_login, root.all("login")), None),
         pages=tuple(map(_page, root.all("page"))),
+        categories=tuple(_category(one) for tree in root.all("categories") for one in tree.children),
+        uses_model=any(tree.get("model") == "true" for tree in root.all("categories")),
         templates=tuple(map(_file_template, root.all("template"))),
         publishes=tuple(map(_publish, root.all("publish"))),
         expects=tuple(map(_expect, root.all("expect"))),
@@ -87,6 +95,7 @@ def _limits(limits: Element) -> model.Limits:
         errors=_optional(limits, "errors", int),
         concurrency=_optional(limits, "concurrency", int),
         delay=_optional(limits, "delay", float),
+        hosts=_optional(limits, "hosts", int),
     )
 
 
@@ -111,6 +120,26 @@ def _publish(publish: Element) -> model.Publish:
         headers=_pairs(publish, "header"),
         options=_pairs(publish, "option"),
         is_plug_in=how == "driver",
+    )
+
+
+def _category(category: Element) -> model.Category:
+    children = tuple(map(_category, category.children))
+    return model.Category(category.line, category.get("name") or "", category.get("words") or "", children)
+
+
+def _noting(element: Element) -> model.Noting:
+    passes = (element.line, (model.Selector(element.line),), _optional(element, "if", compile_expression), None, False)
+    return model.Noting(
+        *passes,
+        filters=_filters(element),
+        kind=element.tag,
+        css=element.get("css"),
+        database=element.get("db"),
+        hosts_database=element.get("hosts-db"),
+        cache=element.get("cache") == "true",
+        external=element.get("external"),
+        warc=element.get("warc") == "true",
     )
 
 
@@ -198,6 +227,11 @@ def _start(start: Element) -> model.Start:
         driver=start.get("driver") or built_in,
         options=options + _pairs(start, "option"),
         is_plug_in="driver" in start.attributes,
+        is_hostlist="hostlist" in start.attributes,
+        weights=tuple(
+            model.Weight(one.line, one.get("category") or "", float(one.get("value") or 0))
+            for one in start.all("weight")
+        ),
     )
 
 
@@ -269,6 +303,8 @@ def _filters(parent: Element) -> tuple[model.Filter, ...]:
 
 
 def _filter(element: Element) -> model.Filter:
+    if element.tag in _NOTING:
+        return _noting(element)
     common = (element.line, _selectors(element), _optional(element, "if", compile_expression))
     if element.tag == "field":
         return model.Field(

@@ -7,7 +7,7 @@ from graphlib import CycleError
 
 from webant.errors import Unreadable, quoted, suggestion
 from webant.language.faults import Fault, Invalid
-from webant.language.model import Each, Field, Follow, Linking, More, Open, Record, Rule, Sending, Start, walk
+from webant.language.model import Each, Field, Follow, Linking, More, Noting, Open, Record, Rule, Sending, Start, walk
 from webant.language.patterns import compile_regex
 from webant.language.ranges import Counter
 from webant.language.records import RecordKind, members_of
@@ -108,7 +108,7 @@ def check_scope(scope: Scope, rule: Rule) -> Iterator[Fault]:
     for item in fields:
         yield from _check_field(item, rule)
     for inner in scope.opened_by:
-        if isinstance(inner, Each | Open) and not isinstance(inner, Record) and not inner.filters:
+        if isinstance(inner, Each | Open) and not isinstance(inner, Record | Noting) and not inner.filters:
             yield Fault(inner.line, "this filter holds nothing to run; put a <field>, <record> or <follow> inside it")
     for more, place in scope.opened_by.items():
         if isinstance(more, More):
@@ -186,11 +186,11 @@ def check_reached(rule: Rule, reached: Container[str]) -> Iterator[Fault]:
 def check_published(rule: Rule, kinds: dict[str, RecordKind], also: set[str]) -> Iterator[Fault]:
     published = also | {publish.record.partition(".")[0] for publish in rule.publishes}
     for name, kind in kinds.items():
-        if name not in published:
+        if name not in published and name != "catalogue":
             yield Fault(
                 kind.line, f'nothing publishes the record "{name}"; add <publish record="{name}" file="{name}.csv"/>'
             )
-    if rule.pages and not kinds:
+    if rule.pages and not kinds and not any(isinstance(item, Noting) for item in rule.filters()):
         yield Fault(rule.line, "the rule makes no record; put fields in a <record> and <publish> it")
 
 

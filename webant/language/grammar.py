@@ -42,7 +42,7 @@ AUTO = (
     "size",
     "md5",
 )
-SOURCES = ("url", "list", "folder", "db", "driver")
+SOURCES = ("url", "list", "folder", "db", "hostlist", "driver")
 TARGETS = ("file", "table", "url", "driver")
 _SELECTING = {
     "from": kinds.PATH,
@@ -69,6 +69,7 @@ _DOCUMENT = {
 }
 _SENDING = ("query", "data", "body", "header")
 _FILTERS = ("field", "each", "record", "follow")
+_NOTING = ("index", "mirror", "classify", "links")
 _PAIR = {"name": kinds.TEXT, "value": kinds.TEMPLATE}
 
 GRAMMAR: dict[str, Shape] = {
@@ -87,6 +88,7 @@ GRAMMAR: dict[str, Shape] = {
             "header",
             "login",
             "page",
+            "categories",
             "template",
             "publish",
             "expect",
@@ -115,10 +117,15 @@ GRAMMAR: dict[str, Shape] = {
             "glob": kinds.TRIMMED_TEMPLATE,
             "db": kinds.NAME,
             "query": kinds.SQL,
+            "hostlist": one_of("true"),
             "driver": kinds.NAME,
         },
-        ("range", *_SENDING, "option"),
-        exclusive=(("url", "list", "db", "driver"), ("url", "folder", "db", "driver"), ("list", "glob")),
+        ("range", *_SENDING, "option", "weight"),
+        exclusive=(
+            ("url", "list", "db", "hostlist", "driver"),
+            ("url", "folder", "db", "hostlist", "driver"),
+            ("list", "glob"),
+        ),
         one_needed=SOURCES,
     ),
     "option": Shape("A setting of a driver.", _PAIR),
@@ -127,7 +134,12 @@ GRAMMAR: dict[str, Shape] = {
         {"name": kinds.NAME, "from": kinds.TRIMMED_TEMPLATE},
         {"to": kinds.TRIMMED_TEMPLATE, "step": kinds.TRIMMED_TEMPLATE, "format": kinds.TEXT},
     ),
-    "boundary": Shape("URLs inside the site.", {"prefix": kinds.TRIMMED_TEMPLATE}),
+    "boundary": Shape(
+        "URLs inside the site.",
+        optional={"prefix": kinds.TRIMMED_TEMPLATE, "start": one_of("folder")},
+        exclusive=(("prefix", "start"),),
+        one_needed=("prefix", "start"),
+    ),
     "stop": Shape(
         "URLs that are never requested.",
         optional={"text": kinds.TRIMMED_TEMPLATE, "regex": kinds.REGEX},
@@ -144,6 +156,7 @@ GRAMMAR: dict[str, Shape] = {
             "bytes": kinds.BYTES,
             "errors": kinds.POSITIVE,
             "concurrency": kinds.POSITIVE,
+            "hosts": kinds.POSITIVE,
             "delay": kinds.SECONDS,
         },
         single=True,
@@ -168,7 +181,10 @@ GRAMMAR: dict[str, Shape] = {
         single=True,
     ),
     "page": Shape(
-        "What to do with one kind of document.", {"name": kinds.NAME}, _DOCUMENT | {"revisit": kinds.REVISIT}, _FILTERS
+        "What to do with one kind of document.",
+        {"name": kinds.NAME},
+        _DOCUMENT | {"revisit": kinds.REVISIT},
+        (*_FILTERS, *_NOTING),
     ),
     "field": Shape(
         "Reads one value and gives it a name.",
@@ -204,7 +220,13 @@ GRAMMAR: dict[str, Shape] = {
         one_needed=("text", "regex"),
     ),
     "map": Shape("Swaps a whole value.", {"from": kinds.ANYTHING, "to": kinds.ANYTHING}),
-    "each": Shape("Runs its children once for every match.", {}, _PASSES, ("or", *_FILTERS), _ONE_SELECTOR),
+    "each": Shape(
+        "Runs its children once for every match.",
+        {},
+        _PASSES,
+        ("or", *_FILTERS, "index", "classify", "links"),
+        _ONE_SELECTOR,
+    ),
     "record": Shape(
         "Makes a record of the fields inside, once for every match.",
         {"name": kinds.NAME},
@@ -223,6 +245,34 @@ GRAMMAR: dict[str, Shape] = {
         _ONE_LINK,
     ),
     "more": Shape("The record continues at the matched link.", {}, _LINKING, ("or", *_SENDING), _ONE_LINK, single=True),
+    "index": Shape(
+        "Puts this document in the site index.",
+        optional=_IF
+        | {
+            "db": kinds.NAME,
+            "hosts-db": kinds.NAME,
+            "cache": kinds.FLAG,
+            "css": kinds.CSS,
+            "external": one_of("note", "queue"),
+        },
+        children=("field",),
+    ),
+    "mirror": Shape("Puts this document in the offline copy.", optional=_IF | {"warc": kinds.FLAG}),
+    "classify": Shape("Sorts the links that leave the boundary into the categories.", optional=_IF),
+    "links": Shape("Reports the links here that are broken.", optional=_IF | {"external": kinds.FLAG}),
+    "categories": Shape(
+        "The tree that external links are sorted into.",
+        optional={"model": kinds.FLAG},
+        children=("category",),
+        single=True,
+    ),
+    "category": Shape(
+        "One category, and the words or sentences that describe it.",
+        {"name": kinds.TEXT},
+        {"words": kinds.ANYTHING},
+        ("category",),
+    ),
+    "weight": Shape("What a start's pages are known to be about.", {"category": kinds.TEXT, "value": kinds.WEIGHT}),
     "publish": Shape(
         "Where records go.",
         {"record": kinds.PATH},

@@ -113,6 +113,7 @@ DELIMITER = _matching(r'tab|\\t|[^\w"]', 'it is not one sign between cells; writ
 COUNT = _matching(r"[0-9]{1,15}", "it is not a whole number; write digits only, as in 1000")
 POSITIVE = _matching(r"0*[1-9][0-9]{0,14}", "it is not a whole number above 0; write digits only, or leave it out")
 SECONDS = _matching(r"[0-9]{1,9}(?:\.[0-9]+)?|\.[0-9]+", "it is not a number of seconds; write one such as 0.5")
+WEIGHT = _matching(r"-?(?:[0-9]{1,6}(?:\.[0-9]+)?|\.[0-9]+)", "it is not a number; write one such as 0.5")
 SHARE = _matching(r"(?:100|[0-9]{1,2}(?:\.[0-9]+)?) ?%|0", "it is not a percentage; write one such as 95%")
 BYTES = Kind(byte_count)
 FLAG = one_of("true", "false")

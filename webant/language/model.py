@@ -74,6 +74,8 @@ class Takes(Flag):
     PDF = auto()
     MP3 = auto()
     OTHER = auto()
+    DIGEST = auto()
+    """Their MD5 is wanted."""
     UNPARSED = auto()
     """Any, since nothing looks inside."""
     BYTES = auto()
@@ -149,6 +151,39 @@ class Each:
 class Record(Each):
     name: str
     key: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Noting(Each):
+    """One pass that notes something about the document. `kind` is index, mirror, classify or links."""
+
+    kind: str
+    css: str | None = None
+    database: str | None = None
+    hosts_database: str | None = None
+    cache: bool = False
+    external: str | None = None
+    warc: bool = False
+
+    @property
+    def settings(self) -> tuple[object, ...]:
+        """Those that hold for the whole rule."""
+        return self.database, self.hosts_database, self.external, self.warc
+
+
+@dataclass(frozen=True, eq=False)
+class Category:
+    line: int
+    name: str
+    words: str
+    children: tuple["Category", ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Weight:
+    line: int
+    category: str
+    value: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -247,6 +282,8 @@ class Start:
     options: tuple[Pair, ...] = ()
     is_plug_in: bool = False
     """Whether the rule names the driver itself."""
+    is_hostlist: bool = False
+    weights: tuple[Weight, ...] = ()
 
     @property
     def bound_names(self) -> list[str]:
@@ -285,6 +322,7 @@ class Limits:
     errors: int | None = None
     concurrency: int | None = None
     delay: float | None = None
+    hosts: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -368,7 +406,7 @@ class Rule:
     digest: str
     """Equal for two files that differ only in comments, layout and <about>."""
     reading_digest: str
-    """The same, with <publish>, <template> and <expect> left out too."""
+    """The same, with <publish>, <template>, <categories> and <expect> left out too."""
     source: bytes
     name: str
     encoding: str | None
@@ -378,12 +416,17 @@ class Rule:
     params: tuple[Param, ...]
     starts: tuple[Start, ...]
     boundary: tuple[Prefix, ...]
+    keeps_to_folders: bool
+    """Whether the folders of its start URLs are inside the boundary."""
     stops: tuple[Stop, ...]
     ignored: tuple[str, ...]
     limits: Limits
     headers: tuple[Pair, ...]
     login: Login | None
     pages: tuple[Page, ...]
+    categories: tuple[Category, ...]
+    uses_model: bool
+    """Whether an embedding model helps to sort links into them."""
     templates: tuple[FileTemplate, ...]
     publishes: tuple[Publish, ...]
     expects: tuple[Expect, ...]
@@ -393,6 +436,9 @@ class Rule:
         """The names of the secret params and of the login's tokens."""
         params = (param.name for param in self.params if param.type == "secret")
         return frozenset((*params, *(self.login.tokens if self.login else ())))
+
+    def noting(self, kind: str) -> Noting | None:
+        return next((item for item in self.filters() if isinstance(item, Noting) and item.kind == kind), None)
 
     def params_of(self, type: str) -> list[str]:
         return [param.name for param in self.params if param.type == type]

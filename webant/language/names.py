@@ -6,7 +6,7 @@ from graphlib import CycleError
 
 from webant.errors import suggestion
 from webant.language.faults import Fault
-from webant.language.model import Each, Field, Follow, Open, Page, Record, Rule, Start, walk
+from webant.language.model import Each, Field, Follow, Noting, Open, Page, Record, Rule, Start, walk
 from webant.language.scopes import Scope, uses
 from webant.language.templates import PAGE, PAGE_MEMBERS, Template
 
@@ -72,6 +72,7 @@ class NameFlow:
             for scope in self.scopes
             for field in scope.fields.values()
             if field not in self.used
+            and not (isinstance(scope.owner, Noting) and field.is_published)
             and not field.required
             and not (isinstance(scope.owner, Record) and (field.is_published or field.name in scope.owner.key))
         ]

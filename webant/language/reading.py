@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from webant.errors import nearest
 from webant.language import checks
+from webant.language.annexes import check_annexes
 from webant.language.building import build_rule
 from webant.language.destinations import check_destinations
 from webant.language.faults import Fault, FaultyRule
@@ -44,7 +45,9 @@ def read_rule(
         rule = build_rule(root, file, source if isinstance(source, bytes) else source.encode("utf-8-sig", "replace"))
         damaged = {element.line: " ".join(element.lost) for element in _elements(root) if element.lost}
         faults += _check_meaning(rule, damaged, needs_publish)
-        faults += (fault for fault in (*check_sources(rule), *also(rule)) if fault.line not in damaged)
+        faults += (
+            fault for fault in (*check_sources(rule), *check_annexes(rule), *also(rule)) if fault.line not in damaged
+        )
         if not faults:
             return rule
     raise FaultyRule(file, faults)

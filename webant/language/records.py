@@ -9,6 +9,15 @@ from webant.language.scopes import Scope
 from webant.language.templates import PAGE
 
 MISSING_SINCE = "missing_since"
+BUILT_IN = {
+    "catalogue": (
+        "classify",
+        ("url",),
+        {"url": "text", "title": "text", "category": "text", "weights": "json", "contexts": "json"},
+    ),
+    "broken": ("links", ("url", "page"), {"url": "text", "reason": "text", "page": "text", "text": "text"}),
+}
+"""The records that a filter makes: that filter, their key, and their fields' types."""
 AUTO_TYPES = {"date": None, "jsonld": None, "pages": "integer", "duration": "integer", "size": "integer"}
 """Those that are not text."""
 
@@ -33,6 +42,7 @@ class RecordKind:
     key_columns: dict[str, Column] = field(default_factory=dict)
     opened: list[list[str]] = field(default_factory=list)
     """For each <open> without a condition, the names that it reads."""
+    is_built_in: bool = False
 
     @property
     def typed_key(self) -> list[str]:
@@ -64,6 +74,12 @@ def record_kinds(rule: Rule, faults: list[Fault]) -> dict[str, RecordKind]:
         for record in members_of(page.filters, with_fields=False):
             assert isinstance(record, Record)
             _merge(record, found, types, faults)
+    for name, (filter, key, fields) in BUILT_IN.items():
+        if noting := rule.noting(filter):
+            columns = {field: Column(type) for field, type in fields.items()}
+            found[name] = RecordKind(
+                name, noting.line, key, dict(columns), {one: columns[one] for one in key}, is_built_in=True
+            )
     return {name: kind for name, kind in found.items() if isinstance(kind, RecordKind)}
 
 

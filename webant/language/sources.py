@@ -34,7 +34,7 @@ def check_sources(rule: Rule) -> Iterator[Fault]:
     yield from loops(rule, lambda source, target: source == target)
 
 
-def _check_param(line: int, name: str | None, type: str, rule: Rule) -> Iterator[Fault]:
+def check_param(line: int, name: str | None, type: str, rule: Rule) -> Iterator[Fault]:
     if name and name not in rule.params_of(type):
         remedy = suggestion(name, rule.params_of(type), f'add <param name="{name}" type="{type}"/>')
         yield Fault(line, f'there is no {type} param "{name}"; {remedy}')
@@ -42,8 +42,8 @@ def _check_param(line: int, name: str | None, type: str, rule: Rule) -> Iterator
 
 def _check_start(start: Start, rule: Rule) -> Iterator[Fault]:
     options = {} if start.is_plug_in else {pair.name: pair.value.source for pair in start.options}
-    yield from _check_param(start.line, start.folder or options.get("folder"), "folder", rule)
-    yield from _check_param(start.line, options.get("db"), "database", rule)
+    yield from check_param(start.line, start.folder or options.get("folder"), "folder", rule)
+    yield from check_param(start.line, options.get("db"), "database", rule)
     for name in options.keys() - {"folder", "db"}:
         if name not in _ONLY_WITH:
             yield Fault(start.line, '<option> is for a plug-in; add driver="...", or remove it')
@@ -63,7 +63,7 @@ def _check_start(start: Start, rule: Rule) -> Iterator[Fault]:
 
 
 def _check_download(item: Field, rule: Rule) -> Iterator[Fault]:
-    yield from _check_param(item.line, item.folder, "folder", rule)
+    yield from check_param(item.line, item.folder, "folder", rule)
     if item.localize and item.reading not in ("html", "markdown"):
         yield Fault(item.line, 'localize rewrites the images of as="html" or as="markdown"; add one of them')
     if item.folder and not item.downloads:

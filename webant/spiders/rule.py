@@ -5,6 +5,7 @@ import gc
 import logging
 import time
 from contextlib import AbstractContextManager
+from hashlib import md5
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -28,6 +29,7 @@ from webant.media.reading import MediaReader
 from webant.reader import Reader, fetched_of
 from webant.saving import Saver
 from webant.store.visits import Memory, Outcome, Visit
+from webant.values.codec import pack
 from webant.visiting import (
     HOPS,
     IS_LAST_TRY,
@@ -197,6 +199,9 @@ class RuleSpider(Spider):
         if extracted.is_cut and outcome.state == "read":
             run.stored.progress.limit = run.frontier.limit_reached(outcome)
             outcome.state, outcome.reason = "skipped", f"{run.stored.progress.limit} limit"
+        if run.conclusion.annexes:
+            packed = {kind: pack(note) for kind, note in extracted.notes.items()}
+            outcome.notes = {kind: (md5(data).digest(), data) for kind, data in packed.items()}
         can_ask = plan.is_replayable and reader.is_settled
         can_ask = can_ask and all(one.ask.method == "GET" and (one.etag or one.modified) for one in reader.fetched)
         if outcome.state == "read" and (can_ask or plan.page.revisit):

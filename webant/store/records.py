@@ -1,8 +1,9 @@
 """The job's records: what a run saw is merged into them when it ends or is stopped."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 from webant.errors import Unreadable
@@ -57,6 +58,8 @@ _SUPERSEDED = """
 
 
 _FORGET_VISITS_AFTER_RUNS = 30
+_BUILT_IN = -1
+"""The visit in which built-in records count as seen."""
 
 
 def _as_type(value: Value, kind: str) -> Value:
@@ -91,6 +94,26 @@ class RecordStore:
         self._keys = run.progress.keys
         self._is_partial = False
 
+    def put_built_in(self, names: Collection[str], versions: Iterable[Version]) -> None:
+        """Before `gather`: all the built-in records of these names, in their order. No others of them stay."""
+        db = self._db
+        with transaction(db):
+            db.execute("DELETE FROM sightings WHERE run = ? AND visit = ?", (self._run, _BUILT_IN))
+            for position, version in enumerate(versions):
+                db.execute(
+                    "REPLACE INTO versions (run, digest, name, identity, md5, data) VALUES (?, ?, ?, ?, ?, ?)",
+                    (self._run, *version),
+                )
+                db.execute(
+                    "INSERT INTO sightings VALUES (?, ?, ?, ?)", (self._run, _BUILT_IN, position, version.digest)
+                )
+            db.executemany(
+                """DELETE FROM records WHERE name = ?1 AND identity NOT IN (
+                       SELECT identity FROM sightings JOIN versions USING (digest)
+                       WHERE sightings.run = ?2 AND visit = ?3 AND name = ?1)""",
+                [(name, self._run, _BUILT_IN) for name in names],
+            )
+
     def gather(self) -> dict[str, int]:
         """Work out what the run has seen so far, and give the number of duplicates for each name that it has seen.
 
@@ -100,7 +123,7 @@ class RecordStore:
         with transaction(db):
             db.execute("DROP TABLE IF EXISTS temp.seen")
             db.execute("CREATE TEMP TABLE ranks (rank INTEGER PRIMARY KEY, visit INTEGER)")
-            db.executemany("INSERT INTO ranks VALUES (?, ?)", enumerate(site_order(db, self._run)))
+            db.executemany("INSERT INTO ranks VALUES (?, ?)", enumerate(chain(site_order(db, self._run), [_BUILT_IN])))
             db.execute(_SEEN, run)
             db.execute("DROP TABLE ranks")
             db.execute("DELETE FROM problems WHERE run = :run AND visit = 0", run)
@@ -196,7 +219,8 @@ class RecordStore:
 
     def forget_old_visits(self) -> None:
         """Keep the store from growing for ever on a site whose URLs come and go."""
-        old = "SELECT id FROM visits WHERE run < ? AND id NOT IN (SELECT visit FROM sightings)"
+        old = """SELECT id FROM visits WHERE run < ?
+                 AND id NOT IN (SELECT visit FROM sightings UNION SELECT visit FROM notes)"""
         with transaction(self._db):
             for table, column in (("links", "visit"), ("memories", "visit"), ("detours", "visit"), ("visits", "id")):
                 self._db.execute(

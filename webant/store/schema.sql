@@ -142,6 +142,16 @@ CREATE TABLE published (
     PRIMARY KEY (target, identity)
 ) WITHOUT ROWID;
 
+-- What <index>, <mirror>, <classify> and <links> have noted about a visit's page: see notes.NoteStore.
+CREATE TABLE notes (
+    visit INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    url TEXT NOT NULL,                    -- after redirects
+    md5 BLOB NOT NULL,                    -- of the data
+    data BLOB NOT NULL,
+    UNIQUE (visit, kind)
+);
+
 -- The files that have been downloaded, and what the server gave to ask whether they have changed.
 CREATE TABLE downloads (
     url TEXT NOT NULL,

@@ -112,6 +112,8 @@ class Outcome:
     memory: Memory | None = None
     results: bytes | None = None
     """To keep with `memory`. None keeps the stored ones, which a replay has just used."""
+    notes: dict[str, tuple[bytes, bytes]] | None = None
+    """The MD5 and the data of each, by its kind. None keeps the stored ones."""
     is_replayed: bool = False
     is_filtered: bool = False
     """Whether it had results that a condition, a pipeline or the end of its chain turned down."""
@@ -164,6 +166,7 @@ class VisitStore:
         with transaction(self._db):
             self._add(batch.found)
             self._finish(batch.finished)
+            self._note(batch.finished)
             self._remember(batch.finished)
             RunStore(self._db).save_progress(self._run)
 
@@ -224,6 +227,19 @@ class VisitStore:
             "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [(run, v.id, *one[:-1], one.data and to_json(one.data)) for v, o in read for one in o.problems],
         )
+
+    def _note(self, finished: list[tuple[Visit, Outcome]]) -> None:
+        """A page that has stopped giving its links may be a notice. It keeps its notes, and is read again next time."""
+        for visit, outcome in finished:
+            if outcome.notes is None:
+                continue
+            query = "SELECT 1 FROM links JOIN notes USING (visit) WHERE visit = ? AND blank_runs"
+            if self._db.execute(query, (visit.id,)).fetchone():
+                outcome.notes = outcome.memory = None
+                continue
+            self._db.execute("DELETE FROM notes WHERE visit = ?", (visit.id,))
+            rows = [(visit.id, kind, outcome.url or visit.ask.url, *note) for kind, note in outcome.notes.items()]
+            self._db.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", rows)
 
     def _remember(self, finished: list[tuple[Visit, Outcome]]) -> None:
         many = self._db.executemany

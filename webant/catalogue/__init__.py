@@ -1,0 +1,1 @@
+"""Sorts external links into categories by their context."""

@@ -1,0 +1,1 @@
+"""The site index: OpenWebSpider's tables."""

@@ -1,0 +1,64 @@
+"""What a run makes beside its records: the index, the mirror, the catalogue and the report of broken links."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from webant.extraction.results import Found
+from webant.job.folder import JobFolder
+from webant.job.options import Options
+from webant.job.report import Report
+from webant.job.setup import Setup
+from webant.language.model import Noting
+from webant.store.notes import Note, NoteStore
+from webant.store.runs import StoredRun
+from webant.values.codec import Value
+
+# Imported only for a rule that has the filter, since they are heavy.
+_ANNEXES = {
+    "index": "webant.job.indexing:Indexing",
+    "mirror": "webant.job.mirroring:Mirroring",
+    "classify": "webant.job.cataloguing:Cataloguing",
+    "links": "webant.job.linkcheck:LinkCheck",
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """What an annex is made from."""
+
+    setup: Setup
+    folder: JobFolder
+    options: Options
+    db: sqlite3.Connection
+    run: StoredRun
+    notes: NoteStore
+
+
+class Annex:
+    """It is fed from committed notes, and any step may be repeated. In a dry run it changes nothing."""
+
+    def __init__(self, job: Job) -> None:
+        """Raises Mistake if its destination cannot be right."""
+        self.job = job
+
+    def committed(self, notes: Sequence[tuple[Note, Value]]) -> None:
+        """While the run goes: notes of its kind, with their data, from pages that were read anew. It raises nothing."""
+
+    def records(self) -> Iterable[Found]:
+        """When the run ends or is stopped: all its built-in records, which replace those of earlier runs."""
+        return ()
+
+    def publish(self, report: Report) -> None:
+        """After the targets: make its output match the stored notes, and add that to the report. Raises Trouble."""
+
+    def close(self) -> None:
+        pass
+
+
+def open_annexes(job: Job) -> dict[str, Annex]:
+    """By the kind of their notes."""
+    kinds = dict.fromkeys(item.kind for item in job.setup.plan.rule.filters() if isinstance(item, Noting))
+    places = {kind: _ANNEXES[kind].split(":") for kind in kinds}
+    return {kind: getattr(import_module(module), name)(job) for kind, (module, name) in places.items()}

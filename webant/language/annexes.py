@@ -1,0 +1,71 @@
+"""The checks of <index>, <mirror>, <classify>, <links> and what goes with them."""
+
+from collections.abc import Iterator
+
+from webant.errors import suggestion
+from webant.language.checks import repeats
+from webant.language.faults import Fault
+from webant.language.model import Category, Noting, Rule
+from webant.language.records import BUILT_IN, members_of
+from webant.language.sources import check_param
+
+
+def category_paths(categories: tuple[Category, ...], above: str = "") -> Iterator[tuple[str, Category]]:
+    """Each with its path, such as Science/Physics, and before those inside it."""
+    for category in categories:
+        yield above + category.name, category
+        yield from category_paths(category.children, f"{above}{category.name}/")
+
+
+def category_named(name: str, paths: list[str]) -> list[str]:
+    """A path, or the end of one."""
+    return [name] if name in paths else [path for path in paths if path.endswith(f"/{name}")]
+
+
+def check_annexes(rule: Rule) -> Iterator[Fault]:
+    notings = [item for item in rule.filters() if isinstance(item, Noting)]
+    first = {item.kind: item for item in reversed(notings)}
+    for item in notings:
+        for name in (item.database, item.hosts_database):
+            yield from check_param(item.line, name, "database", rule)
+        if item.settings != first[item.kind].settings:
+            yield Fault(
+                item.line,
+                f"this <{item.kind}> is set otherwise than that on line {first[item.kind].line}; a rule has one",
+            )
+    for page in rule.pages:
+        for record in members_of(page.filters, with_fields=False):
+            if record.name in BUILT_IN and BUILT_IN[record.name][0] in first:
+                yield Fault(
+                    record.line, f'"{record.name}" is the record of <{BUILT_IN[record.name][0]}>; rename this one'
+                )
+    if "classify" in first and not rule.categories:
+        yield Fault(
+            first["classify"].line, "there is nothing to sort into; add <categories> with a <category> for each"
+        )
+    if rule.categories and "classify" not in first:
+        yield Fault(rule.categories[0].line, "nothing uses the categories; add <classify/> to a page")
+    paths = list(category_paths(rule.categories))
+    yield from repeats("category", ((category.line, path) for path, category in paths))
+    known = [path for path, _ in paths]
+    for start in rule.starts:
+        if start.is_hostlist and "index" not in first:
+            yield Fault(start.line, "hostlist is a table of the site index; add <index/> to a page")
+        if start.is_hostlist and (
+            start.ranges or start.form or start.sending.pairs or len(rule.starts) > 1 or rule.boundary
+        ):
+            yield Fault(
+                start.line,
+                "hostlist gives each host its own start and boundary; remove the others, and what is inside it",
+            )
+        if start.is_hostlist and (rule.params_of("secret") or rule.login):
+            yield Fault(start.line, "any host could be put on the hostlist and get the secrets; use a start with a url")
+        for weight in start.weights:
+            if len(found := category_named(weight.category, known)) > 1:
+                yield Fault(
+                    weight.line, f'several categories are named "{weight.category}"; write one of: {", ".join(found)}'
+                )
+            elif not found and weight.category:
+                yield Fault(
+                    weight.line, f'there is no category "{weight.category}"; {suggestion(weight.category, known)}'
+                )
