@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from webant.errors import Unreadable
 from webant.extraction.sheets import read_csv
-from webant.targets.formats import spreadsheet_cell
+from webant.language.file_escapes import spreadsheet_cell
 
 TEAS = [{"name": "Sencha", "town": "Uji", "price": "12"}, {"name": "龙井", "town": None, "price": "30"}]
 TABLE = "name,town,price\nSencha,Uji,12\n龙井,,30\n"

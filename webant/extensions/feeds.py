@@ -9,7 +9,7 @@ from scrapy.exporters import CsvItemExporter
 from scrapy.extensions.feedexport import FeedExporter
 
 from webant.items import Record
-from webant.targets.formats import spreadsheet_cell
+from webant.language.file_escapes import spreadsheet_cell
 from webant.values.codec import Value
 from webant.visiting import runner_of
 

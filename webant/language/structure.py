@@ -38,8 +38,8 @@ def _placed(child: Element, parent: Element, faults: list[Fault]) -> bool:
     allowed = GRAMMAR[parent.tag].children
     if child.tag in allowed:
         return True
-    if parent.tag == "body":
-        faults.append(Fault(child.line, "<body> holds text only; wrap its XML in <![CDATA[ and ]]>"))
+    if parent.tag in ("body", "template"):
+        faults.append(Fault(child.line, f"<{parent.tag}> holds text only; wrap its markup in <![CDATA[ and ]]>"))
     elif child.tag in GRAMMAR:
         homes = " or ".join(f"<{tag}>" for tag, shape in GRAMMAR.items() if child.tag in shape.children)
         remedy = f"put it inside {homes}" if homes else "remove it"

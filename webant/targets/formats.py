@@ -10,7 +10,7 @@ from typing import BinaryIO, Protocol
 from xml.sax.saxutils import escape
 
 from webant.extraction.xml import FORBIDDEN
-from webant.language.file_escapes import spreadsheet_cell as spreadsheet_cell
+from webant.language.file_escapes import spreadsheet_cell
 from webant.language.records import RecordKind
 from webant.targets.driver import Refusal, Row
 from webant.targets.workbook import Workbook
