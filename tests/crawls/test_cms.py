@@ -77,3 +77,17 @@ def test_a_first_dry_run_makes_no_database(job, serve):
     source = rule(ARTICLES, publish='<publish record="r" table="t"/>')
     assert "1 inserted" in job.run(source, serve({"/": page(a="One")}), "--dry-run")
     assert not (job.out / "data.db").exists()
+
+
+def test_a_query_waits_for_the_table_that_it_reads(job, serve, database):
+    publish = """<publish record="r" table="links" update="false"><column name="slug"/>
+        <column name="found" query="SELECT title FROM titles WHERE slug = 'b'"/></publish><publish record="r" table="titles"/>"""
+
+    def last(_):
+        wait_until(lambda: database.sql("SELECT 1 FROM titles"))
+        return page(b="Two")
+
+    database.sql("CREATE TABLE titles (slug TEXT, title TEXT)")
+    site = serve({"/": page(a="One") + '<a href="/2">next</a>', "/2": last})
+    job.run(rule(ARTICLES, publish=publish), site, "--db", database.url)
+    assert database.sql("SELECT * FROM links ORDER BY slug") == [("a", "Two"), ("b", "Two")]

@@ -93,6 +93,13 @@ def test_a_column_without_a_type_takes_that_of_its_values_and_widens(desk, datab
     assert sorted((str(key), a) for key, a in database.sql("SELECT id, a FROM t")) == [("007", 1.5), ("1", 5)]
 
 
+def test_a_date_among_numbers_stays_a_date(desk, database):
+    desk.filters = fields(id="text", a=None)
+    for value in (5, "2026-03-04"):
+        desk.publish([{"id": "1", "a": value}])
+    assert database.sql("SELECT a FROM t") == [("2026-03-04",)]
+
+
 def test_its_own_table_follows_the_rule(desk, database):
     desk.filters = fields(id="text", price="integer", title="text")
     desk.publish([{"id": "1", "price": 2, "title": "a"}])

@@ -1,5 +1,6 @@
 """Feeds the targets from committed records."""
 
+import re
 import time
 from contextlib import closing
 from pathlib import Path
@@ -25,11 +26,18 @@ def check_targets(plan: Plan, folder: Path, database: str, grants: Grants) -> No
         check_lookups(destination)
 
 
+def _waits(outlet: Outlet, outlets: list[Outlet]) -> bool:
+    """Whether its queries read a table that another fills. Until that is whole, they would find too little."""
+    queries = " ".join(column.query or "" for column in outlet.publish.columns)
+    tables = (other.publish.destination for other in outlets if other is not outlet and other.publish.driver == "table")
+    return any(re.search(rf"\b{re.escape(table)}(?:\b|_)", queries, re.IGNORECASE) for table in tables)
+
+
 class Publisher:
     def __init__(self, outlets: list[Outlet], records: RecordStore, usual: Usual, *, is_dry: bool) -> None:
         self._records, self._usual = records, usual
         self.outlets = outlets
-        self._live = [outlet for outlet in outlets if outlet.is_live and not is_dry]
+        self._live = [outlet for outlet in outlets if outlet.is_live and not (is_dry or _waits(outlet, outlets))]
         self._pending: dict[tuple[str, str], Stored] = {}
         self._last_offer = time.monotonic()
         for number, outlet in enumerate(outlets if is_dry else ()):
@@ -59,8 +67,7 @@ class Publisher:
     def publish_all(self, *, found_something: bool) -> tuple[list[Outlet], list[str]]:
         """The outlets that are now up to date, and why the others are not. With no record, nothing is replaced."""
         done, troubles = [], []
-        # A lookup may read what another <publish> writes.
-        for outlet in sorted(self.outlets, key=lambda one: any(column.query for column in one.publish.columns)):
+        for outlet in sorted(self.outlets, key=lambda one: _waits(one, self.outlets)):
             if found_something or self._records.has_any(outlet.record):
                 try:
                     outlet.match(self._records.in_order(outlet.record))

@@ -22,7 +22,7 @@ class Merging(Protocol):
     """A live target that shares its rows with others, so that the job must know which of them it wrote."""
 
     def merge(self, rows: Sequence[Row], claim: Callable[[list[Row]], None] | None, frozen: Container[str]) -> Outcome:
-        """Like `write`. `claim` is given the rows that differ before they are written. With None, nothing is.
+        """Like `write`. `claim` is given the rows that differ before they are committed. With None, nothing is.
 
         A row whose identity is in `frozen` may be inserted, but not changed.
         """

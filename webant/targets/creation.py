@@ -136,6 +136,13 @@ class Builder:
             self._connection.exec_driver_sql(statement)
 
 
+def is_of_another_type(present: Present, values: Sequence[Value]) -> bool:
+    """A date or true would fit a column of numbers, and no longer be what it was."""
+    held = _WIDENS[type(present.type).__name__]
+    kinds = {_type_of([value]) for value in values if value is not None}
+    return not kinds <= ({"integer", "decimal"} if held == "decimal" else {held})
+
+
 def may_widen(present: Present, column: Column) -> bool:
     """Whether the type is one that webant chose, from the first values or from an earlier rule."""
     return _WIDENS.get(type(present.type).__name__, column.type) != column.type

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from webant.errors import suggestion
 from webant.language.records import MISSING_SINCE, Column
-from webant.targets.creation import Builder, may_widen, within_limit
+from webant.targets.creation import Builder, is_of_another_type, may_widen, within_limit
 from webant.targets.layout import Layout
 from webant.targets.link import Misfit, Unfit
 from webant.targets.reflection import Existing, Present, reflect, slot_for
@@ -111,7 +111,10 @@ class Fitting:
         for name, column in self.columns.items():
             if (present := self.present(name)) is None:
                 builder.add(name, column, values(name))
-            elif self.can_widen(name, present) and not _all_fit(self.slot(name, present), values(name)):
+            elif self.can_widen(name, present) and (
+                not _all_fit(self.slot(name, present), values(name))
+                or (column.type is None and is_of_another_type(present, values(name)))
+            ):
                 builder.widen(present, column, values(name), [*filter(None, map(self.present, layout.key))], width)
             else:
                 continue

@@ -117,12 +117,12 @@ class TableTarget:
             pending = [task for task in tasks if task.difference.steps and not task.fault]
             if not (claim and pending):
                 return
-            claim([task.row for task in pending])
             for place, table in enumerate(self._tables):
                 table.touched([task.roots[place] for task in pending])
             if all(table.existing and table.existing.has_transactions for table in self._tables):
-                self._in_halves(_apply, pending)
+                self._in_halves(partial(_apply_and_claim, claim), pending)
             else:
+                claim([task.row for task in pending])
                 self._link.run(partial(self._one_by_one, pending))
 
     def _prepare(self, tasks: Sequence[_Task], *, is_dry: bool) -> None:
@@ -226,6 +226,12 @@ class TableTarget:
                 fitting.existing = None
             kind = Misfit if isinstance(error, Misfit) else Trouble
             raise kind(f"{self.location} cannot be written: {error}") from error
+
+
+def _apply_and_claim(claim: Callable[[list[Row]], None], tasks: list[_Task], connection: sa.Connection) -> None:
+    """Just before the commit, so that neither a crash loses a row of the job's nor a failure makes an editor's one."""
+    _apply(tasks, connection)
+    claim([task.row for task in tasks])
 
 
 def _apply(tasks: list[_Task], connection: sa.Connection) -> None:
