@@ -7,6 +7,7 @@ from sqlalchemy.dialects import mysql
 
 WAITING, INDEXED, INDEXING = 0, 1, 2
 RUN, EXIT, PAUSE = 0, 1, 2
+FURTHER = "further"
 
 HOSTS, INDEX = sa.MetaData(), sa.MetaData()
 """The tables that `hosts-db` moves to a second database, and the others."""
@@ -15,7 +16,10 @@ _ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def _table(name: str, group: sa.MetaData, *parts: Any) -> sa.Table:
-    return sa.Table(name, group, *parts, mysql_engine="InnoDB", mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin")
+    options: dict[str, Any] = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
+    # The id of a deleted row is never given again, so that whoever follows a table can go by its ids.
+    has_id = parts[0].name == "id"
+    return sa.Table(name, group, *parts, sqlite_autoincrement=has_id, **options)
 
 
 def _texts(*names: str) -> list[sa.Column[Any]]:
@@ -30,6 +34,18 @@ def _id() -> sa.Column[Any]:
     return sa.Column("id", _ID, primary_key=True)
 
 
+def _further(*columns: sa.Column[Any]) -> tuple[sa.Column[Any], ...]:
+    """Columns that OpenWebSpider lacks. They are added to a table that has all the others."""
+    for column in columns:
+        column.info[FURTHER] = True
+    return columns
+
+
+def _url_key() -> sa.Column[Any]:
+    """A hash of the URL of the document that the row was read from."""
+    return sa.Column("url_key", sa.BigInteger, index=True)
+
+
 hostlist = _table(
     "hostlist",
     HOSTS,
@@ -39,8 +55,7 @@ hostlist = _table(
     sa.Column("status", sa.Integer, server_default=str(WAITING)),
     sa.Column("lastvisit", sa.DateTime),
     *_numbers("indexed_pages", "time_sec", "bytes_downloaded", "error_pages", "priority", default="0"),
-    sa.Column("scheme", sa.String(5)),
-    sa.Column("crawler_id", sa.Integer),
+    *_further(sa.Column("scheme", sa.String(5)), sa.Column("crawler_id", sa.Integer)),
     sa.UniqueConstraint("hostname", "port"),
     sa.Index("hostlist_waiting", "status", "priority"),
 )
@@ -60,7 +75,13 @@ crawler_act = _table(
     sa.Column("act", sa.Integer, nullable=False, server_default=str(RUN)),
 )
 rels = _table(
-    "rels", HOSTS, *_numbers("host_id"), *_texts("page"), *_numbers("linkedhost_id"), *_texts("linkedpage", "textlink")
+    "rels",
+    HOSTS,
+    *_numbers("host_id"),
+    *_texts("page"),
+    *_numbers("linkedhost_id"),
+    *_texts("linkedpage", "textlink"),
+    *_further(_url_key()),
 )
 pages = _table(
     "pages",
@@ -69,12 +90,22 @@ pages = _table(
     *_numbers("host_id"),
     sa.Column("hostname", sa.String(255)),
     *_texts("page", "title", "anchor_text", "text", "cache"),
-    sa.Column("html_md5", sa.String(32)),
+    sa.Column("html_md5", sa.String(32), index=True),
     sa.Column("level", sa.Integer),
+    # 1 on average. Null until the run that found the page ends or is stopped.
     sa.Column("rank", sa.Double),
     sa.Column("date", sa.Date),
     sa.Column("time", sa.Time),
-    *_texts("url"),
+    *_further(
+        # Headings, anchors and fields have a value to a line. `kind` is html, text or pdf.
+        *_texts("url", "headings", "anchors", "fields"),
+        sa.Column("kind", sa.String(4)),
+        # Of title, text, headings, anchors and fields.
+        sa.Column("digest", sa.String(32)),
+        _url_key(),
+    ),
+    # With it, the full-text tables are compared without reading any text.
+    sa.Index("ix_pages_digest", "id", "digest"),
 )
 images = _table(
     "images",
@@ -84,6 +115,7 @@ images = _table(
     *_texts("src_page"),
     *_numbers("image_host_id"),
     *_texts("image", "alt_text", "title_text"),
+    *_further(*_texts("url", "src_url"), _url_key()),
 )
 mp3 = _table(
     "mp3",
@@ -94,5 +126,24 @@ mp3 = _table(
     *_numbers("mp3_size"),
     *_texts("mp3_artist", "mp3_title", "mp3_album", "mp3_genre"),
     *_numbers("mp3_duration"),
+    *_further(*_texts("url", "fields"), _url_key()),
 )
-pdf = _table("pdf", INDEX, _id(), *_numbers("host_id"), *_texts("filename"), *_numbers("pdf_size"), *_texts("pdf_text"))
+pdf = _table(
+    "pdf",
+    INDEX,
+    _id(),
+    *_numbers("host_id"),
+    *_texts("filename"),
+    *_numbers("pdf_size"),
+    *_texts("pdf_text"),
+    *_further(*_texts("url"), _url_key()),
+)
+claims = _table(
+    "webant_claims",
+    sa.MetaData(),
+    sa.Column("part", sa.String(8), primary_key=True),
+    sa.Column("url_key", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("job", sa.BigInteger, primary_key=True, autoincrement=False),
+    *_numbers("stamp", "size"),
+)
+"""In both databases: that a job has `size` rows of a document in the table `part`, and their hash."""
