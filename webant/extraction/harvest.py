@@ -14,6 +14,7 @@ from webant.extraction.links import forwards_of, links_in
 from webant.extraction.nodes import Match, Rows, XmlNode
 from webant.extraction.plan import Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Link, Problem
+from webant.extraction.robots import directives_of, unendorsed
 from webant.extraction.selecting import NOT_JSON
 from webant.extraction.text import visible_text
 from webant.values import urls
@@ -75,6 +76,8 @@ class Harvest:
                 )
             if any(problem.message.endswith(NOT_JSON) for problem in self.problems):
                 raise Unreadable(f"{NOT_JSON}: {quoted(visible_text(document.root, document.trees))}")
+        offered = len(followed)
+        followed = _endorsed(followed, document) if plan.is_indexed else followed
         if plan.sorts_links:
             _sort(followed, document)
         if plan.sorts_records:
@@ -94,6 +97,7 @@ class Harvest:
             )
         extracted = Extracted([made.record for made in self.made], links, self.problems, notes=self.notes)
         extracted.is_filtered, extracted.is_cut = self.is_filtered or bool(self.turned_down), self.is_cut
+        extracted.withholds_links = len(followed) < offered
         extracted.is_many_documents = isinstance(document.root, Rows) and not document.root.is_one_document
         if plan.is_chained:
             results = [value for value in self.results if not is_empty(value)]
@@ -101,6 +105,12 @@ class Harvest:
             extracted.is_blank, extracted.has_outside_keys = not results, self.has_outside_keys
             extracted.fingerprint = fingerprint(results or _outline(document))
         return extracted
+
+
+def _endorsed(followed: list[Followed], document: Document) -> list[Followed]:
+    """Without the page's links that are marked nofollow. A request that the rule makes up is no link of the page."""
+    is_barred, refused = "nofollow" in directives_of(document), unendorsed(document)
+    return [one for one in followed if one.following.finder.is_invented or not (is_barred or one.ask.url in refused)]
 
 
 def _outline(document: Document) -> object:

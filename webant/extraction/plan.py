@@ -16,7 +16,21 @@ from webant.extraction.nodes import Rows
 from webant.extraction.selecting import Selection
 from webant.language.checks import page_ranks
 from webant.language.css import Css, compile_css
-from webant.language.model import Each, Field, Filter, Follow, Format, More, Open, Page, Record, Rule, Selector, walk
+from webant.language.model import (
+    Each,
+    Field,
+    Filter,
+    Follow,
+    Format,
+    More,
+    Noting,
+    Open,
+    Page,
+    Record,
+    Rule,
+    Selector,
+    walk,
+)
 from webant.language.names import CLOCK_NAMES, NameFlow
 from webant.language.records import members_of, record_kinds
 from webant.language.scopes import Scope, templates_of, uses
@@ -153,6 +167,7 @@ class PagePlan:
             start.page == page.name and item.last is None for start in rule.starts for item in start.ranges
         )
         """Whether its results decide if a paging chain or an open-ended range goes on."""
+        self.is_indexed = any(isinstance(item, Noting) and item.kind == "index" for item in walk(page.filters))
         self.sorts_links = sum(follow.page != page.name for follow in follows) > 1
         makers = Counter(item.name for item in members_of(page.filters, with_fields=False))
         self.sorts_records = any(count > 1 for count in makers.values())

@@ -76,6 +76,8 @@ class Extracted:
     """Whether an `if` has kept a filter from running."""
     is_many_documents: bool = False
     """Whether it was read from rows of a source, so that equal records are duplicates."""
+    withholds_links: bool = False
+    """Whether it has links that it asks an indexer not to follow."""
     is_cut: bool = False
     """Whether some of its records were left unread, because the run had reached a limit."""
 
@@ -85,7 +87,7 @@ class Extracted:
     def packed(self) -> bytes:
         # Most links are a plain GET, whose URL says it all.
         links = [(link.ask.url if link.ask[1:] == ("GET", b"", ()) else link.ask, *link[1:]) for link in self.links]
-        flags = (self.is_blank, self.has_outside_keys, self.is_filtered, self.is_many_documents)
+        flags = (self.is_blank, self.has_outside_keys, self.is_filtered, self.is_many_documents, self.withholds_links)
         return pack([self.records, links, self.problems, self.fingerprint, *flags])
 
     @classmethod

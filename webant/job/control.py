@@ -61,6 +61,8 @@ def export(job: OpenJob, rule: Rule | None, database: str | None, given: Mapping
         raise Mistake(f"{rule.file} reads other things than the job's rule did; change only <publish>, or run it")
     rule, options = rule or own, job.options().with_database(database)
     needed = {name for one in rule.publishes for name in one.granted}
+    if index := rule.noting("index"):
+        needed |= {name for name in (index.database, index.hosts_database) if name}
     params = with_unstored(
         rule, job.launch.params, given, (file or options.params_file) if needed - job.launch.params.keys() else None
     )

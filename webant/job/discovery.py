@@ -61,6 +61,7 @@ class Discovery:
             return found
         if visit.start and outcome.url:
             self._site.boundary.start_landed(outcome.url)
+        outcome.withholds_links = extracted.withholds_links
         turn = Turn.of(visit, extracted)
         outcome.fingerprint = None if turn.is_blank else extracted.fingerprint
         if place and not turn.ends_range:

@@ -117,10 +117,11 @@ class Outcome:
     is_replayed: bool = False
     is_filtered: bool = False
     """Whether it had results that a condition, a pipeline or the end of its chain turned down."""
+    withholds_links: bool = False
 
     @property
     def gave(self) -> int:
-        return 2 if self.sightings or self.is_filtered else int(bool(self.down or self.across))
+        return 2 if self.sightings or self.is_filtered else int(bool(self.down or self.across or self.withholds_links))
 
 
 @dataclass(slots=True)
