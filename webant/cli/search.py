@@ -1,0 +1,58 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, print_json
+
+if TYPE_CHECKING:
+    from webant.job.searching import Results
+
+SETTINGS = {"ignore_unknown_options": True}
+"""So that a query may begin with a minus."""
+
+
+def search(
+    job: JobName,
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help='Words, "a phrase", -unwanted.')],
+    page: Annotated[int, typer.Option(metavar="N", help="Which page of hits to show.")] = 1,
+    limit: Annotated[int, typer.Option(metavar="N", help="Hits on a page.")] = 10,
+    host: Annotated[str | None, typer.Option("--host", metavar="HOST", help="Only hits from this host.")] = None,
+    kind: Annotated[str | None, typer.Option("--kind", metavar="KIND", help="page, pdf, mp3, image or record.")] = None,
+    db: Database = None,
+    params_file: ParamsFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search a job's pages, PDFs, MP3 tags, image texts and records."""
+    from webant.job import searching
+    from webant.job.folder import open_job
+
+    with open_job(job) as opened:
+        results = searching.search(
+            opened, " ".join(query), page=page, limit=limit, host=host, kind=kind, database=db, params_file=params_file
+        )
+    if as_json:
+        print_json(results.hits)
+    else:
+        # It leaves out the styles unless it writes to a terminal.
+        typer.echo("\n".join(_lines(results, page, limit)))
+
+
+def _highlighted(text: str, marks: list[tuple[int, int]]) -> str:
+    for start, end in reversed(marks):
+        text = text[:start] + typer.style(text[start:end], bold=True, fg="yellow") + text[end:]
+    return text
+
+
+def _lines(results: "Results", page: int, limit: int) -> list[str]:
+    skipped = (page - 1) * limit
+    total = f"about {float(f'{results.total:.2g}'):,.0f}" if results.is_estimate else f"{results.total:,}"
+    if not results.hits:
+        return [f"No hits on page {page}; there are {total} in all." if results.total and skipped else "No hits."]
+    lines = ["Nothing has all the words. These have some.", ""] * results.is_partial
+    for number, hit in enumerate(results.hits, skipped + 1):
+        title = _highlighted(hit.title, hit.title_marks) or "(no title)"
+        lines += [f"{number}. {title}" + f" [{hit.kind}]" * (hit.kind != "page"), f"   {hit.url}"]
+        lines += [f"   {_highlighted(hit.snippet, hit.snippet_marks)}"] * bool(hit.snippet) + [""]
+    last = skipped + len(results.hits)
+    more = f"; --page {page + 1} has more" * (len(results.hits) == limit and last < results.total)
+    return [*lines, f"Hits {skipped + 1:,} to {last:,} of {total}{more}"]

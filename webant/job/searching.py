@@ -1,0 +1,172 @@
+"""Searches a job: its site index, wherever that is, and its records."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from webant.errors import Mistake, Trouble, quoted, suggestion
+from webant.job.folder import OpenJob
+from webant.job.params import refuse_missing, with_unstored
+from webant.job.places import settled_database
+from webant.job.summary import printable
+from webant.search.documents import KINDS
+from webant.search.finding import Findings, Found, find
+from webant.search.queries import read_query
+from webant.search.records import has_records, shelf_of_records
+from webant.search.sessions import Session
+from webant.search.shelf import Shelf
+from webant.search.snippets import marked
+from webant.store.database import LOCK_SECONDS
+from webant.values.databases import sqlite_path, without_password
+
+MOST_HITS = 1000
+_LONGEST_TITLE = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """Its texts are plain, on one line, and have their control characters escaped."""
+
+    url: str
+    title: str
+    snippet: str
+    score: float
+    kind: str
+    title_marks: list[tuple[int, int]]
+    snippet_marks: list[tuple[int, int]]
+    """Where each match begins and ends, in code points."""
+    found_on: str | None
+    """The page of an image or record."""
+    lacking: list[str]
+    """The words of the query that it does not have."""
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    hits: list[Hit]
+    total: int
+    is_estimate: bool
+    is_partial: bool
+    """Nothing has all the words, so the hits have some."""
+
+
+def search(
+    job: OpenJob,
+    query: str,
+    *,
+    page: int = 1,
+    limit: int = 10,
+    host: str | None = None,
+    kind: str | None = None,
+    database: str | None = None,
+    params_file: str | None = None,
+) -> Results:
+    """Any text is a query. The job may be running. Raises Mistake for a wrong option, and Trouble for a database."""
+    if page < 1 or not 1 <= limit <= MOST_HITS:
+        raise Mistake(f"there is no page {page} of {limit} hits; give a --page from 1, and a --limit up to {MOST_HITS}")
+    if kind is not None and kind not in KINDS:
+        raise Mistake(f"--kind {quoted(kind)} is not a kind of hit; {suggestion(kind, KINDS)}")
+    with ExitStack() as stack:
+        shelves = []
+        if kind in (None, "record") and has_records(job.db):
+            shelves.append(stack.enter_context(_records(job)))
+        if kind != "record" and (url := _place(job, database, params_file)):
+            shelves.append(shelf := stack.enter_context(open_shelf(url)))
+            if shelf.size() is None and not job.folder.is_busy():
+                raise Trouble(f"{without_password(url)} has no search index; make it with: {_remedy(job)}")
+        findings = find(
+            shelves, read_query(query), skip=(page - 1) * limit, limit=limit, host=host and _host(host), kind=kind
+        )
+    hits = [_hit(found, findings) for found in findings.found]
+    return Results(hits, findings.total, findings.is_estimate, findings.is_partial)
+
+
+def _remedy(job: OpenJob) -> str:
+    return f"webant export {job.folder.path}"
+
+
+def _host(given: str) -> str:
+    """From a name, a name and port, or a URL."""
+    from ada_url import URL
+
+    text = given.strip().rpartition("://")[2].partition("/")[0]
+    try:
+        name, port = URL(f"http://{text}").hostname.strip("[]"), URL(f"any://{text}").port
+    except ValueError:
+        raise Mistake(
+            f"--host {quoted(given)} is not a host; write one such as example.org or example.org:8080"
+        ) from None
+    return f"{name}:{port}" if port else name
+
+
+def _hit(found: Found, findings: Findings) -> Hit:
+    document = found.document
+    title = marked(printable(" ".join(document.title[:_LONGEST_TITLE].split())), findings.terms)
+    snippet = marked(printable(found.snippet), findings.terms)
+    url, page = (printable(one).replace("\n", "\\n") for one in (document.url, document.page))
+    score, lacking = round(found.score, 4), list(map(printable, found.lacking))
+    return Hit(url, title.text, snippet.text, score, document.kind, title.marks, snippet.marks, page or None, lacking)
+
+
+def _place(job: OpenJob, database: str | None, params_file: str | None) -> str | None:
+    """The database of the job's site index, if it has one."""
+    rule, options = job.rule(), job.options()
+    if (filter := rule.noting("index")) is None:
+        return None
+    if not filter.database:
+        return settled_database(job.folder.database(options.with_database(database)))
+    if database:
+        return settled_database(database)
+    params = job.launch.params
+    if filter.database not in params:
+        params = with_unstored(rule, params, {}, params_file or options.params_file)
+    refuse_missing(rule, params, among={filter.database})
+    defaults = {param.name: param.default or "" for param in rule.params}
+    return settled_database((defaults | params)[filter.database])
+
+
+@contextmanager
+def open_shelf(url: str) -> Iterator[Shelf]:
+    """For reading. While it is open, the database's errors become Trouble."""
+    if (path := sqlite_path(url)) is not None:
+        if not Path(path).is_file():
+            raise Trouble(f"the database {path} does not exist; name it with --db, or make it with webant export")
+        with _sqlite(Path(path), "rw", "check that it is the job's index") as db:
+            db.executescript("PRAGMA query_only = ON; PRAGMA mmap_size = 1000000000; BEGIN")
+            yield Shelf(Session(db))
+        return
+    import sqlalchemy as sa
+
+    from webant.drivers.databases import engine_for, reason_of
+
+    engine = engine_for(url, read_only=True)
+    try:
+        with engine.connect() as connection:
+            yield Shelf(Session(connection))
+    except sa.exc.DBAPIError as error:
+        raise Trouble(f"{without_password(url)} cannot be searched: {reason_of(error)}") from error
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def _records(job: OpenJob) -> Iterator[Shelf]:
+    from filelock import FileLock
+
+    path = job.folder.path / "search.db"
+    with _sqlite(path, "rwc", "it can be deleted, and the next search makes it anew") as db:
+        with FileLock(path.with_suffix(".lock")):
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            shelf = shelf_of_records(job.db, job.folder.store, db)
+        yield shelf
+
+
+@contextmanager
+def _sqlite(path: Path, mode: str, remedy: str) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", uri=True, timeout=LOCK_SECONDS)) as db:
+            yield db
+    except sqlite3.DatabaseError as error:
+        raise Trouble(f"{path} cannot be searched: {error}; {remedy}") from error

@@ -1,0 +1,121 @@
+"""How well a document answers a query. It is worked out here, so that all databases rank alike."""
+
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+from math import log, log2
+
+from webant.search.conditions import spelled
+from webant.search.documents import Body
+from webant.search.queries import Query, Term
+from webant.search.words import GAP
+
+W = {
+    "k": 1.2,
+    "b": 0.6,
+    "title": 0.6,
+    "head": 0.5,
+    "anchors": 0.4,
+    "address": 0.3,
+    "near": 0.3,
+    "ltitle": 0.8,
+    "lhead": 0.5,
+    "lanchor": 0.3,
+    "exact": 0.4,
+    "case": 0.2,
+    "lead": 0.6,
+    "rank": 0.05,
+    "own": 0.3,
+    "image": 0.5,
+    "p": 1,
+}
+_MOST_OCCURRENCES = 200
+
+
+def _saturated(count: float, half: float = 1.0) -> float:
+    return count / (count + half)
+
+
+class Ranking:
+    """Scores are comparable within one query only."""
+
+    def __init__(self, query: Query, counts: Mapping[Term, int], documents: int, letters: int) -> None:
+        """`counts` has the number of documents with each term."""
+        rarity = {term: log(1 + (max(documents - n, 0) + 0.5) / (n + 0.5)) for term, n in counts.items()}
+        total = sum(rarity.values())
+        self.shares = {term: one / total for term, one in rarity.items()}
+        self._spelled = [(spelled(term.phrase), share) for term, share in self.shares.items()]
+        self._neighbours = [
+            (spelled(a.phrase + b.phrase), (self.shares[a] + self.shares[b]) / 2) for a, b in pairwise(self.shares)
+        ]
+        self._usual_length = max(letters / max(documents, 1), 1)
+        self._as_typed = {one.lower(): one for one in re.findall(r"[\w.+#-]+", query.typed)}
+
+    def lacking(self, body: Body) -> list[Term]:
+        return [term for term in self.shares if not any(spelled(term.phrase) in part for part in body)]
+
+    def of_tokens(self, kind: str, body: Body) -> float:
+        """BM25 of the text, and more for words that are side by side, or in the title, a heading or a link."""
+        half = W["k"] * (1 - W["b"] + W["b"] * len(body.text) / self._usual_length)
+        headings = body.headings + body.fields
+        score = covered = 0.0
+        for phrase, share in self._spelled:
+            points = (
+                _saturated(body.text.count(phrase), half)
+                + W["title"] * (phrase in body.title)
+                + W["head"] * _saturated(headings.count(phrase), 0.5)
+                + W["anchors"] * _saturated(body.anchors.count(phrase), 0.5)
+                + W["address"] * (phrase in body.address)
+            )
+            score += share * points
+            covered += share * bool(points)
+        for pair, share in self._neighbours:
+            score += W["near"] * share * (_saturated(body.text.count(pair)) + (pair in body.title or pair in headings))
+        score += W["ltitle"] * self._likeness(body.title + body.address)
+        score += W["lhead"] * self._likeness(headings) + W["lanchor"] * self._likeness(body.anchors)
+        # An image's few words are both its title and its text.
+        return score * covered**2 * (W["image"] if kind == "image" else 1)
+
+    def _likeness(self, lines: str) -> float:
+        """1 if one of the lines is the query and nothing else."""
+        present = [(phrase, share) for phrase, share in self._spelled if phrase in lines]
+        best = 0.0
+        for line in lines.split(GAP) if present else ():
+            if found := [(phrase, share) for phrase, share in present if phrase in line]:
+                filled = min(sum(len(phrase) - 1 for phrase, _ in found) / (len(line) - 1), 1)
+                best = max(best, filled ** W["p"] * sum(share for _, share in found) ** 2)
+        return best
+
+    def of_text(self, title: str, text: str, rank: float | None) -> float:
+        """What the best few gain from PageRank, and from words that stand as they were typed.
+
+        A word counts most where it begins a line, as it does in a glossary, a table or a list of options.
+        """
+        text = f"\n{title}\n{text}\n"
+        lower = text.lower().replace("i̇", "i")
+        score = W["rank"] * log2(1 + max(rank or 0, 0))
+        for term, share in self.shares.items():
+            word = term.typed.lower()
+            typed = self._as_typed.get(word, term.typed)
+            exact = cased = leading = alone = 0
+            start = lower.find(word)
+            while start > 0 and exact < _MOST_OCCURRENCES:
+                end = start + len(word)
+                if not (_goes_on(lower[start - 1], word[0]) or _goes_on(lower[end : end + 1], word[-1])):
+                    exact += 1
+                    cased += text.startswith(typed, start)
+                    if lower[start - 1] == "\n":
+                        leading += 1
+                        alone += not lower[end : end + 2].strip(" ")[:1].isalpha()
+                start = lower.find(word, end)
+            score += share * (
+                W["exact"] * _saturated(exact, 0.5)
+                + W["case"] * _saturated(cased, 0.5)
+                + W["lead"] * _saturated(leading, 0.5)
+                + W["own"] * _saturated(alone, 0.5)
+            )
+        return score
+
+
+def _goes_on(beside: str, edge: str) -> bool:
+    return edge.isascii() and beside.isascii() and (beside.isalnum() or beside == "_")

@@ -1,0 +1,79 @@
+"""A job's records as documents. Their index is a file of its own, which only a search builds."""
+
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from webant.search.documents import Document, number_of
+from webant.search.sessions import Session
+from webant.search.shelf import Edition, Shelf, Source
+from webant.values.codec import Value, from_json, text_of
+
+_TITLES = ("title", "name", "headline", "subject", "heading", "label", "标题", "名称", "題名", "제목")
+_LINKS = ("url", "link", "href", "permalink", "链接", "网址")
+_ADDRESS = re.compile(r"(?:https?|ftps?|file)://\S+")
+_LONGEST_TITLE = 120
+_PRESENT = "SELECT name, identity, digest, md5 FROM records WHERE missing_since IS NULL ORDER BY run DESC, place"
+_PAGES = "SELECT digest, url FROM sightings s JOIN visits v ON v.id = s.visit ORDER BY s.run, s.visit DESC"
+
+
+def has_records(store: sqlite3.Connection) -> bool:
+    return store.execute("SELECT 1 FROM records").fetchone() is not None
+
+
+def shelf_of_records(store: sqlite3.Connection, file: Path, index: sqlite3.Connection) -> Shelf:
+    """`index`, brought up to date if the store's `file` has been written since the last search."""
+    shelf = Shelf(Session(index))
+    states = [one.stat() for one in (file, file.with_name(f"{file.name}-wal")) if one.exists()]
+    seen = number_of([(state.st_mtime_ns, state.st_size) for state in states if state.st_size])
+    index.execute("CREATE TABLE IF NOT EXISTS store (seen INTEGER)")
+    if shelf.size() is None or index.execute("SELECT seen FROM store").fetchall() != [(seen,)]:
+        store.execute("BEGIN")
+        try:
+            _update(shelf, store)
+        finally:
+            store.rollback()
+        with index:
+            index.execute("REPLACE INTO store (rowid, seen) VALUES (1, ?)", (seen,))
+    return shelf
+
+
+def _update(shelf: Shelf, store: sqlite3.Connection) -> None:
+    pages = dict(store.execute(_PAGES))
+    # The store does not say where a record was seen that the last run did not come to.
+    (start,) = store.execute("SELECT url FROM visits ORDER BY id").fetchone() or ("",)
+    wanted, digests = {}, {}
+    for name, identity, digest, md5 in store.execute(_PRESENT):
+        source = Source("record", number_of(name, identity))
+        wanted[source], digests[source] = Edition(number_of(md5, pages.get(digest))), (name, digest)
+
+    def read(sources: Sequence[Source]) -> Iterator[tuple[Source, Document]]:
+        for source in sources:
+            name, digest = digests[source]
+            (data,) = store.execute("SELECT data FROM versions WHERE digest = ?", (digest,)).fetchone()
+            yield source, document_of(name, from_json(data), pages.get(digest, start))
+
+    shelf.update(wanted, read)
+
+
+def _texts(value: Value) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
+    elif not isinstance(value, bool) and (text := text_of(value).strip()):
+        yield text
+
+
+def document_of(name: str, record: dict[str, Value], page: str) -> Document:
+    """Its url is that of a field such as `url`, else the page's. Its title is a field such as `title`, else its first
+    value with a letter in it, else the name of its kind.
+    """
+    own = {field.lower(): value.strip() for field, value in record.items() if isinstance(value, str)}
+    url = next((own[field] for field in _LINKS if _ADDRESS.fullmatch(own.get(field, ""))), page)
+    texts = [text for text in _texts(record) if text != url]
+    named = [own.get(field) for field in _TITLES] + [own[field] for field in own if field.endswith(_TITLES)]
+    worded = (text for text in texts if re.search(r"[^\W\d]", text) and not _ADDRESS.fullmatch(text))
+    title = next(filter(None, named), None) or next(worded, name)
+    title = title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
+    return Document(url, title, "\n".join(texts), page=page)
