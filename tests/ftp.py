@@ -52,7 +52,10 @@ def ftp_server(folder, user=None, password=None, certificate=None, without=(), e
     thread.start()
     try:
         yield SimpleNamespace(
-            url=url, commands=commands, sent=lambda name: [one for sent, one in commands if sent == name]
+            url=url,
+            handler=Handler,
+            commands=commands,
+            sent=lambda name: [one for sent, one in commands if sent == name],
         )
     finally:
         is_done.set()

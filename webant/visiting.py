@@ -37,6 +37,8 @@ KNOWN = "webant_known"
 IS_RECENT = "webant_recent"
 """Its page's `revisit` spares the request."""
 IS_LAST_TRY = "webant_last_try"
+FROM = "webant_from"
+"""The URL of the document that links to it."""
 IS_DOWNLOAD = "webant_download"
 TAKES = "webant_takes"
 PLACE = "webant_place"
@@ -112,7 +114,7 @@ class Unread(Exception):
 def request_for(ask: Ask, referrer: str | None, meta: dict[str, object]) -> Request:
     """The headers of `ask` are added by HeadersMiddleware, hop by hop."""
     sent = referrer and referrer_for(referrer, ask.url)
-    meta = {ASK: ask, HOPS: [], "verbatim_url": True, **meta}
+    meta = {ASK: ask, HOPS: [], FROM: referrer, "verbatim_url": True, **meta}
     headers = {"Referer": sent} if sent else None
     return Request(ask.url, method=ask.method, body=ask.body, headers=headers, meta=meta, dont_filter=True)
 

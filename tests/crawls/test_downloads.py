@@ -140,3 +140,13 @@ def test_a_dry_run_keeps_no_file_and_leaves_no_job(job, serve):
     assert not job.out.exists()
     assert f"{site.url}a.png" in job.command("try", "site.xml", site.url)
     assert site.paths == ["/", "/a.png", "/"]
+
+
+def test_embedded_images_stay_and_code_is_no_image(job, serve):
+    inline = "data:image/png;base64,AAAA"
+    body = f'<div><img src="{inline}"><img src="data:text/html,x"><img src="e(.png"><img src="f.png"><pre>![x](no.png)</pre></div>'
+    site = serve({"/": body, "*": reply(png(), type="image/png")})
+    job.run(rule(BODY.replace('as="html"', 'as="markdown"')), site)
+    copy = f"![](/up/{name(png())})"
+    assert job.records() == [{"body": f"![]({inline})![](){copy}{copy}\n\n```\n![x](no.png)\n```"}]
+    assert problems(job) == []

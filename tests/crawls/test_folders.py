@@ -151,3 +151,35 @@ def test_a_missing_column_and_a_bad_cell_are_named(job):
     assert [record["price"] for record in job.records()] == [1, None]
     assert 'there is no column "name"; did you mean "Names"?' in printed
     assert "(row 2)" in (job.out / "problems.jsonl").read_text(encoding="utf-8")
+
+
+def test_one_unmounted_folder_among_several_removes_nothing(job):
+    write(
+        job.folder,
+        {"in/a.html": page("a"), "in/lock/run.lock": "", "in/lock/b.html": page("b"), "other/c.html": page("c")},
+    )
+    more, publish = (
+        '<param name="other" type="folder"/><start folder="other" page="p"/>',
+        '<publish record="r" file="r.jsonl" missing="delete"/>',
+    )
+    run(job, WALK, more=more, publish=publish, options=["other=other"])
+    (job.folder / "other/c.html").unlink()
+    run(job, WALK, more=more, publish=publish, options=["other=other"])
+    assert job.texts() == ["a", "b", "c"]
+    assert '"a"' in job.command("try", "site.xml", (job.folder / "in/a.html").as_uri(), "in=in")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Москва привет", "cp1251"),
+        ("東京タワー", "shift_jis"),
+        ("서울특별시 강남구 테헤란로 맛있는 녹차", "euc_kr"),
+        ("東京タワーの緑茶です", "euc_jp"),
+    ],
+)
+def test_csv_in_another_encoding_asks_for_its_name(job, name, encoding):
+    write(job.folder / "in", {"a.csv": f"name,price\n{name},1\n".encode(encoding)})
+    assert "encoding" in run(job, ROW, code=1)
+    run(job, ROW, page=f'encoding="{encoding.replace("euc_", "euc-")}"')
+    assert job.records() == [{"name": name, "price": 1}]

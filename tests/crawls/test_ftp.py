@@ -96,9 +96,28 @@ def test_data_connections_go_to_the_server_itself(job, files):
         ("drwxr-xr-x+  2 domain users 4096 Mar 14  2019 old one", ("old one", True)),
         ("lrwxrwxrwx 1 0 0 7 2026-03-04 12:00 new -> old", ("new", False)),
         ("-rw-r--r-- 1 u g 5 3月 4 12:00 茶", ("茶", False)),
+        ("-rw-r--r--    1 0        0            2019 Jan 02 08:10 1.html", ("1.html", False)),
+        ("drwxr-xr-x    2 root     33           4096 Jan 02  2019 a", ("a", True)),
+        ("-rw-r--r--    1 1000     www            12 Jan 02  2019 2019 a", ("2019 a", False)),
         ("03-04-26  12:00PM       <DIR>          My Music", ("My Music", True)),
         ("2026-03-04  15:00              1,024 a b.txt", ("a b.txt", False)),
     ],
 )
 def test_listings(line, entry):
     assert list(listed_entries([b"total 8", os.fsencode(line)])) == [Entry(os.fsencode(entry[0]), entry[1])]
+
+
+def test_what_is_listed_and_cannot_be_had_is_not_missing(job, files):
+    deleting = rule(
+        WALK.replace('css=".x"', 'css=".x" key="text"'), publish='<publish record="r" file="r.jsonl" missing="delete"/>'
+    )
+
+    def refuse(self, path):
+        self.respond("550 Failed to open file.")
+
+    with ftp_server(files) as server:
+        job.run(deleting, server)
+        (files / "a b.html").write_text(page("changed"))
+        server.handler.ftp_RETR = refuse
+        job.run(deleting, server, code=1)
+    assert (len(job.texts()), job.report["pages"]["refused"]) == (5, 1)

@@ -61,3 +61,22 @@ def test_numbered_lists_until_one_is_missing(job, serve):
     start = '<start list="{{ site }}s{{ n }}" page="p"><range name="n" from="1"/></start>'
     job.run(rule(READ.replace("</record>", '<field name="n" from="n"/></record>'), start=start), site)
     assert job.records() == [{"text": "a", "n": 1}, {"text": "b", "n": 2}]
+
+
+def test_one_missing_sitemap_among_several_removes_nothing(job, serve):
+    site = serve(
+        {
+            "/list": reply(sitemap("/1", "/2", outer="sitemapindex", inner="sitemap")),
+            "/1": reply(sitemap("/a")),
+            "/2": reply(sitemap("/b")),
+            "/a": page("a"),
+            "/b": page("b"),
+        }
+    )
+    listing = rule(
+        READ, start=LIST.replace("robots.txt", "list"), publish='<publish record="r" file="r.jsonl" missing="delete"/>'
+    )
+    job.run(listing, site)
+    del site.routes["/2"]
+    assert "/2 is missing" in job.run(listing, site)
+    assert job.texts() == ["a", "b"]

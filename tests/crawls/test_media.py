@@ -80,3 +80,11 @@ def test_try_reads_a_pdf(job, serve):
     write(job.folder, {"site.xml": rule(READ), "a.pdf": FILES["a.pdf"]})
     for place in ("a.pdf", serve({"/a": reply(FILES["a.pdf"])}).url + "a"):
         assert '"Green tea"' in job.command("try", "site.xml", place)
+
+
+def test_a_file_that_turns_corrupt_keeps_its_record(job, serve):
+    site = serve({"/a": reply(FILES["a.pdf"])})
+    job.run(rule(READ), f"{site.url}a")
+    site.routes["/a"] = reply(FILES["a.pdf"][:200])
+    assert "stay as they were" in job.run(rule(READ), f"{site.url}a")
+    assert job.texts() == ["Green tea"]

@@ -132,3 +132,20 @@ def test_mistakes_are_named(job, new_database):
     assert "a loop" in job.command(*loop, "--db", database.url, code=2)
     assert "does not exist" in job.command(*arguments(job, database), "old=nope.db", code=2)
     assert not (job.folder / "nope.db").exists()
+
+
+def test_one_odd_value_stops_no_row(job, database):
+    column, odd, expected = {
+        "sqlite": ("TEXT", "CAST(x'b2e8' AS TEXT)", None),
+        "postgresql": ("TIMESTAMP", "'infinity'", None),
+        "mariadb": ("BIT(1)", "1", 1),
+    }[database.name]
+    database.sql(f"CREATE TABLE t (id INTEGER, text {column})", f"INSERT INTO t VALUES (1, {odd}), (2, NULL)")
+    job.command(*(command := arguments(job, database)))
+    assert (job.texts(), job.report["problems"].get("unreadable", 0)) == ([expected, None], expected is None)
+    if database.name == "sqlite":
+        (job.folder / "site.xml").write_text(
+            (job.folder / "site.xml").read_text().replace("<rule ", '<rule encoding="gbk" ')
+        )
+        job.command(*command)
+        assert job.texts() == ["茶", None]

@@ -13,7 +13,11 @@ from w3lib.encoding import html_to_unicode
 
 from webant.values import urls
 
-_UNIX = re.compile(rb"([-dl])\S{9}.*?\s\d+\s+(?:\S+\s+\d{1,2}\s+(?:\d{4}|\d\d?:\d\d)|\d{4}-\d\d-\d\d \d\d:\d\d) (.+)")
+_UNIX = re.compile(
+    rb"""([-dl])\S{9,10} \s+ (?:\d+\s+)?+ \S++ .*? \s\d+ \s+
+         (?: \d*+[^\d\s]\S* \s+ \d{1,2} \s+ (?:\d{4}|\d\d?:\d\d) | \d{4}-\d\d-\d\d[ ]\d\d:\d\d) [ ] (.+)""",
+    re.VERBOSE,
+)
 _DOS = re.compile(rb"\d[\d/-]{7,9}\s+\d\d?:\d\d(?:[AP]M)?\s+(?:(<DIR>|<JUNCTION>) {0,10}|[\d,]+ )(.+)", re.IGNORECASE)
 _NO_ENTRY = re.compile(rb"\s*|total\s+\d+.*|[bcps]\S{9}.*", re.IGNORECASE)
 

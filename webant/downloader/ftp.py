@@ -23,7 +23,7 @@ from webant.downloader.ftp_session import Account, Denied, FtpSession
 from webant.downloader.intake import Intake, Room
 from webant.downloader.resolving import GuardedResolver, Private
 from webant.values import urls
-from webant.visiting import Lasting, Unread, visitor_of
+from webant.visiting import FROM, Lasting, Unread, visitor_of
 
 _THREADS = 64
 _FORBIDDEN = re.compile(r"denied|privilege|not allowed|forbidden", re.IGNORECASE)
@@ -92,6 +92,8 @@ class FtpHandler:
                 session.close()
                 if isinstance(error, Denied) and _is_about_account(error):
                     self._denied.add((origin, account))
+                elif isinstance(error, Denied) and not str(error).startswith("530"):
+                    raise Lasting(f"the FTP server says: {error}") from error
                 elif isinstance(error, Denied):
                     raise ftplib.error_temp(str(error)) from error
                 raise
@@ -127,7 +129,10 @@ class FtpHandler:
                 # A name that was typed into a rule is in UTF-8, and an old server's may not be.
                 if (respelt := path.decode().encode(self._site.codec)) != path:
                     return _moved(request, respelt)
-            return Unread("refused" if _FORBIDDEN.search(reason) or reason[:3] != "550" else "dead", f"FTP {reason}")
+            # Most servers say 550 both for what is missing and for what is forbidden.
+            is_listed = request.url.rstrip("/").rpartition("/")[0] + "/" == request.meta.get(FROM)
+            is_there = is_listed or _FORBIDDEN.search(reason) or reason[:3] != "550"
+            return Unread("refused" if is_there else "dead", f"FTP {reason}")
 
     def _file(self, session: FtpSession, request: Request, path: bytes) -> Response:
         size, version = session.version(path)
@@ -161,4 +166,6 @@ def _moved(request: Request, path: bytes) -> Response:
 
 def _is_about_account(denial: Denied) -> bool:
     """Some servers say 530 to one connection too many."""
-    return not re.search(r"too many|maximum|limit|already", str(denial), re.IGNORECASE)
+    return str(denial).startswith("530") and not re.search(
+        r"too many|maximum|limit|already", str(denial), re.IGNORECASE
+    )

@@ -130,7 +130,9 @@ class FtpSession:
                     self._data.unwrap()
         finally:
             self._data.close()
-        self._ftp.voidresp()
+        if "failed" in (closing := self._ftp.voidresp()).lower():
+            # vsftpd gives an empty listing of a folder that it may not read, and says so only here.
+            raise ftplib.error_perm(closing)
 
     def close(self) -> None:
         """Also from another thread, which ends a call that is under way."""

@@ -18,3 +18,5 @@ class Grants:
     """URLs, with their passwords. Like the two above, by the name of their param."""
     guard: AddressGuard = field(default_factory=lambda: AddressGuard((), ()))
     """Says which network addresses may be reached."""
+    encoding: str | None = None
+    """The rule's, as Python names it: for text that is in no Unicode."""

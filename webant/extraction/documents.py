@@ -25,13 +25,15 @@ _LINK_HEADER = re.compile(r"""<([^>]*)>((?:\s*;\s*[^;,="]+(?:=\s*(?:"[^"]*"|[^;,
 _RELATION = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|([^;,\s]+))""", re.IGNORECASE)
 _BINARY = re.compile(
     rb"%PDF-|PK\x03\x04|\x89PNG|GIF8[79]a|\xff\xd8\xff|\x1f\x8b|ID3[\2-\4]|\xff[\xfb\xf3\xf2]"
-    rb"|RIFF....(?:WAVE|WEBP|AVI )|OggS\0|Rar!\x1a|7z\xbc\xaf|\0\0\0.ftyp|MZ\x90|\x7fELF|\xd0\xcf\x11\xe0",
+    rb"|RIFF....(?:WAVE|WEBP|AVI )|OggS\0|Rar!\x1a|7z\xbc\xaf|\0\0\0.ftyp|MZ\x90|\x7fELF|\xd0\xcf\x11\xe0"
+    rb"|SQLite format 3\0",
     re.DOTALL,
 )
 _HTML_START = re.compile(r"<!doctype\s+html|<html\b", re.IGNORECASE)
 
 _CLOSING_TAG = re.compile(r"</[a-zA-Z]\w*>|<a\s+href=")
 UNSTATED = Format()
+ROW_FAULTS = "__faults"
 ROWS_TYPE = "application/x-webant-rows; charset=utf-8"
 _ROOM = 50_000_000
 _ROOM_PER_CHARACTER = 50
@@ -88,7 +90,7 @@ class Document:
         self.media, self.size, self.md5 = media, size, lambda: digest
         self.root = self.text = text = Text(media.values.get("text") or "")
         text.links = media.links
-        self.faults = [("unreadable", media.fault)] if media.fault else []
+        self.faults = [("unreadable" if media.values else "damaged", media.fault)] if media.fault else []
         self._room += _ROOM_PER_CHARACTER * len(text)
 
     def spend(self, characters: int) -> None:
@@ -105,7 +107,9 @@ class Document:
     def root(self) -> Any:
         """The scope of a page's filters. Raises Unreadable for XML, JSON or CSV that is broken."""
         if self._media_type == ROWS_TYPE.partition(";")[0] and self.url.startswith(urls.SOURCE):
-            return Rows(unpack(self.text.encode()))
+            rows = Rows(unpack(self.text.encode()))
+            self.faults = [("unreadable", fault) for row in rows for fault in row.pop(ROW_FAULTS, ())]
+            return rows
         start = self.text[:2000].lstrip()
         kind = self._format.type or (self._kind_of_markup(start) if start.startswith("<") else None)
         if kind is None:

@@ -7,12 +7,14 @@ from collections.abc import Mapping
 # Both are written by webant, so their form is known.
 _IN_HTML = re.compile(r'(<img(?: [\w-]+="[^"]*")*? src=")([^"]+)|(<a(?: [\w-]+="[^"]*")*? href=")([^"]+)')
 _TARGET = r"((?:[^\s()]|\([^\s()]*\))+)"
-_IN_MARKDOWN = re.compile(rf"(!\[[^\n]{{0,2000}}?\]\(){_TARGET}|(\]\(){_TARGET}")
+_CODE = r"```(?s:.*?)(?:```|\Z)|(?<!\\)`[^`\n]*`"
+_IN_MARKDOWN = re.compile(rf"{_CODE}|(!\[[^\n]{{0,2000}}?\]\(){_TARGET}|(\]\(){_TARGET}")
 
 
 def images_in(text: str, reading: str) -> list[str]:
     found = (_IN_HTML if reading == "html" else _IN_MARKDOWN).findall(text)
-    return [html.unescape(address) if reading == "html" else address for _, address, _, _ in found if address]
+    addresses = (address for _, address, _, _ in found if address and not address.startswith("data:"))
+    return [html.unescape(address) if reading == "html" else address for address in addresses]
 
 
 def with_copies(text: str, reading: str, copies: Mapping[str, str]) -> str:
@@ -20,7 +22,7 @@ def with_copies(text: str, reading: str, copies: Mapping[str, str]) -> str:
     is_html = reading == "html"
 
     def swap(found: re.Match[str]) -> str:
-        before, address = found[1] or found[3], found[2] or found[4]
+        before, address = found[1] or found[3], found[2] or found[4] or ""
         copy = copies.get(html.unescape(address) if is_html else address)
         if copy is None:
             return found[0]

@@ -14,6 +14,8 @@ from webant.values.codec import text_of
 
 # Elements that mean nothing without their own tags, so that their content alone would not do.
 _KEPT_WHOLE = frozenset({"table", "ul", "ol", "dl", "img", "pre", "a"})
+_PICTURE = re.compile(r"data:image/(?:png|jpe?g|gif|webp);base64,[A-Za-z0-9+/=\s]+")
+_ADDRESS = re.compile(r'(?<= src=")[^"]*|(?<= href=")[^"]*')
 
 
 def safe_html(match: Match, document: Document) -> str:
@@ -41,24 +43,43 @@ def safe_html(match: Match, document: Document) -> str:
         body = parse_html(f"<body>{markup}").parser.body
         assert body is not None
         for image in body.css("img"):
-            image.attrs["src"] = link_of(image) or ""
+            if address := link_of(image):
+                image.attrs["src"] = address
         markup = body.inner_html or ""
 
     def absolute(_: str, name: str, value: str) -> str | None:
         if name not in ("href", "src", "cite"):
             return value
+        if value.lstrip().lower().startswith("data:"):
+            return value if name == "src" and _PICTURE.fullmatch(value) else None
+        if name == "src" and not value.strip():
+            return None
         # A row has no address that its links could count from.
         return value if document.base.startswith(urls.SOURCE) else document.resolve(value)
 
     unseen = {"script", "style", "noscript", "iframe", "title", "template"}
-    return nh3.clean(markup, attribute_filter=absolute, link_rel=None, clean_content_tags=unseen).strip()
+    return nh3.clean(
+        markup,
+        attribute_filter=absolute,
+        link_rel=None,
+        url_schemes=nh3.ALLOWED_URL_SCHEMES | {"data"},
+        clean_content_tags=unseen,
+    ).strip()
+
+
+def _paired(address: re.Match[str]) -> str:
+    """A stray parenthesis would end a Markdown link too early or too late."""
+    is_paired = not re.search("[()]", re.sub(r"\([^()]*\)", "", address[0]))
+    return address[0] if is_paired else address[0].replace("(", "%28").replace(")", "%29")
 
 
 def markdown(match: Match, document: Document) -> str:
     from markdownify import markdownify
 
     try:
-        text: str = markdownify(safe_html(match, document), heading_style="ATX", bullets="-", escape_misc=True)
+        text: str = markdownify(
+            _ADDRESS.sub(_paired, safe_html(match, document)), heading_style="ATX", bullets="-", escape_misc=True
+        )
     except RecursionError:
         raise Unreadable("it is nested too deeply to be written as Markdown") from None
     return text.strip()

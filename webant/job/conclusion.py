@@ -92,7 +92,7 @@ class Conclusion:
             self._note_missing(report, cut_short or ("the run fell short" if report.failures or is_notice else None))
 
     def _settle_annexes(self, report: Report, *, reached_end: bool) -> None:
-        saw_all = not (self._run.progress.limit or self._plan.uses_last_run)
+        saw_all = not (self._run.progress.limit or self._plan.uses_last_run or self._tally.lost_list())
         if reached_end and (kept := self._notes.forget_gone(saw_all=saw_all)):
             report.notes.append(f"{kept:,} pages have gone at once, which may be an outage; they are kept for now")
         found = (record for annex in self.annexes.values() for record in annex.records())
@@ -107,7 +107,10 @@ class Conclusion:
         return list(self._usual.collapses(seen, stored))
 
     def _keep_opened(self, report: Report) -> None:
-        """An outage of the pages that records open must not blank them, even if it is too small for a collapse."""
+        """An outage of the pages that records open must not blank them, even if it is too small for a collapse.
+
+        Nor must a file that cannot be opened, as while it is being uploaded.
+        """
         lost = [
             (change.row, change.had_to_skip)
             for name, kind in self._plan.kinds.items()
@@ -115,6 +118,12 @@ class Conclusion:
             for change in self._records.changes(name)
             if self._usual.lost_a_page(name, change.stored, change.seen)
         ]
+        if self._tally.problem_counts().get("damaged"):
+            damaged = [one.row for name in self._plan.kinds for one in self._records.changes(name) if one.is_damaged]
+            self._records.undo(damaged)
+            report.notes += [f"the files of {len(damaged):,} records are damaged; they stay as they were"] * bool(
+                damaged
+            )
         if rows := [row for row, had_to_skip in lost if had_to_skip or len(lost) >= _SEVERAL]:
             self._records.undo(rows)
             self._survey = Survey(self._plan.kinds).add(self._records.seen())
@@ -132,6 +141,8 @@ class Conclusion:
         ):
             if problems.get(kind):
                 return what
+        if url := self._tally.lost_list():
+            return f"the list {url} is missing"
         reason = self._tally.held_back()
         return reason and f"a page was skipped ({reason})"
 

@@ -27,8 +27,7 @@ def read_listing(
     if any(item.last is None for item in start.ranges):
         extracted.fingerprint, extracted.is_blank = fingerprint((documents, lists)), not (documents or lists)
     if start.match:
-        wanted = [one for one in documents if compile_regex(start.match).occurs_in(one)]
-        extracted.is_filtered, documents = len(wanted) < len(documents), wanted
+        documents = [one for one in documents if compile_regex(start.match).occurs_in(one)]
     for found, page in ((documents, start.page), (lists, visit.page)):
         extracted.links += (Link(Ask(one), page, visit.values, start.line) for one in found)
     return extracted

@@ -55,7 +55,7 @@ class Setup:
         )
         also = [also_start] if also_start else []
         guard = AddressGuard([*texts.values(), *also], options.allow)
-        self.grants = Grants(self.plan.names, hidden, folders, databases, guard)
+        self.grants = Grants(self.plan.names, hidden, folders, databases, guard, rule.encoding and self.plan.codec)
         self.starts = Starts(self.plan, self.grants)
         read = [folders[name] for name in source_folders(rule) if name in folders]
         self.site = Site(self.plan, guard, secrets, [*self.starts.first_urls, *also], read)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 from pathlib import Path
+from urllib.request import url2pathname
 
 from webant.errors import Mistake, Trouble, Unreadable, quoted, suggestion
 from webant.extraction.documents import Document, TooMuch
@@ -69,6 +70,8 @@ class Trial:
         pages = [one.name for one in rule.pages]
         if page is not None and page not in pages:
             raise Mistake(f'{rule.file} has no page "{page}"; {suggestion(page, pages)}')
+        if place.startswith(urls.FILE):
+            place = url2pathname(urls.split(place)[1])
         if "://" in place and (problem := url_problem(place)):
             raise Mistake(problem)
         self._place, self._page = place, page
@@ -84,6 +87,8 @@ class Trial:
         self.plan, self.site, self.pace = setup.plan, setup.site, setup.pace
         self._start_urls = setup.starts.first_urls
         self._base = self.url or next(iter(self._start_urls), _NO_SITE)
+        if self.url is None and self.site.boundary.contains(local := Path(place).resolve().as_uri()):
+            self._base = local
         self.site.boundary.add_start(self._base)
         self._candidates = [self.plan.pages[page]] if page else list(self.plan.pages.values())
         self.takes = reduce(or_, (one.format.takes for one in self._candidates))
@@ -116,7 +121,7 @@ class Trial:
         return await read_page(plan, document, self.plan.names, 0, offline)
 
     async def read_file(self) -> Tried:
-        """The file stands for a page at the rule's first start URL. Nothing is fetched."""
+        """A file outside the granted folders stands for a page at the rule's first start URL. Nothing is fetched."""
         content_type, path = mimetypes.guess_type(self._place)[0] or "", Path(self._place)
         try:
             with path.open("rb") as file:

@@ -53,10 +53,19 @@ def decode(data: bytes, faults: list[Fault]) -> str:
     doubt = re.search("[\ufffd\0]", text)
     if guessed and not doubt:
         doubt = _MISREAD.search(text) if encoding in ("gbk", "gb18030", "cp1252") else re.search(r"[^\0-\x7f]", text)
+        if not doubt and encoding.startswith("gb") and not _is_chinese(text):
+            doubt = re.search(r"[^\0-\x7f]", text)
     if doubt:
         line = text.count("\n", 0, doubt.start()) + 1
         faults.append(Fault(line, f"this line does not read as {encoding}; save the file as UTF-8"))
     return text
+
+
+def _is_chinese(text: str) -> bool:
+    """Russian, Japanese and Korean decode as GBK too: into kana, rare characters, or the first common ones."""
+    codes = [one.encode("gb18030") for one in re.findall("[\u3040-\u30ff\u3400-\u9fff]", text[:200_000])]
+    common = [code[0] for code in codes if 0xB0 <= code[0] <= 0xD7 and code[1] > 0xA0]
+    return 10 * len(common) >= 7 * len(codes) - 7 and (len(set(common)) < 8 or max(common) > 0xC8)
 
 
 def read_markup(source: bytes | str, faults: list[Fault]) -> Element | None:

@@ -35,7 +35,7 @@ class FolderSource:
                 if not os.access(entry, os.R_OK | os.X_OK):
                     # As a document it is reported, and the other folders are still read.
                     yield Address(f"{Path(entry).as_uri()}/")
-                elif not Path(entry, "run.lock").exists():
+                elif not all(Path(entry, name).exists() for name in ("run.lock", "state.db")):
                     stack.append(self._inside(Path(entry)))
             elif self._takes(entry):
                 yield Address(Path(entry).as_uri())

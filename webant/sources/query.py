@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import sqlalchemy as sa
 
@@ -15,9 +16,11 @@ from webant.errors import Trouble
 from webant.language.queries import bound_query, names_bound_in
 from webant.language.templates import look_up
 from webant.sources.driver import Interruption
+from webant.sources.rows import Spoilt
 from webant.values.codec import Value
 
 _AT_ONCE = 1000
+_MYSQL_BIT = 16
 _BEFORE_EVERYTHING = datetime(1000, 1, 1)
 
 
@@ -31,6 +34,7 @@ class QuerySource:
 
     def __init__(self, options: Options, grants: Grants) -> None:
         self._engine = engine_for(options.db, read_only=True)
+        self._encoding = grants.encoding
         self._query = sa.text(bound_query(options.query))
         self._values = {name: _bound(name, look_up(grants.names, name)) for name in names_bound_in(options.query)}
 
@@ -39,13 +43,22 @@ class QuerySource:
         try:
             with self._engine.connect() as connection:
                 is_connected = True
+                self._forgive(connection.connection.dbapi_connection)
                 result = connection.execution_options(yield_per=_AT_ONCE).execute(self._query, self._values)
                 names = list(result.keys())
                 for name, count in Counter(names).items():
                     if count > 1:
                         raise Trouble(f'the query gives {count} columns named "{name}"; rename all but one with AS')
+                is_mysql = self._engine.dialect.name == "mysql"
+                bits = {one[0] for one in result.cursor.description if is_mysql and one[1] == _MYSQL_BIT}
                 for rows in result.partitions():
-                    yield from (dict(zip(names, row, strict=True)) for row in rows)
+                    for row in rows:
+                        yield {
+                            name: (int.from_bytes(one) if name in bits else self._text(one, one))
+                            if type(one) is bytes
+                            else one
+                            for name, one in zip(names, row, strict=True)
+                        }
         except sa.exc.DBAPIError as error:
             reason = reason_of(error)
             is_refused = any(word in reason.lower() for word in ("password", "denied", "not exist", "unknown database"))
@@ -54,6 +67,40 @@ class QuerySource:
             raise Trouble(f"the database: {reason}") from error
         finally:
             self._engine.dispose()
+
+    def _text(self, data: bytes, otherwise: object) -> object:
+        for encoding in filter(None, ("utf-8", self._encoding)):
+            with suppress(UnicodeDecodeError):
+                return data.decode(encoding)
+        return otherwise
+
+    def _forgive(self, connection: Any) -> None:
+        """One value that Python cannot hold would end the whole query."""
+        if self._engine.dialect.name == "sqlite":
+            spoilt = Spoilt('a text is not in UTF-8; name its encoding on the rule, as in encoding="gbk"')
+            connection.text_factory = lambda data: self._text(data, spoilt)
+        elif self._engine.dialect.name == "postgresql":
+            for name in ("date", "timestamp", "timestamptz"):
+                loader = connection.adapters.get_loader(connection.adapters.types[name].oid, 0)
+                connection.adapters.register_loader(name, _forgiving(loader))
+
+
+def _forgiving(loader: Any) -> type:
+    from psycopg import DataError
+    from psycopg.adapt import Loader
+
+    class Forgiving(Loader):
+        def __init__(self, oid: int, context: Any = None) -> None:
+            super().__init__(oid, context)
+            self._load = loader(oid, context).load
+
+        def load(self, data: Any) -> Any:
+            try:
+                return self._load(data)
+            except DataError:
+                return Spoilt(f"{bytes(data).decode()} is outside the years 1 to 9999")
+
+    return Forgiving
 
 
 def _bound(name: str, value: Value) -> Value:

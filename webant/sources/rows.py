@@ -6,13 +6,21 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 from decimal import Decimal
 from hashlib import md5
+from typing import NamedTuple
 from zlib import crc32
 
+from webant.extraction.documents import ROW_FAULTS
 from webant.values.codec import Value, pack
 
 _USUAL_ROWS = 250
 _MOST_ROWS = 1000
 _MOST_BYTES = 1_000_000
+
+
+class Spoilt(NamedTuple):
+    """Stands in a row for a value that cannot be read. It is null, and is reported."""
+
+    reason: str
 
 
 def plain(value: object) -> Value:
@@ -24,6 +32,8 @@ def plain(value: object) -> Value:
             return value if abs(value) < 2**63 else Decimal(value)
         case float() | Decimal():
             return value if (value.is_finite() if isinstance(value, Decimal) else math.isfinite(value)) else None
+        case Spoilt():
+            return None
         case bytes() | bytearray() | memoryview():
             try:
                 return bytes(value).decode()
@@ -51,7 +61,8 @@ class Bundle:
 
     def add(self, row: Mapping[str, object]) -> bool:
         """Whether the bundle ends with this row."""
-        data = pack(plain(row))
+        faults = [f"{name}: {value.reason}" for name, value in row.items() if type(value) is Spoilt]
+        data = pack(plain({**row, ROW_FAULTS: faults} if faults else row))
         self._rows.append(data)
         self._size += len(data)
         is_cut = crc32(data) % _USUAL_ROWS == 0 or crc32(data[::-1]) % _MOST_BYTES < 2 * len(data)

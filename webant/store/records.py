@@ -82,6 +82,8 @@ class Change(NamedTuple):
     seen: bytes
     had_to_skip: bool
     """Whether its visit skipped the link of an open or more."""
+    is_damaged: bool
+    """Whether its visit met a file that could not be opened."""
 
 
 class RecordStore:
@@ -145,7 +147,8 @@ class RecordStore:
     def changes(self, name: str) -> Iterator[Change]:
         """The gathered records that differ from what this rule read in one of the last GRACE_RUNS runs."""
         query = """SELECT seen.rowid, old.data, new.data,
-                          visit IN (SELECT visit FROM problems WHERE run = :run AND kind = 'skipped')
+                          visit IN (SELECT visit FROM problems WHERE run = :run AND kind = 'skipped'),
+                          visit IN (SELECT visit FROM problems WHERE run = :run AND kind = 'damaged')
                    FROM seen CROSS JOIN records r USING (name, identity)
                    CROSS JOIN versions old ON old.digest = r.digest CROSS JOIN versions new ON new.digest = seen.digest
                    WHERE seen.name = :name AND r.md5 != seen.md5 AND old.run IN (

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from webant.extraction.results import Problem
-from webant.store.visits import VARIANTS
+from webant.store.visits import GRACE_RUNS, IS_LISTING, VARIANTS
 from webant.values.codec import from_json, to_json
 
 _PAGE_FAULTS = "('dead', 'refused', 'failed')"
@@ -45,10 +45,11 @@ class Tally:
         return self._db.execute(f"{query} AND visit != 0 AND record IS NOT NULL AND data IS NOT NULL", self._run)
 
     def gone_blank(self) -> tuple[int, int, int]:
-        """How many pages have lately stopped giving what they gave, how many of those are empty or redirect, and how
-        many pages usually give as much as they did."""
-        query = """SELECT count(*),
-                          total(bytes = 0 AND NOT replayed OR id IN (SELECT visit FROM detours WHERE line IS NULL)),
+        """How many pages have lately stopped giving what they gave, how many of those are empty, lists or redirects,
+        and how many pages usually give as much as they did."""
+        query = f"""SELECT count(*),
+                          total(bytes = 0 AND NOT replayed OR {IS_LISTING}
+                                OR id IN (SELECT visit FROM detours WHERE line IS NULL)),
                           (SELECT count(*) FROM links l WHERE l.run = :run AND l.gave >= (
                               SELECT min(gave) FROM links WHERE run = :run AND blank_runs))
                    FROM links JOIN visits ON id = visit WHERE links.run = :run AND blank_runs AND state = 'read'"""
@@ -61,6 +62,13 @@ class Tally:
                        reason LIKE '% limit' OR reason = :variants OR reason LIKE 'a private %'
                        OR (decided_by IS NULL AND id IN (SELECT visit FROM links)))"""
         row = self._db.execute(query, {**self._run, "variants": VARIANTS}).fetchone()
+        return row[0] if row else None
+
+    def lost_list(self) -> str | None:
+        """The URL of a list or a folder that is dead, and was read in one of the last runs."""
+        query = f"""SELECT url FROM visits JOIN links ON visit = id WHERE visits.run = :run AND state = 'dead'
+                    AND {IS_LISTING} AND links.run >= :run - {GRACE_RUNS}"""
+        row = self._db.execute(query, self._run).fetchone()
         return row[0] if row else None
 
     def skipped(self) -> dict[str, int]:

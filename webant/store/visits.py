@@ -13,6 +13,8 @@ from webant.values.codec import Value, pack, to_json, unpack
 
 GRACE_RUNS = 3
 """For how many runs stored records outlast what looks like an outage of their page."""
+IS_LISTING = "(page LIKE '(start %' OR url LIKE 'ftp%/')"
+"""SQL: whether a visit reads a list, a source or an FTP folder."""
 MOST_VARIANTS = 100
 """Visits to one request and page that differ only in their inherited values."""
 VARIANTS = "too many visits that differ only in inherited values"
@@ -230,12 +232,12 @@ class VisitStore:
         )
 
     def _note(self, finished: list[tuple[Visit, Outcome]]) -> None:
-        """A page that has stopped giving its links may be a notice. It keeps its notes, and is read again next time."""
+        """A page that has stopped giving its links may be a notice. It keeps its notes, as a damaged file does."""
         for visit, outcome in finished:
             if outcome.notes is None:
                 continue
-            query = "SELECT 1 FROM links JOIN notes USING (visit) WHERE visit = ? AND blank_runs"
-            if self._db.execute(query, (visit.id,)).fetchone():
+            query = "SELECT 1 FROM links JOIN notes USING (visit) WHERE visit = ? AND (blank_runs OR ?)"
+            if self._db.execute(query, (visit.id, any(one.kind == "damaged" for one in outcome.problems))).fetchone():
                 outcome.notes = outcome.memory = None
                 continue
             self._db.execute("DELETE FROM notes WHERE visit = ?", (visit.id,))
