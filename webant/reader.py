@@ -3,6 +3,8 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -16,6 +18,7 @@ from webant.extraction.results import Ask, Extracted
 from webant.job.files import hold_file
 from webant.job.reading import read_page
 from webant.job.site import OUTSIDE
+from webant.language.model import Format
 from webant.saving import Saver
 from webant.store.visits import Fetched, Outcome
 from webant.values.codec import Names
@@ -40,6 +43,14 @@ def fetched_of(ask: Ask, response: Response, line: int | None) -> Fetched:
     return Fetched(ask, response.url, line, header_of(response, b"ETag"), header_of(response, b"Last-Modified"))
 
 
+async def _markup_or_text(response: Response, format: Format) -> Document:
+    with suppress(Unread):
+        document = await document_of(response, format)
+        if isinstance(response, FileResponse) or not isinstance(document.root, list):
+            return document
+    return await document_of(response, replace(format, type="text"))
+
+
 class Reader:
     """Fetches what `open` and `more` need, and counts into `outcome`. `meta` goes on each request.
 
@@ -49,6 +60,7 @@ class Reader:
     def __init__(self, crawler: Crawler, outcome: Outcome, meta: dict[str, object], saver: Saver | None = None) -> None:
         self._saver = saver
         self._crawler, self._meta, self.outcome = crawler, meta, outcome
+        self.is_last_try = bool(meta.get(IS_LAST_TRY))
         self.fetched: list[Fetched] = []
         """Every document read, the visit's own first."""
         self.saved: list[Fetched] = []
@@ -72,9 +84,9 @@ class Reader:
     def note_hops(self, request: Request, line: int | None) -> None:
         self.outcome.detours += ((url, line) for url in ([request.url] if line else []) + request.meta[HOPS])
 
-    async def document(self, response: Response, need: Need) -> Document:
-        """Raises Unread."""
-        document = await document_of(response, need.format)
+    async def document(self, response: Response, need: Need, *, or_text: bool = False) -> Document:
+        """Raises Unread. With `or_text`, data and what cannot be parsed are taken as text."""
+        document = await (_markup_or_text if or_text else document_of)(response, need.format)
         document.relative_dates = self._relative_dates
         self.outcome.documents += 1
         if isinstance(response, FileResponse):
@@ -141,23 +153,25 @@ class Reader:
             return Lack(lack.state, str(error))
 
     async def _save(self, need: Need, *, may_ask: bool = True) -> Saved | Lack:
-        """A fault that may pass holds the record back until the visit's last try."""
         if self._saver is None or need.shelf is None:
             return Saved(None)
-        is_last = bool(self._meta.get(IS_LAST_TRY))
         try:
-            saved = await self._saver.save(need, self._download_counted, is_last_try=is_last, may_ask=may_ask)
+            saved = await self._saver.save(need, self.download_counted, is_last_try=self.is_last_try, may_ask=may_ask)
         except Unread as error:
-            lack = error.outcome
-            self.is_settled &= lack.decided_by is not None
-            if is_last or not lack.may_pass:
-                return Lack("skipped" if lack.decided_by else "unsaved", str(error))
-            self.outcome.state, self.outcome.reason, self.outcome.may_pass = "failed", f"{need.ask.url}: {error}", True
-            return Lack("failed", str(error))
+            self.is_settled &= error.outcome.decided_by is not None
+            return self.unsaved(need.ask.url, error)
         self.saved.append(Fetched(need.ask, need.ask.url, need.line, None, None, (*need.shelf, saved.name or "")))
         return saved
 
-    async def _download_counted(self, ask: Ask, referrer: str, line: int, **meta: object) -> Response:
+    def unsaved(self, url: str, error: Unread) -> Lack:
+        """A fault that may pass fails the visit until its last try."""
+        lack = error.outcome
+        if self.is_last_try or not lack.may_pass:
+            return Lack("skipped" if lack.decided_by else "unsaved", str(error))
+        self.outcome.state, self.outcome.reason, self.outcome.may_pass = "failed", f"{url}: {error}", True
+        return Lack("failed", str(error))
+
+    async def download_counted(self, ask: Ask, referrer: str, line: int, **meta: object) -> Response:
         response = await self.download(ask, referrer, line, **meta)
         self.outcome.size += response.file.size if isinstance(response, FileResponse) else len(response.body)
         return response

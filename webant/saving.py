@@ -18,6 +18,7 @@ from webant.store.visits import Fetched
 from webant.values import urls
 from webant.visiting import ASK, IS_DOWNLOAD, KNOWN, TAKES, FileResponse, Unread, check_status, header_of
 
+A_PAGE_INSTEAD = "the server gave a web page in place of the file"
 _REMEMBERED = 2000
 _OF_A_PAGE = re.compile(r"(?:\.[sx]?html?|/)$", re.IGNORECASE)
 Downloader = Callable[..., Awaitable[Response]]
@@ -26,16 +27,22 @@ Downloader = Callable[..., Awaitable[Response]]
 class Saver:
     """A copy from an earlier run stands in for a file that cannot be had."""
 
+    takes = Takes.UNPARSED
+
     def __init__(self, run: Run) -> None:
         self._run, self._shelves = run, run.shelves
-        self._recent: OrderedDict[tuple[str, Shelf, bool], asyncio.Future[Saved]] = OrderedDict()
+        self._recent: OrderedDict[tuple[str, Shelf, bool], asyncio.Future[Download]] = OrderedDict()
 
     async def save(self, need: Need, download: Downloader, *, is_last_try: bool, may_ask: bool = True) -> Saved:
         """Raises Unread and Trouble. Without `may_ask`, a copy is taken as it is."""
         assert need.shelf
+        return _suited((await self.get(need, download, is_last_try=is_last_try, may_ask=may_ask)).name, need.shelf)
+
+    async def get(self, need: Need, download: Downloader, *, is_last_try: bool, may_ask: bool) -> Download:
+        assert need.shelf
         kept = self._shelves.kept(need.ask.url, need.shelf.folder)
         if kept and (kept.run == self._run.stored.id or not may_ask):
-            return _suited(kept.name, need.shelf)
+            return kept
         key = (need.ask.url, need.shelf, is_last_try)
         if key not in self._recent:
             self._recent[key] = asyncio.ensure_future(self._save(need, need.shelf, kept, download))
@@ -43,36 +50,41 @@ class Saver:
                 self._recent.popitem(last=False)
         return await asyncio.shield(self._recent[key])
 
-    async def _save(self, need: Need, shelf: Shelf, kept: Download | None, download: Downloader) -> Saved:
-        meta: dict[str, object] = {IS_DOWNLOAD: True, TAKES: Takes.UNPARSED}
+    async def _save(self, need: Need, shelf: Shelf, kept: Download | None, download: Downloader) -> Download:
+        meta: dict[str, object] = {IS_DOWNLOAD: True, TAKES: self.takes}
         if kept and (kept.etag or kept.modified) and not self._run.stored.progress.is_fresh:
             meta[KNOWN] = Fetched(need.ask, "", need.line, kept.etag, kept.modified)
         try:
             response = await download(need.ask, need.referrer, need.line, **meta)
             if not (kept and response.status == 304):
                 check_status(response)
-                name = await asyncio.to_thread(self._keep, response, shelf)
-                kept = Download(name, 0, header_of(response, b"ETag"), header_of(response, b"Last-Modified"))
+                name, detail = await asyncio.to_thread(self._keep, response, need, shelf)
+                kept = Download(name, 0, header_of(response, b"ETag"), header_of(response, b"Last-Modified"), detail)
         except Unread as unread:
             if kept is None or unread.outcome.state == "skipped":
                 raise
         assert kept
         with self._run.folder.explained():
             self._shelves.store.put(need.ask.url, shelf.folder, kept._replace(run=self._run.stored.id))
-        return _suited(kept.name, shelf)
+        return kept
 
-    def _keep(self, response: Response, shelf: Shelf) -> str:
+    def _on_disk(self, data: bytes) -> Body:
+        with self._run.folder.explained():
+            part = Part(self._run.folder.parts)
+            part.write(data)
+            part.end()
+        return part
+
+    def _keep(self, response: Response, need: Need, shelf: Shelf) -> tuple[str, bytes | None]:
+        """Its name on the shelf, and what else is to be stored about it."""
         path = unquote(urls.split(response.url)[1])
         body: Body
         if isinstance(response, FileResponse):
             body = response.file
         elif _OF_A_PAGE.search(path) and response.url == response.meta[ASK].url:
-            with self._run.folder.explained():
-                body = Part(self._run.folder.parts)
-                body.write(response.body)
-                body.end()
+            body = self._on_disk(response.body)
         else:
-            raise Unread("refused", "the server gave a web page in place of the file")
+            raise Unread("refused", A_PAGE_INSTEAD)
         if not body.size:
             raise Unread("refused", "it is empty")
         offered = re.search(
@@ -81,7 +93,7 @@ class Saver:
         name = body.md5() + extension_of(body.path, f"a{offered[1]}" if offered else path.rpartition("/")[2])
         _suited(name, shelf)
         self._shelves.keep(body, name, shelf.folder)
-        return name
+        return name, None
 
 
 def _suited(name: str, shelf: Shelf) -> Saved:

@@ -14,6 +14,7 @@ from webant.extraction.documents import UNSTATED, Document, NotADocument, TooMuc
 from webant.extraction.results import Ask
 from webant.job.bodies import Body
 from webant.job.boundary import is_downgrade
+from webant.job.files import NOT_A_DOCUMENT
 from webant.job.options import Pace
 from webant.job.reading import parse
 from webant.job.run import Run
@@ -40,11 +41,12 @@ IS_LAST_TRY = "webant_last_try"
 FROM = "webant_from"
 """The URL of the document that links to it."""
 IS_DOWNLOAD = "webant_download"
+IS_CHECK = "webant_check"
+"""Only the status of its answer is wanted."""
 TAKES = "webant_takes"
 PLACE = "webant_place"
 """The StartPlace of a source that is to be read now."""
 
-NOT_A_DOCUMENT = "a kind of file that no filter reads"
 PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 
 

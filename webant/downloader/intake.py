@@ -11,10 +11,10 @@ from scrapy.responsetypes import responsetypes
 from webant.downloader.unpacking import unpacked
 from webant.errors import Trouble
 from webant.job.bodies import Body, Part
-from webant.job.files import TELLING, is_labelled_media, is_no_text, kind_for
+from webant.job.files import NOT_A_DOCUMENT, TELLING, is_labelled_media, is_no_text, kind_for
 from webant.language.model import Takes
 from webant.store.visits import Skip
-from webant.visiting import ASK, ERRAND, NOT_A_DOCUMENT, TAKES, FileResponse, Lasting, Skipped, visitor_of
+from webant.visiting import ASK, ERRAND, IS_CHECK, TAKES, FileResponse, Lasting, Skipped, visitor_of
 
 _LARGEST_UNREAD = 100_000
 """The body of a redirect or an error is taken up to this size, which keeps the connection for the next request."""
@@ -42,7 +42,7 @@ class Intake:
         self._length = length or 0
         self._type = (headers.get(b"Content-Type") or b"").decode("latin-1").lower()
         meta = request.meta
-        self._is_unread = ASK in meta and not 200 <= status < 300
+        self._is_unread = ASK in meta and (IS_CHECK in meta or not 200 <= status < 300)
         self._largest = _LARGEST_UNREAD if self._is_unread else meta.get("download_maxsize", room.document)
         self._takes: Takes = meta.get(TAKES, Takes.DOCUMENT)
         self._is_judged = (
@@ -58,6 +58,8 @@ class Intake:
 
     def feed(self, chunk: bytes) -> bool:
         """Whether more is wanted."""
+        if IS_CHECK in self._request.meta:
+            return False
         self.size += len(chunk)
         if isinstance(self.file, Part):
             self._write(self.file, chunk)

@@ -73,7 +73,7 @@ class Document:
         label = f"charset={format.encoding}" if format.encoding and content_type != ROWS_TYPE else content_type
         self.encoding, self.text = html_to_unicode(label, body, url=url)
         self._media_type = content_type.partition(";")[0].lower()
-        self._format, self._body = format, body
+        self._format, self.body = format, body
         self._is_labelled_or_unicode = "charset=" in content_type.lower() or self.encoding.startswith("utf")
         self.size = len(body)
         self.md5: Callable[[], str] = lambda: md5(body).hexdigest()
@@ -140,10 +140,10 @@ class Document:
 
     def _decode_as_saved(self) -> None:
         """Nothing in such a file names its encoding, and a few words are too little for a browser's guess."""
-        is_intact = "\ufffd" not in self.text or "\ufffd".encode() in self._body
+        is_intact = "\ufffd" not in self.text or "\ufffd".encode() in self.body
         if not (self._format.encoding or self.text.isascii() or (is_intact and self._is_labelled_or_unicode)):
             doubts: list[Fault] = []
-            self.text = decode(self._body, doubts)
+            self.text = decode(self.body, doubts)
             for doubt in doubts:
                 raise Unreadable(f'line {doubt.line}: {doubt.message}, or name its encoding="..." on the page')
 

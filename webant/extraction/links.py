@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from webant.extraction.nodes import Match, Snippet, Text, Trees, XmlNode, as_markup, without_entities
 
 _LINKS = "a, area, frame, iframe, meta[http-equiv=refresh i], [onclick]"
-_LAZY = (
+LAZY = (
     "data-src",
     "data-original",
     "data-lazy-src",
@@ -49,7 +49,7 @@ def link_of(node: LexborNode) -> str | None:
             return content or None
         return refresh_of(content)
     candidates = (
-        *(attributes.get(name) for name in _LAZY),
+        *(attributes.get(name) for name in LAZY),
         attributes.get("data-url") if tag == "img" else None,
         _largest(attributes.get("data-srcset")),
         _largest(attributes.get("srcset")),

@@ -22,4 +22,4 @@ def note_of(filter: Noting, sheet: Sheet, fields: Names, earlier: Value) -> Valu
             return links_note(sheet, earlier)
     from webant.extraction.assets import mirror_note
 
-    return mirror_note(sheet)
+    return mirror_note(sheet.document)

@@ -168,6 +168,13 @@ class PagePlan:
         )
         """Whether its results decide if a paging chain or an open-ended range goes on."""
         self.is_indexed = any(isinstance(item, Noting) and item.kind == "index" for item in walk(page.filters))
+        self.takes_any_text = any(
+            isinstance(item, Noting) and item.kind in ("mirror", "links") for item in walk(page.filters)
+        ) and not any(
+            isinstance(item, Record) or any(one.kind not in (None, "css", "auto") for one in item.selectors)
+            for item in walk(page.filters)
+        )
+        """Whether a document is of use to it even if it is broken."""
         self.sorts_links = sum(follow.page != page.name for follow in follows) > 1
         makers = Counter(item.name for item in members_of(page.filters, with_fields=False))
         self.sorts_records = any(count > 1 for count in makers.values())

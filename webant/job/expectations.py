@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from webant.extraction.plan import Plan
 from webant.job.report import PAGE_FAULTS, Report
+from webant.language.model import Noting, Record
 
 _MOST_REFUSED = 0.05
 
@@ -19,9 +20,13 @@ def shortfalls(
         return
     pages = report.pages
     asked = pages["read"] + sum(pages[kind] for kind in PAGE_FAULTS)
-    if pages["refused"] > asked * _MOST_REFUSED:
+    # To a rule that only checks links, pages that cannot be had are the result.
+    needs_pages = any(
+        isinstance(one, Record) or (isinstance(one, Noting) and one.kind != "links") for one in rule.filters()
+    )
+    if needs_pages and pages["refused"] > asked * _MOST_REFUSED:
         yield f"the site refused {pages['refused']:,} of {asked:,} pages"
-    if pages["failed"] and all(expect.failed is None for expect in rule.expects):
+    if needs_pages and pages["failed"] and all(expect.failed is None for expect in rule.expects):
         yield f"{pages['failed']:,} of {asked:,} pages failed; webant retry {report.job} fetches them again"
     if not (found_something or plan.uses_last_run) and all(expect.least is None for expect in rule.expects):
         if any(start.is_hostlist for start in rule.starts) and not asked:

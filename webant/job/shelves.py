@@ -9,6 +9,7 @@ from webant.errors import Trouble
 from webant.extraction.downloads import OWN_FOLDER
 from webant.job.bodies import Body
 from webant.job.folder import JobFolder
+from webant.mirror.originals import ORIGINALS
 from webant.store.downloads import Download, DownloadStore
 
 
@@ -16,14 +17,17 @@ class Shelves:
     """A folder is known by the name of its param, and the job's own by "". A dry run keeps nothing."""
 
     def __init__(self, job: JobFolder, folders: Mapping[str, Path], store: DownloadStore, *, is_dry: bool) -> None:
-        self._folders = {**folders, "": job.path / OWN_FOLDER}
+        self._folders = {**folders, "": job.path / OWN_FOLDER, ORIGINALS: job.path / ORIGINALS}
         self.store, self._is_dry = store, is_dry
         self._placing = threading.Lock()
 
     def kept(self, url: str, folder: str) -> Download | None:
         """What the URL gave before, unless the file has been deleted since."""
         known = self.store.get(url, folder)
-        return known if known and (self._folders[folder] / known.name).is_file() else None
+        return known if known and self.has(known.name, folder) else None
+
+    def has(self, name: str, folder: str) -> bool:
+        return (self._folders[folder] / name).is_file()
 
     def keep(self, body: Body, name: str, folder: str) -> None:
         """It is on the disk, whole, before any record names it. This blocks, and may be called from any thread."""

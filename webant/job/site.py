@@ -103,9 +103,12 @@ class Site:
         """Why a link on the page at `source` is not to be requested."""
         if not self.boundary.contains(url):
             return Skip(OUTSIDE_FOLDER) if url.startswith(urls.FILE) else self.outside
+        return self.signs_out(url) or self.stopped(url) or trap(url, source)
+
+    def signs_out(self, url: str) -> Skip | None:
         if self.sign_in and _SIGNS_OUT.search(url, len(urls.origin(url))):
             return Skip("it would sign out", self.sign_in.login.line)
-        return self.stopped(url) or trap(url, source)
+        return None
 
     def listed_refusal(self, url: str, source: str) -> Skip | None:
         """The same for an entry of a list. One that could send the rule's secrets anywhere does not widen the site."""
@@ -114,8 +117,11 @@ class Site:
         self.boundary.add_listed(source, url, any_site=not (self._rule.secrets or self.sign_in))
         return self.refusal(url, url)
 
+    def comparable(self, url: str) -> str:
+        return urls.comparable(url, self._ignored)
+
     def request_key(self, ask: Ask) -> int:
-        url = urls.comparable(ask.url, self._ignored)
+        url = self.comparable(ask.url)
         return _hash(repr((url, *ask[1:])).encode() if ask != Ask(ask.url) else url.encode())
 
 

@@ -2,12 +2,26 @@
 
 from collections.abc import Iterator
 
-from webant.errors import suggestion
+from webant.errors import Mistake, quoted, suggestion
 from webant.language.checks import repeats
 from webant.language.faults import Fault
 from webant.language.model import Category, Noting, Rule
 from webant.language.records import BUILT_IN, members_of
 from webant.language.sources import check_param
+from webant.values.codec import Names, text_of
+
+
+def _param_of(switch: str | None) -> str | None:
+    return switch.strip("{ }") if switch and switch.startswith("{{") else None
+
+
+def is_on(switch: str, params: Names) -> bool:
+    """For true, false or a {{ param }}. Raises Mistake if the param is neither."""
+    name = _param_of(switch)
+    value = text_of(params.get(name)) if name else switch
+    if value.lower() not in ("true", "false"):
+        raise Mistake(f"the param {name} is {quoted(value)}; write {name}=true or {name}=false")
+    return value.lower() == "true"
 
 
 def category_paths(categories: tuple[Category, ...], above: str = "") -> Iterator[tuple[str, Category]]:
@@ -28,6 +42,7 @@ def check_annexes(rule: Rule) -> Iterator[Fault]:
     for item in notings:
         for name in (item.database, item.hosts_database):
             yield from check_param(item.line, name, "database", rule)
+        yield from check_param(item.line, _param_of(item.warc or item.external), "text", rule)
         if item.settings != first[item.kind].settings:
             yield Fault(
                 item.line,

@@ -139,7 +139,7 @@ def _noting(element: Element) -> model.Noting:
         hosts_database=element.get("hosts-db"),
         cache=element.get("cache") == "true",
         external=element.get("external"),
-        warc=element.get("warc") == "true",
+        warc=element.get("warc"),
     )
 
 

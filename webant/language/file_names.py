@@ -10,11 +10,12 @@ from webant.language.templates import Template
 from webant.values.codec import Names, Value, text_of
 
 _JOB_FILES = re.compile(
-    r"(?:report\.json|(?:rejected|problems)\.jsonl|(?:state|data)\.db[^/]*|run\.lock|files|\.[^/]*)(?:/|$)",
+    r"(?:report\.json|(?:rejected|problems)\.jsonl|(?:state|data)\.db[^/]*|run\.lock|files|mirror(?:\.warc\.gz)?"
+    r"|\.[^/]*)(?:/|$)",
     re.IGNORECASE,
 )
 _PROGRAMS = r"php\d?|phtml|phar|aspx?|jsp|cgi|pl|py|rb|sh|bash|bat|cmd|ps1|vbs|exe|hta|lnk|desktop"
-_UNSAFE = re.compile('[\0-\x1f\x7f-\x9f<>:"|?*\\\\/\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]')
+UNSAFE = re.compile('[\0-\x1f\x7f-\x9f<>:"|?*\\\\/\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]')
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³]) *(?:\.|$)", re.IGNORECASE)
 _EXPRESSION = re.compile(r"(\{\{.*?\}\})", re.DOTALL)
 _LONGEST_PART = 200
@@ -47,7 +48,7 @@ class FileName:
         shape = "x".join(pieces[::2])
         if re.search("[{}]", shape):
             raise Invalid("a file's name takes whole {{ values }} only; write one like posts/{{ id }}.md")
-        if any(_UNSAFE.search(part) or not part or part != _part(part) for part in shape.split("/")):
+        if any(UNSAFE.search(part) or not part or part != safe_part(part) for part in shape.split("/")):
             raise Invalid("it is no plain name inside the folder; write one like posts/{{ id }}.md")
         if not (ending := re.search(r"\.(\w{1,20})\Z", pieces[-1])):
             if len(pieces) > 1:
@@ -65,16 +66,17 @@ class FileName:
         path, dot, ending = unicodedata.normalize("NFC", text).rpartition(".")
         if "" in path.split("/"):
             raise Unreadable(f"the file's name would be {quoted(text)}; give the empty field a default")
-        return "/".join(map(_part, path.split("/"))) + dot + ending
+        return "/".join(map(safe_part, path.split("/"))) + dot + ending
 
 
 def _cleaned(value: Value) -> str:
-    text = _UNSAFE.sub("_", " ".join(text_of(value).split()))
+    text = UNSAFE.sub("_", " ".join(text_of(value).split()))
     # Apache runs shell.php.html as PHP.
     return re.sub(rf"\.(?=\.|(?:{_PROGRAMS})\b)|(?<=\.)\.", "_", text, flags=re.IGNORECASE)
 
 
-def _part(text: str) -> str:
+def safe_part(text: str) -> str:
+    """Not too long, not hidden, and no device."""
     if len(text.encode()) > _LONGEST_PART:
         digest = md5(text.encode()).hexdigest()[:10]
         text = f"{text.encode()[: _LONGEST_PART - 11].decode(errors='ignore')}-{digest}"

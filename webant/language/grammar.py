@@ -257,9 +257,9 @@ GRAMMAR: dict[str, Shape] = {
         },
         children=("field",),
     ),
-    "mirror": Shape("Puts this document in the offline copy.", optional=_IF | {"warc": kinds.FLAG}),
+    "mirror": Shape("Puts this document in the offline copy.", optional=_IF | {"warc": kinds.SWITCH}),
     "classify": Shape("Sorts the links that leave the boundary into the categories.", optional=_IF),
-    "links": Shape("Reports the links here that are broken.", optional=_IF | {"external": kinds.FLAG}),
+    "links": Shape("Reports the links here that are broken.", optional=_IF | {"external": kinds.SWITCH}),
     "categories": Shape(
         "The tree that external links are sorted into.",
         optional={"model": kinds.FLAG},

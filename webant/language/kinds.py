@@ -117,6 +117,7 @@ WEIGHT = _matching(r"-?(?:[0-9]{1,6}(?:\.[0-9]+)?|\.[0-9]+)", "it is not a numbe
 SHARE = _matching(r"(?:100|[0-9]{1,2}(?:\.[0-9]+)?) ?%|0", "it is not a percentage; write one such as 95%")
 BYTES = Kind(byte_count)
 FLAG = one_of("true", "false")
+SWITCH = _matching(rf"true|false|{{{{ *{_NAME} *}}}}", "it is no switch; write true, false or a {{ param }}")
 ENCODING = Kind(_encoding)
 LOCALE = Kind(_locale)
 TIMEZONE = Kind(_timezone)

@@ -163,7 +163,7 @@ class Noting(Each):
     hosts_database: str | None = None
     cache: bool = False
     external: str | None = None
-    warc: bool = False
+    warc: str | None = None
 
     @property
     def settings(self) -> tuple[object, ...]:

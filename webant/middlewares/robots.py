@@ -42,7 +42,7 @@ class RobotsMiddleware(SiteMiddleware):
             return
         origin = urls.origin(request.url)
         if origin not in self._robots:
-            self._robots[origin] = asyncio.ensure_future(self._read(origin))
+            self._robots[origin] = asyncio.ensure_future(self._read(origin, request))
         robots = await self._robots[origin]
         if isinstance(robots, Skipped):
             raise Skipped(robots.skip, request.url)
@@ -52,8 +52,11 @@ class RobotsMiddleware(SiteMiddleware):
         if robots and not robots.can_fetch(request.url, _AGENT):
             raise Skipped(Skip("robots.txt"), request.url)
 
-    async def _read(self, origin: str) -> Protego | Exception | None:
-        request = request_for(Ask(f"{origin}/robots.txt"), None, {ERRAND: "robots"})
+    async def _read(self, origin: str, first: Request) -> Protego | Exception | None:
+        patience: dict[str, object] = {
+            key: first.meta[key] for key in ("download_timeout", "retry_times") if key in first.meta
+        }
+        request = request_for(Ask(f"{origin}/robots.txt"), None, {ERRAND: "robots", **patience})
         try:
             response = await self.crawler.engine.download_async(request)
         except Skipped as skipped:

@@ -15,6 +15,8 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from webant import components
+from webant.checking import Checker
+from webant.copying import Copier
 from webant.errors import Mistake, Trouble, Unreadable
 from webant.extraction.asking import submit_on
 from webant.extraction.needs import Need
@@ -58,6 +60,7 @@ class RuleSpider(Spider):
         self.run, self.site, self.pace = run, run.site, run.pace
         self.parts, self.media = run.folder.parts, MediaReader()
         self._conveyor, self._saver = Conveyor(crawler), Saver(run)
+        self._copier, self._checker = Copier(run), Checker(crawler, run)
         self._halting: asyncio.Future[None] | None = None
 
     @classmethod
@@ -81,6 +84,7 @@ class RuleSpider(Spider):
         components.apply_pace(crawler.settings, spider.pace)
         spider._set_crawler(crawler)
         crawler.signals.connect(spider._opened, signals.spider_opened)
+        crawler.signals.connect(spider._checker.idle, signals.spider_idle)
         crawler.signals.connect(spider.media.close, signals.engine_stopped)
         crawler.signals.connect(spider.run.close, signals.engine_stopped)
         return spider
@@ -137,7 +141,8 @@ class RuleSpider(Spider):
             if Turn.of(visit, extracted).repeats:
                 outcome.reason, outcome.is_filtered = "it repeats the page before it, which ends the chain", True
             else:
-                outcome.problems, outcome.is_filtered = extracted.problems, extracted.is_filtered
+                outcome.problems, outcome.is_filtered = list(extracted.problems), extracted.is_filtered
+                await self._copier.fetch_assets(visit, extracted, reader, may_ask=IS_RECENT not in response.meta)
                 await self._conveyor.carry(extracted, response, outcome)
         except Trouble as trouble:
             self.halt(trouble)
@@ -150,6 +155,8 @@ class RuleSpider(Spider):
 
     async def _replay(self, visit: Visit, memory: Memory, reader: Reader, *, is_recent: bool) -> Extracted | None:
         """The visit's stored results, unless a document of its `open` or `more` has changed."""
+        if not self._copier.has_original(visit):
+            return None
         own, *others = memory.documents
         outcome = reader.outcome
         if is_recent:
@@ -184,10 +191,11 @@ class RuleSpider(Spider):
         run, outcome = self.run, reader.outcome
         plan = run.plan.pages[visit.page]
         need = Need(visit.ask, "", plan.format, 0)
-        document = await reader.document(response, need)
+        document = await reader.document(response, need, or_text=plan.takes_any_text)
         if visit.start and (start := run.rule.starts[visit.start.start]).form:
             ask = submit_on(document, start.form, start.sending, run.plan.names | run.starts.values(visit.start))
-            document = await reader.fetch(need._replace(ask=ask, referrer=document.url, line=start.line))
+            response = await reader.download(ask, document.url, start.line, **{TAKES: plan.format.takes})
+            document = await reader.document(response, need._replace(ask=ask, line=start.line))
         outcome.url = document.url
         extracted = await reader.read(
             plan,
@@ -200,6 +208,7 @@ class RuleSpider(Spider):
             run.stored.progress.limit = run.frontier.limit_reached(outcome)
             outcome.state, outcome.reason = "skipped", f"{run.stored.progress.limit} limit"
         if run.conclusion.annexes:
+            await self._copier.keep_page(response, extracted)
             packed = {kind: pack(note) for kind, note in extracted.notes.items()}
             outcome.notes = {kind: (md5(data).digest(), data) for kind, data in packed.items()}
         can_ask = plan.is_replayable and reader.is_settled

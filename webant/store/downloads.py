@@ -9,6 +9,7 @@ class Download(NamedTuple):
     run: int
     etag: str | None
     modified: str | None
+    detail: bytes | None = None
 
 
 class DownloadStore:
@@ -16,9 +17,9 @@ class DownloadStore:
         self._db = db
 
     def get(self, url: str, folder: str) -> Download | None:
-        query = "SELECT name, run, etag, modified FROM downloads WHERE url = ? AND folder = ?"
+        query = "SELECT name, run, etag, modified, detail FROM downloads WHERE url = ? AND folder = ?"
         row = self._db.execute(query, (url, folder)).fetchone()
         return Download(*row) if row else None
 
     def put(self, url: str, folder: str, download: Download) -> None:
-        self._db.execute("INSERT OR REPLACE INTO downloads VALUES (?, ?, ?, ?, ?, ?)", (url, folder, *download))
+        self._db.execute("INSERT OR REPLACE INTO downloads VALUES (?, ?, ?, ?, ?, ?, ?)", (url, folder, *download))

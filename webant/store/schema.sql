@@ -160,5 +160,23 @@ CREATE TABLE downloads (
     run INTEGER NOT NULL,                 -- the last that asked the server
     etag TEXT,
     modified TEXT,
+    detail BLOB,                          -- for a file of the mirror: see mirror.originals.Original
     PRIMARY KEY (url, folder)
 ) WITHOUT ROWID;
+
+-- The files that <mirror> has written, so that it removes no other and writes none twice.
+CREATE TABLE mirrored (
+    path TEXT PRIMARY KEY,                -- in the job folder
+    original TEXT,
+    recipe BLOB,                          -- digest of all that went into it
+    stamp TEXT                            -- its size and time when it was written
+) WITHOUT ROWID;
+
+-- What <links> has found at each address.
+CREATE TABLE checks (
+    request INTEGER PRIMARY KEY,          -- as in visits
+    run INTEGER NOT NULL,
+    state TEXT NOT NULL,                  -- sound, broken or unchecked
+    reason TEXT,
+    since INTEGER NOT NULL                -- the run that first found this state
+);

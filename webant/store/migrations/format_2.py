@@ -18,6 +18,13 @@ def upgrade() -> None:
     op.execute(
         """CREATE TABLE downloads (
                url TEXT NOT NULL, folder TEXT NOT NULL, name TEXT NOT NULL, run INTEGER NOT NULL,
-               etag TEXT, modified TEXT, PRIMARY KEY (url, folder)
+               etag TEXT, modified TEXT, detail BLOB, PRIMARY KEY (url, folder)
            ) WITHOUT ROWID"""
+    )
+    op.execute("CREATE TABLE mirrored (path TEXT PRIMARY KEY, original TEXT, recipe BLOB, stamp TEXT) WITHOUT ROWID")
+    op.execute(
+        """CREATE TABLE checks (
+               request INTEGER PRIMARY KEY, run INTEGER NOT NULL, state TEXT NOT NULL, reason TEXT,
+               since INTEGER NOT NULL
+           )"""
     )
