@@ -78,7 +78,8 @@ def test_links_that_leave_are_checked_once_and_get_nothing_of_the_rule(job, serv
     assert (other.paths.count("/ok"), private.hits) == (1, [])
     assert {"/further", "/hidden"}.isdisjoint(other.paths)
     assert not any("x-key" in hit.headers for hit in other.hits)
-    assert not any("cookie" in hit.headers for hit in other.hits)
+    # As in a browser, the site's own redirect takes its cookies along to another port of its host.
+    assert {hit.path for hit in other.hits if "cookie" in hit.headers} <= {"/moved"}
     other.hits.clear()
     assert "no broken link" in check(job, site, "external=false", "--allow", other.address)
     assert (other.hits, rows(job)) == ([], [])

@@ -16,6 +16,8 @@ from webant.visiting import ERRAND, HOPS, PASSING_STATUSES, Lasting, Skipped, re
 _AGENT = "webant"
 _NAMED_AGENT = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:[ \t]*([\w-]+)[^\r\n]*", re.IGNORECASE | re.MULTILINE)
 _LARGEST = 512_000
+_LIKE_THE_FIRST = ("download_timeout", "retry_times", "dont_merge_cookies")
+"""A robots.txt gets no more patience and no more cookies than the request that waits for it."""
 
 
 def _ours_or_other(line: re.Match[str]) -> str:
@@ -53,10 +55,8 @@ class RobotsMiddleware(SiteMiddleware):
             raise Skipped(Skip("robots.txt"), request.url)
 
     async def _read(self, origin: str, first: Request) -> Protego | Exception | None:
-        patience: dict[str, object] = {
-            key: first.meta[key] for key in ("download_timeout", "retry_times") if key in first.meta
-        }
-        request = request_for(Ask(f"{origin}/robots.txt"), None, {ERRAND: "robots", **patience})
+        alike = {key: first.meta[key] for key in _LIKE_THE_FIRST if key in first.meta}
+        request = request_for(Ask(f"{origin}/robots.txt"), None, {ERRAND: "robots", **alike})
         try:
             response = await self.crawler.engine.download_async(request)
         except Skipped as skipped:
