@@ -101,7 +101,7 @@ def _install(settings: BaseSettings, changes: dict[str, dict[str, int | str | No
 
 def apply_pace(settings: BaseSettings, pace: Pace) -> None:
     settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", pace.concurrency, priority="cmdline")
-    settings.set("CONCURRENT_REQUESTS", max(256, 2 * pace.concurrency), priority=_FALLBACK)
+    settings.set("CONCURRENT_REQUESTS", max(256, 2 * pace.concurrency * (pace.hosts + 1)), priority=_FALLBACK)
 
 
 def options_of(settings: BaseSettings) -> Options:

@@ -49,6 +49,7 @@ class StoreScheduler(BaseScheduler):
             self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._tick)
             self._guarded(self._run.frontier.commit_if_due)
             self._guarded(self._run.publisher.offer_if_due)
+            self._guarded(self._run.frontier.rotate_hosts)
             self._wake()
 
     def _wake(self) -> None:

@@ -87,7 +87,7 @@ pages = _table(
     "pages",
     INDEX,
     _id(),
-    *_numbers("host_id"),
+    sa.Column("host_id", sa.BigInteger, index=True),
     sa.Column("hostname", sa.String(255)),
     *_texts("page", "title", "anchor_text", "text", "cache"),
     sa.Column("html_md5", sa.String(32), index=True),

@@ -6,6 +6,7 @@ from webant.errors import Unreadable
 from webant.extraction.plan import Plan, listing_page
 from webant.extraction.results import Ask, Extracted, Link
 from webant.job.chains import ENDED, Turn
+from webant.job.quotas import Hosts
 from webant.job.site import Site, visit_key
 from webant.job.starts import Starts
 from webant.store.runs import Progress
@@ -18,7 +19,8 @@ _PAST_THE_END = ("HTTP 404", "HTTP 410", "HTTP 400", "HTTP 416", "HTTP 422")
 
 
 class Discovery:
-    def __init__(self, plan: Plan, site: Site, starts: Starts, progress: Progress) -> None:
+    def __init__(self, plan: Plan, site: Site, starts: Starts, progress: Progress, hosts: Hosts | None) -> None:
+        self._hosts = hosts
         self._plan, self._site, self._starts, self._progress = plan, site, starts, progress
         self._places = starts.places(progress.starts_fed)
         self.has_starts = True
@@ -32,10 +34,15 @@ class Discovery:
         self._progress.starts_fed += len(places)
         return [found for place in places for found in self._start(place)]
 
-    def _start(self, place: StartPlace, follows: Before | None = None) -> Discovered:
+    def host_start(self, url: str) -> Discovered:
+        """For a host of the hostlist, which is the rule's only start."""
+        self._progress.starts_fed += 1
+        return self._start(StartPlace(0, self._progress.starts_fed), None, Ask(url))
+
+    def _start(self, place: StartPlace, follows: Before | None = None, given: Ask | None = None) -> Discovered:
         start = self._starts.starts[place.start]
         try:
-            ask, values, skip = self._starts.ask(place), self._starts.values(place), None
+            ask, values, skip = given or self._starts.ask(place), self._starts.values(place), None
         except Unreadable as error:
             ask, values, skip = Ask(start.url.source), {}, Skip(str(error), start.line)
         if ask is None:
@@ -61,6 +68,8 @@ class Discovery:
             return found
         if visit.start and outcome.url:
             self._site.boundary.start_landed(outcome.url)
+            if self._hosts:
+                self._hosts.landed(urls.origin(visit.ask.url), urls.origin(outcome.url))
         outcome.withholds_links = extracted.withholds_links
         turn = Turn.of(visit, extracted)
         outcome.fingerprint = None if turn.is_blank else extracted.fingerprint
@@ -92,7 +101,15 @@ class Discovery:
                 self._recent.clear()
             self._recent[link.ask, link.page] = (0 if skip else key, depth)
         too_deep = self._deepest is not None and depth > self._deepest
+        host = self._hosts.known(urls.origin(link.ask.url)) if self._hosts and not skip else None
+        not_now = (
+            Skip("depth limit", self._plan.rule.limits.line)
+            if too_deep
+            else host.refusal(link.ask.url, depth)
+            if host
+            else None
+        )
         follows = turn.mark if link.turns_page else None
         visit = Visit(key, request, link.ask, link.page, depth, link.line, values, parent.key, follows)
-        found.append((visit, skip or (Skip("depth limit", self._plan.rule.limits.line) if too_deep else None)))
+        found.append((visit, skip or not_now))
         return None if skip else key

@@ -86,11 +86,14 @@ class OpenJob:
         return replace(stored, out=str(self.folder.path), allow=tuple(stored.allow))
 
 
+def find_job(given: str, holding: str) -> JobFolder | None:
+    return next((JobFolder(path) for path in (Path(given), Path("out", given)) if (path / holding).is_file()), None)
+
+
 @contextmanager
 def open_job(given: str) -> Iterator[OpenJob]:
     """`given` is the job's folder, or the name of a rule whose folder is in ./out."""
-    folders = [JobFolder(Path(given)), JobFolder(Path("out", given))]
-    folder = next((one for one in folders if one.store.is_file()), None)
+    folder = find_job(given, "state.db")
     if folder is None:
         raise Mistake(f"{quoted(given)} is not a job folder; name the folder of a run, such as out/RULE_NAME")
     with folder.explained(), closing(connect(folder.store)) as db:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from webant.extraction.plan import Plan
 from webant.extraction.results import Extracted
 from webant.job.discovery import Discovered, Discovery
+from webant.job.quotas import Host, Hosts
 from webant.job.site import Site
 from webant.job.starts import Starts
 from webant.store.runs import StoredRun
@@ -45,11 +46,13 @@ class Frontier:
         store: VisitStore,
         width: int,
         committed: Callable[[list[tuple[Visit, Outcome]]], None],
+        hosts: Hosts | None = None,
     ) -> None:
         self._limits = plan.rule.limits
         self._site, self._store, self._width, self._committed = site, store, width, committed
         self.progress = run.progress
-        self._discovery = Discovery(plan, site, starts, run.progress)
+        self._discovery = Discovery(plan, site, starts, run.progress, hosts)
+        self._hosts = hosts
         self._batch = Batch()
         self._origins = {origin: _Origin(has_waiting=True) for origin in store.waiting_origins()}
         self._turns = deque(self._origins)
@@ -57,10 +60,16 @@ class Frontier:
         # Where depth matters, a visit waits until nothing that could find a shorter way to it is left.
         self._by_level = self._limits.depth is not None or plan.uses_depth
         self._depths: Counter[int] = Counter()
-        self.pages, self.bytes, self.errors = store.totals()
+        self._count()
         self._began = time.monotonic() - run.progress.seconds
         self._last_commit = time.monotonic()
         self._paused_at: float | None = None
+
+    def _count(self) -> None:
+        totals = self._store.totals()
+        self.pages, self.bytes, self.errors = (sum(one[column] for one in totals.values()) for column in range(3))
+        if self._hosts:
+            self._hosts.recount(totals)
 
     @property
     def seconds(self) -> float:
@@ -121,21 +130,39 @@ class Frontier:
             name = self._turns[0]
             origin = self._origins[name]
             has_room = origin.under_way - min(origin.resting, _MOST_RESTING) < self._width
+            host = self._hosts.of(name, self.seconds) if self._hosts and (origin.leased or origin.has_waiting) else None
+            if host and (skip := host.ended(self.seconds)):
+                self._give_up(name, origin, skip)
+            has_room = has_room and (host is None or host.has_room)
             if has_room and not origin.leased and origin.has_waiting:
-                self._lease(name, origin)
+                self._lease(name, origin, host)
             if not (origin.leased or origin.has_waiting):
                 self._turns.popleft()
                 continue
             self._turns.rotate(-1)
             if origin.leased and has_room:
                 origin.under_way += 1
-                return origin.leased.popleft()
+                visit = origin.leased.popleft()
+                if host:
+                    host.depths.append(visit.depth)
+                return visit
         return None
 
-    def _lease(self, name: str, origin: _Origin) -> None:
-        if self._batch.found and (self._by_level or self._store.shallowest(name) is None):
+    def _give_up(self, name: str, origin: _Origin, skip: Skip) -> None:
+        self.commit()
+        self._store.free(origin.leased)
+        self._depths -= Counter(visit.depth for visit in origin.leased)
+        self._store.skip_waiting(skip, name)
+        origin.leased.clear()
+        origin.has_waiting = False
+
+    def _lease(self, name: str, origin: _Origin, host: Host | None) -> None:
+        has_levels = host is not None and host.quota.level is not None
+        if self._batch.found and (self._by_level or has_levels or self._store.shallowest(name) is None):
             self.commit()
         deepest = _ANY_DEPTH
+        if host and has_levels:
+            deepest = min([*host.depths, self._store.shallowest(name) or 0]) + 1
         if self._by_level:
             levels = [*self._depths, self._shallowest_waiting()]
             deepest = (
@@ -170,11 +197,12 @@ class Frontier:
         self._depths[visit.depth] -= 1
         if not self._depths[visit.depth]:
             del self._depths[visit.depth]
+        if self._hosts and (host := self._hosts.known(urls.origin(visit.ask.url))):
+            host.depths.remove(visit.depth)
+            host.add(*outcome.cost)
         discovered = self._discovery.after(visit, extracted, outcome)
-        if outcome.state != "skipped" or outcome.documents:
-            self.pages += max(outcome.documents, 1)
-            self.bytes += outcome.size
-            self.errors += outcome.state not in ("read", "skipped")
+        pages, size, errors = outcome.cost
+        self.pages, self.bytes, self.errors = self.pages + pages, self.bytes + size, self.errors + errors
         self._batch.finished.append((visit, outcome))
         self._found(discovered)
         if len(self._batch.finished) >= BATCH_VISITS:
@@ -183,6 +211,16 @@ class Frontier:
     def commit_if_due(self) -> None:
         if self._batch.finished and time.monotonic() - self._last_commit >= BATCH_SECONDS:
             self.commit()
+
+    def rotate_hosts(self) -> None:
+        """Let waiting hosts take the places of those that are done."""
+        if self._hosts and not (self._paused_at or self.limit_reached()):
+            busy = {urls.origin(visit.ask.url) for visit in self.under_way.values()}.union(self._turns)
+            if self._hosts.has_idle(busy):
+                self.commit()
+                self._hosts.rest(busy, self.seconds)
+            if not self.progress.in_last_round:
+                self._found([one for url in self._hosts.claim(self.seconds) for one in self._discovery.host_start(url)])
 
     def commit(self) -> None:
         self.progress.seconds = self.seconds
@@ -201,11 +239,19 @@ class Frontier:
             if skipped or self._discovery.next_starts(1):
                 self.progress.limit = limit
             return False
+        if self._hosts and not self._turns:
+            if self._paused_at:
+                return True
+            self.commit()
+            self._hosts.look_again()
+            self.rotate_hosts()
+            if self._hosts.may_have_more and not self.progress.in_last_round:
+                return True
         if not (self._turns or self._discovery.has_starts or self.progress.in_last_round):
             self.commit()
             self.progress.in_last_round = True
             self._store.queue_failed()
-            self.pages, self.bytes, self.errors = self._store.totals()
+            self._count()
             for name in self._store.waiting_origins():
                 self._expect(name)
         return bool(self._turns) or self._discovery.has_starts

@@ -11,6 +11,7 @@ from webant.values.databases import without_password
 
 CONCURRENCY = 4
 MOST_A_RULE_MAY_ASK = 8
+HOSTS, MOST_HOSTS = 30, 200
 DELAY = 0.25
 
 
@@ -62,6 +63,11 @@ class Pace:
     @property
     def concurrency(self) -> int:
         return self.options.concurrency or min(self.limits.concurrency or CONCURRENCY, MOST_A_RULE_MAY_ASK)
+
+    @property
+    def hosts(self) -> int:
+        """How many of the hostlist are crawled at once."""
+        return min(self.limits.hosts or HOSTS, MOST_HOSTS)
 
     def delay(self, host: str) -> float:
         for chosen in (self.options.delay, self.limits.delay):

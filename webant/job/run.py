@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from hashlib import md5
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from webant import __version__
 from webant.errors import Trouble
@@ -30,6 +31,9 @@ from webant.store.records import RecordStore
 from webant.store.runs import Launch, Progress, RunStore, StoredRun
 from webant.store.visits import Fetched, Memory, Outcome, Version, Visit, VisitStore
 from webant.values.codec import to_json, unpack
+
+if TYPE_CHECKING:
+    from webant.job.indexing import Indexing
 
 
 def _digest(*parts: object) -> str:
@@ -86,10 +90,16 @@ class Run:
             self.conclusion = Conclusion(setup, self.folder, options, db, self.stored)
             self.publisher = self.conclusion.publisher
             resources.callback(self.conclusion.close)
+            self._hosts = None
+            if rule.noting("index"):
+                from webant.job.hosts import HostKeeper
+
+                index = cast("Indexing", self.conclusion.annexes["index"])
+                self._hosts = resources.enter_context(closing(HostKeeper(index, runs.salt())))
             # Twice as many as may be in flight, so that the next is ready while an answer is being read.
             width = 2 * self.pace.concurrency
             self.frontier = Frontier(
-                self.plan, self.site, self.starts, self.stored, self._visits, width, self._committed
+                self.plan, self.site, self.starts, self.stored, self._visits, width, self._committed, self._hosts
             )
             self._resources = resources.pop_all()
 
@@ -118,8 +128,11 @@ class Run:
         return run
 
     def wish(self) -> str | None:
-        """What `webant pause` or `webant stop` has asked for."""
-        return self._runs.wish(self.stored)
+        """What `webant pause`, `webant stop` or the index's crawler_act has asked for."""
+        wish = self._runs.wish(self.stored)
+        if self._hosts and (steered := self._hosts.steer(wish, self.frontier.seconds)) != wish:
+            self._runs.set_wish(self.stored, wish := steered)
+        return wish
 
     def usable_memory(self, visit: Visit) -> Memory | None:
         """The visit's memory, if its results would be the same from the same documents."""
@@ -172,6 +185,8 @@ class Run:
                 self.frontier.commit()
                 self.conclusion.settle(report, reached_end=self.reached_end)
                 troubles += self.conclusion.publish(report)
+                if self._hosts:
+                    self._hosts.conclude(report, self.frontier.seconds, reached_end=self.reached_end)
                 if self.reached_end and not troubles:
                     self.conclusion.finish(1 if report.failures else 0)
                     self.is_finished = True

@@ -54,6 +54,7 @@ class Site:
         self.boundary = Boundary(prefixes, folders, by_folder=rule.keeps_to_folders)
         for url in start_urls:
             self.boundary.add_start(url)
+        self._by_host = any(start.is_hostlist for start in rule.starts)
         self.sign_in = SignIn(rule.login, plan, secrets, self.boundary, start_urls) if rule.login else None
         self.outside = Skip(OUTSIDE, rule.boundary[0].line if rule.boundary else None)
         self._stop_texts = [
@@ -101,6 +102,9 @@ class Site:
 
     def refusal(self, url: str, source: str) -> Skip | None:
         """Why a link on the page at `source` is not to be requested."""
+        if self._by_host and urls.origin(url) != urls.origin(source):
+            # Its own host's turn may come.
+            return Skip(OUTSIDE, is_provisional=True)
         if not self.boundary.contains(url):
             return Skip(OUTSIDE_FOLDER) if url.startswith(urls.FILE) else self.outside
         return self.signs_out(url) or self.stopped(url) or trap(url, source)

@@ -79,6 +79,8 @@ class Starts:
         start: Start = self.starts[place.start]
         names = {**self._plan.names, **self.values(place)}
         encoding = self._plan.pages[start.page].codec
+        if start.is_hostlist:
+            return None
         if start.driver:
             return Ask(self._source_url(place, start, names))
         written = start.url.value(names, encoding)

@@ -17,6 +17,8 @@ LONGEST_RETRY_AFTER = 120.0
 _LONGEST_BACK_OFF = 5.0
 _FIRST_BACK_OFF = 0.1
 _MOST_SENT_AWAY = 3
+_USUAL_PORTS = (80, 443, 21)
+"""A server on any other is a host of its own."""
 _ANSWERS_PER_STEP = 10
 
 
@@ -60,11 +62,12 @@ class PaceMiddleware(SiteMiddleware):
         self._hosts: dict[str, _Host] = {}
 
     def _host(self, url: str) -> tuple[str, _Host]:
-        name = urls.host_and_port(urls.origin(url))[0]
+        hostname, port = urls.host_and_port(urls.origin(url))
+        name = hostname if port in _USUAL_PORTS else f"{hostname}:{port}"
         if name not in self._hosts:
-            own = self.crawler.engine.downloader.per_slot_settings.get(name, {})
+            own = self.crawler.settings.getdict("DOWNLOAD_SLOTS").get(hostname, {})
             self._hosts[name] = _Host(
-                own.get("delay", self._pace.delay(name) if name else 0.0),
+                own.get("delay", self._pace.delay(hostname) if name else 0.0),
                 own.get("concurrency", self._pace.concurrency),
             )
             self._apply(name, self._hosts[name])
@@ -89,7 +92,8 @@ class PaceMiddleware(SiteMiddleware):
             slot.lastseen = max(slot.lastseen, time.monotonic() + seconds - slot.delay)
 
     def process_request(self, request: Request) -> None:
-        if self._host(request.url)[1].sent_away >= _MOST_SENT_AWAY:
+        request.meta["download_slot"], host = self._host(request.url)
+        if host.sent_away >= _MOST_SENT_AWAY:
             raise Lasting(f"not asked for, since the site keeps asking for a wait of over {LONGEST_RETRY_AFTER:g} s")
 
     def process_response(self, request: Request, response: Response) -> Response:

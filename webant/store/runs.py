@@ -23,6 +23,8 @@ class Progress:
     limit: str | None = None
     """The limit that ended the run."""
     is_fresh: bool = False
+    landings: dict[str, str] = field(default_factory=dict)
+    """For the index: the origin of a start, by the one that it redirected to."""
 
 
 @dataclass(slots=True)

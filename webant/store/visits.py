@@ -2,6 +2,7 @@
 
 import sqlite3
 from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -120,6 +121,13 @@ class Outcome:
     is_filtered: bool = False
     """Whether it had results that a condition, a pipeline or the end of its chain turned down."""
     withholds_links: bool = False
+
+    @property
+    def cost(self) -> tuple[int, int, int]:
+        """The pages, bytes and errors that limits count."""
+        if self.state == "skipped" and not self.documents:
+            return 0, 0, 0
+        return max(self.documents, 1), self.size, int(self.state not in ("read", "skipped"))
 
     @property
     def gave(self) -> int:
@@ -290,12 +298,14 @@ class VisitStore:
         query = "SELECT count(*) FROM visits WHERE state = 'waiting' AND run = ?"
         return int(self._db.execute(query, (self._run.id,)).fetchone()[0])
 
-    def totals(self) -> tuple[int, int, int]:
-        """The pages asked for, the bytes read and the errors met so far."""
-        query = """SELECT total(max(documents, 1)), total(bytes), total(state NOT IN ('read', 'skipped')) FROM visits
-                   WHERE run = ? AND state NOT IN ('waiting', 'leased') AND (state != 'skipped' OR documents)"""
-        pages, size, errors = self._db.execute(query, (self._run.id,)).fetchone()
-        return int(pages), int(size), int(errors)
+    def totals(self) -> dict[str, tuple[int, int, int]]:
+        """By origin: the pages asked for, the bytes read and the errors met so far."""
+        query = """SELECT origin, sum(max(documents, 1)), sum(bytes), sum(state NOT IN ('read', 'skipped')) FROM visits
+                   WHERE run = ? AND state NOT IN ('waiting', 'leased') AND (state != 'skipped' OR documents)
+                   GROUP BY origin"""
+        return {
+            origin: (pages, size, errors) for origin, pages, size, errors in self._db.execute(query, (self._run.id,))
+        }
 
     def queue_failed(self) -> None:
         """Put the visits whose fault may have passed back in the frontier."""
@@ -314,11 +324,17 @@ class VisitStore:
                    AND (state IN ('failed', 'refused') OR reason = 'errors limit')"""
         self._db.execute(query, (self._run.id,))
 
-    def skip_waiting(self, skip: Skip) -> int:
+    def skip_waiting(self, skip: Skip, origin: str | None = None) -> int:
         """Give up the rest of the frontier, and say how many visits that was. One that failed before stays failed."""
         query = """UPDATE visits SET state = iif(may_pass, 'failed', 'skipped'), reason = iif(may_pass, reason, ?),
                    decided_by = ? WHERE run = ? AND state IN ('waiting', 'leased')"""
-        return self._db.execute(query, (skip.reason, skip.line, self._run.id)).rowcount
+        if origin:
+            query = query.replace("state IN ('waiting', 'leased')", "state = 'waiting' AND origin = ?")
+        return self._db.execute(query, (skip.reason, skip.line, self._run.id, *filter(None, [origin]))).rowcount
+
+    def free(self, visits: Iterable[Visit]) -> None:
+        """Put leased visits back in the frontier."""
+        self._db.executemany("UPDATE visits SET state = 'waiting' WHERE id = ?", [(visit.id,) for visit in visits])
 
     def has_version(self, digest: bytes) -> bool:
         """Whether this run has committed a record with this MD5."""
