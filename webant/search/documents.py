@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from webant.search.words import GAP, tokens_of
+from webant.search.words import GAP, tokens_of, with_breaks_as
 
 KINDS = ("page", "pdf", "mp3", "image", "record")
 
@@ -28,6 +28,8 @@ class Document(NamedTuple):
     fields: str = ""
     page: str = ""
     """Where an image or record was found."""
+    is_wrapped: bool = False
+    """Whether a line of its text may end inside a Chinese word, as in a PDF."""
 
 
 class Body(NamedTuple):
@@ -46,8 +48,9 @@ class Body(NamedTuple):
         path = "" if document.page else document.url.partition("?")[0].rstrip("/")
         name = unquote(path.rpartition("/")[2]) if path.count("/") > 2 else ""
         address = name.rpartition(".")[0] or name
+        text = document.text if document.is_wrapped else with_breaks_as(GAP, document.text)
         lined = (document.title, document.headings, document.anchors, document.fields, address)
-        parts = [*(part.splitlines() for part in lined), [document.text]]
+        parts = [*(part.splitlines() for part in lined), [text]]
         return cls(*(f" {GAP} ".join(["", *filter(None, map(tokens_of, lines)), ""]) for lines in parts))
 
     @classmethod

@@ -1,7 +1,8 @@
 """The three full-text engines: their tables, how a document is filed, and how a condition is put to them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import accumulate
@@ -35,6 +36,20 @@ class Engine(ABC):
     table_options = ""
     definitions: tuple[str, ...]
     has_table: str
+    lock: str
+    unlock = "SELECT 1"
+
+    @contextmanager
+    def alone(self, session: Session) -> Iterator[None]:
+        """One transaction, while no other crawler makes the tables."""
+        session.commit()
+        session.rows(self.lock)
+        try:
+            yield
+            session.commit()
+        finally:
+            session.rollback()
+            session.rows(self.unlock)
 
     @abstractmethod
     def add(self, session: Session, documents: Sequence[Filed]) -> None: ...
@@ -56,6 +71,7 @@ class Sqlite(Engine):
             body, extras, content='', columnsize=0, tokenize="ascii tokenchars '+#_{GAP}{"".join(MARKS)}'")""",
     )
     has_table = "SELECT 1 FROM sqlite_master WHERE name = ?"
+    lock = "BEGIN IMMEDIATE"
 
     def add(self, session: Session, documents: Sequence[Filed]) -> None:
         session.many("INSERT INTO search_terms (rowid, body, extras) VALUES (?, ?, ?)", self._rows(documents))
@@ -121,7 +137,8 @@ class Postgresql(_Server):
         "CREATE TABLE search_terms (id BIGINT PRIMARY KEY, is_cut BOOLEAN NOT NULL, terms TSVECTOR)",
         "CREATE INDEX search_terms_index ON search_terms USING gin (terms)",
     )
-    has_table = "SELECT 1 WHERE to_regclass(?) IS NOT NULL"
+    has_table = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?"
+    lock = "SELECT pg_advisory_xact_lock(hashtext('webant search'))"
 
     def add(self, session: Session, documents: Sequence[Filed]) -> None:
         def row(document: Filed) -> tuple[int, bool, str]:
@@ -158,6 +175,7 @@ class Mysql(_Server):
            ENGINE=InnoDB CHARSET=latin1""",
     )
     has_table = "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?"
+    lock, unlock = "SELECT GET_LOCK('webant search', 60)", "SELECT RELEASE_LOCK('webant search')"
 
     def add(self, session: Session, documents: Sequence[Filed]) -> None:
         rows = [(one.id, " ".join(map(_disguised, one.terms))) for one in documents]

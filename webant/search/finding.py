@@ -58,7 +58,7 @@ def find(
     def count(shelf: Shelf, condition: Condition) -> int:
         if sizes[shelf].documents <= COUNTED_UP_TO:
             return shelf.count(condition)
-        return shelf.count(condition.and_all(SAMPLED)) * SAMPLE_ONE_IN
+        return shelf.count(condition.and_all(SAMPLED)) * SAMPLE_ONE_IN or len(shelf.first(condition, SAMPLE_ONE_IN))
 
     def having(terms: Sequence[Term]) -> Condition:
         filters = [*[host_mark(host or "")] * bool(host), *[KIND + (kind or "")] * bool(kind)]
@@ -86,7 +86,7 @@ def find(
         findings.total += len(ids) if len(ids) <= RANKED else max(count(shelf, condition), len(ids))
         if len(ids) > RANKED:
             findings.is_estimate |= sizes[shelf].documents > COUNTED_UP_TO
-            rarest = sorted(terms, key=counts.__getitem__)
+            rarest = sorted(filter(counts.get, terms), key=counts.__getitem__)
             ids = _most_promising(shelf, _narrowed(condition, rarest, findings.is_partial), ids)
         ranked += [_Candidate(shelf, id, ranking.of_tokens(of, body), body) for id, of, body in shelf.bodies(ids)]
     _sort(ranked, ranking)
@@ -134,8 +134,8 @@ def _sort(ranked: list[_Candidate], ranking: Ranking) -> None:
     ranked.sort(key=lambda one: (-one.score, one.id))
     _fetch(best := ranked[:READ_CLOSELY])
     for one in best:
-        if one.shown:
-            one.score += ranking.of_text(one.shown.title, one.shown.text, one.shown.rank)
+        if one.shown and one.body:
+            one.score += ranking.of_text(one.body, one.shown.title, one.shown.text, one.shown.rank)
     ranked.sort(key=lambda one: -one.score)
 
 
@@ -145,4 +145,5 @@ def _presented(candidates: Sequence[_Candidate], ranking: Ranking, is_partial: b
         if one.shown:
             bodies = [one.body] if one.body else [body for _, _, body in one.shelf.bodies([one.id] * is_partial)]
             lacking = [term.typed for body in bodies if is_partial for term in ranking.lacking(body)]
-            yield Found(one.shown, passage(one.shown.text, ranking.shares), one.score, lacking)
+            snippet = passage(one.shown.text, ranking.shares, is_wrapped=one.shown.kind == "pdf")
+            yield Found(one.shown, snippet, one.score, lacking)

@@ -10,25 +10,14 @@ from webant.search.documents import Body
 from webant.search.queries import Query, Term
 from webant.search.words import GAP
 
-W = {
-    "k": 1.2,
-    "b": 0.6,
-    "title": 0.6,
-    "head": 0.5,
-    "anchors": 0.4,
-    "address": 0.3,
-    "near": 0.3,
-    "ltitle": 0.8,
-    "lhead": 0.5,
-    "lanchor": 0.3,
-    "exact": 0.4,
-    "case": 0.2,
-    "lead": 0.6,
-    "rank": 0.05,
-    "own": 0.3,
-    "image": 0.5,
-    "p": 1,
-}
+# What each sign adds to a word's BM25 of the text, which is below 1. docs/search.md says how they were measured.
+_IN_TITLE, _IN_HEADING, _IN_LINK, _IN_ADDRESS = 0.4, 0.3, 0.4, 0.3
+_IS_TITLE, _IS_HEADING, _IS_LINK = 0.8, 0.5, 0.5
+_SIDE_BY_SIDE = 0.7
+_AS_TYPED, _SAME_CASE, _BEGINS_LINE, _DEFINED = 0.5, 0.2, 0.6, 0.3
+_PER_DOUBLING_OF_RANK = 0.05
+_K1, _B = 1.2, 0.6
+_ABSENT = 1e-6
 _MOST_OCCURRENCES = 200
 
 
@@ -41,7 +30,9 @@ class Ranking:
 
     def __init__(self, query: Query, counts: Mapping[Term, int], documents: int, letters: int) -> None:
         """`counts` has the number of documents with each term."""
-        rarity = {term: log(1 + (max(documents - n, 0) + 0.5) / (n + 0.5)) for term, n in counts.items()}
+        rarity = {
+            term: log(1 + (max(documents - n, 0) + 0.5) / (n + 0.5)) if n else _ABSENT for term, n in counts.items()
+        }
         total = sum(rarity.values())
         self.shares = {term: one / total for term, one in rarity.items()}
         self._spelled = [(spelled(term.phrase), share) for term, share in self.shares.items()]
@@ -56,25 +47,27 @@ class Ranking:
 
     def of_tokens(self, kind: str, body: Body) -> float:
         """BM25 of the text, and more for words that are side by side, or in the title, a heading or a link."""
-        half = W["k"] * (1 - W["b"] + W["b"] * len(body.text) / self._usual_length)
+        half = _K1 * (1 - _B + _B * len(body.text) / self._usual_length)
         headings = body.headings + body.fields
         score = covered = 0.0
         for phrase, share in self._spelled:
             points = (
                 _saturated(body.text.count(phrase), half)
-                + W["title"] * (phrase in body.title)
-                + W["head"] * _saturated(headings.count(phrase), 0.5)
-                + W["anchors"] * _saturated(body.anchors.count(phrase), 0.5)
-                + W["address"] * (phrase in body.address)
+                + _IN_TITLE * (phrase in body.title)
+                + _IN_HEADING * _saturated(headings.count(phrase), 0.5)
+                + _IN_LINK * _saturated(body.anchors.count(phrase), 0.5)
+                + _IN_ADDRESS * (phrase in body.address)
             )
             score += share * points
             covered += share * bool(points)
         for pair, share in self._neighbours:
-            score += W["near"] * share * (_saturated(body.text.count(pair)) + (pair in body.title or pair in headings))
-        score += W["ltitle"] * self._likeness(body.title + body.address)
-        score += W["lhead"] * self._likeness(headings) + W["lanchor"] * self._likeness(body.anchors)
+            score += (
+                _SIDE_BY_SIDE * share * (_saturated(body.text.count(pair)) + (pair in body.title or pair in headings))
+            )
+        score += _IS_TITLE * self._likeness(body.title + body.address)
+        score += _IS_HEADING * self._likeness(headings) + _IS_LINK * self._likeness(body.anchors)
         # An image's few words are both its title and its text.
-        return score * covered**2 * (W["image"] if kind == "image" else 1)
+        return score * covered**2 * (0.5 if kind == "image" else 1)
 
     def _likeness(self, lines: str) -> float:
         """1 if one of the lines is the query and nothing else."""
@@ -83,17 +76,17 @@ class Ranking:
         for line in lines.split(GAP) if present else ():
             if found := [(phrase, share) for phrase, share in present if phrase in line]:
                 filled = min(sum(len(phrase) - 1 for phrase, _ in found) / (len(line) - 1), 1)
-                best = max(best, filled ** W["p"] * sum(share for _, share in found) ** 2)
+                best = max(best, filled * sum(share for _, share in found) ** 2)
         return best
 
-    def of_text(self, title: str, text: str, rank: float | None) -> float:
+    def of_text(self, body: Body, title: str, text: str, rank: float | None) -> float:
         """What the best few gain from PageRank, and from words that stand as they were typed.
 
         A word counts most where it begins a line, as it does in a glossary, a table or a list of options.
         """
         text = f"\n{title}\n{text}\n"
         lower = text.lower().replace("i̇", "i")
-        score = W["rank"] * log2(1 + max(rank or 0, 0))
+        score = _PER_DOUBLING_OF_RANK * log2(1 + max(rank or 0, 0))
         for term, share in self.shares.items():
             word = term.typed.lower()
             typed = self._as_typed.get(word, term.typed)
@@ -109,12 +102,12 @@ class Ranking:
                         alone += not lower[end : end + 2].strip(" ")[:1].isalpha()
                 start = lower.find(word, end)
             score += share * (
-                W["exact"] * _saturated(exact, 0.5)
-                + W["case"] * _saturated(cased, 0.5)
-                + W["lead"] * _saturated(leading, 0.5)
-                + W["own"] * _saturated(alone, 0.5)
+                _AS_TYPED * _saturated(exact, 0.5)
+                + _SAME_CASE * _saturated(cased, 0.5)
+                + _BEGINS_LINE * _saturated(leading, 0.5)
+                + _DEFINED * _saturated(alone, 0.5)
             )
-        return score
+        return score * max(1 - sum(self.shares[term] for term in self.lacking(body)), 0) ** 2
 
 
 def _goes_on(beside: str, edge: str) -> bool:

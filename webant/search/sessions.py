@@ -14,7 +14,7 @@ class Session:
     def __init__(self, connection: "sqlite3.Connection | sa.Connection") -> None:
         self._connection = connection
         self.dialect = "sqlite" if isinstance(connection, sqlite3.Connection) else connection.dialect.name
-        self.commit = connection.commit
+        self.commit, self.rollback = connection.commit, connection.rollback
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         if isinstance(self._connection, sqlite3.Connection):

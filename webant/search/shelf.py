@@ -8,7 +8,7 @@ from webant.search.documents import Body, Document, labels_of
 from webant.search.engines import Filed, engine_of
 from webant.search.sessions import Session, among
 
-FORMAT = 1
+FORMAT = 2
 """Raise it when the tables, the tokens or the terms change: tables of another format are built anew."""
 IN_PAGES = ("page", "pdf")
 """The kinds whose text is not copied, since `pages` has it."""
@@ -89,7 +89,9 @@ class Shelf:
     def update(self, wanted: Mapping[Source, Edition], read: Reader) -> int:
         """Make it hold just these, and give the number of documents that changed. Each batch commits by itself."""
         if self.size() is None:
-            self._create()
+            with self._engine.alone(self.session):
+                if self.size() is None:
+                    self._create()
         rows = self.session.rows("SELECT kind, source, stamp FROM search_documents")
         self.session.commit()
         held = {Source(kind, number): stamp for kind, number, stamp in rows}
@@ -152,4 +154,3 @@ class Shelf:
             f"INSERT INTO search_state VALUES ({FORMAT}, 0, 0)",
         ):
             self.session.rows(statement)
-        self.session.commit()

@@ -6,7 +6,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from webant.search.queries import Term
-from webant.search.words import GAP, folded, spans_of
+from webant.search.words import GAP, folded, spans_of, with_breaks_as
 
 WIDTH = 200
 """In characters, or half as many of Chinese."""
@@ -22,11 +22,11 @@ class Marked(NamedTuple):
 
 
 def _matches(text: str, terms: Mapping[Term, float]) -> list[tuple[int, int, Term]]:
-    spans = list(spans_of(text))
+    spans = spans_of(text)
     tokens = [span.token for span in spans]
     found = []
     for term in terms:
-        wanted = [token for token in term.phrase if token != GAP]
+        wanted = list(term.phrase)
         starts = (n for n, token in enumerate(tokens) if token == wanted[0] and tokens[n : n + len(wanted)] == wanted)
         found += [(spans[n].start, spans[n + len(wanted) - 1].end, term) for n in starts]
     return sorted(found)
@@ -42,7 +42,7 @@ def marked(text: str, terms: Mapping[Term, float]) -> Marked:
     return Marked(text, marks)
 
 
-def passage(text: str, shares: Mapping[Term, float]) -> str:
+def passage(text: str, shares: Mapping[Term, float], *, is_wrapped: bool = False) -> str:
     """On one line, with … where it is cut. It is the text's beginning if no term is in it."""
     best, place = 0.0, 0
     for number, start in enumerate(_promising(text, shares)):
@@ -56,7 +56,8 @@ def passage(text: str, shares: Mapping[Term, float]) -> str:
             # The slice may have cut a word in two.
             if worth > best and (first or not start) and end < _STEP + _OVERLAP:
                 best, place = worth, start + first
-    return _around(text, place)
+    shown = _around(text, place)
+    return " ".join((with_breaks_as("", shown) if is_wrapped else shown).split())
 
 
 def _promising(text: str, shares: Mapping[Term, float]) -> list[int]:
@@ -92,6 +93,4 @@ def _around(text: str, place: int) -> str:
     end = start + width
     if end < len(text) and (space := text.rfind(" ", end - width // 8, end + 1)) > place:
         end = space
-    return (
-        "…" * bool(start and not opening) + " ".join(text[start:end].split()) + "…" * bool(text[end : end + 9].strip())
-    )
+    return "…" * bool(start and not opening) + text[start:end].strip() + "…" * bool(text[end : end + 9].strip())

@@ -29,9 +29,11 @@ def sync(engine: "sa.Engine") -> int:
         def read(sources: Sequence[Source]) -> Iterator[tuple[Source, Document]]:
             yield from ((source, media[source]) for source in sources if source in media)
             by_id = {source.number: source for source in sources if source.kind in IN_PAGES}
-            query = f"SELECT id, url, title, text, headings, anchors, fields FROM pages WHERE id IN {among(by_id)}"
-            for id, *texts in session.rows(query):
-                yield by_id[id], Document(*(text or "" for text in texts))
+            query = (
+                f"SELECT id, kind, url, title, text, headings, anchors, fields FROM pages WHERE id IN {among(by_id)}"
+            )
+            for id, kind, *texts in session.rows(query):
+                yield by_id[id], Document._make([*(text or "" for text in texts), "", kind in ("pdf", "text")])
 
         changed = Shelf(session).update(
             pages | {source: Edition(number_of(one)) for source, one in media.items()}, read

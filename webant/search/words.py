@@ -3,8 +3,8 @@
 A token is a word without case, accents or English ending, or one character of a script that is written without spaces.
 """
 
+import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 from zlib import crc32
@@ -23,6 +23,7 @@ _LONGEST = 48
 _PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
 # Accents, Hebrew and Arabic vowel points, and what is invisible. Marks of kana and Indic scripts stay.
 _IGNORED = "[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0640\xad\u200c\u200d\u2060\ufe00-\ufe0f]"
+_CHANGED = f"{_IGNORED}|[{''.join(_PLAIN)}]"
 
 
 class Span(NamedTuple):
@@ -32,12 +33,10 @@ class Span(NamedTuple):
 
 
 @cache
-def _patterns() -> tuple[regex.Pattern[str], regex.Pattern[str], regex.Pattern[str]]:
-    """For a token, for a token or a gap, and for what folding changes beyond Unicode's own tables."""
+def _token_or_gap() -> regex.Pattern[str]:
+    """Its group is empty for a gap."""
     token = rf"{UNSPACED}|[a-z](?:\+\+|#)(?![a-z+#])|{LETTER}+"
-    gap = rf"(?<={UNSPACED})[\p{{P}}|]|[\p{{P}}|](?={UNSPACED})"
-    changed = f"{_IGNORED}|[{''.join(_PLAIN)}]"
-    return regex.compile(token, regex.V1), regex.compile(f"({token})|{gap}", regex.V1), regex.compile(changed)
+    return regex.compile(rf"({token})|(?<={UNSPACED})[\p{{P}}|]|[\p{{P}}|](?={UNSPACED})", regex.V1)
 
 
 def folded(text: str) -> str:
@@ -45,7 +44,7 @@ def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     apart = unicodedata.normalize("NFKD", text.replace("™", " ")).casefold()
-    return unicodedata.normalize("NFC", _patterns()[2].sub(lambda found: _PLAIN.get(found[0], ""), apart))
+    return unicodedata.normalize("NFC", re.sub(_CHANGED, lambda found: _PLAIN.get(found[0], ""), apart))
 
 
 @lru_cache(100_000)
@@ -59,26 +58,35 @@ def _token(word: str) -> str:
 
 
 def _tokens(run: str) -> str:
-    return " ".join([word if len(word) == 1 else _token(word) for word in _patterns()[1].findall(folded(run))])
+    plain = folded(run)
+    if plain.isascii() and plain.isalnum():
+        return _token(plain)
+    return " ".join([word if len(word) == 1 else _token(word) for word in _token_or_gap().findall(plain)])
 
 
 _remembered = lru_cache(100_000)(_tokens)
+_folded_letter = lru_cache(20_000)(folded)
 
 
 def tokens_of(text: str) -> str:
     """With a space between them."""
-    runs = [_remembered(run) if len(run) < _LONGEST else _tokens(run) for run in text.split()]
-    return " ".join(filter(None, runs)).replace(f"{GAP} {GAP}", GAP).strip(f"{GAP} ")
+    tokens = " ".join(filter(None, [_remembered(run) if len(run) < _LONGEST else _tokens(run) for run in text.split()]))
+    return re.sub(r"\|(?: \|)+", GAP, tokens).strip(f"{GAP} ")
 
 
-def spans_of(text: str) -> Iterator[Span]:
-    """The tokens of a short text, gaps aside, with their places in it."""
+def spans_of(text: str) -> list[Span]:
+    """The tokens of a short text, with their places in it."""
     if text.isascii():
-        return (Span(_token(found[0]), *found.span()) for found in _patterns()[0].finditer(text.lower()))
+        return [Span(_token(found[0]), *found.span()) for found in _token_or_gap().finditer(text.lower())]
     letters = [(_folded_letter(found[0]), found.span()) for found in regex.finditer(r"\X", text)]
     places = [place for letter, place in letters for _ in letter]
-    found = _patterns()[0].finditer("".join([letter for letter, _ in letters]))
-    return (Span(_token(one[0]), places[one.start()][0], places[one.end() - 1][1]) for one in found)
+    spans: list[Span] = []
+    for found in _token_or_gap().finditer("".join([letter for letter, _ in letters])):
+        if found[1] or (spans and spans[-1].token != GAP):
+            spans.append(Span(_token(found[1] or ""), places[found.start()][0], places[found.end() - 1][1]))
+    return spans
 
 
-_folded_letter = lru_cache(20_000)(folded)
+def with_breaks_as(between: str, text: str) -> str:
+    """With this in place of each line break that has characters of an unspaced script on both sides."""
+    return text if text.isascii() else regex.sub(rf"\n(?<={UNSPACED}\n)(?={UNSPACED})", between, text, flags=regex.V1)
