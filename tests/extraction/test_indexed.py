@@ -31,6 +31,7 @@ def note_of(body, type="text/html"):
         ("<header>Us</header><nav>Menu</nav><p>Tea<footer>©</footer>", "Tea"),
         (f"<nav>{CHAPTERS}</nav><main><nav>Steps</nav>Tea</main>", "Steps\nTea"),
         ("<header><h1>Tea</h1><nav>Menu</nav></header><article><footer>By Li</footer></article>", "Tea\nBy Li"),
+        ("<x:y role=banner>Us</x:y><nav><nav>Menu</nav></nav>Tea", "Tea"),
         ("<nav>Only this</nav>", "Only this"),
         ("<div class=navbar><main>Tea</main></div>", "Tea"),
         ("<script>x()</script><style>p{}</style>Tea", "Tea"),

@@ -13,6 +13,7 @@ _FRAME = (
     "#nav, #footer, .navbar, .navheader, .navfooter, .breadcrumb, .breadcrumbs"
 )
 _HEADINGS = "h1, h2, h3, h4, h5, h6, dt, caption"
+_INLINE = ("span", "code", "em", "strong", "b", "i", "a")
 _SHORT = 300
 
 
@@ -23,27 +24,48 @@ class Content(NamedTuple):
 
 def content_of(node: LexborNode, trees: Trees) -> Content:
     """All of it."""
-    headings = (collapse(visible_text(one, trees)).rstrip("¶§ ") for one in node.css(_HEADINGS))
+    headings = (line_of(one, trees).rstrip("¶§ ") for one in node.css(_HEADINGS))
     return Content(visible_text(node, trees), list(filter(None, headings)))
+
+
+def line_of(node: LexborNode, trees: Trees) -> str:
+    """Its text on one line."""
+    while (child := node.first_child) is not None and child.next is None and child.tag in _INLINE:
+        node = child
+    return collapse(visible_text(node, trees))
 
 
 def main_content(body: LexborNode, trees: Trees) -> Content:
     """On a page that marks no main part, a frame that is long and outweighs the rest is its content, and stays."""
-    if not frame_of(body):
-        return content_of(body, trees)
-    copy = body.clone()
-    parts = [(len(visible_text(part, trees)), part) for part in frame_of(copy)]
-    has_main = copy.css_first(_MAIN) is not None
-    rest = 0 if has_main else len(visible_text(copy, trees)) - sum(size for size, _ in parts)
-    for size, part in parts:
-        if has_main or size <= max(rest, _SHORT):
-            part.decompose(recursive=False)
-    content = content_of(copy, trees)
-    return content if content.text else content_of(body, trees)
+    frame = frame_of(body, trees)
+    if frame and body.css_first(_MAIN) is None:
+        sizes = [len(visible_text(part, trees)) for part in frame]
+        rest = len(visible_text(body, trees)) - sum(sizes) if max(sizes) > _SHORT else 0
+        frame = [part for part, size in zip(frame, sizes, strict=True) if size <= max(rest, _SHORT)]
+    content = content_of(_without(frame, body), trees) if frame else None
+    return content if content and content.text else content_of(body, trees)
 
 
-def frame_of(body: LexborNode) -> list[LexborNode]:
+def _without(parts: list[LexborNode], body: LexborNode) -> LexborNode:
+    """A copy, since other filters read the same tree."""
+    ids, copy = {part.mem_id for part in parts}, body.clone()
+    names = {part.tag or "" for part in parts}
+    tags = ", ".join(names) if all(map(str.isalnum, names)) else "*"
+    for part, twin in zip(body.css(tags), copy.css(tags), strict=True):
+        if part.mem_id in ids:
+            twin.decompose(recursive=False)
+    return copy
+
+
+def frame_of(body: LexborNode, trees: Trees) -> list[LexborNode]:
     """The outermost parts around the content. None holds the main part or the headline, or lies in an article."""
+    if ("frame", "") not in trees.parsed:
+        trees.parsed["frame", ""] = _frame_of(body)
+    found: list[LexborNode] = trees.parsed["frame", ""]
+    return found
+
+
+def _frame_of(body: LexborNode) -> list[LexborNode]:
     found: dict[int, LexborNode] = {}
     for node in body.css(_FRAME):
         if node.mem_id == body.mem_id or node.css_first(f"{_MAIN}, article, h1"):

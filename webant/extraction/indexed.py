@@ -5,14 +5,14 @@ from typing import NotRequired, TypedDict
 
 from selectolax.lexbor import LexborNode
 
-from webant.extraction.content import Content, content_of, frame_of, main_content
+from webant.extraction.content import Content, content_of, frame_of, line_of, main_content
 from webant.extraction.css import css_nodes
 from webant.extraction.documents import Document
 from webant.extraction.fields import Sheet
-from webant.extraction.links import link_of, links_in
+from webant.extraction.links import link_of
 from webant.extraction.nodes import Match, Snippet, Text, XmlNode, as_markup
-from webant.extraction.robots import directives_of, unendorsed
-from webant.extraction.text import collapse, visible_text
+from webant.extraction.robots import directives_of, links_of, unendorsed
+from webant.extraction.text import collapse
 from webant.language.css import compile_css
 from webant.language.model import Noting
 from webant.values.codec import Names, Value, text_of
@@ -130,27 +130,21 @@ def _outermost(nodes: list[Match]) -> Iterator[Match]:
 
 
 def _links(document: Document, *, is_followed: bool) -> list[tuple[str, str, int]]:
-    """But for those within the page."""
     root = document.root
     body = root.parser.body if isinstance(root, LexborNode) else None
-    in_menus = {link.mem_id for part in frame_of(body) for link in part.css("a")} if body else set()
+    in_menus = {link.mem_id for part in frame_of(body, document.trees) for link in part.css("a")} if body else set()
     refused = unendorsed(document)
-    resolved: dict[str, str | None] = {"": None}
     found: dict[tuple[str, str], int] = {}
-    for node, href in links_in(root, document.trees):
-        address = href.partition("#")[0]
-        if address not in resolved:
-            resolved[address] = document.link(address)
-        if (url := resolved[address]) and not (url == document.url and "#" in href):
-            is_element = isinstance(node, LexborNode)
-            key = (url, _label(node, document) if is_element else "")
-            way = IN_A_MENU if is_element and node.mem_id in in_menus else FOLLOWED
-            found[key] = min(found.get(key, way), way) if is_followed and url not in refused else UNFOLLOWED
+    for node, url in links_of(document):
+        is_element = isinstance(node, LexborNode)
+        key = (url, _label(node, document) if is_element else "")
+        way = IN_A_MENU if is_element and node.mem_id in in_menus else FOLLOWED
+        found[key] = min(found.get(key, way), way) if is_followed and url not in refused else UNFOLLOWED
     return [(url, text, way) for (url, text), way in found.items()]
 
 
 def _label(link: LexborNode, document: Document) -> str:
-    if link.tag == "a" and (text := collapse(visible_text(link, document.trees))):
+    if link.tag == "a" and (text := line_of(link, document.trees)):
         return text
     image = link.css_first("[alt]")
     return collapse((image and image.attrs.get("alt")) or link.attrs.get("title") or link.attrs.get("aria-label") or "")

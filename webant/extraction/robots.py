@@ -5,7 +5,8 @@ import re
 from selectolax.lexbor import LexborNode
 
 from webant.extraction.documents import Document
-from webant.extraction.links import link_of, links_in
+from webant.extraction.links import links_in
+from webant.extraction.nodes import Match
 
 _WITH_A_VALUE = re.compile(r"(?:max-[\w-]+|unavailable_after)\s*:[^,]*")
 _WORD = re.compile(r"([\w.-]+)\s*(:?)")
@@ -33,7 +34,21 @@ def unendorsed(document: Document) -> set[str]:
     marked = root.css("a[rel~=nofollow i], area[rel~=nofollow i]") if isinstance(root, LexborNode) else []
     if not marked:
         return set()
-    ids = {node.mem_id for node in marked}
-    found = {url for node in marked if (href := link_of(node)) and (url := document.link(href))}
-    others = {href.partition("#")[0] for node, href in links_in(root, document.trees) if node.mem_id not in ids}
-    return found.difference(map(document.link, others))
+    ids, links = {node.mem_id for node in marked}, links_of(document)
+    return {url for node, url in links if node.mem_id in ids} - {url for node, url in links if node.mem_id not in ids}
+
+
+def links_of(document: Document) -> list[tuple[Match, str]]:
+    """Each link that can be requested and is not to a part of the page itself, with its URL."""
+    kept, key = document.trees.parsed, ("links", "")
+    if key not in kept:
+        kept[key] = []
+        resolved: dict[str, str | None] = {"": None}
+        for node, href in links_in(document.root, document.trees):
+            address, fragment, _ = href.partition("#")
+            if address not in resolved:
+                resolved[address] = document.link(address)
+            if (url := resolved[address]) and not (fragment and url == document.url):
+                kept[key].append((node, url))
+    found: list[tuple[Match, str]] = kept[key]
+    return found

@@ -27,15 +27,15 @@ class Feeder:
     def __init__(self, filler: Filler, sync: Callable[[], object], *, queues: bool) -> None:
         self._filler, self._sync, self._queues = filler, sync, queues
         self._entries: list[Entry] = []
-        self._bytes = 0
+        self._bytes, self._is_failing = 0, False
         self._origins: set[str] = set()
         self._lock, self._ending = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._work, name="index", daemon=True)
 
     @property
     def has_hosts_to_queue(self) -> bool:
-        """Whether hosts that committed pages link to are still on their way to hostlist."""
-        return bool(self._origins) and self._thread.is_alive()
+        """Whether hosts that committed pages link to are on their way to hostlist. Not while the database fails."""
+        return bool(self._origins) and self._thread.is_alive() and not self._is_failing
 
     def offer(self, entries: Iterable[Entry]) -> None:
         with self._lock:
@@ -57,14 +57,14 @@ class Feeder:
         pause, synced = GATHER_SECONDS, time.monotonic()
         while not self._ending.wait(pause):
             try:
-                has_added = self._write()
+                has_added, self._is_failing = self._write(), False
                 if has_added and time.monotonic() - synced > SYNC_SECONDS:
                     synced = time.monotonic()
                     self._sync()
                 pause = 0 if len(self._entries) >= AT_ONCE else GATHER_SECONDS
             except (Trouble, Unfit) as error:
                 logger.debug("the index is not being filled for now: %s", error)
-                pause = RETRY_SECONDS
+                pause, self._is_failing = RETRY_SECONDS, True
 
     def _write(self) -> bool:
         with self._lock:

@@ -1,6 +1,5 @@
 """Brings a job's share of the index's tables up to date."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -15,6 +14,7 @@ from webant.index.graph import Graph
 from webant.index.ledger import AT_ONCE, Change, Claim, Ledger
 from webant.index.origins import host_ids, known_host_ids
 from webant.index.rows import TABLES, Entry, hash_of, rows_of
+from webant.targets.link import Link
 from webant.values import urls
 
 _ORIGINS_AT_ONCE = 5000
@@ -26,18 +26,21 @@ _COUNTED = (schema.pages, schema.mp3)
 class Matched:
     documents: int = 0
     """The pages and MP3s that the job has in the index."""
-    changes: Counter[str] = field(default_factory=Counter)
-    """How many of them were inserted, changed and deleted."""
+    changes: dict[int, str] = field(default_factory=dict)
+    """By the key of such a document: inserted, changed or deleted."""
     refusals: dict[str, str] = field(default_factory=dict)
     """The reason, by URL."""
 
 
 class Filler:
-    """`job` tells this job's rows from others'. `queues` sets linked hosts waiting. Its methods raise Trouble."""
+    """`job` gives the job's name in a database. `queues` sets linked hosts waiting. Its methods raise Trouble."""
 
-    def __init__(self, databases: IndexDatabases, job: int, moment: datetime, *, queues: bool, is_dry: bool) -> None:
+    def __init__(
+        self, databases: IndexDatabases, job: Callable[[Link], int], moment: datetime, *, queues: bool, is_dry: bool
+    ) -> None:
         self._databases, self._queues, self._is_dry = databases, queues, is_dry
-        self._ledgers = {table: Ledger(databases.link_of(table), table, job, moment) for table in TABLES}
+        links = {table: databases.link_of(table) for table in TABLES}
+        self._ledgers = {table: Ledger(link, table, job(link), moment) for table, link in links.items()}
         self._added: set[int] = set()
         self._sealed = list({ledger.link: ledger for ledger in self._ledgers.values()}.values())
 
@@ -87,8 +90,8 @@ class Filler:
                     size += entry.note["size"]
                 if table in _COUNTED:
                     matched.documents += 1
-                    is_new = claim is None or key in self._added
-                    matched.changes["inserted" if is_new else "changed"] += is_new or key in changes[table]
+                    if (is_new := claim is None or key in self._added) or key in changes[table]:
+                        matched.changes[key] = "inserted" if is_new else "changed"
             if size > _BYTES_AT_ONCE or any(len(some) >= AT_ONCE for some in changes.values()):
                 self._write(changes, matched)
                 size = 0
@@ -103,11 +106,12 @@ class Filler:
         for table, some in changes.items():
             refused = self._ledgers[table].write(some) if some and not self._is_dry else {}
             matched.refusals |= {some[key].url: reason for key, reason in refused.items()}
-            matched.documents -= len(refused) if table in _COUNTED else 0
+            for key in refused if table in _COUNTED else ():
+                matched.documents -= matched.changes.pop(key) == "inserted"
             some.clear()
 
     def _release(self, held: dict[sa.Table, dict[int, Claim]], matched: Matched) -> None:
-        matched.changes["deleted"] = sum(len(held[table].keys() - self._added) for table in _COUNTED)
+        matched.changes |= {key: "deleted" for table in _COUNTED for key in held[table].keys() - self._added}
         for table, left in () if self._is_dry else held.items():
             self._ledgers[table].release(list(left))
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from webant.index.origins import insert_unless_there
 from webant.index.rows import Row, hash_of
 from webant.index.schema import claims
+from webant.index.turns import take_turn
 from webant.index.writing import put, remove
 from webant.targets.link import Link, Unfit
 
@@ -98,9 +98,7 @@ class Ledger:
 
     def _change(self, work: Callable[[sa.Connection], object]) -> None:
         def in_turn(db: sa.Connection) -> None:
-            # Jobs that share the database take turns by locking one row.
-            db.execute(insert_unless_there(db, claims), {"part": "", "url_key": 0, "job": 0})
-            db.execute(claims.update().where(claims.c.part == ""), {"size": 0})
+            take_turn(db)
             db.execute(claims.delete().where(claims.c.part == _SEAL, claims.c.job == self._job))
             work(db)
 

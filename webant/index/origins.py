@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import mysql, postgresql, sqlite
 
 from webant.index.schema import WAITING, hostlist
+from webant.index.turns import insert_unless_there, take_turn
 from webant.values import urls
 
 _AT_ONCE = 500
@@ -26,6 +26,7 @@ def host_ids(db: sa.Connection, origins: Iterable[str], queued: Collection[str] 
             if one not in rows
         ]
         if new:
+            take_turn(db)
             db.execute(insert_unless_there(db, hostlist).values(status=None), new)
             rows = _rows(db, some, is_locking=True)
         if idle := [id for origin, (id, status) in rows.items() if status is None and origin in queued]:
@@ -41,16 +42,7 @@ def known_host_ids(db: sa.Connection, origins: Iterable[str]) -> dict[str, int]:
     return {origin: id for some in _batches(origins) for origin, (id, _) in _rows(db, some).items()}
 
 
-def insert_unless_there(db: sa.Connection, table: sa.Table) -> sa.Insert:
-    """An INSERT that leaves a row with the same key as it is."""
-    if db.dialect.name == "mysql":
-        key = table.primary_key.columns[0]
-        return mysql.insert(table).on_duplicate_key_update({key.name: key})
-    return (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table).on_conflict_do_nothing()  # type: ignore[no-any-return]
-
-
 def _batches(origins: Iterable[str]) -> list[list[str]]:
-    """Sorted, so that two crawlers lock rows in the same order."""
     hosts = sorted(
         one for one in set(origins) if one.startswith(urls.REMOTE) and len(urls.host_and_port(one)[0]) <= _LONGEST_NAME
     )

@@ -1,7 +1,9 @@
 """Feeds the site index from the notes of <index>."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC
+from pathlib import Path
 
 from webant import __version__
 from webant.errors import Mistake, Trouble
@@ -19,7 +21,7 @@ from webant.store.notes import Note
 from webant.store.runs import RunStore
 from webant.targets.link import Link, Unfit
 from webant.values.codec import Value
-from webant.values.databases import is_same_database
+from webant.values.databases import is_same_database, sqlite_path
 
 _OWN = 1
 """Stands for a job in its own database, where it stays the same job if state.db is deleted."""
@@ -29,19 +31,23 @@ _NAMED_REFUSALS = 5
 class Indexing(Annex):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        rule, own, is_dry = job.setup.plan.rule, job.folder.database(Options()), job.options.dry_run
+        rule, is_dry = job.setup.plan.rule, job.options.dry_run
+        self._own = job.folder.database(Options())
         self._places = places = places_of(rule, job.setup.grants, job.folder.database(job.options))
         self._refuse_clashes()
-        self.databases = IndexDatabases(places) if is_dry else open_index(places, own)
+        self.databases = IndexDatabases(places) if is_dry else open_index(places, self._own)
         """In a dry run the tables may not exist."""
         if is_dry:
             self.databases.check()
         filter = rule.noting("index")
         self._queues = filter is not None and filter.external == "queue"
-        name = _OWN if places == (own, own) else hash_of(["job", RunStore(job.db).salt()])
         moment = job.run.started.astimezone(UTC)
-        self._filler = Filler(self.databases, name, moment, queues=self._queues, is_dry=is_dry)
+        self._filler = Filler(self.databases, self._name_in, moment, queues=self._queues, is_dry=is_dry)
         self.feeder = Feeder(self._filler, self._sync, queues=self._queues)
+
+    def _name_in(self, link: Link) -> int:
+        is_own = link.file and link.file.resolve() == Path(sqlite_path(self._own) or "").resolve()
+        return _OWN if is_own else hash_of(["job", RunStore(self.job.db).salt()])
 
     def _refuse_clashes(self) -> None:
         rule, grants = self.job.setup.plan.rule, self.job.setup.grants
@@ -109,7 +115,7 @@ class Indexing(Annex):
 
 
 def _report(matched: Matched, link: Link, report: Report) -> None:
-    rows = {change: matched.changes[change] for change in ("inserted", "changed", "deleted")}
+    rows = dict.fromkeys(("inserted", "changed", "deleted"), 0) | dict(Counter(matched.changes.values()))
     report.outputs.append(
         Output(link.place, matched.documents, rows | {"refused": len(matched.refusals)}, unit="pages")
     )
