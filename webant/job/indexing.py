@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from datetime import UTC
 from pathlib import Path
 
+from sqlalchemy.exc import DBAPIError
+
 from webant import __version__
+from webant.drivers.databases import reason_of
 from webant.errors import Mistake, Trouble
 from webant.extraction.results import Ask
 from webant.index.databases import IndexDatabases, open_index
@@ -17,6 +20,7 @@ from webant.index.rows import Entry, hash_of
 from webant.job.annexes import Annex, Job
 from webant.job.options import Options
 from webant.job.report import Output, Report
+from webant.search.syncing import sync
 from webant.store.notes import Note
 from webant.store.runs import RunStore
 from webant.targets.link import Link, Unfit
@@ -107,7 +111,10 @@ class Indexing(Annex):
         return found
 
     def _sync(self) -> None:
-        pass
+        try:
+            sync(self.databases.pages.engine)
+        except DBAPIError as error:
+            raise Trouble(reason_of(error)) from error
 
     def close(self) -> None:
         self.feeder.end()
