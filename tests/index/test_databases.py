@@ -1,3 +1,5 @@
+import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -26,6 +28,16 @@ def test_crawlers_that_start_together_agree_on_tables_and_hosts(database):
         ("::1", 81, "http", None),
         ("a.example", 443, "https", None),
     ]
+
+
+def test_a_lock_that_another_job_holds_is_waited_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("webant.drivers.databases.LOCK_SECONDS", 0.01)
+    path = str(tmp_path / "shared.db")
+    with closing(sqlite3.connect(path, check_same_thread=False)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        threading.Timer(0.3, other.rollback).start()
+        with closing(open_index(Places(path, path))) as index:
+            assert index.check()
 
 
 def test_a_table_that_is_not_ours_is_named_and_nothing_is_made(database):

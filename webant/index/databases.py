@@ -1,6 +1,5 @@
 """Opens the one or two databases of an index, and makes the tables that they lack."""
 
-import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,10 +9,10 @@ from sqlalchemy.schema import CreateColumn
 from webant.errors import Mistake, Trouble
 from webant.index import schema
 from webant.index.places import Places
+from webant.index.turns import MADE_MEANWHILE, patiently
 from webant.targets.link import Link, Misfit, Unfit
 from webant.values.databases import is_same_database
 
-_TRIES = 20
 _ELSEWHERE = 'keep the index in another database, with --db or <index db="...">'
 _SHORT = ("hostname", "html_md5", "include_pages_regex", "exclude_pages_regex")
 
@@ -35,21 +34,19 @@ class IndexDatabases:
 
     def check(self) -> bool:
         """Whether every table is there as it should be. It writes nothing, and raises as `prepare` does."""
-        return not any([self._lacking(link) for link in self.links])  # noqa: C419
+        return not any(list(map(self._lacking, self.links)))
 
     def prepare(self) -> None:
         """Raises Mistake for a table of one of our names that is not ours, before any is made, and Trouble."""
-        for link in () if self.check() else self.links:
-            for tries_left in reversed(range(_TRIES)):
-                try:
-                    for statement in self._lacking(link):
-                        link.run(partial(_execute, statement))
-                    break
-                except (Trouble, Unfit) as error:
-                    # Another crawler may be making the same table.
-                    if not tries_left or not _is_race(str(error)):
-                        raise Trouble(f"{link.place}: the index's tables cannot be made: {error}") from error
-                    time.sleep(0.05)
+        patiently(self._complete, MADE_MEANWHILE)
+
+    def _complete(self) -> None:
+        for link, statements in [(link, self._lacking(link)) for link in self.links]:
+            try:
+                for statement in statements:
+                    link.run(partial(_execute, statement))
+            except (Trouble, Unfit) as error:
+                raise Trouble(f"{link.place}: the index's tables cannot be made: {error}") from error
 
     def _lacking(self, link: Link) -> Sequence[sa.Executable]:
         tables = self.tables_in(link)
@@ -86,10 +83,6 @@ def open_index(places: Places, own: str | None = None) -> IndexDatabases:
 
 def _execute(statement: sa.Executable, db: sa.Connection) -> None:
     db.execute(statement).close()
-
-
-def _is_race(reason: str) -> bool:
-    return any(sign in reason.lower() for sign in ("already exists", "duplicate", "deadlock"))
 
 
 def _creation(table: sa.Table) -> list[sa.Executable]:

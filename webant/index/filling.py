@@ -14,6 +14,7 @@ from webant.index.graph import Graph
 from webant.index.ledger import AT_ONCE, Change, Claim, Ledger
 from webant.index.origins import host_ids, known_host_ids
 from webant.index.rows import TABLES, Entry, hash_of, rows_of
+from webant.index.turns import patiently
 from webant.targets.link import Link
 from webant.values import urls
 
@@ -125,7 +126,8 @@ class Filler:
         every, sites = sorted(origins), {origin for origin in queued if origin.startswith(urls.WEB)}
         find = known_host_ids if self._is_dry else partial(host_ids, queued=sites)
         for first in range(0, len(every), _ORIGINS_AT_ONCE):
-            ids |= self._databases.hosts.run(partial(find, origins=every[first : first + _ORIGINS_AT_ONCE]), again=True)
+            work = partial(find, origins=every[first : first + _ORIGINS_AT_ONCE])
+            ids |= patiently(partial(self._databases.hosts.run, work, again=True))
         return ids
 
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from webant.index.rows import Row, hash_of
 from webant.index.schema import claims
-from webant.index.turns import take_turn
+from webant.index.turns import patiently, take_turn
 from webant.index.writing import put, remove
 from webant.targets.link import Link, Unfit
 
@@ -102,7 +102,7 @@ class Ledger:
             db.execute(claims.delete().where(claims.c.part == _SEAL, claims.c.job == self._job))
             work(db)
 
-        self.link.run(in_turn, again=True)
+        patiently(lambda: self.link.run(in_turn, again=True))
 
 
 def _refuse_oversized(db: sa.Connection, changes: Mapping[int, Change]) -> None:

@@ -17,6 +17,7 @@ from webant.index.filling import Filler, Matched
 from webant.index.graph import Graph
 from webant.index.places import places_of
 from webant.index.rows import Entry, hash_of
+from webant.index.turns import patiently
 from webant.job.annexes import Annex, Job
 from webant.job.options import Options
 from webant.job.report import Output, Report
@@ -92,7 +93,7 @@ class Indexing(Annex):
                 self.databases.prepare()
             matched = self._filler.match((state, sorted(landings.items())), graph_of)
             if not self.job.options.dry_run:
-                self._sync()
+                patiently(self._sync)
         except (Mistake, Trouble, Unfit) as error:
             places = " and ".join(link.place for link in self.databases.links if link.place not in str(error))
             raise Trouble(f"the index{places and ' in '}{places} could not be written: {error}") from error
