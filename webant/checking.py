@@ -9,7 +9,7 @@ from scrapy.exceptions import DontCloseSpider
 
 from webant.errors import Trouble
 from webant.extraction.results import Ask
-from webant.job.linkcheck import SOUND, LinkCheck, verdict_of
+from webant.job.linkcheck import LinkCheck, verdict_of
 from webant.job.run import Run
 from webant.middlewares import retry
 from webant.reader import Reader
@@ -31,6 +31,7 @@ class Checker:
         self._crawler, self._run = crawler, run
         self._task: asyncio.Future[None] | None = None
         self._is_done = False
+        self._witnesses: dict[str, tuple[str, bool]] = {}
         self._silences: Counter[str] = Counter()
         """By origin: the requests in a row that it has not answered, or has asked to wait."""
 
@@ -58,12 +59,18 @@ class Checker:
 
     async def _check_all(self, links: LinkCheck) -> None:
         self._run.frontier.commit()
-        witness = links.store.witness()
-        links.is_outage = links.has_lost_most() or bool(witness and await self._check(links, witness, None) != SOUND)
+        self._witnesses = links.store.witnesses()
+        links.is_outage = links.has_lost_most()
+        for origin, (_, has_failures) in self._witnesses.items():
+            links.is_outage = links.is_outage or (has_failures and await self._is_down(links, origin))
         if not links.is_outage:
             links.gather()
             origins = links.store.origins()
             await asyncio.gather(*(self._check_origins(links, origins) for _ in range(_HOSTS_AT_ONCE)))
+
+    async def _is_down(self, links: LinkCheck, origin: str) -> bool:
+        """Whether a page that the run has read fails now."""
+        return origin in self._witnesses and _is_failure(await self._check(links, self._witnesses[origin][0], None))
 
     async def _check_origins(self, links: LinkCheck, origins: Iterator[str]) -> None:
         for origin in origins:
@@ -71,7 +78,7 @@ class Checker:
             del self._silences[origin]
 
     async def _check_origin(self, links: LinkCheck, origin: str) -> None:
-        while target := links.store.take(origin):
+        while not links.is_outage and (target := links.store.take(origin)):
             while self._is_running() and self._run.wish() == "pause":
                 await asyncio.sleep(0.25)
             most = self._run.rule.limits.seconds
@@ -81,6 +88,9 @@ class Checker:
                 verdict = Verdict("unchecked", "not asked for, since its host keeps failing to answer")
             else:
                 verdict = await self._check(links, target.url, target.page)
+                if _is_failure(verdict) and await self._is_down(links, origin):
+                    links.is_outage = True
+                    return
             links.store.put(target.request, verdict)
 
     def _is_running(self) -> bool:
@@ -116,6 +126,10 @@ class Checker:
             outcome = unread.outcome
         self._is_running()
         return outcome
+
+
+def _is_failure(verdict: Verdict) -> bool:
+    return verdict.state == "broken" and not (verdict.reason or "").startswith("HTTP 4")
 
 
 class _Stopped(Exception):

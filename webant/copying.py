@@ -10,6 +10,7 @@ from itertools import islice
 from scrapy.http import Response
 
 from webant.extraction.assets import PAGES, Outline, kind_of, outline_of
+from webant.extraction.documents import is_markup
 from webant.extraction.needs import Need, Shelf
 from webant.extraction.results import Ask, Extracted, Problem
 from webant.job.run import Run
@@ -99,7 +100,7 @@ class Copier(Saver):
         kind = "" if isinstance(response, FileResponse) else kind_of(response.url, content_type, body)
         if kind in PAGES:
             # Scripts that write style sheets and other scripts often leave the type at text/html.
-            if b"<" in body.lstrip()[:4]:
+            if is_markup(body):
                 raise Unread("refused", A_PAGE_INSTEAD)
             kind = ""
         if need.format.type and not isinstance(response, FileResponse):

@@ -127,3 +127,20 @@ def test_a_silent_host_is_given_up_and_a_stop_loses_no_check(job, serve):
     assert ("", "b.png") not in broken(job, site)
     assert len(set(silent.paths)) < 20
     assert len(rows(job)) - 1 + job.report["problems"]["unchecked"] == 100
+
+
+def test_a_page_may_be_mended_by_losing_its_only_link(job, serve):
+    site = serve({"/": page("home", "a"), "/a": page("a", "gone")})
+    check(job, site)
+    assert broken(job, site).keys() == {("a", "gone")}
+    site.routes["/a"] = page("a")
+    check(job, site)
+    assert rows(job) == []
+
+
+def test_a_site_that_goes_down_after_the_crawl_breaks_no_image(job, serve):
+    job.hurried()
+    home = page("home") + "".join(f'<img src="{n}.png">' for n in range(9))
+    site = serve({"/": lambda hit: reply(status=502) if hit.number else home, "*": reply(status=502)})
+    assert "seems to be down" in check(job, site, code=1)
+    assert rows(job) == []

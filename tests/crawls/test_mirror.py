@@ -190,3 +190,18 @@ def test_nothing_is_written_through_a_link(job, serve):
     home(job, site).symlink_to(elsewhere)
     assert "remove that link" in mirror(job, site, code=1)
     assert list(elsewhere.iterdir()) == []
+
+
+def test_a_folder_is_mirrored_without_what_lies_outside_it(job):
+    rule = """<rule version="1" name="m"><param name="site" type="folder"/><start folder="site" page="p"/>
+        <page name="p"><mirror/><links/></page><publish record="broken" file="r.jsonl"/></rule>"""
+    folder = job.folder / "pages"
+    folder.mkdir()
+    (job.folder / "private.txt").write_text("not for the copy")
+    (folder / "a.html").write_text(page("a", "b.png", "gone.html") + '<img src="b.png"><img src="../private.txt">')
+    (folder / "b.png").write_bytes(PNG)
+    job.run(rule, folder)
+    (copy,) = (job.out / "mirror").rglob("a.html")
+    assert followed(copy)[0] == PNG
+    assert job.files_holding("not for the copy") == []
+    assert [record["url"] for record in job.records()] == [(folder / "gone.html").as_uri()]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding, read_bom
 
-from webant.extraction.documents import Document
+from webant.extraction.documents import Document, is_markup
 from webant.extraction.rewriting import swap_in_page
 from webant.extraction.styles import swap_in_script, swap_in_style
 from webant.values import urls
@@ -71,11 +71,13 @@ def kind_of(url: str, content_type: str, body: bytes) -> str:
     is_vague = label in ("", "application/octet-stream", "text/html")
     if is_vague and _IS_A_PAGE.match(body):
         return "html"
+    is_data = path.endswith((".svg", ".json", ".xml", ".txt", ".csv"))
+    if label == "text/html" and not is_data and is_markup(body):
+        return "html"
     if label == "text/css" or path.endswith(".css"):
         return "css"
     if "javascript" in label or path.endswith((".js", ".mjs")):
         return "js"
-    is_data = path.endswith((".svg", ".json", ".xml", ".txt", ".csv"))
     return "html" if label == "text/html" and not is_data else ""
 
 

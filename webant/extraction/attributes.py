@@ -16,8 +16,8 @@ NAMES = (*_FILES, *_SETS, *LAZY_SOURCES, *LAZY_BACKGROUNDS, "href", "xlink:href"
 """Beside these, a meta refresh has one in `content`."""
 _LOADED = re.compile(r"icon|preload|manifest|apple-touch")
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|((?:[^,(]|\([^)]*+\)?)*+))")
-_AN_IMAGE = re.compile(r"[^\s()]+\.(?:jpe?g|png|gif|webp|avif|svg|bmp)(?:[?!]\S*)?", re.IGNORECASE)
-_AN_ADDRESS = re.compile(r"[^\s{}]*[/.][^{}]*")
+_AN_IMAGE = re.compile(r"(?=\S*+\Z)[^\s()]+\.(?:jpe?g|png|gif|webp|avif|svg|bmp)(?:[?!]\S*)?", re.IGNORECASE)
+_AN_ADDRESS = re.compile(r"[^\s{}/.]*+[/.][^{}]*+")
 
 
 def swapped_attributes(tag: str, attributes: Mapping[str, str | None], swap: Swap) -> dict[str, str]:

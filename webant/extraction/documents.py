@@ -49,6 +49,10 @@ def is_binary(start: bytes) -> bool:
     return _BINARY.match(start) is not None
 
 
+def is_markup(start: bytes) -> bool:
+    return start[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+
+
 class NotADocument(Unreadable):
     """The body is an image, an archive or the like."""
 

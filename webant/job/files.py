@@ -3,7 +3,7 @@
 import asyncio
 
 from webant.errors import need_extra
-from webant.extraction.documents import Document, is_binary
+from webant.extraction.documents import Document, is_binary, is_markup
 from webant.extraction.media import Media
 from webant.job.bodies import Body
 from webant.language.model import Format, Takes
@@ -24,7 +24,7 @@ _LABELS = {"pdf": "application/pdf", "mp3": "audio/mpeg"}
 def kind_for(start: bytes, content_type: str, url: str, takes: Takes) -> str | None:
     """pdf, mp3 or other, if a body that begins so is taken as a file."""
     kind = kind_of(start)
-    if kind is None and not (_is_markup(start) or is_binary(start)):
+    if kind is None and not (is_markup(start) or is_binary(start)):
         # What is meant to be one, and is nothing else, is reported as corrupt.
         path = urls.split(url)[1].lower()
         kind = next((one for one, label in _LABELS.items() if content_type == label or path.endswith(f".{one}")), None)
@@ -32,13 +32,9 @@ def kind_for(start: bytes, content_type: str, url: str, takes: Takes) -> str | N
         return kind
     is_file = kind or is_no_text(start, content_type)
     # A web page stays in memory, where the login can see whether it asks to sign in.
-    if Takes.UNPARSED in takes and not (content_type.startswith("text/html") and _is_markup(start)):
+    if Takes.UNPARSED in takes and not (content_type.startswith("text/html") and is_markup(start)):
         return "other"
     return "other" if is_file and Takes.OTHER in takes else None
-
-
-def _is_markup(start: bytes) -> bool:
-    return start[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
 
 
 def is_labelled_media(content_type: str) -> bool:
@@ -46,7 +42,7 @@ def is_labelled_media(content_type: str) -> bool:
 
 
 def is_no_text(start: bytes, content_type: str) -> bool:
-    if is_labelled_media(content_type) and not _is_markup(start):
+    if is_labelled_media(content_type) and not is_markup(start):
         return True
     is_labelled = any(word in content_type for word in ("text/", "json", "xml", "javascript"))
     is_utf16 = start.startswith((b"\xff\xfe", b"\xfe\xff"))

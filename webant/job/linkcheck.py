@@ -18,6 +18,7 @@ from webant.values import urls
 
 SOUND = Verdict("sound")
 _SEVERAL = 3
+_TRAP = "a trap"
 _AGAINST_ROBOTS = ("HTTP 401", "HTTP 403", "HTTP 407", "HTTP 451", "HTTP 999")
 _NO_ANSWER_ABOUT_IT = ("HTTP 429", "its robots.txt answers", "not asked for")
 
@@ -26,6 +27,8 @@ def verdict_of(state: str, reason: str, *, is_inside: bool) -> Verdict:
     """From what became of a request, in the terms of a visit."""
     if state == "read" or reason == NOT_A_DOCUMENT:
         return SOUND
+    if reason.startswith(_TRAP):
+        return Verdict("broken", "it redirects to ever longer addresses")
     is_unsure = reason.startswith(_NO_ANSWER_ABOUT_IT) or (not is_inside and reason.startswith(_AGAINST_ROBOTS))
     return Verdict("unchecked" if is_unsure or state not in ("dead", "refused", "failed") else "broken", reason)
 
@@ -62,6 +65,7 @@ class LinkCheck(Annex):
         """Only the links of pages that this run has read are looked at. The others keep their verdicts."""
         with transaction(self.job.db):
             self.store.begin()
+            self.store.forget_old()
             seen: set[str] = set()
             for holder in filter(self._is_fresh, self._holders()):
                 seen = set() if len(seen) > 20_000 else seen
@@ -76,7 +80,7 @@ class LinkCheck(Annex):
             return
         state, reason, may_pass = self.store.fate(request) or ("skipped", OUTSIDE, False)
         # A page may have failed for its size or its content, while the link to it works.
-        is_open = reason in (OUTSIDE, "depth limit") or (state == "failed" and not may_pass)
+        is_open = reason in (OUTSIDE, "depth limit") or reason.startswith(_TRAP) or (state == "failed" and not may_pass)
         if skip := self._site.signs_out(url):
             self.store.put(request, Verdict("unchecked", skip.reason))
         elif not is_open:

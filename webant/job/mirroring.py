@@ -102,7 +102,7 @@ class Mirroring(Annex):
                 files.write(WARC, recipe.digest(), partial(self._write_warc, layout))
         for file in (self._path / ORIGINALS).glob("*"):
             if not self._store.is_named(file.name):
-                file.unlink()
+                file.unlink(missing_ok=True)
         return lacking
 
     def _write_copy(self, copy: Copy, layout: Layout) -> bool:

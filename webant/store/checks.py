@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+_FORGET_AFTER_RUNS = 30
 _TABLES = {
     "fates_by_request": "(request INTEGER PRIMARY KEY, state TEXT, reason TEXT, may_pass INTEGER)",
     "unasked": "(request INTEGER PRIMARY KEY, origin TEXT, url TEXT, page TEXT, UNIQUE (origin, request))",
@@ -77,12 +78,14 @@ class CheckStore:
         lost, asked = self._db.execute(query, (self._run,)).fetchone()
         return int(lost), asked
 
-    def witness(self) -> str | None:
-        """If a page has failed for good, the URL of one that was read."""
-        query = """SELECT url FROM visits WHERE run = ?1 AND documents AND url LIKE 'http%'
-                   AND origin IN (SELECT origin FROM visits WHERE run = ?1 AND state = 'failed') ORDER BY depth"""
-        row = self._db.execute(f"{query} LIMIT 1", (self._run,)).fetchone()
-        return row[0] if row else None
+    def witnesses(self) -> dict[str, tuple[str, bool]]:
+        """For each origin that the run has read: its shallowest page, and whether another has failed."""
+        query = """SELECT origin, url, origin IN (SELECT origin FROM visits WHERE run = ?1 AND state = 'failed'),
+                       min(depth) FROM visits WHERE run = ?1 AND documents AND url LIKE 'http%' GROUP BY origin"""
+        return {origin: (url, bool(failed)) for origin, url, failed, _ in self._db.execute(query, (self._run,))}
+
+    def forget_old(self) -> None:
+        self._db.execute("DELETE FROM checks WHERE run < ?", (self._run - _FORGET_AFTER_RUNS,))
 
     def get(self, request: int) -> Check | None:
         row = self._db.execute("SELECT state, reason, run, since FROM checks WHERE request = ?", (request,)).fetchone()

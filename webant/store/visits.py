@@ -176,6 +176,7 @@ class VisitStore:
         """The visits' records, the visits they found and their own completion, all or nothing."""
         with transaction(self._db):
             self._add(batch.found)
+            self._forget_dead_ends(batch.finished)
             self._finish(batch.finished)
             self._note(batch.finished)
             self._remember(batch.finished)
@@ -202,6 +203,16 @@ class VisitStore:
                    AND request = ? AND run = ? AND page = ? AND key != ? LIMIT ?)"""
         values = (visit.request, self._run.id, visit.page, visit.key, MOST_VARIANTS)
         return int(self._db.execute(query, values).fetchone()[0])
+
+    def _forget_dead_ends(self, finished: list[tuple[Visit, Outcome]]) -> None:
+        """A noted page that has lost only links that led to no page has been mended, and is no notice."""
+        has_read = "SELECT 1 FROM visits JOIN links ON visit = id WHERE key = ? AND state != 'dead'"
+        for visit, outcome in finished:
+            if outcome.notes and not outcome.gave:
+                query = "SELECT down, across FROM links WHERE visit = ? AND gave = 1 AND NOT blank_runs"
+                keys = array("q", b"".join(self._db.execute(query, (visit.id,)).fetchone() or ()))
+                if keys and not any(self._db.execute(has_read, (key,)).fetchone() for key in keys):
+                    self._db.execute("UPDATE links SET gave = 0 WHERE visit = ?", (visit.id,))
 
     def _finish(self, finished: list[tuple[Visit, Outcome]]) -> None:
         run, many = self._run.id, self._db.executemany
