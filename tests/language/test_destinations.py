@@ -22,7 +22,7 @@ def check(attributes, children="", record="r"):
         ('table="t"', "<template>a</template>", "goes with file"),
         ('file="a.csv"', '<column name="a" query="SELECT 1"/>', "query goes with table"),
         ('table="t" db="cmss"', "", 'did you mean "cms"?'),
-        ('file="a.csv" folder="cms"', "", "no folder param"),
+        ('file="a.csv" folder="cms"', "", 'there is no folder param "cms"'),
         ('table="t"', '<column name="titel"/>', 'did you mean "title"?'),
         ('table="t"', '<column name="a" value="{{ titel }}"/>', 'did you mean "title"?'),
         ('table="t"', '<column name="a" query="SELECT :titel"/>', 'did you mean "title"?'),
@@ -36,6 +36,8 @@ def check(attributes, children="", record="r"):
         ('table="t" key="title"', '<column name="titles" value="{{ title }}"/>', 'did you mean "titles"?'),
         ('table="t" key="tags"', "", "not a single value"),
         ('file="files/a.csv"', "", "job's own"),
+        ('table="t" update="false" missing="mark"', '<column name="a" value="{{ missing_since }}"/>', "never show"),
+        ('table="t" missing="mark"', '<column name="missing_since" update="false"/>', "never show"),
         ('file=".spool/a.csv"', "", "no plain name"),
     ],
 )
@@ -53,3 +55,19 @@ def test_sound_ones():
     assert check('file="files/a.xlsx" folder="www"') == []
     columns = '<column name="id"/><column name="n" query="SELECT :text, :site, :position"/><column name="site"/>'
     assert check('table="t" db="cms" key="id n" if="title"', columns, "r.notes") == []
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "is_sound"),
+    [
+        ("id k", "b", True),
+        ("k id", "b", True),
+        ("id k", "A", False),
+        ("id k", "{{ title }}", False),
+        ("id", "b", False),
+    ],
+)
+def test_a_table_is_shared_only_by_rows_that_cannot_meet(key, value, is_sound):
+    one = '<publish record="r" table="t" key="{}"><column name="id"/><column name="k" value="{}"/></publish>'
+    found = faults(rule(FILTERS, publish=one.format("id k", "a") + one.format(key, value)))
+    assert ["different fixed value" in fault for fault in found] == ([] if is_sound else [True])

@@ -134,7 +134,8 @@ COLUMNS = [
     ("mariadb", "VARBINARY(3)", "text", "茶", "茶a", "refused"),
     ("mariadb", "TEXT CHARSET utf8mb3", "text", "茶", "🍵", "utf8mb4"),
     ("mariadb", "TEXT CHARSET latin1", "text", "é€", "茶", "utf8mb4"),
-    ("mariadb", "TEXT CHARSET gbk", "text", "茶", "한", "refused"),
+    ("mariadb", "TEXT CHARSET gbk", "text", "茶", "한", "lacks 한"),
+    ("mariadb", "TEXT CHARSET big5", "text", "茶", "한", "refused"),
 ]  # fmt: skip
 
 

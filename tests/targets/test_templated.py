@@ -1,14 +1,12 @@
 import json
 import os
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 
 from tests.rules import faults, rule
 from tests.targets.runs import FIELDS, NAMES, opened, run
 from webant.errors import Trouble
-from webant.language.reading import read_rule
 from webant.testing.targets import TargetContract
 
 ITEM = '{"id": {{ id }}, "title": {{ title }}, "stock": {{ stock }}, "price": {{ price }}, "day": {{ day }}}'
@@ -98,17 +96,36 @@ def test_no_file_of_the_job_or_of_anyone_else_is_replaced(tmp_path):
     assert not (tmp_path / "all.json").exists()
 
 
-@pytest.mark.parametrize("file", ["{{ id }}.txt", "a.txt"])
-def test_without_updates_an_existing_file_stays(tmp_path, file, monkeypatch):
-    monkeypatch.setattr("tests.targets.runs.read_rule", without_updates)
-    for text in ("first", "second"):
-        assert run(tmp_path, publish(file, text), {"a": 1}) == {}
-    assert files(tmp_path) == {"a.txt": "first"}
+def test_without_updates_a_records_file_stays(tmp_path):
+    once = publish("{{ id }}.txt", "{{ v }}", 'update="false"')
+    run(tmp_path, once, {"a": "1", "b": "1"})
+    (tmp_path / "a.txt").write_text("corrected")
+    assert run(tmp_path, once, {"a": "2", "b": "2", "c": "2"}) == {}
+    assert files(tmp_path) == {"a.txt": "corrected", "b.txt": "1", "c.txt": "2"}
 
 
-def without_updates(source):
-    model = read_rule(source)
-    return replace(model, publishes=(replace(model.publishes[0], updates=False),))
+def test_one_file_for_all_is_always_updated():
+    (fault,) = faults(rule(f'<record name="r">{FIELDS}</record>', publish=publish("a.txt", "x", 'update="false"')))
+    assert "a file per record" in fault
+
+
+@pytest.mark.parametrize(
+    ("copy", "is_html"),
+    [
+        ('<field name="v" from="body"/>', True),
+        ('<field name="v" value="{{ body }}"/>', True),
+        ('<field name="_a" from="body"/><field name="v" from="_a"/>', True),
+        ('<field name="v" from="id"/>', False),
+        ('<field name="v" from="site"/>', False),
+        ('<field name="v" from="body" css="p"/>', False),
+        ('<field name="v" from="body"><or from="id"/></field>', False),
+        ('<field name="v" from="body"><replace text="&amp;lt;" with="&lt;"/></field>', False),
+    ],
+)
+def test_a_plain_copy_of_html_is_html(tmp_path, monkeypatch, copy, is_html):
+    monkeypatch.setattr("tests.targets.runs.FIELDS", FIELDS.replace('<field name="v" json="v"/>', copy))
+    run(tmp_path, publish("{{ id }}.html", "{{ v }}"), {"a": "<p>x</p>"})
+    assert files(tmp_path) == {"a.html": "<p>x</p>" if is_html else "&lt;p&gt;x&lt;/p&gt;"}
 
 
 def test_no_link_leads_out_of_a_granted_folder(tmp_path):

@@ -10,9 +10,10 @@ from webant.drivers.grants import Grants
 from webant.drivers.options import bind_options
 from webant.drivers.registry import load_driver
 from webant.errors import Mistake, Trouble
+from webant.language.file_templates import receiver_params
 from webant.language.model import Publish, Rule
 from webant.language.records import RecordKind
-from webant.language.shapes import RowShape, names_in, shape_of
+from webant.language.shapes import RowShape, fixed_key, names_in, shape_of
 from webant.language.templates import look_up
 from webant.targets.driver import Destination
 from webant.values.codec import to_json
@@ -49,7 +50,16 @@ def ledger_name(destination: Destination, shape: RowShape, location: str) -> str
     # Keys that hold a param are other keys under other params, and must not make the earlier rows left over.
     used = {one for column in publish.columns if column.name in publish.key for one in names_in(column)}
     name += [look_up(destination.grants.names, one) for one in sorted(used - shape.in_sight.keys())]
+    name += fixed_key(publish).values()
+    if publish.driver == "url":
+        name.append(receiver_params(publish, destination.rule, destination.grants.names))
     return md5(to_json(name)).hexdigest()
+
+
+def table_place(destination: Destination) -> object:
+    """Equal for one table, whichever param or option names its database."""
+    path = sqlite_path(destination.database)
+    return place_of(destination.database) if path is None else Path(path).resolve(), destination.name.lower()
 
 
 def lookups_for(destination: Destination, *, is_dry: bool) -> "Lookups | None":

@@ -1,5 +1,6 @@
 """One <publish> and its target."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -15,15 +16,17 @@ from webant.job.counting import Earlier, RowCounts
 from webant.job.destinations import guarded, ledger_name, lookups_for, without_secrets
 from webant.job.report import Output
 from webant.job.shaping import Shaped, Shaper
-from webant.language.shapes import shape_of
+from webant.language.shapes import Level, shape_of
 from webant.store.published import Ledger
 from webant.store.records import Stored
 from webant.store.runs import StoredRun
 from webant.targets.changes import Change, Merging
 from webant.targets.driver import Destination, Refusal, Row, open_target
+from webant.targets.layout import lay_out
 
 ROWS_AT_ONCE = 500
 _REST_SECONDS = 60
+_NUL_IN_JSON = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 
 
 class Outlet:
@@ -42,6 +45,9 @@ class Outlet:
             self.is_live, self.location = target.live, without_secrets(target.location, destination)
         self._table = target if isinstance(target, Merging) else None
         self._compares = getattr(target, "compares", True)
+        self._lacks_nul = getattr(target, "lacks_nul", False)
+        layout = lay_out(destination.name, Level.top(destination.kind))
+        self._table_names = [one.table for one in layout.tables()] if publish.driver == "table" else []
         self._lookups = lookups_for(destination, is_dry=is_dry)
         self._shaper = Shaper(publish, shape, plan.names, self._lookups)
         self._ledger = Ledger(db, ledger_name(destination, shape, self.location), run) if self.is_live else None
@@ -52,7 +58,24 @@ class Outlet:
         self._has_lost_a_key = False
         self.problems: list[Problem] = []
         self.notes: list[str] = []
-        self.written = 0
+        self.written = self._with_nul = self._awaiting = self._held_back = 0
+
+    @property
+    def inserted(self) -> int:
+        return self._counts.rows["inserted"]
+
+    def columns_reading(self, other: "Outlet") -> set[str]:
+        """Those whose query names a table that the other fills."""
+        return {
+            column.name
+            for column in self.publish.columns
+            for table in other._table_names
+            if re.search(rf"(?<![\w:]){re.escape(table)}\b", column.query or "", re.IGNORECASE)
+        }
+
+    def expect(self, feeders: Iterable["Outlet"]) -> None:
+        """In a dry run: these would have inserted rows by now, which the queries cannot find."""
+        self._shaper.awaited = {name for feeder in feeders for name in self.columns_reading(feeder)}
 
     def remember(self, records: Iterable[Stored], number: int) -> None:
         """Before a dry run changes the job's records. A file that is gone holds none of them."""
@@ -72,11 +95,20 @@ class Outlet:
     def match(self, records: Iterable[Stored]) -> None:
         """Make the target hold these records, and none that this job wrote and no longer has. Raises Trouble."""
         self.problems, self.notes, self.written, self._has_lost_a_key = [], [], 0, False
-        self._counts.rows["refused"] = 0
+        self._counts.rows["refused"] = self._with_nul = self._awaiting = self._held_back = 0
         self._keys.clear()
         if self._ledger:
             self._ledger.begin_round()
         self._write(records)
+        if self._with_nul:
+            self.notes.append(
+                f"{self.location} cannot hold NUL, and has U+FFFD in its place in {self._with_nul:,} of the rows"
+            )
+        if self._awaiting:
+            self.notes.append(
+                f"{self._awaiting:,} of the rows for {self.location} look up rows that only a real run makes, "
+                "so they are counted but not checked"
+            )
         if self._ledger:
             self._take_back(self._ledger)
         elif self._earlier:
@@ -84,6 +116,14 @@ class Outlet:
         if not self._is_dry:
             with guarded(self._destination):
                 self._target.finish()
+
+    def take_back_again(self) -> None:
+        """After `match`: the rows that the target would not let go of. Raises Trouble."""
+        if self._held_back and self._ledger:
+            del self.problems[-self._held_back :]
+            self._counts.rows["refused"] -= self._held_back
+            self._held_back = 0
+            self._take_back(self._ledger)
 
     def output(self) -> Output:
         rows = self._counts.rows if self._table or self._is_dry else None
@@ -98,11 +138,18 @@ class Outlet:
     def _shaped(self, records: Iterable[Stored]) -> Iterator[Shaped]:
         return (shaped for record in records for shaped in self._shaper.rows(record))
 
+    def _next_of(self, shaped: Iterator[Shaped]) -> list[Shaped]:
+        try:
+            return list(islice(shaped, ROWS_AT_ONCE))
+        finally:
+            if self._lookups:
+                self._lookups.release()
+
     def _write(self, records: Iterable[Stored]) -> None:
         if self._lookups:
             self._lookups.forget()
         shaped = self._shaped(records)
-        while some := list(islice(shaped, ROWS_AT_ONCE)):
+        while some := self._next_of(shaped):
             for one in some:
                 if one.fault:
                     self._reject(one.row, one.fault)
@@ -111,6 +158,10 @@ class Outlet:
             if self._ledger:
                 known = self._ledger.known([one.row.identity for one in some])
                 self._ledger.keep(known)
+            for row in (one.row for one in some if one.is_awaiting):
+                self._counts.add([Change("changed" if row.identity in known else "inserted", row, {})])
+                self._awaiting += 1
+                self.written += 1
             chosen = [one for one in some if one.is_chosen and self._is_first(one.row)]
             rows = [one.row for one in chosen]
             if self._table:
@@ -122,6 +173,10 @@ class Outlet:
             if self._ledger:
                 self._ledger.forget(row.identity for row, _ in refusals if row.identity not in known)
             self.written += len(rows) - len(refusals)
+            if self._lacks_nul:
+                refused = {row.identity for row, _ in refusals}
+                suspects = (row for row in rows if b"\\u0000" in row.data and row.identity not in refused)
+                self._with_nul += sum(bool(_NUL_IN_JSON.search(row.data)) for row in suspects)
             for row, reason in refusals:
                 self._reject(row, reason)
 
@@ -160,6 +215,8 @@ class Outlet:
         if self._ledger and row.identity not in known:
             return Change("inserted", row, {})
         change = self._earlier.change(row) if self._earlier else None
+        if change and change.action == "changed" and not self.publish.updates:
+            return None
         return change or (None if self._compares else Change("changed", row, {}))
 
     def _take_back(self, ledger: Ledger) -> None:
@@ -175,6 +232,7 @@ class Outlet:
                 with guarded(self._destination):
                     self._target.remove([row.key for row in rows])
             self._counts.add(changes)
+            self._held_back += len(refusals)
             for row, reason in refusals:
                 self._reject(row, f"its row cannot be removed: {reason}")
             ledger.forget(set(identities) - {row.identity for row, _ in refusals})

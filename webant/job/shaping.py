@@ -25,6 +25,8 @@ class Shaped(NamedTuple):
     is_chosen: bool = True
     is_missing: bool = False
     fault: str | None = None
+    is_awaiting: bool = False
+    """In a dry run: it lacks only what a real run would have put in another table."""
 
 
 class Shaper:
@@ -37,6 +39,8 @@ class Shaper:
         # A condition on params or dates may turn against a record that is as it always was, and takes no row back.
         self._takes_back = publish.condition is None or publish.condition.names <= shape.in_sight.keys()
         self.may_repeat_keys = bool(publish.key) or is_nested
+        self.awaited: set[str] = set()
+        """The columns whose queries may find nothing only because this is a dry run."""
 
     def rows(self, record: Stored) -> Iterator[Shaped]:
         """Those to publish, and those that are not chosen but stay if they were published before. Raises Trouble."""
@@ -86,8 +90,11 @@ class Shaper:
             fields.setdefault(MISSING_SINCE, context[MISSING_SINCE])
         key = dict(zip(shape.key_names, own_key.values(), strict=False))
         key |= {name: (fields if publish.columns else context).get(name) for name in publish.key}
+        if is_chosen and not faults and any(fields[name] is None for name in self.awaited):
+            return Shaped(Row.of(shape.kind, identity_of(key), fields), False, is_awaiting=True)
         if empty := [name for name, value in key.items() if value is None or (publish.key and value == "")]:
-            faults += [f'the key "{empty[0]}" has no value'] * is_chosen
+            why = ", since its query found nothing" * any(one.query for one in publish.columns if one.name == empty[0])
+            faults += [f'the key "{empty[0]}" has no value{why}'] * is_chosen
         identity = "" if empty else identity_of(key)
         if faults or not is_chosen:
             return Shaped(Row.of(shape.kind, identity, own), False, fault=faults[0] if faults else None)

@@ -7,14 +7,19 @@ from webant.errors import quoted, suggestion
 from webant.language.checks import repeats
 from webant.language.faults import Fault
 from webant.language.file_names import is_jobs_own
-from webant.language.file_templates import check_templates
+from webant.language.file_templates import NEVER_REPLACED, check_templates
 from webant.language.model import Publish, Rule
 from webant.language.names import NameFlow
 from webant.language.records import MISSING_SINCE, Column, RecordKind
-from webant.language.shapes import RowShape, levels_of, names_in, shape_of
+from webant.language.shapes import RowShape, are_apart, is_same_table, levels_of, names_in, shape_of
+from webant.language.sources import check_param
 from webant.language.templates import Template, compile_template
 
 FILE_TYPES = (".jsonl", ".json", ".csv", ".xlsx", ".xml")
+SHARING = (
+    "choose another name, or give both the same key, with a column in it that holds a different fixed value in each"
+)
+"""What to do about two that write to one table."""
 _UNSAFE_NAME = re.compile(
     r"""[\0-\x1f<>:"|?*\\{}]|(?:^|/)(?:\.|/|(?:con|prn|aux|nul|com\d|lpt\d)[./])|[. ]/|[^/]{81}"""
 )
@@ -38,7 +43,11 @@ def check_destinations(rule: Rule, kinds: dict[str, RecordKind], flow: NameFlow)
         if publish.driver == "table":
             faults += _check_table(publish, shape)
             place = f"{publish.database}: " if publish.database else ""
-            taken += ((publish.line, place + table) for table, _ in (_tables(name, shape.kind) if shape else ()))
+            earlier = [one for one in rule.publishes[: rule.publishes.index(publish)] if is_same_table(one, publish)]
+            if clash := next((one for one in earlier if not are_apart(one, publish)), None):
+                faults.append(Fault(publish.line, f'the table "{name}" is on line {clash.line} already; {SHARING}'))
+            tables = [table for table, _ in _tables(name, shape.kind)] if shape else []
+            taken += ((publish.line, place + table) for table in tables[bool(earlier) :])
         elif publish.driver in ("file", "template"):
             faults += _check_file(publish) if publish.driver == "file" else ()
             taken.append((publish.line, f"{publish.folder}: {name}" if publish.folder else name))
@@ -73,7 +82,7 @@ def _check_parts(publish: Publish, rule: Rule) -> Iterator[Fault]:
     parts = [
         (line, "folder", publish.folder, ("file", "driver")),
         (line, "db", publish.database, ("table", "driver")),
-        (line, 'update="false"', not publish.updates, ("table", "driver")),
+        (line, 'update="false"', not publish.updates, ("table", "file", "driver")),
         *((one.line, "a template", True, ("file",)) for one in publish.templates),
         *((one.line, "<header>", True, ("url",)) for one in publish.headers),
         *((one.line, "<option>", True, ("driver",)) for one in publish.options),
@@ -83,10 +92,8 @@ def _check_parts(publish: Publish, rule: Rule) -> Iterator[Fault]:
     for place, what, is_given, drivers in parts:
         if is_given and driver not in drivers and (publish.destination or is_plug_in):
             yield Fault(place, f'{what} goes with {drivers[0]}="...", not with {driver}; remove it')
-    for name, type_name in ((publish.folder, "folder"), (publish.database, "database")):
-        if name and name not in (known := rule.params_of(type_name)):
-            remedy = suggestion(name, known, f'add <param name="{name}" type="{type_name}"/>')
-            yield Fault(line, f'no {type_name} param is named "{name}"; {remedy}')
+    yield from check_param(line, publish.folder, "folder", rule)
+    yield from check_param(line, publish.database, "database", rule)
 
 
 def _check_names(publish: Publish, shape: RowShape, flow: NameFlow) -> Iterator[Fault]:
@@ -137,12 +144,19 @@ def _check_columns(publish: Publish, shape: RowShape) -> Iterator[Fault]:
             yield Fault(publish.line, f'the key "{name}" is no column of this <publish>; {suggestion(name, known)}')
         elif isinstance(member, RecordKind) or member.is_list or member.type == "json":
             yield Fault(publish.line, f'the key "{name}" is not a single value; choose another column')
+    for column in publish.columns if publish.missing == "mark" else ():
+        is_kept = not (column.updates and (publish.updates or column.name == MISSING_SINCE))
+        if is_kept and MISSING_SINCE in names_in(column):
+            message = f'with update="false", "{column.name}" would never show that a record is missing'
+            yield Fault(column.line, f'{message}; put update="false" on the other columns instead')
     if publish.missing == "mark" and any(MISSING_SINCE in level.kind.members for level in shape.levels):
         yield Fault(publish.line, f'missing="mark" writes "{MISSING_SINCE}" itself; rename that field')
 
 
 def _check_file(publish: Publish) -> Iterator[Fault]:
     name, line = publish.destination.lower(), publish.line
+    if not publish.updates:
+        yield Fault(line, NEVER_REPLACED)
     if not publish.folder and is_jobs_own(name) and not name.startswith("."):
         yield Fault(line, f"{quoted(name)} is one of the job's own files; choose another name")
     elif _UNSAFE_NAME.search(name):

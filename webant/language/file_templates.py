@@ -19,6 +19,10 @@ BAD_RECEIVER = (
     "the receiver's url is no plain http or https URL; "
     "give it whole, as in https://example.org/import, with any password in a <header>"
 )
+NEVER_REPLACED = (
+    'update="false" goes with table="..." or a file per record, since one file for all would never gain a record; '
+    "remove it"
+)
 _SET_BY_WEBANT = ("idempotency-key", "content-length", "transfer-encoding", "host")
 
 
@@ -110,6 +114,8 @@ def _check_file(publish: Publish, rule: Rule, fields: set[str] | None, used: set
     if name is None or fields is None:
         return
     per_record = is_per_record(name, fields, rule)
+    if not (per_record or publish.updates):
+        yield Fault(publish.line, NEVER_REPLACED)
     known = general | (fields if per_record else {"records"})
     for unknown in text.names - known:
         message = _unknown(unknown, known, rule)
@@ -140,6 +146,13 @@ def receiver_url(text: str) -> str | None:
     """The URL to post to, or None if the text is none."""
     url = None if url_problem(text) else urls.absolute(text)
     return url if url and url.startswith("http") else None
+
+
+def receiver_params(publish: Publish, rule: Rule, names: Names) -> Names:
+    """The text params in its URL and headers. With other values, as in ?blog=2, it may be another receiver."""
+    templates = (compile_template(publish.destination, "url"), *(header.value for header in publish.headers))
+    used = {name for template in templates for name in template.names}
+    return {name: names.get(name) for name in sorted(used.intersection(rule.params_of("text")))}
 
 
 def _check_receiver(publish: Publish, rule: Rule) -> Iterator[Fault]:

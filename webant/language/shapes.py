@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from webant.language.model import Publish, TargetColumn
 from webant.language.queries import names_bound_in
 from webant.language.records import MISSING_SINCE, Column, RecordKind
+from webant.language.templates import Template
 from webant.values.codec import Value
 
 KEYLESS = "_id"
@@ -75,14 +76,36 @@ def field_in(column: TargetColumn) -> str | None:
     """The name whose value the column holds as it is."""
     if column.value is None:
         return None if column.query else column.name
-    found = re.fullmatch(r"\{\{\s*(\w+)\s*\}\}", column.value.source)
-    return found[1] if found and column.value.names else None
+    return lone_name(column.value)
+
+
+def lone_name(template: Template) -> str | None:
+    found = re.fullmatch(r"\{\{\s*(\w+)\s*\}\}", template.source)
+    return found[1] if found and template.names else None
 
 
 def names_in(column: TargetColumn) -> frozenset[str]:
     if column.value:
         return column.value.names
     return frozenset(names_bound_in(column.query) if column.query else [column.name])
+
+
+def fixed_key(publish: Publish) -> dict[str, str]:
+    """The key columns that hold the same text in all its rows."""
+    values = {column.name: column.value for column in publish.columns if column.name in publish.key}
+    return {name: value.source for name, value in sorted(values.items()) if value and value.is_literal}
+
+
+def are_apart(one: Publish, other: Publish) -> bool:
+    """Whether they can share a table, because no row of one can have the key of a row of the other."""
+    ours, theirs = ({name: text.strip().lower() for name, text in fixed_key(it).items()} for it in (one, other))
+    return set(one.key) == set(other.key) and any(theirs.get(name, text) != text for name, text in ours.items())
+
+
+def is_same_table(one: Publish, other: Publish) -> bool:
+    """As far as the rule tells. Two params may name one database too."""
+    places = {(it.driver, it.is_plug_in, it.database, it.destination.lower()) for it in (one, other)}
+    return one.driver == "table" and len(places) == 1
 
 
 def levels_of(path: str, kinds: dict[str, RecordKind]) -> tuple[Level, ...]:

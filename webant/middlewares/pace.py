@@ -1,7 +1,6 @@
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,6 +9,7 @@ from scrapy.http import Response
 
 from webant.middlewares.base import SiteMiddleware
 from webant.values import urls
+from webant.values.waits import seconds_asked
 from webant.visiting import Lasting, header_of
 
 LONGEST_CRAWL_DELAY = 60.0
@@ -24,17 +24,7 @@ _ANSWERS_PER_STEP = 10
 
 def retry_after(response: Response) -> float:
     """The seconds that the server asks to be left alone for."""
-    asked = (header_of(response, b"Retry-After") or "").strip()
-    try:
-        if asked.replace(".", "", 1).isdecimal():
-            return float(asked)
-        # By the server's own clock, which may differ from ours.
-        sent = header_of(response, b"Date")
-        moments = [parsedate_to_datetime(asked), parsedate_to_datetime(sent) if sent else datetime.now(UTC)]
-        until, now = (moment.replace(tzinfo=moment.tzinfo or UTC) for moment in moments)
-    except (ValueError, OverflowError):
-        return 0.0
-    return max((until - now).total_seconds(), 0.0)
+    return seconds_asked(header_of(response, b"Retry-After"), header_of(response, b"Date"), datetime.now(UTC))
 
 
 @dataclass(slots=True)

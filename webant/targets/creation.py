@@ -26,6 +26,7 @@ _OF_VALUES = {bool: "boolean", int: "integer", Decimal: "decimal", float: "decim
 _WIDENS = {"BIGINT": "integer", "NUMERIC": "decimal", "DECIMAL": "decimal", "BOOLEAN": "boolean", "TINYINT": "boolean",
            "DATE": "date", "TIMESTAMP": "datetime", "DATETIME": "datetime"}  # fmt: skip
 _MYSQL_INDEX_CHARACTERS = 700
+_UNIQUE = "webant_unique"
 
 
 def within_limit(name: str, dialect: str) -> str:
@@ -84,7 +85,7 @@ class Builder:
         if self._dialect == "sqlite":
             parts.append(f"CONSTRAINT {MARK} PRIMARY KEY ({listed})")
         elif self._dialect == "mysql":
-            parts.append(self._mysql_index(key, texts))
+            parts += self._mysql_indexes(key, texts)
         else:
             after.append(f"COMMENT ON TABLE {self._table} IS '{MARK}'")
             if texts:
@@ -94,11 +95,19 @@ class Builder:
         options = f" ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COMMENT='{MARK}'" * (self._dialect == "mysql")
         self._run(f"CREATE TABLE {self._table} ({', '.join(parts)}){options}", *after)
 
-    def _mysql_index(self, key: Sequence[str], texts: Sequence[str]) -> str:
-        """An index holds only the start of a text, so it cannot be unique."""
+    def _mysql_indexes(self, key: Sequence[str], texts: Sequence[str]) -> list[str]:
+        """A B-tree holds only the start of a text, so it cannot be unique. MariaDB's hash can, but finds no rows."""
         prefix = f"({_MYSQL_INDEX_CHARACTERS // max(len(texts), 1)})"
         listed = ", ".join(self._quote(name) + prefix * (name in texts) for name in key)
-        return f"KEY {MARK} ({listed})" if texts else f"PRIMARY KEY ({listed})"
+        if not texts:
+            return [f"PRIMARY KEY ({listed})"]
+        unique = f"UNIQUE KEY {_UNIQUE} ({', '.join(map(self._quote, key))}) USING HASH"
+        return [f"KEY {MARK} ({listed})", *[unique] * self._has_long_unique]
+
+    @property
+    def _has_long_unique(self) -> bool:
+        dialect = self._connection.dialect
+        return getattr(dialect, "is_mariadb", False) and (dialect.server_version_info or ()) >= (10, 5)
 
     def _postgresql_indexes(self, key: Sequence[str], texts: Sequence[str], root_width: int) -> list[str]:
         """A B-tree takes no long text. The second index is for the queries of the table's readers."""
@@ -122,7 +131,8 @@ class Builder:
         had_primary = in_key and len(texts) == 1
         if self._dialect == "mysql":
             drop = "DROP PRIMARY KEY" if had_primary else f"DROP KEY {MARK}"
-            index = f" NOT NULL, {drop}, ADD {self._mysql_index(names, texts)}" * in_key
+            drop += f", DROP KEY IF EXISTS {_UNIQUE}" * self._has_long_unique
+            index = f" NOT NULL, {drop}, ADD {', ADD '.join(self._mysql_indexes(names, texts))}" * in_key
             self._run(f"ALTER TABLE {self._table} MODIFY {name} {declared}{index}")
             return
         if had_primary:

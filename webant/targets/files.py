@@ -16,7 +16,6 @@ class FileTarget:
 
     def __init__(self, destination: Destination) -> None:
         self._folder, self._name = OutputFolder(destination), destination.name
-        self._updates = destination.publish.updates
         self._kind = destination.kind
         self._draft: tuple[Replacement, Writer] | None = None
         self.location = str(destination.folder / destination.name)
@@ -30,9 +29,8 @@ class FileTarget:
 
     def finish(self) -> None:
         with self._writing() as (replacement, writer):
-            if self._updates or not self._folder.file(self._name).exists():
-                writer.end()
-                replacement.commit()
+            writer.end()
+            replacement.commit()
         self.close()
 
     def close(self) -> None:

@@ -108,16 +108,22 @@ class Fitting:
             builder.create({name: (one, values(name)) for name, one in self.columns.items()}, layout.key, width)
             self.look(connection)
             return
+
+        def is_too_narrow(name: str, present: Present) -> bool:
+            return self.can_widen(name, present) and (
+                not _all_fit(self.slot(name, present), values(name))
+                or (self.columns[name].type is None and is_of_another_type(present, values(name)))
+            )
+
         for name, column in self.columns.items():
+            if (present := self.present(name)) and not is_too_narrow(name, present):
+                continue
+            # Another <publish> or job may have seen to it since the last look.
+            self.look(connection)
             if (present := self.present(name)) is None:
                 builder.add(name, column, values(name))
-            elif self.can_widen(name, present) and (
-                not _all_fit(self.slot(name, present), values(name))
-                or (column.type is None and is_of_another_type(present, values(name)))
-            ):
+            elif is_too_narrow(name, present):
                 builder.widen(present, column, values(name), [*filter(None, map(self.present, layout.key))], width)
-            else:
-                continue
             self.look(connection)
 
     def can_widen(self, name: str, present: Present) -> bool:

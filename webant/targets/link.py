@@ -2,10 +2,11 @@
 
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy import exc
@@ -15,6 +16,7 @@ from webant.errors import Trouble
 from webant.values.databases import sqlite_path, without_password
 
 PATIENCE_SECONDS = 60
+_LINGER_SECONDS = 0.25
 T = TypeVar("T")
 # Errors that the values of one row cause, and that the drivers do not class as such.
 _MYSQL_OF_A_ROW = {1118, 1265, 1267, 1270, 1271, 1292, 1300, 1364, 1366, 1367, 1644, 3140, 3819, 3854, 3988, 4025}
@@ -36,6 +38,13 @@ class Unfit(ValueError):
     """One row cannot be held. The message says why."""
 
 
+class _Held(NamedTuple):
+    connection: sa.Connection
+    endings: ExitStack
+    has_waited: threading.Event
+    until: float
+
+
 class Link:
     def __init__(self, url: str, *, read_only: bool = False) -> None:
         self.engine = engine_for(url, read_only=read_only)
@@ -43,18 +52,24 @@ class Link:
         self.file = None if (path := sqlite_path(url)) is None else Path(path)
         self.place = str(self.file or without_password(url))
         self._settings = None if read_only else _SETTINGS.get(self.dialect)
+        self._held: _Held | None = None
 
-    def run(self, work: Callable[[sa.Connection], T], *, again: bool = False) -> T:
+    def run(self, work: Callable[[sa.Connection], T], *, again: bool = False, lingers: bool = False) -> T:
         """In one transaction. Raises Unfit for a fault of the values, and Trouble for any other.
 
         With `again`, it is repeated once if the server has dropped the connection, as servers do with idle ones.
+        One that `lingers` is left open for the small reads that follow at once, so call `release` after the last.
         """
-        has_waited = threading.Event()
+        held, self._held = self._held, None
+        has_waited = held.has_waited if held else threading.Event()
         try:
-            with self._connect() as connection, _limited(connection, has_waited), connection.begin():
-                if self._settings:
-                    connection.exec_driver_sql(self._settings)
-                return work(connection)
+            with held.endings if held else ExitStack() as endings:
+                connection = held.connection if held else self._begin(endings, has_waited)
+                until = held.until if held else time.monotonic() + _LINGER_SECONDS
+                result = work(connection)
+                if lingers and time.monotonic() < until:
+                    self._held = _Held(connection, endings.pop_all(), has_waited, until)
+            return result
         except exc.DBAPIError as error:
             if has_waited.is_set():
                 raise Trouble(f"{self.place} gave no answer in {PATIENCE_SECONDS} seconds") from error
@@ -63,6 +78,19 @@ class Link:
             if is_of_a_row(error):
                 raise Unfit(reason_of(error)) from error
             raise Trouble(reason_of(error)) from error
+
+    def release(self) -> None:
+        if self._held:
+            with suppress(Trouble):
+                self.run(lambda _: None)
+
+    def _begin(self, endings: ExitStack, has_waited: threading.Event) -> sa.Connection:
+        connection = endings.enter_context(self._connect())
+        endings.enter_context(_limited(connection, has_waited))
+        endings.enter_context(connection.begin())
+        if self._settings:
+            connection.exec_driver_sql(self._settings)
+        return connection
 
     def _connect(self) -> sa.Connection:
         try:
@@ -75,6 +103,7 @@ class Link:
             raise Trouble(reason) from error
 
     def close(self) -> None:
+        self.release()
         self.engine.dispose()
 
 

@@ -31,6 +31,11 @@ class Lookups:
         """The tables may have changed."""
         self._answers.clear()
 
+    def release(self) -> None:
+        """After some calls of `value`, which share a transaction: it must hold no lock while rows are written."""
+        if self._link:
+            self._link.release()
+
     def check(self, column: TargetColumn) -> None:
         """Raises Mistake if the query cannot run."""
         try:
@@ -68,7 +73,7 @@ class Lookups:
                 result = connection.execute(query.bindparams(*binds))
                 return len(result.keys()), result.all()
 
-            width, rows = link.run(ask, again=True)
+            width, rows = link.run(ask, again=True, lingers=True)
         except Unfit as error:
             raise Unreadable(f"{subject} failed: {error}") from None
         except (Trouble, Mistake) as error:

@@ -64,8 +64,8 @@ def _rendering(records: int, size: int) -> Rendering:
 class OneFile:
     """Rows wait in a temporary file. Each is tried as it comes, so that one on which the template fails is refused."""
 
-    def __init__(self, folder: OutputFolder, name: str, text: FileText, names: Names, updates: bool) -> None:
-        self._folder, self._name, self._text, self._names, self._updates = folder, name, text, names, updates
+    def __init__(self, folder: OutputFolder, name: str, text: FileText, names: Names) -> None:
+        self._folder, self._name, self._text, self._names = folder, name, text, names
         self._waiting: BinaryIO | None = None
         self._ends = array("q", [0])
 
@@ -93,8 +93,6 @@ class OneFile:
 
     def finish(self) -> None:
         path, ends, waiting = self._folder.file(self._name), self._ends, self._waiting
-        if not self._updates and path.exists():
-            return
         rendering = _rendering(len(ends) - 1, ends[-1])
         last: tuple[int, _Loaded] = (-1, ({}, []))
 

@@ -4,19 +4,20 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
+from datetime import UTC, datetime
 from hashlib import md5, sha256
 from typing import ClassVar, NamedTuple
 
 from webant import __version__
 from webant.errors import Mistake, Trouble, Unreadable, quoted
-from webant.language.file_templates import BAD_RECEIVER, general_values, receiver_url
+from webant.language.file_templates import BAD_RECEIVER, general_values, receiver_params, receiver_url
 from webant.language.templates import compile_template
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.notes import Notes
 from webant.targets.posting import Answer, Poster, Unanswered
 from webant.values import urls
 from webant.values.codec import Value, identity_of, text_of, to_json
+from webant.values.waits import seconds_asked
 
 MOST_ROWS = 100
 MOST_BYTES = 900_000
@@ -72,7 +73,8 @@ class ReceiverTarget:
         private = [*grants.secrets.values(), *given.values(), urls.split(whole)[2]] if grants.secrets else []
         self._private = {run for text in private for run in re.findall(r"[^\W_]{3,}", text)}
         self._record = publish.record
-        self._name = md5(to_json([publish.record, self.location])).digest()
+        params = receiver_params(publish, destination.rule, grants.names)
+        self._name = md5(to_json([publish.record, self.location, destination.name, params])).digest()
         self._notes = Notes(destination.job, _SCHEMA)
         self._not_before = 0.0
 
@@ -154,7 +156,7 @@ class ReceiverTarget:
                 answer = self._poster.post(body, self._headers | {"Idempotency-Key": key.encode()})
                 if self._is_verdict(answer):
                     return answer
-                asked = _retry_after(answer)
+                asked = seconds_asked(answer.headers["Retry-After"], answer.headers["Date"], datetime.now(UTC))
                 reason = f"it answered HTTP {answer.status}" + f", with a Retry-After of {asked:,.0f} s" * (asked > 0)
             except Unanswered as error:
                 reason = str(error)
@@ -171,13 +173,3 @@ class ReceiverTarget:
             raise Trouble(f"{self.location} answered HTTP {status}; {_REMEDIES[status]}")
         is_busy = status == 409 and "Retry-After" in answer.headers
         return 200 <= status < 500 and status not in _PASSING and not is_busy
-
-
-def _retry_after(answer: Answer) -> float:
-    asked = answer.headers.get("Retry-After", "").strip()
-    with suppress(ValueError, OverflowError):
-        if until := parsedate_tz(asked):
-            now = parsedate_tz(answer.headers.get("Date"))
-            return max(mktime_tz(until) - (mktime_tz(now) if now else time.time()), 0.0)
-        return max(float(int(asked)), 0.0)
-    return 0.0

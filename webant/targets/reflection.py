@@ -102,9 +102,11 @@ def slot_for(present: Present, column: Column, dialect: str, zone: tzinfo, is_ow
     name, is_postgresql = type(kind).__name__, dialect == "postgresql"
     if isinstance(kind, sa.Enum):
         return slots.Choice(list(kind.enums))
+    if isinstance(kind, mysql.SET):
+        return slots.Choices(list(kind.values))
     if isinstance(kind, sa.JSON) or (is_json and isinstance(kind, sa.Text) and name in ("TEXT", "LONGTEXT", "Text")):
         return slots.Json(is_json, is_postgresql)
-    if isinstance(kind, sa.String) and name != "SET":
+    if isinstance(kind, sa.String):
         octets = present.octets if (present.charset or "").startswith("utf8") else None
         is_padded = name in ("CHAR", "NCHAR") and dialect != "sqlite"
         return slots.Text(kind.length, octets, present.charset, is_padded, is_postgresql)

@@ -18,7 +18,9 @@ _BEYOND = {
     "latin1": "[^\0-\xff€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]",
     "ascii": "[^\0-\x7f]",
 }
-_BEYOND |= dict.fromkeys(("utf8", "gbk", "gb2312", "big5"), _BEYOND["utf8mb3"])
+_BEYOND |= dict.fromkeys(("utf8", "big5"), _BEYOND["utf8mb3"])
+_CODECS = ("gbk", "gb2312")
+"""The character sets that hold just what Python's codec of the same name does."""
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -55,6 +57,16 @@ class Clock(Slot):
         return re.sub(r"^(?=\d:)", "0", str(value) + ":00" * (str(value).count(":") == 1))
 
 
+def _lacking(text: str, charset: str) -> str | None:
+    if charset in _CODECS:
+        try:
+            text.encode(charset)
+        except UnicodeEncodeError as error:
+            return text[error.start]
+    found = re.search(_BEYOND[charset], text) if charset in _BEYOND else None
+    return found[0] if found else None
+
+
 @dataclass
 class Text(Slot):
     length: int | None = None
@@ -73,8 +85,11 @@ class Text(Slot):
             raise Unfit(f"holds {self.length:,} characters, and the value is too long with {len(text):,}; widen it")
         if self.octets and 4 * len(text) > self.octets and len(text.encode()) > self.octets:
             raise Unfit(f"holds {self.octets:,} bytes, and the value is too long with {len(text.encode()):,}; widen it")
-        if self.charset in _BEYOND and (found := re.search(_BEYOND[self.charset], text)):
-            raise Unfit(f"is in the character set {self.charset}, which lacks {found[0]}; convert it to utf8mb4")
+        if self.charset and (sign := _lacking(text, self.charset)):
+            raise Unfit(
+                f"is in the character set {self.charset}, which lacks {sign} (U+{ord(sign):04X}); "
+                "convert it to utf8mb4, or <replace> that character"
+            )
         return text
 
     def plain(self, value: Value) -> Value:
@@ -92,6 +107,15 @@ class Choice(Slot):
             if choice.lower() == text.lower():
                 return choice
         raise Unfit(f"takes only {quoted(', '.join(self.choices))}, not {quoted(text)}; <map> the value")
+
+
+class Choices(Choice):
+    """MySQL's SET, which keeps its members in the order of its definition."""
+
+    def fit(self, value: Value) -> Value:
+        given = value if isinstance(value, list) else text_of(value).split(",")
+        chosen = {Choice.fit(self, text) for one in given if (text := text_of(one).strip())}
+        return ",".join(choice for choice in self.choices if choice in chosen)
 
 
 class Bytes(Exact):

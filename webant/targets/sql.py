@@ -12,6 +12,9 @@ from webant.targets.link import Unfit
 from webant.targets.slots import Exact, Slot
 from webant.values.codec import Value, text_of
 
+_NO_DATE = "0000-00-00"
+"""A default in MySQL, as in the tables of WordPress."""
+
 
 class Step(NamedTuple):
     """Steps are taken in the order of `rank`, and equal statements are sent together."""
@@ -58,7 +61,9 @@ class SqlTable:
         )
         self._largest = self.existing and self.existing.largest_statement
         self._finder: Finder | None = None
-        self._unfilled: list[str] = []
+        self.unfilled: list[str] = []
+        """The NOT NULL columns without a default that the rule leaves out."""
+        self._is_dry = is_dry
         if table := self.existing:
             as_text = "CAST({} AS CHAR)" if dialect.name == "mysql" else "CAST({} AS TEXT)"
             selected = [
@@ -68,13 +73,16 @@ class SqlTable:
             sought = [one for one in self._present[: self._terms.root_width] if one]
             self._finder = Finder(dialect, table, sought, selected, self.root_of)
             self._aim(dialect.name, self._finder.handle)
-            # A real run leaves this to the database, where a trigger may fill them.
-            self._unfilled = [
+            self.unfilled = [
                 one.name
                 for one in table.columns.values()
-                if is_dry and not (one.is_nullable or one.fills_itself or one in self._present)
+                if not (one.is_nullable or one.fills_itself or one in self._present)
                 if not (dialect.name == "sqlite" and [one.name] == table.primary_key)
             ]
+
+    @property
+    def remedy(self) -> str:
+        return f'add a <column> for {", ".join(self.unfilled)}, if only with value=""'
 
     def _aim(self, dialect: str, handle: list[str]) -> None:
         """How an UPDATE or DELETE names its one row."""
@@ -90,13 +98,16 @@ class SqlTable:
 
     def cells(self, values: Values, width: int | None = None) -> Cells:
         """What is sent for a row, or for its first columns. Raises Unfit."""
-        cells = []
+        cells: list[Value] = []
         name = ""
         try:
             for name, slot, present in zip(self.names[:width], self._slots, self._present, strict=False):
                 value = values.get(name)
                 if value is None and present and not present.is_nullable:
                     value = None if name in self._terms.looked_up else present.default
+                    if value and value.startswith(_NO_DATE):
+                        cells.append(value)
+                        continue
                 cells.append(None if value is None else self._fit(name, slot, value))
         except Unfit as error:
             raise Unfit(f'the column "{name}" of "{self._name}" {error}') from None
@@ -149,8 +160,9 @@ class SqlTable:
                 self._update(row, old.pop(key_cells), difference)
                 continue
             self._refuse_nulls(row, range(len(row)))
-            if self._unfilled:
-                raise Unfit(f'the column "{self._unfilled[0]}" of "{self._name}" is NOT NULL; add a <column> for it')
+            # A real run leaves this to the database, where a trigger may fill them.
+            if self.unfilled and self._is_dry:
+                raise Unfit(f'the column "{self.unfilled[0]}" of "{self._name}" is NOT NULL; {self.remedy}')
             difference.steps.append(Step((1, self._depth), self._insert, row))
         for row in old.values():
             aim = tuple(row[place] for place in self._aimed_at)

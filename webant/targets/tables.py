@@ -1,5 +1,6 @@
 """The table target: rows updated in place by key, with nested records in child tables."""
 
+import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -13,8 +14,8 @@ import sqlalchemy as sa
 
 from webant.drivers.databases import reason_of
 from webant.errors import Mistake, Trouble
-from webant.language.records import MISSING_SINCE
-from webant.language.shapes import Level
+from webant.language.records import MISSING_SINCE, Column, record_kinds
+from webant.language.shapes import Level, is_same_table, shape_of
 from webant.targets.changes import Change, Outcome
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.finding import Cells
@@ -52,6 +53,8 @@ class TableTarget:
         self.location = f"table {destination.name} in {link.place}"
         publish, timezone = destination.publish, destination.rule.timezone
         self._layout = layout = lay_out(destination.name, Level.top(destination.kind))
+        layout.columns |= {name: Column("text") for name in _mixed(destination) if name in layout.columns}
+        self.lacks_nul = link.dialect == "postgresql"
         terms = Terms(
             ZoneInfo(timezone) if timezone else UTC, len(layout.key), link.file == destination.job / "data.db"
         )
@@ -187,7 +190,7 @@ class TableTarget:
             self._link.run(partial(work, tasks), again=again)
         except Unfit as error:
             if len(tasks) == 1:
-                tasks[0].fault = f"the database refused it: {error}"
+                tasks[0].fault = self._refusal(str(error))
             else:
                 self._in_halves(work, tasks[: len(tasks) // 2], again)
                 self._in_halves(work, tasks[len(tasks) // 2 :], again)
@@ -202,7 +205,12 @@ class TableTarget:
                 if not is_of_a_row(error):
                     raise
                 connection.exec_driver_sql("ROLLBACK")
-                task.fault = f"the database refused it: {reason_of(error)}"
+                task.fault = self._refusal(reason_of(error))
+
+    def _refusal(self, reason: str) -> str:
+        words = set(re.findall(r"\w+", reason))
+        remedy = next((f"; {table.remedy}" for table in self._tables if words.intersection(table.unfilled)), "")
+        return f"the database refused it: {reason}{remedy}"
 
     def _outcome(self, tasks: list[_Task]) -> Outcome:
         changes = [
@@ -226,6 +234,16 @@ class TableTarget:
                 fitting.existing = None
             kind = Misfit if isinstance(error, Misfit) else Trouble
             raise kind(f"{self.location} cannot be written: {error}") from error
+
+
+def _mixed(destination: Destination) -> Iterator[str]:
+    """The columns to which another <publish> into the same table gives another type."""
+    publish, rule = destination.publish, destination.rule
+    for other in rule.publishes:
+        if other is not publish and is_same_table(other, publish):
+            shape = shape_of(other, record_kinds(rule, []))
+            theirs = shape.kind.members if shape else {}
+            yield from (name for name, ours in destination.kind.members.items() if theirs.get(name, ours) != ours)
 
 
 def _apply_and_claim(claim: Callable[[list[Row]], None], tasks: list[_Task], connection: sa.Connection) -> None:

@@ -37,7 +37,7 @@ class TemplateTarget:
                 only = name.fill(names)
             except Unreadable as error:
                 raise Mistake(f"{rule.file}:{publish.line}: {error}") from None
-            self._files = OneFile(OutputFolder(destination), only, text, names, publish.updates)
+            self._files = OneFile(OutputFolder(destination), only, text, names)
             self.location = str(destination.folder / only)
 
     def write(self, rows: Sequence[Row]) -> list[Refusal]:
