@@ -61,6 +61,7 @@ def queries(word: list[str], hanzi: list[str]) -> dict[str, tuple[str, dict]]:
         "the commonest word": word[0],
         "a word on every page": "copyright",
         "three common words": " ".join(word[:3]),
+        "six common words": " ".join(word[:6]),
         "five mixed words": " ".join(word[n] for n in (0, 5, 40, 200, 900)),
         "a phrase of two common words": f'"{word[0]} {word[1]}"',
         "a phrase of four common words": f'"{word[1]} {word[0]} {word[3]} {word[2]}"',

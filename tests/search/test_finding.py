@@ -30,7 +30,7 @@ PAGES = {
 FOUND = {
     "tea": "p1 p2", "GREEN teas": "p1 p2", '"green tea"': "p1", "“green tea”": "p1", "「green tea」": "p1",
     '"green tea': "p1", '"tea green"': "", "tea -black": "p1", 'tea -"green cup"': "p1", '-"a green" tea': "p1",
-    "brewing": "p1", '"to be or not to be"': "p1", '"to be or to be"': "", "or": "p1", "a": "p2 p4", "80": "p1",
+    "brewing": "p1", "cup's": "p2", '"to be or not to be"': "p1", '"to be or to be"': "", "or": "p1", "a": "p2 p4", "80": "p1",
     "CAFE lodz strasse": "p2", "cafe\u0301": "p2", "full": "p4", "ｔｅａ": "p1 p2", "C++": "p3", "c": "p4",
     "foo_bar": "p3", "path.join()": "p3", "NEAR": "p3", "AND": "p2 p3", "🍵": "p3", "x" + "y" * 200: "p4",
     "x" + "y" * 199: "", "软件": "p5 p6", "软件包": "p5", "茶": "p6", "中文": "p6", "件软": "", "apt命令": "p5",

@@ -19,7 +19,8 @@ TEXTS = st.text("abAé İßﬁＡ1 \n_-.+#\"“「」*^|%'中文。，かｶﾞ�
 
 
 def terms(query):
-    return dict.fromkeys(read_query(query).terms, 1.0)
+    found = read_query(query).terms
+    return dict.fromkeys(found, 1 / len(found))
 
 
 def shelf_with(text):
@@ -76,7 +77,8 @@ def test_a_snippet_shows_the_place_with_most_of_the_words(before):
 
 
 def test_a_chinese_snippet_is_running_text():
-    text = "这是别的句子。" * 200 + "我们安装软\n件包。" + "这是别的句子。" * 200
+    text = "这是别的句子。" * 200 + "我 们 安装软\n件包。" + "这是别的句子。" * 200
+    text = f"目录\n软件 {'. ' * 40} 7\n{text}"
     assert passage(text, terms("软件"), is_wrapped=True).startswith("我们安装软件包。这是")
 
 

@@ -75,16 +75,13 @@ def search(
         if kind != "record" and (url := _place(job, database, params_file)):
             shelves.append(shelf := stack.enter_context(open_shelf(url)))
             if shelf.size() is None and not job.folder.is_busy():
-                raise Trouble(f"{without_password(url)} has no search index; make it with: {_remedy(job)}")
+                remedy = f"make it with: webant export {job.folder.path}"
+                raise Trouble(f"{without_password(url)} has no search index; {remedy}")
         findings = find(
             shelves, read_query(query), skip=(page - 1) * limit, limit=limit, host=host and _host(host), kind=kind
         )
     hits = [_hit(found, findings) for found in findings.found]
     return Results(hits, findings.total, findings.is_estimate, findings.is_partial)
-
-
-def _remedy(job: OpenJob) -> str:
-    return f"webant export {job.folder.path}"
 
 
 def _host(given: str) -> str:
@@ -106,7 +103,7 @@ def _hit(found: Found, findings: Findings) -> Hit:
     title = marked(printable(" ".join(document.title[:_LONGEST_TITLE].split())), findings.terms)
     snippet = marked(printable(found.snippet), findings.terms)
     url, page = (printable(one).replace("\n", "\\n") for one in (document.url, document.page))
-    score, lacking = round(found.score, 4), list(map(printable, found.lacking))
+    score, lacking = float(f"{found.score:.5g}"), list(map(printable, found.lacking))
     return Hit(url, title.text, snippet.text, score, document.kind, title.marks, snippet.marks, page or None, lacking)
 
 

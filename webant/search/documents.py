@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from webant.search.words import GAP, tokens_of, with_breaks_as
+from webant.search.words import GAP, tokens_of, with_gaps_at_breaks
 
 KINDS = ("page", "pdf", "mp3", "image", "record")
 
@@ -48,7 +48,7 @@ class Body(NamedTuple):
         path = "" if document.page else document.url.partition("?")[0].rstrip("/")
         name = unquote(path.rpartition("/")[2]) if path.count("/") > 2 else ""
         address = name.rpartition(".")[0] or name
-        text = document.text if document.is_wrapped else with_breaks_as(GAP, document.text)
+        text = document.text if document.is_wrapped else with_gaps_at_breaks(document.text)
         lined = (document.title, document.headings, document.anchors, document.fields, address)
         parts = [*(part.splitlines() for part in lined), [text]]
         return cls(*(f" {GAP} ".join(["", *filter(None, map(tokens_of, lines)), ""]) for lines in parts))

@@ -108,7 +108,7 @@ def _narrowed(condition: Condition, rarest: list[Term], is_partial: bool) -> Ite
                 yield condition._replace(
                     needed=(*((term.phrase,) for term in rarest[start : start + number]), *condition.needed)
                 )
-    words = [word for term in rarest for word in terms_of(term.phrase)][:8]
+    words = [word for term in rarest for word in terms_of(term.phrase)][:3]
     for number in dict.fromkeys((len(words), 1)):
         for mark in (NAMED, STRONG):
             yield condition.and_all(*(mark + word for word in words[:number]))

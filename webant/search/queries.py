@@ -9,7 +9,7 @@ from webant.search.conditions import Phrase
 from webant.search.words import LETTER, UNSPACED, folded, tokens_of
 
 MOST_LETTERS = 1000
-MOST_TERMS = 24
+MOST_TERMS = 16
 _LONGEST_WORD = 4
 """Of Chinese, as far as can be told without a dictionary."""
 
@@ -46,7 +46,7 @@ def read_query(text: str) -> Query:
             unwanted.append(tuple(tokens_of(quoted or bare).split()))
             continue
         typed.append(quoted or bare)
-        for one in [quoted] if quoted else regex.findall(word, folded(bare), regex.V1):
+        for one in [quoted] if quoted else regex.findall(word, regex.sub(r"['’]s\b", "", folded(bare)), regex.V1):
             if (phrase := tuple(tokens_of(one).split())) and (quoted or phrase not in terms):
                 terms[phrase] = Term(phrase, one, bool(quoted))
     return Query(tuple(terms.values())[:MOST_TERMS], tuple(filter(None, unwanted))[:MOST_TERMS], " ".join(typed))

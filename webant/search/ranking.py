@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import log, log2
 
 from webant.search.conditions import spelled
@@ -18,7 +18,7 @@ _AS_TYPED, _SAME_CASE, _BEGINS_LINE, _DEFINED = 0.5, 0.2, 0.6, 0.3
 _PER_DOUBLING_OF_RANK = 0.05
 _K1, _B = 1.2, 0.6
 _ABSENT = 1e-6
-_MOST_OCCURRENCES = 200
+_MOST_OCCURRENCES = 12
 
 
 def _saturated(count: float, half: float = 1.0) -> float:
@@ -40,7 +40,8 @@ class Ranking:
             (spelled(a.phrase + b.phrase), (self.shares[a] + self.shares[b]) / 2) for a, b in pairwise(self.shares)
         ]
         self._usual_length = max(letters / max(documents, 1), 1)
-        self._as_typed = {one.lower(): one for one in re.findall(r"[\w.+#-]+", query.typed)}
+        as_typed = {one.lower(): one for one in re.findall(r"[\w.+#-]+", query.typed)}
+        self._signs = [(_signs(as_typed.get(term.typed, term.typed)), share) for term, share in self.shares.items()]
 
     def lacking(self, body: Body) -> list[Term]:
         return [term for term in self.shares if not any(spelled(term.phrase) in part for part in body)]
@@ -84,31 +85,29 @@ class Ranking:
 
         A word counts most where it begins a line, as it does in a glossary, a table or a list of options.
         """
-        text = f"\n{title}\n{text}\n"
-        lower = text.lower().replace("i̇", "i")
+        text = f"\n{title}\n{text}"
+        lower = text.lower()
         score = _PER_DOUBLING_OF_RANK * log2(1 + max(rank or 0, 0))
-        for term, share in self.shares.items():
-            word = term.typed.lower()
-            typed = self._as_typed.get(word, term.typed)
-            exact = cased = leading = alone = 0
-            start = lower.find(word)
-            while start > 0 and exact < _MOST_OCCURRENCES:
-                end = start + len(word)
-                if not (_goes_on(lower[start - 1], word[0]) or _goes_on(lower[end : end + 1], word[-1])):
-                    exact += 1
-                    cased += text.startswith(typed, start)
-                    if lower[start - 1] == "\n":
-                        leading += 1
-                        alone += not lower[end : end + 2].strip(" ")[:1].isalpha()
-                start = lower.find(word, end)
-            score += share * (
-                _AS_TYPED * _saturated(exact, 0.5)
-                + _SAME_CASE * _saturated(cased, 0.5)
-                + _BEGINS_LINE * _saturated(leading, 0.5)
-                + _DEFINED * _saturated(alone, 0.5)
-            )
+        for signs, share in self._signs:
+            for pattern, is_cased, weight in signs:
+                found = islice(pattern.finditer(text if is_cased else lower), _MOST_OCCURRENCES)
+                score += share * weight * _saturated(len(list(found)), 0.5)
         return score * max(1 - sum(self.shares[term] for term in self.lacking(body)), 0) ** 2
 
 
-def _goes_on(beside: str, edge: str) -> bool:
-    return edge.isascii() and beside.isascii() and (beside.isalnum() or beside == "_")
+def _signs(typed: str) -> list[tuple[re.Pattern[str], bool, float]]:
+    """Patterns for a word, whether each is for the text in its own case, and its weight."""
+
+    def whole(word: str, before: str = "", after: str = "") -> re.Pattern[str]:
+        # The word comes first in the pattern, which is many times faster than a look-behind there.
+        own = re.escape(word)
+        edges = rf"(?<!\w{own})" * word[0].isascii() + r"(?!\w)" * word[-1].isascii()
+        return re.compile(before + own + edges + after, re.ASCII)
+
+    lower = typed.lower()
+    return [
+        (whole(lower), False, _AS_TYPED),
+        (whole(typed), True, _SAME_CASE),
+        (whole(lower, "\n"), False, _BEGINS_LINE),
+        (whole(lower, "\n", "(?! ?[a-z])"), False, _DEFINED),
+    ]

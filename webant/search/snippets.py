@@ -6,13 +6,16 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from webant.search.queries import Term
-from webant.search.words import GAP, folded, spans_of, with_breaks_as
+from webant.search.words import GAP, folded, spans_of
 
 WIDTH = 200
 """In characters, or half as many of Chinese."""
 _STEP, _OVERLAP = 400, 100
-_LOOKED_AT = 3
-_MOST_LOOKED_AT = 30
+_LOOKED_AT = 2
+_CHINESE = "[\u3001-\u30ff\u3400-\u9fff\uff01-\uff1f]"
+_LEADERS = (". . . . .", ".........")
+"""The dots of a table of contents."""
+_MOST_LOOKED_AT = 20
 
 
 class Marked(NamedTuple):
@@ -43,10 +46,10 @@ def marked(text: str, terms: Mapping[Term, float]) -> Marked:
 
 
 def passage(text: str, shares: Mapping[Term, float], *, is_wrapped: bool = False) -> str:
-    """On one line, with … where it is cut. It is the text's beginning if no term is in it."""
+    """On one line, with … where it is cut. It is the text's beginning if no term is in it. `shares` add up to 1."""
     best, place = 0.0, 0
     for number, start in enumerate(_promising(text, shares)):
-        if best and number >= _LOOKED_AT:
+        if best >= 1 or (best and number >= _LOOKED_AT):
             break
         matches = _matches(text[start : start + _STEP + _OVERLAP], shares)
         for n, (first, end, _) in enumerate(matches):
@@ -56,8 +59,8 @@ def passage(text: str, shares: Mapping[Term, float], *, is_wrapped: bool = False
             # The slice may have cut a word in two.
             if worth > best and (first or not start) and end < _STEP + _OVERLAP:
                 best, place = worth, start + first
-    shown = _around(text, place)
-    return " ".join((with_breaks_as("", shown) if is_wrapped else shown).split())
+    shown = " ".join(_around(text, place).split())
+    return re.sub(f"(?<={_CHINESE}) (?={_CHINESE})", "", shown) if is_wrapped else shown
 
 
 def _promising(text: str, shares: Mapping[Term, float]) -> list[int]:
@@ -71,9 +74,10 @@ def _promising(text: str, shares: Mapping[Term, float]) -> list[int]:
     for start in range(0, len(text), _STEP):
         part = folded(text[start : start + _STEP + _OVERLAP])
         worth = sum(
-            share * (1 + (f"\n{typed}" in part) / 4 if typed in part else all(map(part.__contains__, stems)) / 2)
+            share * (1 + (f"\n{typed}" in part) / 4 if typed in part else all(map(part.__contains__, stems)) * 0.8)
             for typed, stems, share in needles
         )
+        worth /= 1 + 3 * any(dots in part for dots in _LEADERS)
         if worth:
             worths[start] = worth
         if (full := full + (worth > 0.99)) == _MOST_LOOKED_AT:

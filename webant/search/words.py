@@ -59,18 +59,21 @@ def _token(word: str) -> str:
 
 def _tokens(run: str) -> str:
     plain = folded(run)
-    if plain.isascii() and plain.isalnum():
-        return _token(plain)
+    if plain.isascii() and (word := plain.strip(".,;:()[]'\"")).isalnum():
+        return _token(word)
     return " ".join([word if len(word) == 1 else _token(word) for word in _token_or_gap().findall(plain)])
 
 
-_remembered = lru_cache(100_000)(_tokens)
+_remembered = lru_cache(200_000)(_tokens)
 _folded_letter = lru_cache(20_000)(folded)
 
 
 def tokens_of(text: str) -> str:
     """With a space between them."""
-    tokens = " ".join(filter(None, [_remembered(run) if len(run) < _LONGEST else _tokens(run) for run in text.split()]))
+    runs = text.split()
+    # A run of Chinese may be a whole paragraph, which is not worth its room in the cache.
+    is_spaced = len(text) < 16 * len(runs)
+    tokens = " ".join(filter(None, map(_remembered if is_spaced else _tokens, runs)))
     return re.sub(r"\|(?: \|)+", GAP, tokens).strip(f"{GAP} ")
 
 
@@ -87,6 +90,6 @@ def spans_of(text: str) -> list[Span]:
     return spans
 
 
-def with_breaks_as(between: str, text: str) -> str:
-    """With this in place of each line break that has characters of an unspaced script on both sides."""
-    return text if text.isascii() else regex.sub(rf"\n(?<={UNSPACED}\n)(?={UNSPACED})", between, text, flags=regex.V1)
+def with_gaps_at_breaks(text: str) -> str:
+    """So that the end of one line of Chinese and the beginning of the next are not taken for a word."""
+    return text if text.isascii() else regex.sub(rf"\n(?<={UNSPACED}\n)(?={UNSPACED})", GAP, text, flags=regex.V1)
