@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from webant import __version__
-from webant.cli import check, demo, drivers, hosts, init, jobs, run, search, trial, why
+from webant.cli import check, classify, demo, drivers, hosts, init, jobs, run, search, trial, why
 from webant.errors import Mistake, Trouble
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -25,6 +25,7 @@ for command in (
     jobs.retry,
     jobs.export,
     why.why,
+    classify.classify,
     drivers.drivers,
     hosts.hosts,
 ):

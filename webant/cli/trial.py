@@ -5,7 +5,7 @@ import typer
 from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, print_json, scrapy_settings
 
 if TYPE_CHECKING:
-    from webant.job.trial import Tried
+    from webant.job.trial import Trial, Tried
 
 _SHOWN_LINKS = 20
 _WIDTH = 100
@@ -23,8 +23,6 @@ def try_page(
     as_json: AsJson = False,
 ) -> None:
     """Show one page's records and links, and store nothing."""
-    import asyncio
-
     from webant.job.loading import load_rule
     from webant.job.options import Options
     from webant.job.summary import printable
@@ -32,16 +30,21 @@ def try_page(
 
     options = Options(params_file=params_file, allow=tuple(allow or ()))
     trial = Trial(load_rule(rule, needs_publish=False), place, page, named(params), options)
-    if trial.url is None:
-        tried = asyncio.run(trial.read_file())
-    else:
-        from webant.commands.trial import try_url
-
-        tried = try_url(trial, scrapy_settings())
+    tried = read_one(trial)
     if as_json:
         print_json(tried.as_data())
     else:
         print(printable("\n".join(_lines(tried, trial.plan.rule.file))))
+
+
+def read_one(trial: "Trial") -> "Tried":
+    import asyncio
+
+    if trial.url is None:
+        return asyncio.run(trial.read_file())
+    from webant.commands.trial import try_url
+
+    return try_url(trial, scrapy_settings())
 
 
 def _lines(tried: "Tried", file: str) -> list[str]:

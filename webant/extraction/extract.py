@@ -56,7 +56,12 @@ def extract(
             (sheet._replace(scope=row), n if root.is_one_document else None, None) for n, row in enumerate(root, 1)
         ]
     yield from extraction.make(plan.block, passes)
-    return harvest.finish(plan, document, names)
+    extracted = harvest.finish(plan, document, names)
+    if plan.notes_routes:
+        from webant.extraction.contexts import note_routes
+
+        note_routes(extracted, document)
+    return extracted
 
 
 class _Extraction:

@@ -175,6 +175,8 @@ class PagePlan:
             for item in walk(page.filters)
         )
         """Whether a document is of use to it even if it is broken."""
+        self.notes_routes = bool(rule.categories)
+        """Whether the words of the links that it follows are kept for <classify>."""
         self.sorts_links = sum(follow.page != page.name for follow in follows) > 1
         makers = Counter(item.name for item in members_of(page.filters, with_fields=False))
         self.sorts_records = any(count > 1 for count in makers.values())

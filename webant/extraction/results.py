@@ -77,7 +77,7 @@ class Extracted:
     is_many_documents: bool = False
     """Whether it was read from rows of a source, so that equal records are duplicates."""
     withholds_links: bool = False
-    """Whether it has links that it asks an indexer not to follow."""
+    """Whether it has links that it asks an indexer not to follow, or that <classify> has noted."""
     is_cut: bool = False
     """Whether some of its records were left unread, because the run had reached a limit."""
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from webant.errors import Mistake, Trouble
+from webant.errors import Trouble
 from webant.job.conclusion import Conclusion
 from webant.job.folder import OpenJob
 from webant.job.params import refuse_missing, with_unstored
@@ -56,10 +56,7 @@ def ask(job: OpenJob, wish: str | None) -> None:
 
 def export(job: OpenJob, rule: Rule | None, database: str | None, given: Mapping[str, str], file: str | None) -> Report:
     """Bring the targets up to date from the store. `rule` may publish elsewhere than the job's own."""
-    own = job.rule()
-    if rule and rule.reading_digest != own.reading_digest:
-        raise Mistake(f"{rule.file} reads other things than the job's rule did; change only <publish>, or run it")
-    rule, options = rule or own, job.options().with_database(database)
+    rule, options = job.rule_or(rule), job.options().with_database(database)
     needed = {name for one in rule.publishes for name in one.granted}
     if index := rule.noting("index"):
         needed |= {name for name in (index.database, index.hosts_database) if name}

@@ -81,6 +81,14 @@ class OpenJob:
     def rule(self) -> Rule:
         return read_rule(self.launch.source, self.launch.file, needs_publish=False)
 
+    def rule_or(self, other: Rule | None) -> Rule:
+        """Raises Mistake unless `other` reads what the job's own rule did."""
+        own = self.rule()
+        if other and other.reading_digest != own.reading_digest:
+            remedy = f"change only <publish>{' and <categories>' * bool(own.categories)}, or run it"
+            raise Mistake(f"{other.file} reads other things than the job's rule did; {remedy}")
+        return other or own
+
     def options(self) -> Options:
         stored = Options(**self.launch.options)
         return replace(stored, out=str(self.folder.path), allow=tuple(stored.allow))

@@ -90,6 +90,9 @@ class Trial:
         if self.url is None and self.site.boundary.contains(local := Path(place).resolve().as_uri()):
             self._base = local
         self.site.boundary.add_start(self._base)
+        is_start = len(self._start_urls) == len(rule.starts) and self._base in self._start_urls
+        self.start = rule.starts[self._start_urls.index(self._base)] if is_start else None
+        """The start whose page this is, or stands for."""
         self._candidates = [self.plan.pages[page]] if page else list(self.plan.pages.values())
         self.takes = reduce(or_, (one.format.takes for one in self._candidates))
         if any(Takes.UNPARSED not in one.format.takes for one in self._candidates):
@@ -105,8 +108,8 @@ class Trial:
         pages = self.plan.pages
         if self._page or len(pages) == 1:
             return pages[self._page or next(iter(pages))]
-        if len(self._start_urls) == len(self.plan.rule.starts) and self.url in self._start_urls:
-            return pages[self.plan.rule.starts[self._start_urls.index(self.url)].page]
+        if self.url and self.start:
+            return pages[self.start.page]
         worth = dict.fromkeys(pages, (-1, 0))
         for name, plan in pages.items():
             with suppress(Unreadable, TooMuch):

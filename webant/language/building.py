@@ -50,7 +50,6 @@ def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
         login=next(map(_login, root.all("login")), None),
         pages=tuple(map(_page, root.all("page"))),
         categories=tuple(_category(one) for tree in root.all("categories") for one in tree.children),
-        uses_model=any(tree.get("model") == "true" for tree in root.all("categories")),
         templates=tuple(map(_file_template, root.all("template"))),
         publishes=tuple(map(_publish, root.all("publish"))),
         expects=tuple(map(_expect, root.all("expect"))),

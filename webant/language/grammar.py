@@ -262,7 +262,6 @@ GRAMMAR: dict[str, Shape] = {
     "links": Shape("Reports the links here that are broken.", optional=_IF | {"external": kinds.SWITCH}),
     "categories": Shape(
         "The tree that external links are sorted into.",
-        optional={"model": kinds.FLAG},
         children=("category",),
         single=True,
     ),

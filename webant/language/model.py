@@ -425,7 +425,6 @@ class Rule:
     login: Login | None
     pages: tuple[Page, ...]
     categories: tuple[Category, ...]
-    uses_model: bool
     """Whether an embedding model helps to sort links into them."""
     templates: tuple[FileTemplate, ...]
     publishes: tuple[Publish, ...]

@@ -4,20 +4,22 @@ import sqlite3
 from array import array
 from collections.abc import Iterable, Iterator
 
-_LINKS = "SELECT id, down, across, fingerprint FROM visits JOIN links ON visit = id WHERE key = ? AND links.run = ?"
+_LINKS = "SELECT id, down, across, fingerprint FROM visits JOIN links ON visit = id WHERE key = ? AND links.run >= ?"
 
 
-def site_order(db: sqlite3.Connection, run: int) -> Iterator[int]:
+def site_order(db: sqlite3.Connection, run: int, *, with_earlier: bool = False) -> Iterator[int]:
     """The ids of the run's visits: starts in order, and after each visit what it links to, depth first.
 
     A visit's links down to later pages of the rule come before its others, so a next page follows the items. A visit
     that some list links down to is placed there, and never under a sideways link such as "related products".
+    `with_earlier` also goes through the visits that only an earlier run could read.
     """
+    since = 0 if with_earlier else run
     starts = [
         key for (key,) in db.execute("SELECT visit FROM starts WHERE run = ? ORDER BY start, combination, step", (run,))
     ]
     listed: set[int] = set()
-    for (down,) in db.execute("SELECT down FROM links WHERE run = ?", (run,)):
+    for (down,) in db.execute("SELECT down FROM links WHERE run >= ?", (since,)):
         listed.update(array("q", down))
     placed = set(starts)
     fingerprints: set[str | None] = set()
@@ -29,7 +31,7 @@ def site_order(db: sqlite3.Connection, run: int) -> Iterator[int]:
             key = next(stack[-1], None)
             if key is None:
                 stack.pop()
-            elif row := db.execute(_LINKS, (key, run)).fetchone():
+            elif row := db.execute(_LINKS, (key, since)).fetchone():
                 yield row[0]
                 across = array("q", (link for link in array("q", row[2]) if link not in placed))
                 # A list's first page often has a second URL, whose pager must not jump ahead.

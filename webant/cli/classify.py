@@ -1,0 +1,75 @@
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, named, print_json
+from webant.cli.trial import read_one
+
+
+def classify(
+    source: Annotated[str, typer.Argument(metavar="JOB_OR_RULE", help="A job to ask, or a rule to try.")],
+    place: Annotated[str, typer.Argument(metavar="URL", help="A link of the job; or a page or saved file to read.")],
+    params: Pairs = None,
+    weight: Annotated[
+        list[str] | None, typer.Option(metavar="CATEGORY=N", help="What the page is known to be about.")
+    ] = None,
+    page: Annotated[str | None, typer.Option(metavar="NAME", help="The rule's page to read it as.")] = None,
+    other: Annotated[
+        str | None, typer.Option("--rule", metavar="RULE", help="The job's rule with other <categories>.")
+    ] = None,
+    params_file: ParamsFile = None,
+    allow: Allow = None,
+    as_json: AsJson = False,
+) -> None:
+    """Explain the category of one of a job's links, or sort the links of one page."""
+    from pathlib import Path
+
+    from webant.errors import Mistake
+    from webant.job import explaining
+    from webant.job.folder import find_job, open_job
+    from webant.job.loading import load_rule
+    from webant.job.options import Options
+    from webant.job.summary import printable
+    from webant.job.trial import Trial
+
+    is_for_rule = any((params, weight, page, params_file, allow))
+    is_job = "<" not in source and "://" not in source and find_job(source, "state.db")
+    if is_job and is_for_rule and Path(source).is_dir():
+        raise Mistake(f"{source} is a job, whose links are stored; name a rule to use params or options")
+    result: Any
+    if other or (is_job and not is_for_rule):
+        with open_job(source) as opened:
+            result = explaining.explain(opened, place, load_rule(other, needs_publish=False) if other else None)
+        lines = list(_explanation(result))
+    else:
+        rule = load_rule(source, needs_publish=False)
+        pages, weights = explaining.sorting_pages(rule), explaining.typed_weights(rule, weight or ())
+        options = Options(params_file=params_file, allow=tuple(allow or ()))
+        trial = Trial(rule, place, page or pages[0], named(params), options)
+        if not page and trial.start and trial.start.page in pages[1:]:
+            trial = Trial(rule, place, trial.start.page, named(params), options)
+        result = explaining.sort_page(trial, read_one(trial), weights)
+        lines = [f"{place}: {len(result):,} external links"]
+        for one in result:
+            lines += [f"  {one['category'] or '(none)'}  {one['url']}  {one['title'] or ''}".rstrip()]
+    if as_json:
+        print_json(result)
+    else:
+        print(printable("\n".join(lines)))
+
+
+def _explanation(record: dict[str, Any]) -> Iterator[str]:
+    def listed(weights: dict[str, float]) -> str:
+        return ", ".join(f"{path} {value:.2f}" for path, value in weights.items())
+
+    yield f"{record['url']}: {record['category'] or 'no category, since nothing around it fits one'}"
+    if record["weights"]:
+        yield f"  Weights  {listed(record['weights'])}"
+    for context in record["contexts"]:
+        yield f"  On {context['page']}" + " (in the site's frame, so only its own text counts)" * context["in_frame"]
+        for step in context["path"]:
+            text = f'"{step["text"]}"' if step["text"] else "the start's weights"
+            yield f"    {step['level']:<8} {text}" + f"  ->  {listed(step['adds'])}" * bool(step["adds"])
+    if record["similar"]:
+        yield f"  Links with similar words  ->  {listed(record['similar'])}"

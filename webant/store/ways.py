@@ -1,0 +1,29 @@
+"""The stored links between visits, as of the last time that each was read."""
+
+import sqlite3
+from array import array
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Way(NamedTuple):
+    visit: int
+    key: int
+    request: int
+    url: str
+    """Before redirects."""
+    leads_to: "array[int]"
+    """Keys of visits."""
+
+
+def ways(db: sqlite3.Connection, run: int) -> Iterator[Way]:
+    """The visits that this run has read, and the earlier ones that still have a note."""
+    query = """SELECT id, key, request, url, down, across FROM visits JOIN links ON visit = id
+               WHERE visits.run = ? OR id IN (SELECT visit FROM notes) ORDER BY url, key"""
+    for id, key, request, url, down, across in db.execute(query, (run,)):
+        yield Way(id, key, request, url, array("q", down + across))
+
+
+def start_keys(db: sqlite3.Connection, run: int) -> list[tuple[int, int]]:
+    """Each start's place in the rule, with the key of a visit that it made."""
+    return db.execute("SELECT start, visit FROM starts WHERE run = ?", (run,)).fetchall()
