@@ -112,6 +112,7 @@ def options_of(settings: BaseSettings) -> Options:
         database=settings.get("WEBANT_DB"),
         concurrency=_chosen(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", "--concurrency", int, 1),
         delay=_chosen(settings, "DOWNLOAD_DELAY", "--delay", float, 0),
+        workers=_chosen(settings, "WEBANT_WORKERS", "--workers", int, 1),
         fresh=_flag(settings, "WEBANT_FRESH"),
         retry=settings.getbool("WEBANT_RETRY"),
         dry_run=_flag(settings, "WEBANT_DRY_RUN"),

@@ -13,7 +13,7 @@ from webant.extraction.assets import PAGES, Outline, kind_of, outline_of
 from webant.extraction.documents import is_markup
 from webant.extraction.needs import Need, Shelf
 from webant.extraction.results import Ask, Extracted, Problem
-from webant.job.run import Run
+from webant.job.share import Share
 from webant.job.site import LONGEST_URL
 from webant.language.model import Format, Takes
 from webant.mirror.originals import ORIGINALS, PACKED, Original
@@ -42,11 +42,11 @@ class Copier(Saver):
     # Text comes into memory, where secrets are taken out of it.
     takes = Takes.OTHER
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Share) -> None:
         super().__init__(run)
-        mirror, annex = run.rule.noting("mirror"), run.conclusion.annexes.get("mirror")
+        mirror = run.rule.noting("mirror")
         self._line = mirror.line if mirror else 0
-        self._notes: NoteStore | None = annex.job.notes if annex else None
+        self._notes: NoteStore | None = run.notes if mirror else None
 
     def _stored(self, visit: Visit) -> Original | None:
         note = self._notes.data(visit.id, "mirror") if self._notes else None

@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from webant.extraction.needs import Need, Saved, Shelf
 from webant.job.bodies import Body, Part
-from webant.job.run import Run
+from webant.job.share import Share
 from webant.language.model import Takes
 from webant.media.kinds import extension_of, is_image
 from webant.store.downloads import Download
@@ -29,7 +29,7 @@ class Saver:
 
     takes = Takes.UNPARSED
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Share) -> None:
         self._run, self._shelves = run, run.shelves
         self._recent: OrderedDict[tuple[str, Shelf, bool], asyncio.Future[Download]] = OrderedDict()
 

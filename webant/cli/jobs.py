@@ -98,6 +98,7 @@ def _run_again(
         WEBANT_RETRY=retry,
         CONCURRENT_REQUESTS_PER_DOMAIN=options.concurrency,
         DOWNLOAD_DELAY=options.delay,
+        WEBANT_WORKERS=options.workers,
     )
     show(report, as_json)
     raise typer.Exit(report.exit_code)

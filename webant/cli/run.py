@@ -34,6 +34,9 @@ def run(
         float | None,
         typer.Option(metavar="SECONDS", help="Between requests to a host.  [default: 0.25; 0 on loopback]"),
     ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Processes on this machine.  [default: as many as help]")
+    ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start a new run and fetch everything again.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be published, and write nothing.")
@@ -52,6 +55,7 @@ def run(
         WEBANT_DRY_RUN=dry_run or None,
         CONCURRENT_REQUESTS_PER_DOMAIN=concurrency,
         DOWNLOAD_DELAY=delay,
+        WEBANT_WORKERS=workers,
     )
     show(report, as_json)
     raise typer.Exit(report.exit_code)

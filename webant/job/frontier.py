@@ -49,7 +49,7 @@ class Frontier:
         hosts: Hosts | None = None,
     ) -> None:
         self._limits = plan.rule.limits
-        self._site, self._store, self._width, self._committed = site, store, width, committed
+        self._site, self._store, self.width, self._committed = site, store, width, committed
         self.progress = run.progress
         self._discovery = Discovery(plan, site, starts, run.progress, hosts)
         self._hosts = hosts
@@ -129,7 +129,7 @@ class Frontier:
         for _ in range(len(self._turns)):
             name = self._turns[0]
             origin = self._origins[name]
-            has_room = origin.under_way - min(origin.resting, _MOST_RESTING) < self._width
+            has_room = origin.under_way - min(origin.resting, _MOST_RESTING) < self.width
             host = self._hosts.of(name, self.seconds) if self._hosts and (origin.leased or origin.has_waiting) else None
             if host and (skip := host.ended(self.seconds)):
                 self._give_up(name, origin, skip)

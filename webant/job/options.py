@@ -25,6 +25,8 @@ class Options:
     """Whether `database` had one, which was not stored."""
     concurrency: int | None = None
     delay: float | None = None
+    workers: int | None = None
+    """Processes on this machine. None lets the run decide."""
     fresh: bool = False
     retry: bool = False
     """Reopen the last run, to fetch what failed in it."""

@@ -1,18 +1,13 @@
 """One run of a rule in its job folder, from taking the lock to the report."""
 
-import math
 import shutil
-import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
-from hashlib import md5
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from webant import __version__
 from webant.errors import Trouble
-from webant.extraction.results import Extracted
 from webant.job.conclusion import Conclusion
 from webant.job.folder import JobFolder
 from webant.job.frontier import Frontier
@@ -22,25 +17,20 @@ from webant.job.places import refuse_loops
 from webant.job.publishing import check_targets
 from webant.job.report import Report
 from webant.job.setup import Setup
-from webant.job.shelves import Shelves
+from webant.job.share import Share, digest_of
 from webant.language.model import Rule
 from webant.store.database import connect, transaction
-from webant.store.downloads import DownloadStore
 from webant.store.notes import Note
 from webant.store.records import RecordStore
 from webant.store.runs import Launch, Progress, RunStore, StoredRun
-from webant.store.visits import Fetched, Memory, Outcome, Version, Visit, VisitStore
-from webant.values.codec import to_json, unpack
+from webant.store.visits import Outcome, Version, Visit, VisitStore
+from webant.values.codec import unpack
 
 if TYPE_CHECKING:
     from webant.job.indexing import Indexing
 
 
-def _digest(*parts: object) -> str:
-    return md5(to_json(parts, sort=True)).hexdigest()
-
-
-class Run:
+class Run(Share):
     """Making one raises Mistake for wrong arguments, before a run is begun, and Trouble for a busy folder."""
 
     def __init__(self, rule: Rule, given: Mapping[str, str], options: Options) -> None:
@@ -56,8 +46,6 @@ class Run:
         self.is_dry = options.dry_run
         check_targets(draft.plan, self.folder.path, self.folder.database(options), draft.grants)
         self.report: Report | None = None
-        self.trouble: str | None = None
-        """What made the run stop before its end."""
         self.reached_end = False
         self.is_finished = False
         self._uncommitted: set[bytes] = set()
@@ -72,22 +60,8 @@ class Run:
             for stale in [self.folder.parts] + [self.folder.spool] * (not self.is_resumed):
                 shutil.rmtree(stale, ignore_errors=True)
             resources.callback(shutil.rmtree, self.folder.parts, ignore_errors=True)
-            setup = Setup(
-                rule,
-                typed,
-                options,
-                salt=runs.salt(),
-                started=self.stored.started,
-                last_run=runs.last_complete(self.stored),
-            )
-            self.plan, self.starts, self.site, self.pace = setup.plan, setup.starts, setup.site, setup.pace
-            self.site.boundary.origins.update(self.stored.progress.origins)
-            self._recipe = _digest(
-                rule.reading_digest, [item.line for item in rule.filters()], self.stored.params, __version__
-            )
-            self._visits = VisitStore(db, self.stored)
-            self.shelves = Shelves(self.folder, setup.grants.folders, DownloadStore(db), is_dry=self.is_dry)
-            self.conclusion = Conclusion(setup, self.folder, options, db, self.stored)
+            super().__init__(rule, typed, options, self.folder, db, self.stored)
+            self.conclusion = Conclusion(self.setup, self.folder, options, db, self.stored)
             self.publisher = self.conclusion.publisher
             resources.callback(self.conclusion.close)
             self._hosts = None
@@ -105,7 +79,7 @@ class Run:
 
     def _begin(self, setup: Setup, options: Options) -> StoredRun:
         """Continue the last run if it is unfinished and had this rule and these params. Otherwise start one."""
-        rule, params, run = self.rule, _digest(setup.params), self._runs.last()
+        rule, params, run = self.rule, digest_of(setup.params), self._runs.last()
         is_same = run is not None and (run.rule, run.params) == (rule.digest, params)
         self.is_resumed = run is not None and is_same and not options.fresh and (options.retry or not run.finished)
         if run and not self.is_resumed and not run.finished:
@@ -133,27 +107,6 @@ class Run:
         if self._hosts and (steered := self._hosts.steer(wish, self.frontier.seconds)) != wish:
             self._runs.set_wish(self.stored, wish := steered)
         return wish
-
-    def usable_memory(self, visit: Visit) -> Memory | None:
-        """The visit's memory, if its results would be the same from the same documents."""
-        memory = visit.memory
-        return (
-            memory if memory and memory.recipe == self._recipe_of(visit) and not self.stored.progress.is_fresh else None
-        )
-
-    def _recipe_of(self, visit: Visit) -> str:
-        plan = self.plan.pages.get(visit.page)
-        return f"{self._recipe} {visit.depth}" if plan and "depth" in plan.page_members else self._recipe
-
-    def memory_of(self, visit: Visit, documents: list[Fetched], extracted: Extracted) -> Memory:
-        """One that gave nothing or had a problem counts as checked long ago, so that `revisit` does not keep it."""
-        is_sound = (extracted.records or extracted.links or extracted.notes) and all(
-            one.kind in ("unreadable", "skipped") for one in extracted.problems
-        )
-        return Memory(self._recipe_of(visit), time.time() if is_sound else -math.inf, documents)
-
-    def remembered(self, visit: Visit) -> Extracted:
-        return Extracted.unpacked(self._visits.results(visit))
 
     def is_duplicate(self, digest: bytes) -> bool:
         """Whether this run has a record with this MD5 already."""
