@@ -20,7 +20,7 @@ def category(name, words="", *children):
 
 
 TREE = (
-    category("Science", "research, laboratory", category("Physics", "quantum, particles, theory, 物理"), category("Computer science", "algorithms, theory")),
+    category("Science", "research, laboratory, species", category("Physics", "quantum, particles, theory, 物理"), category("Computer science", "algorithms, theory")),
     category("Music", "The art of songs and of the orchestra."),
     category("Sport", "football, Fußball, футбол, 足球 篮球"),
     category("Drinks", "茶, café, Kaffee"),
@@ -70,6 +70,8 @@ def chosen(site, weights=None):
         ("ＣＡＦＥ", "Drinks"),
         ("the one and the other", None),
         ("public transport", None),
+        ("specifically", None),
+        ("musicians", "Music"),
         ("全球动物", None),
         ("", None),
     ],

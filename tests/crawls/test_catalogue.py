@@ -85,9 +85,10 @@ def test_a_kill_resumes(job, site):
 
 def test_a_starts_weight_reaches_its_pages_and_links_are_not_fetched(job, site, serve):
     other = serve({})
-    site.routes["/m"] = f'<a href="{other.url}">A</a>'
+    site.routes["/m"] = f'<a href="{other.url}">A</a><br><a href="/go/7">Quantum</a>'
+    site.routes["/go/7"] = redirect(f"{other.url}q")
     job.run(RULE.replace('page="home"/>', 'page="home"><weight category="Music" value="0.2"/></start>'), site)
-    assert categories(job) == [*SORTED[:2], (other.url, "Music")]
+    assert categories(job) == [*SORTED[:2], (other.url, "Music"), (f"{other.url}q", "Science/Physics")]
     assert not other.hits
 
 

@@ -54,8 +54,10 @@ class Lexicon:
         self._discount(counts, links)
         self._characters = frozenset(term for term in self._postings if len(term) == 1 and is_unspaced(term))
         self._beginnings: dict[str, list[str]] = {}
+        written = set(re.findall(r"\w+", " ".join(f"{one.name} {one.words}" for one in places).casefold()))
         for term in self._postings:
-            if len(term) >= _SHORTEST_PART:
+            # A short stem begins too many other words: that of "species" begins "specific".
+            if len(term) >= _SHORTEST_PART + (term not in written):
                 self._beginnings.setdefault(term[:_SHORTEST_PART], []).append(term)
         self._relatives = lru_cache(maxsize=100_000)(self._find_relatives)
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 
 from webant.catalogue.directory import Line, directory
-from webant.catalogue.pages import Page
+from webant.catalogue.pages import Page, carried
 from webant.catalogue.sorting import Sorter
 from webant.errors import Trouble
 from webant.extraction.contexts import mentions_in
@@ -12,12 +12,13 @@ from webant.extraction.results import Ask, Found
 from webant.job.annexes import Annex, Job
 from webant.job.report import Output, Report
 from webant.job.setup import Setup
+from webant.job.site import OUTSIDE
 from webant.language.annexes import category_named, category_paths
 from webant.language.model import Rule, Weight
 from webant.store.notes import NoteStore
 from webant.store.order import site_order
 from webant.store.runs import StoredRun
-from webant.store.ways import start_keys, ways
+from webant.store.ways import exits, start_keys, ways
 from webant.targets.atomic import Replacement
 from webant.values import urls
 
@@ -82,9 +83,13 @@ def _pages(setup: Setup, db: sqlite3.Connection, run: StoredRun) -> list[Page]:
     by_key = {way.key: by_visit[way.visit] for way in found}
     for way in found:
         by_visit[way.visit].leads_to.update({by_key[key]: [] for key in way.leads_to if key in by_key})
+    redirected = exits(db, OUTSIDE)
     for page in dict.fromkeys(by_visit.values()):
-        for mention in page.mentions:
-            if target := by_request.get(site.request_key(Ask(mention.url))):
+        for place, mention in enumerate(page.mentions):
+            request = site.request_key(Ask(mention.url))
+            if request in redirected and not carried(mention.url):
+                page.mentions[place] = mention._replace(url=redirected[request])
+            elif target := by_request.get(request):
                 page.leads_to.setdefault(target, []).append(mention)
     weights = [weights_by_path(rule, start.weights) for start in rule.starts]
     for start, key in sorted(start_keys(db, run.id)):

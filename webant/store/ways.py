@@ -27,3 +27,11 @@ def ways(db: sqlite3.Connection, run: int) -> Iterator[Way]:
 def start_keys(db: sqlite3.Connection, run: int) -> list[tuple[int, int]]:
     """Each start's place in the rule, with the key of a visit that it made."""
     return db.execute("SELECT start, visit FROM starts WHERE run = ?", (run,)).fetchall()
+
+
+def exits(db: sqlite3.Connection, reason: str) -> dict[int, str]:
+    """By the key of a request: the last hop of its redirects, where that was skipped for this reason."""
+    query = """SELECT request, detours.url FROM detours JOIN visits ON id = visit
+               WHERE state = 'skipped' AND reason LIKE '%' || ? || '%' AND detours.line IS NULL
+               ORDER BY detours.rowid"""
+    return dict(db.execute(query, (reason,)))
