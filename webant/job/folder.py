@@ -40,6 +40,10 @@ class JobFolder:
                 shutil.copytree(self.spool, copy.spool)
             yield copy
 
+    def connect(self) -> sqlite3.Connection:
+        """A new connection to the job's store, which is made if there is none."""
+        return connect(self.store)
+
     def explained(self) -> AbstractContextManager[None]:
         """Raises Trouble for a fault of the disk or the store."""
         return explained(self.store)
@@ -104,7 +108,7 @@ def open_job(given: str) -> Iterator[OpenJob]:
     folder = find_job(given, "state.db")
     if folder is None:
         raise Mistake(f"{quoted(given)} is not a job folder; name the folder of a run, such as out/RULE_NAME")
-    with folder.explained(), closing(connect(folder.store)) as db:
+    with folder.explained(), closing(folder.connect()) as db:
         run = RunStore(db).last()
         if run is None:
             raise Trouble(f"no run has begun in {folder.path}")

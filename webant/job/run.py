@@ -19,7 +19,7 @@ from webant.job.report import Report
 from webant.job.setup import Setup
 from webant.job.share import Share, digest_of
 from webant.language.model import Rule
-from webant.store.database import connect, transaction
+from webant.store.database import transaction
 from webant.store.notes import Note
 from webant.store.records import RecordStore
 from webant.store.runs import Launch, Progress, RunStore, StoredRun
@@ -54,7 +54,7 @@ class Run(Share):
                 self.folder = resources.enter_context(self.folder.copied())
             else:
                 resources.enter_context(self.folder.lock())
-            db = self._db = resources.enter_context(closing(connect(self.folder.store)))
+            db = self._db = resources.enter_context(closing(self.folder.connect()))
             runs = self._runs = RunStore(db)
             self.stored = self._begin(draft, options)
             for stale in [self.folder.parts] + [self.folder.spool] * (not self.is_resumed):
