@@ -98,9 +98,12 @@ def test_the_best_of_many_comes_first_and_paging_gives_each_once(index, monkeypa
     assert 100 < findings.total < 400
 
 
-def test_the_end_of_a_huge_page_is_found(index):
+def test_the_end_of_a_huge_page_is_found(index, database):
     words = " ".join(f"word{n:07}" for n in range(95_000))
     index.put(huge=f"{'very ' * 300} {words} very last", small="last very word0000001")
+    if database.name == "mariadb":
+        # It would flush so many terms in the background, and for that moment find none of them.
+        database.sql("OPTIMIZE TABLE search_terms")
     for query in ('"very last"', "word0094999 word0000002", "word0094998", "word0000002 -absent"):
         assert index.names(query) == ["huge"]
     assert index.names("absent") == []

@@ -93,3 +93,8 @@ def test_a_chinese_snippet_is_running_text():
 )
 def test_a_record_has_a_url_and_a_title(record, url, title):
     assert document_of("tea", record, "page")[:2] == (url, title)
+
+
+def test_a_record_is_searched_without_its_markup():
+    record = {"title": "1 < 2", "body": '<p class="lead">Gr<b>een</b> tea</p><p>Hot</p>', "is_new": True}
+    assert document_of("tea", record, "page").text == "1 < 2\nGreen tea\nHot"

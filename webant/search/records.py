@@ -61,8 +61,17 @@ def _texts(value: Value) -> Iterator[str]:
     if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
             yield from _texts(part)
-    elif not isinstance(value, bool) and (text := text_of(value).strip()):
+    elif not isinstance(value, bool) and (text := _without_markup(text_of(value)).strip()):
         yield text
+
+
+def _without_markup(text: str) -> str:
+    if not re.search(r"</\w+>|<(?:br|img)\b", text):
+        return text
+    from webant.extraction.nodes import Snippet, Trees
+    from webant.extraction.text import visible_text
+
+    return visible_text(Snippet(text), Trees())
 
 
 def document_of(name: str, record: dict[str, Value], page: str) -> Document:
@@ -74,6 +83,6 @@ def document_of(name: str, record: dict[str, Value], page: str) -> Document:
     texts = [text for text in _texts(record) if text != url]
     named = [own.get(field) for field in _TITLES] + [own[field] for field in own if field.endswith(_TITLES)]
     worded = (text for text in texts if re.search(r"[^\W\d]", text) and not _ADDRESS.fullmatch(text))
-    title = next(filter(None, named), None) or next(worded, name)
+    title = _without_markup(next(filter(None, named), "")) or next(worded, name)
     title = title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
     return Document(url, title, "\n".join(texts), page=page)
