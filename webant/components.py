@@ -1,8 +1,10 @@
 """The components that run a rule, and how the operator's settings become a run's options."""
 
+import logging
 import math
 from collections.abc import Callable
 from typing import TypeVar
+from urllib.request import getproxies
 
 from scrapy.settings import BaseSettings
 
@@ -77,6 +79,9 @@ def install_fetching(settings: BaseSettings) -> None:
         if handler or scheme not in ("file", "ftp")
     }
     settings.set("DOWNLOAD_HANDLERS", BaseSettings(own), priority="cmdline")
+    if not (settings.getdict("DOWNLOADER_MIDDLEWARES") or settings.getdict("ADDONS") or getproxies()):
+        # Nothing could give a request a proxy.
+        settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(f"{_STOCK}.httpproxy.HttpProxyMiddleware", None)
     # Depth, referrers and error statuses are the store's and the spider's business.
     settings.set("SPIDER_MIDDLEWARES_BASE", {}, priority="spider")
     settings.set("DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS", True, priority="spider")
@@ -97,6 +102,19 @@ def _install(settings: BaseSettings, changes: dict[str, dict[str, int | str | No
     for name, components in changes.items():
         merged = {**settings[name], **components}
         settings.set(name, {path: value for path, value in merged.items() if value is not None}, priority="spider")
+
+
+def modules() -> set[str]:
+    """Those of the components that any web crawl loads."""
+    handler = str(_FETCHING["DOWNLOAD_HANDLERS_BASE"]["http"])
+    middlewares = [path for path, order in _FETCHING["DOWNLOADER_MIDDLEWARES_BASE"].items() if order]
+    return {path.rpartition(".")[0] for path in (handler, *middlewares, "scrapy.core.downloader.Downloader")}
+
+
+def quieten(settings: BaseSettings) -> None:
+    """Scrapy would make a log record for each response and item, only for its handler to drop it."""
+    if len(logging.root.handlers) <= 1 and settings["LOG_LEVEL"] not in ("DEBUG", logging.DEBUG):
+        logging.getLogger("scrapy").setLevel(logging.INFO)
 
 
 def apply_pace(settings: BaseSettings, pace: Pace) -> None:

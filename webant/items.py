@@ -1,8 +1,10 @@
 """The item that pipelines see, and its way through them."""
 
+import logging
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
@@ -45,6 +47,14 @@ passage: ContextVar[Passage | None] = ContextVar("passage", default=None)
 """None for an item that the rule did not make."""
 
 
+def is_watched(crawler: Crawler, *sent: object) -> bool:
+    """Whether anything but webant and Scrapy's own counters listens to one of these signals."""
+    receivers = (one for signal in sent for one in liveReceivers(getAllReceivers(crawler, signal)))
+    return any(
+        not getattr(one, "__module__", "").startswith(("webant.", "scrapy.extensions.corestats")) for one in receivers
+    )
+
+
 class Conveyor:
     """Sends a visit's records through the pipelines one by one, so that it is committed only after all of them."""
 
@@ -52,6 +62,17 @@ class Conveyor:
         self._crawler = crawler
         crawler.signals.connect(self._dropped, signals.item_dropped)
         crawler.signals.connect(self._failed, signals.item_error)
+
+    def is_needed(self) -> bool:
+        """False when no pipeline, extension or log would see an item, which spares each record a costly way."""
+        crawler = self._crawler
+        is_own = all(type(one).__module__.startswith("webant.") for one in crawler.engine.scraper.itemproc.middlewares)
+        is_logged = logging.getLogger("scrapy.core.scraper").isEnabledFor(logging.DEBUG)
+        return (
+            not is_own
+            or is_logged
+            or is_watched(crawler, signals.item_scraped, signals.item_dropped, signals.item_error)
+        )
 
     async def carry(self, extracted: Extracted, response: Response, outcome: Outcome) -> None:
         scraper, url = self._crawler.engine.scraper, outcome.url or response.url

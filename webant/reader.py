@@ -28,6 +28,7 @@ from webant.visiting import (
     KNOWN,
     TAKES,
     FileResponse,
+    NotMine,
     Unread,
     document_of,
     header_of,
@@ -74,7 +75,7 @@ class Reader:
         request = request_for(ask, referrer, self._meta | meta)
         try:
             return await self._crawler.engine.download_async(request)
-        except Trouble:
+        except (Trouble, NotMine):
             raise
         except Exception as error:
             raise unread(error, request) from error

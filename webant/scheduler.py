@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from webant.errors import Trouble
 from webant.job.frontier import BATCH_SECONDS
 from webant.store.visits import Outcome
-from webant.visiting import runner_of
+from webant.visiting import NUDGE, runner_of
 
 _T = TypeVar("_T")
 
@@ -50,28 +50,23 @@ class StoreScheduler(BaseScheduler):
             self._guarded(self._run.frontier.commit_if_due)
             self._guarded(self._run.publisher.offer_if_due)
             self._guarded(self._run.frontier.rotate_hosts)
-            self._wake()
-
-    def _wake(self) -> None:
-        """An idle engine would look for a request only every five seconds."""
-        engine = self._crawler.engine
-        if not (engine.paused or engine.needs_backout()) and (request := self.next_request()):
-            engine.crawl(request)
+            self._spider.tick()
+            self._spider.wake()
 
     def enqueue_request(self, request: Request) -> bool:
         request.meta.pop("skip_dupefilter_once", None)
-        self._requests.append(request)
+        if request.url != NUDGE:
+            self._requests.append(request)
         return True
 
     def next_request(self) -> Request | None:
         if self._requests:
             return self._requests.popleft()
-        visit = self._guarded(self._run.frontier.next_visit)
-        return self._spider.request_of(visit) if visit else None
+        return self._guarded(self._spider.next_request)
 
     def has_pending_requests(self) -> bool:
         """With RESPONSE_MAX_ACTIVE_SIZE off, the engine asks this only when it has nothing in flight."""
-        if self._requests:
+        if self._requests or self._spider.has_visits_elsewhere:
             return True
         frontier = self._run.frontier
         for visit in list(frontier.under_way.values()):
@@ -79,7 +74,9 @@ class StoreScheduler(BaseScheduler):
         if not self._guarded(frontier.has_work):
             self._run.reached_end = self._run.trouble is None
             return False
-        self._wake()
+        engine = self._crawler.engine
+        if not (engine.paused or engine.needs_backout()) and (request := self.next_request()):
+            engine.crawl(request)
         return True
 
     def _guarded(self, action: Callable[[], _T]) -> _T | None:

@@ -21,7 +21,7 @@ from webant.job.run import Run
 from webant.job.site import Site
 from webant.language.model import Format
 from webant.media.reading import MediaReader
-from webant.store.visits import Outcome, Skip, Visit
+from webant.store.visits import Outcome, Skip
 from webant.values import urls
 
 # Keys of Request.meta.
@@ -47,6 +47,8 @@ TAKES = "webant_takes"
 PLACE = "webant_place"
 """The StartPlace of a source that is to be read now."""
 
+NUDGE = "data:,"
+"""The URL of a request that only wakes the engine, and that the scheduler drops."""
 PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 
 
@@ -71,7 +73,15 @@ class Runner(Visitor, Protocol):
 
     run: Run
 
-    def request_of(self, visit: Visit) -> Request: ...
+    def next_request(self) -> Request | None: ...
+
+    @property
+    def has_visits_elsewhere(self) -> bool:
+        """Whether any is under way outside the engine."""
+
+    def tick(self) -> None: ...
+
+    def wake(self) -> None: ...
 
 
 def visitor_of(crawler: Crawler) -> Visitor:
@@ -99,6 +109,10 @@ class Skipped(IgnoreRequest):
         super().__init__(skip.reason)
         self.skip = skip
         self.url = url
+
+
+class NotMine(Exception):
+    """A worker leaves the visit to the run."""
 
 
 class Lasting(Exception):

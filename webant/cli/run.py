@@ -1,3 +1,4 @@
+import gc
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -62,13 +63,18 @@ def run(
 
 
 def crawl(rule: "str | Rule", params: dict[str, str], **settings: object) -> "Report":
+    # Loading makes no garbage, and the spider turns the collector on again.
+    gc.disable()
     from scrapy.crawler import AsyncCrawlerProcess
 
     from webant.commands.crawl import run_rule
+    from webant.workers.forking import fork_workers
 
     if "rule" in params:
         raise Mistake('"rule" is not a param; name the rule first, as in: webant run site.xml')
-    return run_rule(AsyncCrawlerProcess(scrapy_settings(**settings)), {"rule": rule, **params})
+    chosen = scrapy_settings(**settings)
+    forks = fork_workers(chosen)
+    return run_rule(AsyncCrawlerProcess(chosen), {"rule": rule, **params}, forks)
 
 
 def show(report: "Report", as_json: bool) -> None:

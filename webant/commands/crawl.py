@@ -13,6 +13,7 @@ from webant.errors import Mistake, Trouble
 from webant.job.report import Report
 from webant.job.summary import printable, summary
 from webant.spiders.rule import RuleSpider
+from webant.workers.forking import Fork, end_workers, fork_workers
 
 
 def complete(process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[str, object]) -> None:
@@ -23,11 +24,14 @@ def complete(process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[
         task.result()
 
 
-def run_rule(process: AsyncCrawlerProcess, arguments: Mapping[str, object]) -> Report:
+def run_rule(process: AsyncCrawlerProcess, arguments: Mapping[str, object], forks: list[Fork]) -> Report:
     """Raises Mistake or Trouble if the run cannot begin."""
     crawler = process.create_crawler(RuleSpider)
     # In one argument, since a param may have the name of any of Scrapy's own.
-    complete(process, crawler, {"_arguments": arguments})
+    try:
+        complete(process, crawler, {"_arguments": arguments, "_forks": forks})
+    finally:
+        end_workers(forks)
     report = crawler.spider.run.report if isinstance(crawler.spider, RuleSpider) else None
     if report is None:
         raise Trouble("the run was cut off; the same command continues it")
@@ -35,13 +39,19 @@ def run_rule(process: AsyncCrawlerProcess, arguments: Mapping[str, object]) -> R
 
 
 class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        """This is the last moment before Scrapy makes its event loop."""
+        super().process_options(args, opts)
+        assert self.settings is not None
+        self._forks = fork_workers(self.settings) if args == [RuleSpider.name] else []
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if args != [RuleSpider.name]:
             super().run(args, opts)
             return
         assert self.settings is not None
         try:
-            report = run_rule(cast(AsyncCrawlerProcess, self.crawler_process), opts.spargs)
+            report = run_rule(cast(AsyncCrawlerProcess, self.crawler_process), opts.spargs, self._forks)
         except (Mistake, Trouble) as error:
             print(printable(str(error)), file=sys.stderr)
             self.exitcode = error.exit_code

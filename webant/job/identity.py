@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from hashlib import md5
 
 from webant.errors import Unreadable
-from webant.extraction.results import Found
+from webant.extraction.results import Extracted, Found
 from webant.language.shapes import KEYLESS
-from webant.store.visits import Version
+from webant.store.visits import Outcome, Version
 from webant.values.codec import Value, identity_of, is_empty, to_json
 
 
@@ -26,6 +26,19 @@ def digests(records: Iterable[Found], *, is_one_page: bool = True) -> list[tuple
     return found
 
 
+def take_records(extracted: Extracted, outcome: Outcome) -> int:
+    """Put the records in the outcome as they are, and say how many. The store drops the duplicates."""
+    found = digests(extracted.records, is_one_page=not extracted.is_many_documents)
+    for record, (digest, data) in zip(extracted.records, found, strict=True):
+        outcome.versions.append(_version(record, digest, record.key, data))
+        outcome.sightings.append(digest)
+    return len(found)
+
+
+def _version(record: Found, digest: bytes, key: Mapping[str, Value] | None, data: bytes) -> Version:
+    return Version(digest, record.name, identity_of(key or {KEYLESS: digest.hex()}), md5(data).digest(), data)
+
+
 def version_of(record: Found, digest: bytes, fields: Mapping[str, Value]) -> Version:
     """`fields` is what the pipelines made of the record. Raises Unreadable if that cannot be published."""
     key = {name: fields.get(name, value) for name, value in (record.key or {}).items()}
@@ -35,4 +48,4 @@ def version_of(record: Found, digest: bytes, fields: Mapping[str, Value]) -> Ver
         data = to_json(fields)
     except TypeError as error:
         raise Unreadable(f"a pipeline gave it a value that cannot be published: {error}") from error
-    return Version(digest, record.name, identity_of(key or {KEYLESS: digest.hex()}), md5(data).digest(), data)
+    return _version(record, digest, key, data)

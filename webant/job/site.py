@@ -61,6 +61,7 @@ class Site:
             (text, stop.line) for stop in rule.stops if stop.text and (text := self._filled(stop.text, stop.line))
         ]
         self._stop_patterns = [(compile_regex(stop.regex), stop.line) for stop in rule.stops if stop.regex]
+        self.has_stops = bool(self._stop_texts or self._stop_patterns)
         for header in rule.headers:
             self._filled(header.value, header.line)
         self._ignored = re.compile("|".join(map(translate, rule.ignored)), re.IGNORECASE) if rule.ignored else None
@@ -86,7 +87,7 @@ class Site:
 
     def stopped(self, url: str) -> Skip | None:
         """The stop-list sees a URL both as it is sent and as people read it."""
-        if not (self._stop_texts or self._stop_patterns) or url.startswith(urls.SOURCE):
+        if not self.has_stops or url.startswith(urls.SOURCE):
             return None
         for spelling in {url, unquote(url), unquote(url, self.codec)} if "%" in url else (url,):
             for text, line in self._stop_texts:

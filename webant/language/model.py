@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Flag, auto
+from functools import cached_property
 from typing import TypeAlias
 
 from webant.language.queries import names_bound_in
@@ -124,7 +125,7 @@ class Field:
     folder: str | None = None
     """The folder param that its downloads go to."""
 
-    @property
+    @cached_property
     def downloads(self) -> bool:
         return self.type == "file" or self.localize is not None
 

@@ -6,8 +6,14 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from webant.values import urls
+
 if TYPE_CHECKING:
     from scrapy.downloadermiddlewares import cookies
+
+
+def _domain(origin: str) -> str:
+    return ".".join(urls.host_and_port(origin)[0].split(".")[-2:])
 
 
 class CookiesMiddleware:
@@ -17,11 +23,16 @@ class CookiesMiddleware:
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         self._crawler = crawler
+        self._domains: set[str] = set()
         self._jar: cookies.CookiesMiddleware | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
+
+    def has_any_for(self, origin: str) -> bool:
+        """Whether this host has set a cookie, or another of its domain may have for it."""
+        return _domain(origin) in self._domains
 
     def _loaded(self) -> "cookies.CookiesMiddleware":
         if self._jar is None:
@@ -37,5 +48,6 @@ class CookiesMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers:
+            self._domains.add(_domain(urls.origin(request.url)))
             self._loaded().process_response(request, response)
         return response

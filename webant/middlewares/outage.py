@@ -10,7 +10,7 @@ from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.retry import PASSING_ERRORS
 from webant.values import urls
-from webant.visiting import ASK, ERRAND, IS_LAST_TRY, PASSING_STATUSES, request_for
+from webant.visiting import ASK, ERRAND, IS_LAST_TRY, PASSING_STATUSES, NotMine, request_for
 
 _FAILURES_IN_A_ROW = 20
 _PROBES = 3
@@ -56,6 +56,8 @@ class OutageMiddleware(SiteMiddleware):
         for _ in range(probes):
             try:
                 response = await self.crawler.engine.download_async(request_for(good, None, {ERRAND: "probe"}))
+            except NotMine:
+                raise
             except Exception:
                 continue
             if response.status not in PASSING_STATUSES:

@@ -1,6 +1,7 @@
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -20,11 +21,16 @@ _MOST_SENT_AWAY = 3
 _USUAL_PORTS = (80, 443, 21)
 """A server on any other is a host of its own."""
 _ANSWERS_PER_STEP = 10
+_ANSWERS_TO_SHARE = 500
 
 
 def retry_after(response: Response) -> float:
     """The seconds that the server asks to be left alone for."""
     return seconds_asked(header_of(response, b"Retry-After"), header_of(response, b"Date"), datetime.now(UTC))
+
+
+def _sent(request: Request) -> float:
+    return time.monotonic() - float(request.meta.get("download_latency", 0))
 
 
 @dataclass(slots=True)
@@ -35,6 +41,8 @@ class _Host:
     good_answers: int = 0
     last_strain: float = 0.0
     is_held: bool = False
+    part: int | None = None
+    """What this process may use of the concurrency, while it shares the host with others."""
     sent_away: int = 0
     """Answers in a row with a Retry-After over the cap."""
 
@@ -51,10 +59,16 @@ class PaceMiddleware(SiteMiddleware):
         self._pace = self.visitor.pace
         self._hosts: dict[str, _Host] = {}
 
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def slot_of(origin: str) -> str:
+        hostname, port = urls.host_and_port(origin)
+        return hostname if port in _USUAL_PORTS else f"{hostname}:{port}"
+
     def _host(self, url: str) -> tuple[str, _Host]:
-        hostname, port = urls.host_and_port(urls.origin(url))
-        name = hostname if port in _USUAL_PORTS else f"{hostname}:{port}"
+        name = self.slot_of(urls.origin(url))
         if name not in self._hosts:
+            hostname = urls.host_and_port(urls.origin(url))[0]
             own = self.crawler.settings.getdict("DOWNLOAD_SLOTS").get(hostname, {})
             self._hosts[name] = _Host(
                 own.get("delay", self._pace.delay(hostname) if name else 0.0),
@@ -67,9 +81,32 @@ class PaceMiddleware(SiteMiddleware):
         downloader = self.crawler.engine.downloader
         # A slot looks at the time of its last request only if it has some delay.
         delay = max(host.delay, host.back_off, 0.0001 if host.is_held else 0)
-        downloader.per_slot_settings[name] = {"delay": delay, "concurrency": host.concurrency}
+        concurrency = min(host.concurrency, host.part or host.concurrency)
+        downloader.per_slot_settings[name] = {"delay": delay, "concurrency": concurrency}
         if slot := downloader.slots.get(name):
-            slot.delay, slot.concurrency = delay, host.concurrency
+            slot.delay, slot.concurrency = delay, concurrency
+
+    def is_calm(self, origin: str) -> bool:
+        """Whether it has no delay, and has not asked for less."""
+        host = self._host(origin)[1]
+        is_relieved = not host.last_strain or host.good_answers >= _ANSWERS_TO_SHARE
+        return is_relieved and not (host.delay or host.back_off or host.is_held)
+
+    def concurrency_of(self, origin: str) -> int:
+        return self._host(origin)[1].concurrency
+
+    def in_flight(self, origin: str) -> int:
+        slot = self.crawler.engine.downloader.slots.get(self.slot_of(origin))
+        return len(slot.transferring) if slot else 0
+
+    def keep_to(self, origin: str, part: int | None) -> None:
+        name, host = self._host(origin)
+        host.part = part
+        self._apply(name, host)
+
+    def learn(self, origin: str, status: int, wait: float) -> None:
+        """A worker's request has met 429 or 503 with this Retry-After, or with status 0 a time-out."""
+        self._answered(*self._host(origin), status or 503, wait, sent=time.monotonic() - 1)
 
     def obey_crawl_delay(self, origin: str, seconds: float) -> None:
         name, host = self._host(origin)
@@ -91,24 +128,25 @@ class PaceMiddleware(SiteMiddleware):
             return response
         name, host = self._host(request.url)
         wait = retry_after(response) if response.status in (429, 503) else 0
+        self._answered(name, host, response.status, wait, _sent(request))
+        return response
+
+    def _answered(self, name: str, host: _Host, status: int, wait: float, sent: float) -> None:
         host.sent_away = host.sent_away + 1 if wait > LONGEST_RETRY_AFTER else 0
-        if response.status in (429, 503):
+        if status in (429, 503):
             if 0 < wait <= LONGEST_RETRY_AFTER and (slot := self.crawler.engine.downloader.slots.get(name)):
                 slot.lastseen, host.is_held = max(slot.lastseen, time.monotonic() + wait), True
-            self._strained(
-                name, host, request, is_too_fast=response.status == 429 and not 0 < wait <= LONGEST_RETRY_AFTER
-            )
-        elif response.status < 500 and (host.back_off or host.is_held or host.concurrency < self._pace.concurrency):
+            self._strained(name, host, sent, is_too_fast=status == 429 and not 0 < wait <= LONGEST_RETRY_AFTER)
+        elif status < 500 and host.last_strain:
             self._relieved(name, host)
-        return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         if isinstance(exception, DownloadTimeoutError):
-            self._strained(*self._host(request.url), request, is_too_fast=False)
+            self._strained(*self._host(request.url), _sent(request), is_too_fast=False)
 
-    def _strained(self, name: str, host: _Host, request: Request, *, is_too_fast: bool) -> None:
+    def _strained(self, name: str, host: _Host, sent: float, *, is_too_fast: bool) -> None:
         """Requests that were sent before the last step back say nothing about the present pace."""
-        if time.monotonic() - request.meta.get("download_latency", 0) > host.last_strain:
+        if sent > host.last_strain:
             host.last_strain, host.good_answers = time.monotonic(), 0
             host.concurrency = max(1, host.concurrency // 2)
             if is_too_fast:

@@ -1,0 +1,1 @@
+"""Processes that make visits for the one that holds the run."""

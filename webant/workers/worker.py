@@ -1,0 +1,210 @@
+"""A worker: a crawler of its own that fetches and reads the visits that it is sent, and stores nothing."""
+
+import os
+import socket
+from collections import Counter, deque
+from collections.abc import AsyncIterator
+from typing import Any, Self
+
+from scrapy import Request, signals
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.exceptions import DontCloseSpider, DownloadTimeoutError
+from scrapy.http import Response
+from scrapy.settings import BaseSettings, Settings
+
+from webant import components
+from webant.errors import Trouble
+from webant.extraction.results import Extracted
+from webant.job.identity import take_records
+from webant.job.share import Share
+from webant.language.reading import read_rule
+from webant.making import VisitMaker
+from webant.middlewares.pace import PaceMiddleware, retry_after
+from webant.middlewares.robots import RobotsMiddleware
+from webant.store.visits import Outcome, Visit
+from webant.values import urls
+from webant.visiting import NotMine
+from webant.workers.channel import Brief, Channel, Counts, Grant, Made, Returned
+
+_COUNTED = ("downloader/", "retry/")
+
+
+class Worker(VisitMaker):
+    """What takes one view of a host, such as cookies or a request to slow down, goes back to the run."""
+
+    name = "worker"
+
+    def __init__(self, crawler: Crawler, share: Share, connection: socket.socket, has_pipelines: bool) -> None:
+        super().__init__(crawler, share)
+        self._connection, self._has_pipelines = connection, has_pipelines
+        self._channel = Channel(self._received, lambda: os._exit(0))
+        self.granted: dict[str, int] = {}
+        self.waiting: deque[Visit] = deque()
+        self.under_way = 0
+        self._reported: Counter[str] = Counter()
+        self._made = 0
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        components.install_fetching(settings)
+        settings["DOWNLOADER_MIDDLEWARES_BASE"][GrantMiddleware] = 90
+        settings["DOWNLOADER_MIDDLEWARES_BASE"][LearningMiddleware] = 810
+        own = {"SCHEDULER": SentScheduler, "LOG_FILE_APPEND": True, "LOG_LEVEL": "WARNING", "JOBDIR": None}
+        settings.setdict(own | {name: {} for name in ("ITEM_PIPELINES", "EXTENSIONS", "EXTENSIONS_BASE")}, "cmdline")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, /, connection: socket.socket, brief: Brief) -> Self:
+        rule = read_rule(brief.source, brief.file, needs_publish=False)
+        share = Share(rule, brief.typed, brief.options, brief.folder, brief.folder.connect(), brief.run)
+        worker = cls(crawler, share, connection, brief.has_pipelines)
+        crawler.signals.connect(worker._stay, signals.spider_idle)
+        return worker
+
+    async def start(self) -> AsyncIterator[Any]:
+        await self._channel.open(self._connection)
+        self._channel.send(Counts({}))
+        async for start in super().start():
+            yield start
+
+    def _stay(self) -> None:
+        self._report()
+        raise DontCloseSpider
+
+    def _received(self, messages: list[Visit | Grant]) -> None:
+        for message in messages:
+            if isinstance(message, Visit):
+                self.waiting.append(message)
+            elif message.concurrency is None:
+                self.granted.pop(message.origin, None)
+            else:
+                self._take(message, message.concurrency)
+        if request := self.next_request():
+            self.crawler.engine.crawl(request)
+
+    def _take(self, grant: Grant, concurrency: int) -> None:
+        self.granted[grant.origin] = concurrency
+        self.site.boundary.origins.update(grant.boundary)
+        if pace := self.crawler.get_downloader_middleware(PaceMiddleware):
+            pace.keep_to(grant.origin, concurrency)
+        if robots := self.crawler.get_downloader_middleware(RobotsMiddleware):
+            robots.learn(grant.origin, grant.robots)
+
+    def next_request(self) -> Request | None:
+        """Visits wait here rather than in the downloader, where they could not be given back."""
+        while self.waiting:
+            if urls.origin(self.waiting[0].ask.url) not in self.granted:
+                self._channel.send(Returned(self.waiting.popleft().id))
+            elif self.under_way < 2 * sum(self.granted.values()):
+                self.under_way += 1
+                return self.request_of(self.waiting.popleft())
+            else:
+                break
+        return None
+
+    async def deliver(
+        self, visit: Visit, outcome: Outcome, extracted: Extracted | None, response: Response | None
+    ) -> None:
+        count = 0
+        if extracted and not self._has_pipelines:
+            count, extracted.records = take_records(extracted, outcome), []
+        if extracted:
+            extracted.notes = {}
+        self._done(Made(visit.id, outcome, extracted, count))
+
+    def give_back(self, visit: Visit, why: NotMine) -> None:
+        self._done(Returned(visit.id, *why.args))
+
+    def halt(self, trouble: Trouble) -> None:
+        """The run meets the same trouble, or does the work without this worker."""
+        os._exit(1)
+
+    def _done(self, message: Made | Returned) -> None:
+        self.under_way -= 1
+        self._made += 1
+        if not (self._made % 100 and self.under_way):
+            self._report()
+        self._channel.send(message)
+
+    def _report(self) -> None:
+        counts = Counter(
+            {
+                name: n
+                for name, n in self.crawler.stats.get_stats().items()
+                if name.startswith(_COUNTED) and type(n) is int
+            }
+        )
+        if more := counts - self._reported:
+            self._reported = counts
+            self._channel.send(Counts(dict(more)))
+
+
+class SentScheduler(BaseScheduler):
+    supports_skip_dupefilter_once = True
+
+    def __init__(self) -> None:
+        self._requests: deque[Request] = deque()
+
+    def open(self, spider: Any) -> None:
+        self._worker: Worker = spider
+
+    def enqueue_request(self, request: Request) -> bool:
+        self._requests.append(request)
+        return True
+
+    def next_request(self) -> Request | None:
+        return self._requests.popleft() if self._requests else self._worker.next_request()
+
+    def has_pending_requests(self) -> bool:
+        if self._worker.under_way and not self._requests:
+            # A middleware took a request and gave no answer for it, which the run knows how to report.
+            self._worker.halt(Trouble())
+        return bool(self._requests)
+
+
+class GrantMiddleware:
+    """Lets no request go to an origin of which the worker has no part."""
+
+    def __init__(self, worker: Any) -> None:
+        self._worker: Worker = worker
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler.spider)
+
+    def process_request(self, request: Request) -> None:
+        if urls.origin(request.url) not in self._worker.granted:
+            raise NotMine
+
+
+class LearningMiddleware:
+    def __init__(self, worker: Any, *, has_cookies: bool) -> None:
+        self._worker: Worker = worker
+        self._has_cookies = has_cookies
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler.spider, has_cookies=crawler.settings.getbool("COOKIES_ENABLED"))
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if response.status in (429, 503):
+            raise self._stop(request, False, response.status, retry_after(response))
+        if self._has_cookies and b"Set-Cookie" in response.headers:
+            raise self._stop(request, True)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if isinstance(exception, DownloadTimeoutError):
+            raise self._stop(request, False, 0)
+
+    def _stop(self, request: Request, *learnt: object) -> NotMine:
+        self._worker.granted.pop(urls.origin(request.url), None)
+        return NotMine(*learnt)
+
+
+def work(settings: Settings, connection: socket.socket, brief: Brief) -> None:
+    settings = settings.copy()
+    settings.setdict({"LOG_FILE_APPEND": True, "LOG_LEVEL": "WARNING", "FEEDS": {}}, "cmdline")
+    process = AsyncCrawlerProcess(settings)
+    process.crawl(Worker, connection, brief)
+    process.start(install_signal_handlers=False)
