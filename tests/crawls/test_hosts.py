@@ -200,3 +200,31 @@ def test_the_command_before_a_first_run_and_limits_on_a_plain_index(job, serve):
     assert "https://example.org  " in job.command("hosts", "index", "--linked")
     for wrong in (["--priority", 1], ["a.example/docs"], ["a.example", "--include", "("]):
         job.command("hosts", "index", *wrong, code=2)
+
+
+def test_hosts_that_a_kill_kept_from_being_queued_are_crawled_on_resuming(local, serve):
+    far, release = serve(tree("far", 1)), threading.Event()
+    local.add(serve({"/": page("near", far.url, "/slow"), "/slow": lambda hit: release.wait(30) and page("slow")}))
+    local.sites.append(far)
+    arguments = local.arguments(index='external="queue"')
+    local.job.project("import webant.index.feeding as _feeding\n_feeding.GATHER_SECONDS = 60")
+    with local.job.start(*arguments) as process:
+        wait_until(lambda: "/slow" in local.sites[0].paths)
+        process.kill()
+    release.set()
+    local.job.project()
+    local.job.command(*arguments)
+    assert local.figures("status, indexed_pages") == [(1, 2), (1, 1)]
+
+
+def test_what_is_done_to_a_finished_host_during_the_run_stays(local, serve):
+    release = threading.Event()
+    again, removed = (local.add(serve(tree(name, 1))) for name in "ab")
+    local.add(serve({"/": lambda hit: release.wait(30) and page("slow")}))
+    with local.job.start(*local.arguments()) as process:
+        wait_until(lambda: local.figures("status") == [(1,), (1,), (2,)])
+        local.hosts(again.url, "--queue")
+        local.hosts(removed.url, "--remove")
+        release.set()
+        process.communicate()
+    assert local.figures("status, indexed_pages") == [(0, 1), (None, 1), (1, 1)]

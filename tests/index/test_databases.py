@@ -5,8 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from webant.errors import Mistake
+from webant.errors import Mistake, Trouble
 from webant.index.databases import open_index
+from webant.index.hostlist import HostList
 from webant.index.origins import host_ids
 from webant.index.places import Places
 
@@ -38,6 +39,12 @@ def test_a_lock_that_another_job_holds_is_waited_out(tmp_path, monkeypatch):
         threading.Timer(0.3, other.rollback).start()
         with closing(open_index(Places(path, path))) as index:
             assert index.check()
+            other.execute("BEGIN EXCLUSIVE")
+            with pytest.raises(Trouble, match="locked"):
+                HostList(index, is_patient=False).set_act(7, 2)
+            threading.Timer(0.3, other.rollback).start()
+            HostList(index).set_act(7, 2)
+            assert HostList(index).act(7) == 2
 
 
 def test_a_table_that_is_not_ours_is_named_and_nothing_is_made(database):

@@ -1,6 +1,7 @@
 """The tables through which people and crawlers share out hosts: hostlist, hostlist_extras and crawler_act."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ from webant.index.databases import IndexDatabases
 from webant.index.origins import host_ids, known_host_ids
 from webant.index.quotas import Quota
 from webant.index.schema import INDEXING, WAITING, crawler_act, hostlist, hostlist_extras, pages
+from webant.index.turns import patiently
 from webant.language.faults import Invalid
 from webant.language.patterns import compile_regex
 from webant.targets.link import Link, Unfit
@@ -78,10 +80,13 @@ def _update(db: sa.Connection, id: int, values: Mapping[str, object]) -> None:
 
 
 class HostList:
-    """Every method raises Trouble. With `is_dry` nothing is written, and the tables need not exist."""
+    """Every method raises Trouble. With `is_dry` nothing is written, and the tables need not exist.
 
-    def __init__(self, databases: IndexDatabases, *, is_dry: bool = False) -> None:
-        self._databases, self._is_dry = databases, is_dry
+    One that `is_patient` waits out the locks of other jobs.
+    """
+
+    def __init__(self, databases: IndexDatabases, *, is_dry: bool = False, is_patient: bool = True) -> None:
+        self._databases, self._is_dry, self._is_patient = databases, is_dry, is_patient
         self._exists = not is_dry or databases.check()
 
     def _read(self, query: sa.Select[Any]) -> list[HostRow]:
@@ -92,8 +97,9 @@ class HostList:
 
     def _run(self, work: Callable[[sa.Connection], _T], link: Link | None = None) -> _T:
         link = link or self._databases.hosts
+        attempt = partial(link.run, work, again=True)
         try:
-            return link.run(work, again=True)
+            return patiently(attempt) if self._is_patient else attempt()
         except (Trouble, Unfit) as error:
             raise Trouble(f"{link.place}: {error}") from error
 

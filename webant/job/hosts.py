@@ -30,6 +30,8 @@ class HostKeeper:
         job = index.job
         self._feeder, self._run = index.feeder, job.run
         self._table = HostList(index.databases, is_dry=job.options.dry_run)
+        # What is asked while the crawl goes is asked again later, since waiting for a lock would hold the crawl up.
+        self._polled = HostList(index.databases, is_dry=job.options.dry_run, is_patient=False)
         self._crawler = zlib.crc32(salt) // 2
         self._takes_hosts = any(start.is_hostlist for start in job.setup.plan.rule.starts)
         self._most = job.setup.pace.hosts
@@ -37,12 +39,16 @@ class HostKeeper:
         self._hosts: dict[int, Host] = {}
         self._active: set[Host] = set()
         self._changed: set[Host] = set()
+        self._given_back: set[Host] = set()
+        """Their status is saved as done, and may since have been changed by the operator or another crawler."""
         self._totals: dict[str, tuple[int, int, int]] = {}
         self._act = RUN
         self._next = dict.fromkeys(("act", "claim", "of", "figures"), 0.0)
         self._failing_since: float | None = None
         self._table.release(self._crawler)
         self._table.set_act(self._crawler, RUN)
+        if self._takes_hosts and not job.options.dry_run:
+            index.queue_linked()
 
     def _is_due(self, errand: str, every: float) -> bool:
         if is_due := time.monotonic() >= self._next[errand]:
@@ -66,7 +72,7 @@ class HostKeeper:
             try:
                 if not self._is_due("of", 0):
                     return Host.unknown()
-                row = self._table.row_of(self._run.progress.landings.get(origin, origin))
+                row = self._polled.row_of(self._run.progress.landings.get(origin, origin))
             except Trouble as trouble:
                 self._failed(trouble)
                 return Host.unknown()
@@ -77,6 +83,7 @@ class HostKeeper:
             host.began = now
             self._active.add(host)
             self._changed.add(host)
+            self._given_back.discard(host)
             self._next["figures"] = 0
         return host
 
@@ -113,8 +120,8 @@ class HostKeeper:
         if not (self._takes_hosts and room > 0 and self._is_due("claim", _EVERY_SECONDS)):
             return []
         try:
-            for row in self._table.waiting(room, but=self._hosts.keys()):
-                if self._table.take(row["id"], self._crawler):
+            for row in self._polled.waiting(room, but=self._hosts.keys()):
+                if self._polled.take(row["id"], self._crawler):
                     host = self._host(row)
                     host.began = now
                     self._active.add(host)
@@ -149,14 +156,15 @@ class HostKeeper:
         """The wish that now holds: that of crawler_act if someone has changed it there. Also saves the statistics."""
         try:
             if self._is_due("act", _EVERY_SECONDS):
-                act = self._table.act(self._crawler)
+                act = self._polled.act(self._crawler)
                 if act in _WISHES and act != self._act:
                     self._act, wish = act, _WISHES[act]
                 elif act != (wanted := next(one for one, means in _WISHES.items() if means == wish)):
-                    self._table.set_act(self._crawler, wanted)
+                    self._polled.set_act(self._crawler, wanted)
                     self._act = wanted
             if self._is_due("figures", _FIGURES_EVERY_SECONDS):
                 self._save(self._changed | self._active, now)
+                self._given_back |= self._changed - self._active
                 self._changed.clear()
         except Trouble:
             self._next["act"] = self._next["figures"] = time.monotonic() + 2 * _EVERY_SECONDS
@@ -165,19 +173,22 @@ class HostKeeper:
     def _save(self, hosts: Iterable[Host], now: float, *, is_last: bool = False) -> None:
         """A host that was left unfinished, or of which nothing could be had, waits again."""
         visited = self._run.started.astimezone(UTC).replace(tzinfo=None)
-        figures = {}
+        figures: dict[int, dict[str, object]] = {}
         for host in hosts:
             is_busy = host in self._active
             waits = is_last and self._takes_hosts and (is_busy or host.errors >= host.pages)
             figures[host.id] = {
-                "status": WAITING if waits else INDEXING if is_busy and not is_last else INDEXED,
-                "crawler_id": self._crawler if is_busy and not is_last else None,
                 "lastvisit": visited,
                 "time_sec": round(host.seconds(now)),
                 "bytes_downloaded": host.bytes,
                 "error_pages": host.errors,
             }
-        self._table.save(figures, {host.id: host.origins for host in hosts})
+            if waits or host not in self._given_back:
+                figures[host.id] |= {
+                    "status": WAITING if waits else INDEXING if is_busy and not is_last else INDEXED,
+                    "crawler_id": self._crawler if is_busy and not is_last else None,
+                }
+        (self._table if is_last else self._polled).save(figures, {host.id: host.origins for host in hosts})
 
     def conclude(self, report: Report, now: float, *, reached_end: bool) -> None:
         """After the index has been brought up to date. Raises Trouble."""

@@ -70,6 +70,13 @@ class Indexing(Annex):
     def committed(self, notes: Sequence[tuple[Note, Value]]) -> None:
         self.feeder.offer(Entry(note.url, data, note.depth) for note, data in notes)
 
+    def queue_linked(self) -> None:
+        """For a run that is resumed: a kill may have come between a page's commit and the queueing of its hosts."""
+        if self._queues:
+            notes = self.job.notes
+            met = [note for note in notes.all("index") if note.run == self.job.run.id]
+            self.feeder.offer(Entry(note.url, notes.data(note.visit, "index"), note.depth) for note in met)
+
     def publish(self, report: Report) -> None:
         self.feeder.end()
         # Of several notes of one URL, the latest run's shallowest stands.
