@@ -9,11 +9,11 @@ from scrapy.exceptions import DontCloseSpider
 
 from webant.errors import Trouble
 from webant.extraction.results import Ask
-from webant.job.linkcheck import LinkCheck, verdict_of
+from webant.job.linkcheck import LinkCheck, has_answered, verdict_of
 from webant.job.run import Run
 from webant.middlewares import retry
 from webant.reader import Reader
-from webant.store.checks import Verdict
+from webant.store.checks import Target, Verdict
 from webant.store.visits import Outcome
 from webant.values import urls
 from webant.visiting import IS_CHECK, IS_DOWNLOAD, Unread, check_status, visitor_of
@@ -21,11 +21,12 @@ from webant.visiting import IS_CHECK, IS_DOWNLOAD, Unread, check_status, visitor
 PATIENCE_SECONDS = 15
 _HOSTS_AT_ONCE = 50
 _MOST_SILENCES = 3
+_SEVERAL_SITES = 3
 _ASKS_TO_WAIT = "HTTP 429"
 
 
 class Checker:
-    """Each verdict is stored at once, so a run that is resumed asks only for the rest."""
+    """Each answer is stored at once, so a run that is resumed asks only for the rest."""
 
     def __init__(self, crawler: Crawler, run: Run) -> None:
         self._crawler, self._run = crawler, run
@@ -34,6 +35,8 @@ class Checker:
         self._witnesses: dict[str, tuple[str, bool]] = {}
         self._silences: Counter[str] = Counter()
         """By origin: the requests in a row that it has not answered, or has asked to wait."""
+        self._unanswered: list[tuple[Target, Verdict]] = []
+        """On other sites. They are judged last, since the fault may be on this side."""
 
     def idle(self) -> None:
         """Keeps the run open until all are checked."""
@@ -67,6 +70,16 @@ class Checker:
             links.gather()
             origins = links.store.origins()
             await asyncio.gather(*(self._check_origins(links, origins) for _ in range(_HOSTS_AT_ONCE)))
+        if not links.is_outage:
+            is_offline = await self._is_offline(links)
+            for target, verdict in self._unanswered:
+                links.store.put(target.request, links.doubted(target, verdict) if is_offline else verdict)
+
+    async def _is_offline(self, links: LinkCheck) -> bool:
+        """Whether several other sites were silent, and none is known to answer now."""
+        if len({urls.origin(target.url) for target, _ in self._unanswered}) < _SEVERAL_SITES:
+            return False
+        return not (links.answering and has_answered(await self._check(links, links.answering, None)))
 
     async def _is_down(self, links: LinkCheck, origin: str) -> bool:
         """Whether a page that the run has read fails now."""
@@ -88,6 +101,11 @@ class Checker:
                 verdict = Verdict("unchecked", "not asked for, since its host keeps failing to answer")
             else:
                 verdict = await self._check(links, target.url, target.page)
+                links.note_answer(target.url, verdict)
+                is_silent = verdict.state == "broken" and not has_answered(verdict)
+                if is_silent and not self._run.site.boundary.names(target.url):
+                    self._unanswered.append((target, verdict))
+                    continue
                 if _is_failure(verdict) and await self._is_down(links, origin):
                     links.is_outage = True
                     return

@@ -144,3 +144,20 @@ def test_a_site_that_goes_down_after_the_crawl_breaks_no_image(job, serve):
     site = serve({"/": lambda hit: reply(status=502) if hit.number else home, "*": reply(status=502)})
     assert "seems to be down" in check(job, site, code=1)
     assert rows(job) == []
+
+
+def test_when_no_other_site_answers_their_links_are_not_called_broken(job, serve):
+    job.hurried()
+    others = [serve({"/": "fine"}) for _ in range(4)]
+    site = serve({"/": page("home", f"{others[0].url}gone", *(one.url for one in others))})
+    allowed = ("--allow", ",".join(one.address for one in others))
+    check(job, site, *allowed)
+    assert broken(job, site) == {("", f"{others[0].url}gone"): "HTTP 404"}
+    for one in others:
+        one.routes = {"*": b"", "/robots.txt": b""}
+    assert "the network may be down" in check(job, site, *allowed)
+    assert broken(job, site) == {("", f"{others[0].url}gone"): "HTTP 404"}
+    assert job.report["problems"]["unchecked"] == 4
+    others[0].routes = {"*": "fine"}
+    check(job, site, *allowed)
+    assert broken(job, site).keys() == {("", one.url) for one in others[1:]}

@@ -33,6 +33,10 @@ def verdict_of(state: str, reason: str, *, is_inside: bool) -> Verdict:
     return Verdict("unchecked" if is_unsure or state not in ("dead", "refused", "failed") else "broken", reason)
 
 
+def has_answered(verdict: Verdict) -> bool:
+    return verdict == SOUND or (verdict.reason or "").startswith("HTTP")
+
+
 class LinkCheck(Annex):
     """When the crawl has ended, `gather` settles what its visits tell, and queues the rest in `store` to be asked."""
 
@@ -45,6 +49,8 @@ class LinkCheck(Annex):
         self.is_external = is_on(links.external or "true", job.setup.plan.names)
         self.store = CheckStore(job.db, job.run.id)
         self.is_outage = False
+        self.answering: str | None = None
+        """An address on another site that has answered in this run."""
         self._key = lru_cache(maxsize=20_000)(lambda url: self._site.request_key(Ask(url)))
         self._broken = self._pages = 0
 
@@ -91,6 +97,19 @@ class LinkCheck(Annex):
             known = self.store.get(request)
             if not known or known.run != self.job.run.id or (self.job.options.retry and known.verdict != SOUND):
                 self.store.queue(urls.origin(url), target)
+            else:
+                self.note_answer(url, known.verdict)
+
+    def note_answer(self, url: str, verdict: Verdict) -> None:
+        if has_answered(verdict) and not self._site.boundary.names(url):
+            self.answering = url
+
+    def doubted(self, target: Target, verdict: Verdict) -> Verdict:
+        """For an address that was silent while no other site answered. One that was broken before stays so."""
+        known = self.store.get(target.request)
+        if known and known.verdict.state == "broken":
+            return known.verdict
+        return Verdict("unchecked", f"no other site answers either, so the network may be down ({verdict.reason})")
 
     def _verdict(self, url: str, holder: Holder) -> Verdict:
         if not (self.is_external or self._site.boundary.contains(url)):
