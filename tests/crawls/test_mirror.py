@@ -205,3 +205,11 @@ def test_a_folder_is_mirrored_without_what_lies_outside_it(job):
     assert followed(copy)[0] == PNG
     assert job.files_holding("not for the copy") == []
     assert [record["url"] for record in job.records()] == [(folder / "gone.html").as_uri()]
+
+
+def test_an_archive_is_not_rewritten_for_documents_that_were_only_sent_again(job, serve):
+    site = serve({"/": lambda hit: reply(page("home"), X_Request=hit.number)})
+    mirror(job, site, "warc=true")
+    written = (job.out / "mirror.warc.gz").stat().st_mtime_ns
+    mirror(job, site, "warc=true")
+    assert (job.out / "mirror.warc.gz").stat().st_mtime_ns == written

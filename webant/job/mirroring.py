@@ -97,7 +97,8 @@ class Mirroring(Annex):
         if self._has_warc:
             recipe = md5()
             for entry in self._archived(layout):
-                recipe.update(pack(entry))
+                # A server that cannot say "unchanged" sends the same document with another date.
+                recipe.update(pack((*entry[:3], entry.media_type) if isinstance(entry, Original) else entry[:2]))
             if not files.is_current(WARC, recipe.digest()):
                 files.write(WARC, recipe.digest(), partial(self._write_warc, layout))
         for file in (self._path / ORIGINALS).glob("*"):
