@@ -1,4 +1,5 @@
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -24,6 +25,7 @@ def try_page(
 ) -> None:
     """Show one page's records and links, and store nothing."""
     from webant.job.loading import load_rule
+    from webant.job.noted import noted
     from webant.job.options import Options
     from webant.job.summary import printable
     from webant.job.trial import Trial
@@ -31,10 +33,11 @@ def try_page(
     options = Options(params_file=params_file, allow=tuple(allow or ()))
     trial = Trial(load_rule(rule, needs_publish=False), place, page, named(params), options)
     tried = read_one(trial)
+    notes = noted(trial, tried)
     if as_json:
-        print_json(tried.as_data())
+        print_json(tried.as_data() | {"noted": notes})
     else:
-        print(printable("\n".join(_lines(tried, trial.plan.rule.file))))
+        print(printable("\n".join(_lines(tried, notes, trial.plan.rule.file))))
 
 
 def read_one(trial: "Trial") -> "Tried":
@@ -47,21 +50,28 @@ def read_one(trial: "Trial") -> "Tried":
     return try_url(trial, scrapy_settings())
 
 
-def _lines(tried: "Tried", file: str) -> list[str]:
+def _table(fields: dict[str, Any], *, is_note: bool = False) -> Iterator[str]:
     from webant.values.codec import to_json
 
+    width = max(map(len, fields), default=0)
+    for name, value in fields.items():
+        is_list = isinstance(value, list) and value and (is_note or isinstance(value[0], dict))
+        rows = value if is_list else [value]
+        shown = rows[:_SHOWN_LINKS] if is_note else rows
+        for number, one in enumerate(shown):
+            text = to_json(one).decode()
+            yield f"  {'' if number else name:<{width}}  {text if len(text) <= _WIDTH else text[:_WIDTH] + '...'}"
+        if len(rows) > len(shown):
+            yield f"  {'':<{width}}  and {len(rows) - len(shown):,} more; --json lists them all"
+
+
+def _lines(tried: "Tried", notes: dict[str, dict[str, Any]], file: str) -> list[str]:
     extracted = tried.extracted
     lines = [f'{tried.url} as the page "{tried.page}": {len(extracted.records)} records, {len(extracted.links)} links']
     for record in extracted.records:
-        lines += ["", record.name]
-        width = max(map(len, record.fields), default=0)
-        for name, value in record.fields.items():
-            nested = isinstance(value, list) and value and isinstance(value[0], dict)
-            for number, one in enumerate(value if nested else [value]):
-                text = to_json(one).decode()
-                lines.append(
-                    f"  {'' if number else name:<{width}}  {text if len(text) <= _WIDTH else text[:_WIDTH] + '...'}"
-                )
+        lines += ["", record.name, *_table(record.fields)]
+    for kind, values in notes.items():
+        lines += ["", f"<{kind}>", *_table(values, is_note=True)]
     lines += ["", "links"] * bool(extracted.links)
     for link, skip in list(zip(extracted.links, tried.skips, strict=True))[:_SHOWN_LINKS]:
         method = f"{link.ask.method} " * (link.ask.method != "GET")

@@ -34,7 +34,7 @@ def _sample(sample: Sample) -> str:
     details = sample.reason or ", ".join(
         map(change, [name for name in sample.new if name not in sample.key][:_COLUMNS_SHOWN])
     )
-    return f"{sample.action} {key}" + f": {details}" * bool(details)
+    return sample.action + f" {key}" * bool(key) + f": {details}" * bool(details)
 
 
 def summary(report: Report) -> str:

@@ -146,6 +146,7 @@ class Trial:
             raise Trouble(f"{self._place} could not be read: {error}") from error
 
     def tried(self, url: str, plan: PagePlan, extracted: Extracted) -> Tried:
+        self.site.boundary.start_landed(url if self.url else self._base)
         return Tried(
             url, plan.name, extracted, [self.site.refusal(link.ask.url, self._base) for link in extracted.links]
         )

@@ -1,0 +1,23 @@
+"""What `webant try` shows of a page's <index>, <mirror>, <links> and <classify>."""
+
+from webant.job.trial import Trial, Tried
+from webant.values.codec import Value
+
+
+def noted(trial: Trial, tried: Tried) -> dict[str, dict[str, Value]]:
+    """By the filter's name, for those that ran on the page."""
+    notes, shown = tried.extracted.notes, {}
+    if note := notes.get("index"):
+        shown["index"] = {"kind": note["kind"] or None, "title": note["title"], "text": "\n".join(note["texts"])}
+        shown["index"] |= note.get("tags", {}) | {name: note[name] for name in ("headings", "fields")}
+        shown["index"]["images"] = [url for url, _, _ in note["images"]]
+    if note := notes.get("mirror"):
+        shown["mirror"] = {"files": [url for url, role in note.roles.items() if role != "link"]}
+    if note := notes.get("links"):
+        shown["links"] = {"addresses": [*note.texts, *note.faulty]}
+    if "classify" in notes:
+        from webant.job.explaining import sort_page
+
+        entries = sort_page(trial, tried, {})
+        shown["classify"] = {"links": [{name: one[name] for name in ("category", "url")} for one in entries]}
+    return shown
