@@ -27,6 +27,8 @@ _COUNTED = (schema.pages, schema.mp3)
 class Matched:
     documents: int = 0
     """The pages and MP3s that the job has in the index."""
+    textless: int = 0
+    """The HTML pages in which no part was found to be indexed."""
     changes: dict[int, str] = field(default_factory=dict)
     """By the key of such a document: inserted, changed or deleted."""
     refusals: dict[str, str] = field(default_factory=dict)
@@ -84,6 +86,7 @@ class Filler:
         size = 0
         for entry in graph.entries():
             key, wanted = hash_of(entry.url), rows_of(entry, hosts)
+            matched.textless += entry.note["kind"] == "html" and not (entry.is_twin or entry.note["texts"])
             for table, rows in wanted.items():
                 claim = held[table].pop(key, None)
                 if claim is None or claim.stamp != hash_of(rows):

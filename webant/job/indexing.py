@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from webant import __version__
 from webant.drivers.databases import reason_of
-from webant.errors import Mistake, Trouble
+from webant.errors import Mistake, Trouble, quoted
 from webant.extraction.results import Ask
 from webant.index.databases import IndexDatabases, open_index
 from webant.index.feeding import Feeder
@@ -105,6 +105,11 @@ class Indexing(Annex):
             places = " and ".join(link.place for link in self.databases.links if link.place not in str(error))
             raise Trouble(f"the index{places and ' in '}{places} could not be written: {error}") from error
         _report(matched, self.databases.pages, report)
+        if matched.textless and (filter := self.job.setup.plan.rule.noting("index")) and filter.css:
+            report.notes.append(
+                f"{report.file}:{filter.line}: css={quoted(filter.css)} matches nothing on {matched.textless:,} of the "
+                "pages, so their text is not in the index"
+            )
 
     def _landings(self) -> dict[int, str]:
         """Where each request ended, and each hop of its redirects, by its key."""
