@@ -15,6 +15,7 @@ _T = TypeVar("_T", int, float)
 _FALLBACK = 1
 """A priority above Scrapy's defaults, and below anything that a project or an operator sets."""
 _STOCK = "scrapy.downloadermiddlewares"
+_OF_A_PROJECT = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS", "ADDONS")
 
 # These change Scrapy's *_BASE settings, so that a project's own ITEM_PIPELINES and the like add to them.
 # None takes out a component of Scrapy's.
@@ -79,9 +80,11 @@ def install_fetching(settings: BaseSettings) -> None:
         if handler or scheme not in ("file", "ftp")
     }
     settings.set("DOWNLOAD_HANDLERS", BaseSettings(own), priority="cmdline")
-    if not (settings.getdict("DOWNLOADER_MIDDLEWARES") or settings.getdict("ADDONS") or getproxies()):
-        # Nothing could give a request a proxy.
-        settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(f"{_STOCK}.httpproxy.HttpProxyMiddleware", None)
+    if not any(map(settings.getdict, _OF_A_PROJECT)):
+        # Nothing could give a request a proxy, or read the downloader's stats.
+        if not getproxies():
+            settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(f"{_STOCK}.httpproxy.HttpProxyMiddleware", None)
+        settings.set("DOWNLOADER_STATS", settings["LOG_LEVEL"] != "WARNING", priority=_FALLBACK)
     # Depth, referrers and error statuses are the store's and the spider's business.
     settings.set("SPIDER_MIDDLEWARES_BASE", {}, priority="spider")
     settings.set("DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS", True, priority="spider")

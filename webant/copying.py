@@ -64,6 +64,8 @@ class Copier(Saver):
 
     async def fetch_assets(self, visit: Visit, extracted: Extracted, reader: Reader, *, may_ask: bool) -> None:
         """Also for a page that is unchanged, since they may not be."""
+        if self._notes is None:
+            return
         page = self._stored(visit) if reader.outcome.is_replayed else extracted.notes.get("mirror")
         seen: set[str] = set()
         level = [page] if page else []

@@ -3,6 +3,7 @@ from decimal import Decimal
 from urllib.parse import parse_qsl
 
 import pytest
+from ada_url import join_url
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -91,3 +92,13 @@ def test_json_as_sites_send_it(text, value):
 def test_deep_json_is_refused(depth):
     with pytest.raises(Unreadable, match="nested"):
         read_json("[" * depth + "]" * depth)
+
+
+@given(st.text("ab./?#%:", max_size=8), st.text("ab./?#%2e:\\ ", max_size=8))
+def test_a_remembered_folder_resolves_as_the_page_would(path, href):
+    base = join_url("http://a.example/", f"/x{path}")
+    try:
+        expected = join_url(base, href)
+    except ValueError:
+        expected = None
+    assert urls.resolve(base, href) == expected

@@ -82,6 +82,7 @@ class FieldReader:
         self._read = _READINGS[field.reading]
         self._convert = READERS.get(field.type or "")
         self.plain_query = self._plain_query()
+        self._is_bare = field.type in (None, "text") and not field.rewrites
 
     def _plain_query(self) -> str | None:
         """The query, if this is the commonest field: the text of a simple CSS selector's first match."""
@@ -106,6 +107,8 @@ class FieldReader:
                 if node is None or node.mem_id != scope.mem_id:
                     text = visible_text(node, document.trees) if node else ""
                     document.spend(len(text))
+                    if text and self._is_bare:
+                        return text
                     return self.finish(self._clean(text or None) if field.rewrites else text or None, document)
             if not field.takes_all:
                 return self.finish(next(self._texts(sheets[0], self._selections, first=True), None), document)

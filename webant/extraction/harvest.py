@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import md5
 from typing import Any, NamedTuple
 
@@ -122,11 +123,18 @@ def _outline(document: Document) -> object:
 
 
 def fingerprint(value: object) -> str:
-    return md5(repr(value).encode(errors="replace")).hexdigest()
+    parts = value if isinstance(value, list) else [value]
+    text = "\0".join(one if type(one) is str else f"\1{one!r}" for one in parts)
+    return md5(text.encode(errors="replace")).hexdigest()
 
 
 def _alike(one: str, other: str) -> bool:
-    return _DIGITS.sub("", one) == _DIGITS.sub("", other)
+    return _without_digits(one) == _without_digits(other)
+
+
+@lru_cache(maxsize=4096)
+def _without_digits(url: str) -> str:
+    return _DIGITS.sub("", url)
 
 
 def _share_out(followed: list[Followed]) -> list[Followed]:

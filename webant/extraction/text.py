@@ -19,7 +19,7 @@ _BREAK = re.compile(
     r"(?: [^>]*)?>"
 )
 _CELL_END = re.compile(r"</t[dh]>")
-_PRE = re.compile(r"<pre(?: [^>]*)?>(.*?)</pre>", re.DOTALL)
+_PRE = re.compile(r"<pre(?: [^>]*)?>((?:[^<]++|<(?!/pre>))*+)</pre>")
 _TAG = re.compile(r"<[^>]*>")
 _RAW_TEXT = frozenset({"script", "style", "pre", "textarea"})
 _UNSEEN_INSIDE = frozenset({"template", "noscript", "iframe", "noembed", "noframes", "title"})

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from weakref import WeakKeyDictionary
 
 from selectolax.lexbor import LexborNode
@@ -31,6 +32,7 @@ READ_SECONDS, READ_SECONDS_PER_MB = 5.0, 3.0
 MEMORY = 1_000_000_000
 _READ_SECONDS_PER_DOCUMENT = 0.05
 _HAS_LIMITS = sys.platform != "win32"
+_LONG = re.compile("<[^>]{2000}")
 _LONG_TAG = re.compile(r"<[a-zA-Z](?:[^<>\s]*+\s++){2000}")
 _DEEP = " > ".join("*" * 60)
 _turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
@@ -95,7 +97,8 @@ def _is_large(document: Document) -> bool:
     tags = text.count("<")
     if tags > 40_000 or (tags > 2000 and tags - 2 * text.count("</") > 2000):
         return True
-    return len(text) > 100_000 and _LONG_TAG.search(text) is not None
+    # The first pattern is the quicker by far, and few pages have it.
+    return len(text) > 100_000 and all(pattern.search(text) for pattern in (_LONG, _LONG_TAG))
 
 
 def _is_deep(document: Document) -> bool:
@@ -108,13 +111,17 @@ def _timer(seconds: float) -> Iterator[None]:
     if not _HAS_LIMITS or threading.current_thread() is not threading.main_thread():
         yield
         return
-    if signal.getsignal(signal.SIGVTALRM) is not _overtime:
-        signal.signal(signal.SIGVTALRM, _overtime)
+    _handle_overtime()
     signal.setitimer(signal.ITIMER_VIRTUAL, max(seconds, 0.01), 0.5)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+@cache
+def _handle_overtime() -> None:
+    signal.signal(signal.SIGVTALRM, _overtime)
 
 
 def _overtime(*_: object) -> None:

@@ -15,6 +15,8 @@ SOURCE = "source:///"
 _PORTS = {"https": 443, "ftp": 21, "ftps": 21}
 # Splits a URL that `resolve` gave.
 _PARTS = re.compile(r"([a-z][a-z\d+.-]*://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
+_IS_A_PATH = re.compile(r"[\w./-][\w./%-]{0,300}(?:\Z|[?#].{0,300}\Z)")
+_FOLDER = re.compile(r"https?://[^?#]*/")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _ESCAPE = re.compile(r"%[\da-fA-F]{2}")
 _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
@@ -27,8 +29,16 @@ def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
         query, hash_mark, fragment = rest.partition("#")
         query = _NOT_ASCII.sub(lambda run: quote(run[0], encoding=encoding, errors="xmlcharrefreplace"), query)
         href = head + mark + query + hash_mark + fragment
+    if _IS_A_PATH.match(href) and (folder := _FOLDER.match(base)):
+        # The pages of one folder have most of their links in common.
+        return _joined(folder[0], href)
+    return _joined.__wrapped__(base or "invalid:", href)
+
+
+@lru_cache(maxsize=8192)
+def _joined(base: str, href: str) -> str | None:
     try:
-        return join_url(base or "invalid:", href)
+        return join_url(base, href)
     except ValueError:
         return None
 
@@ -68,6 +78,7 @@ def split(url: str) -> tuple[str, str, str]:
     return (parts[1] + parts[2], parts[3], parts[4] or "") if parts else ("", url, "")
 
 
+@lru_cache(maxsize=1024)
 def origin(url: str) -> str:
     """Scheme, host and port, as in https://a.example:8443."""
     return split(url)[0]

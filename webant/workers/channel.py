@@ -28,6 +28,7 @@ class Brief(NamedTuple):
     folder: JobFolder
     run: StoredRun
     has_pipelines: bool
+    has_stats: bool
 
 
 class Grant(NamedTuple):

@@ -163,6 +163,7 @@ class Team:
                 run.folder,
                 run.stored,
                 self._has_pipelines,
+                self._crawler.settings.getbool("DOWNLOADER_STATS"),
             )
             for fork in self._sleeping:
                 with suppress(OSError):
@@ -185,7 +186,9 @@ class Team:
         boundary = frozenset(self._run.site.boundary.origins)
         for worker, part in split.parts.items():
             worker.channel.send(Grant(origin, part, robots.of(origin) if robots else None, boundary))
+            worker.queued = max(worker.queued, part)
         split.is_open = True
+        self._widen()
         return True
 
     def _end(self, origin: str) -> None:
@@ -243,10 +246,13 @@ class Team:
             self._end(origin)
         self._wake()
 
+    def _widen(self) -> None:
+        self._run.frontier.width = self._width + sum(worker.queued for worker in self._workers)
+
     def tick(self) -> None:
         """A worker is kept supplied for as long as the run may be busy with other things, and no longer."""
         for worker in self._workers:
             worker.queued, worker.made = min(max(worker.made // 3, worker.queued // 2), _MOST_QUEUED), 0
-        self._run.frontier.width = self._width + sum(worker.queued for worker in self._workers)
+        self._widen()
         for origin in [origin for origin in self._splits if not self._is_calm(origin)]:
             self._end(origin)

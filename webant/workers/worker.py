@@ -50,7 +50,7 @@ class Worker(VisitMaker):
         components.install_fetching(settings)
         settings["DOWNLOADER_MIDDLEWARES_BASE"][GrantMiddleware] = 90
         settings["DOWNLOADER_MIDDLEWARES_BASE"][LearningMiddleware] = 810
-        own = {"SCHEDULER": SentScheduler, "LOG_FILE_APPEND": True, "LOG_LEVEL": "WARNING", "JOBDIR": None}
+        own = {"SCHEDULER": SentScheduler, "JOBDIR": None}
         settings.setdict(own | {name: {} for name in ("ITEM_PIPELINES", "EXTENSIONS", "EXTENSIONS_BASE")}, "cmdline")
 
     @classmethod
@@ -204,6 +204,7 @@ class LearningMiddleware:
 
 def work(settings: Settings, connection: socket.socket, brief: Brief) -> None:
     settings = settings.copy()
+    settings.set("DOWNLOADER_STATS", brief.has_stats, "cmdline")
     settings.setdict({"LOG_FILE_APPEND": True, "LOG_LEVEL": "WARNING", "FEEDS": {}}, "cmdline")
     process = AsyncCrawlerProcess(settings)
     process.crawl(Worker, connection, brief)
