@@ -90,6 +90,10 @@ class _Extraction:
             try:
                 for scope in self._scopes(block, sheet):
                     inner = Sheet(scope, sheet.document, sheet.names)
+                    if block.plain_fields and block.record and not self.plan.is_chained:
+                        fields = {one.name: one.value([inner], self.unreadable) for one in block.plain_fields}
+                        self.harvest.made.append(Made(Found(block.record.name, fields, None), scope))
+                        continue
                     if not block.zipped:
                         passes.append((inner, len(passes) + 1 if block.selections else None, None))
                         continue
