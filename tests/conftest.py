@@ -125,8 +125,8 @@ def certificate(tmp_path_factory):
     return SimpleNamespace(path=path, context=context)
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, pause=0.01):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
+        time.sleep(pause)

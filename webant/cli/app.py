@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from webant import __version__
-from webant.cli import check, classify, demo, drivers, hosts, init, jobs, run, search, trial, why
+from webant.cli import check, classify, demo, drivers, hosts, init, jobs, run, search, send, trial, why
 from webant.errors import Mistake, Trouble
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -16,6 +16,7 @@ app.command("demo")(demo.demo)
 app.command("check")(check.check)
 app.command("try")(trial.try_page)
 app.command("run")(run.run)
+app.command("send")(send.send)
 app.command("search", context_settings=search.SETTINGS)(search.search)
 for command in (
     jobs.status,

@@ -21,6 +21,13 @@ Database = Annotated[
     str | None,
     typer.Option("--db", metavar="URL", help="The database for tables.  [default: data.db in the job folder]"),
 ]
+Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Requests in flight per host.  [default: 4]")]
+Delay = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Between requests to a host.  [default: 0.25; 0 on loopback]")
+]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes on a machine.  [default: as many as help]")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Start a new run and fetch everything again.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be published, and write nothing.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

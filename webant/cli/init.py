@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -6,8 +7,29 @@ import typer
 from webant.errors import Mistake
 
 _FILES = {
-    "scrapy.cfg": "[settings]\ndefault = collector.settings\n",
-    ".gitignore": "__pycache__/\nout/\n*.env\n",
+    "scrapy.cfg": """[settings]
+default = collector.settings
+
+# The scrapyd server for scrapyd-deploy and webant send. Add others as [deploy:NAME].
+[deploy]
+url = http://127.0.0.1:6800/
+project = PROJECT
+""",
+    "setup.py": '''"""What scrapyd-deploy sends to a node: the code in collector/, and the XML files in rules/."""
+
+from setuptools import find_packages, setup
+
+setup(
+    name="collector",
+    version="1.0",
+    packages=[*find_packages(include=["collector", "collector.*"]), "collector.rules"],
+    package_dir={"collector.rules": "rules"},
+    package_data={"collector.rules": ["*.xml"]},
+    entry_points={"scrapy": ["settings = collector.settings"], "webant.rules": ["collector = collector"]},
+    zip_safe=True,
+)
+''',
+    ".gitignore": "__pycache__/\nout/\n*.env\nbuild/\n*.egg-info/\n",
     "collector/__init__.py": "",
     "collector/settings.py": '''"""Scrapy settings. Both `webant run` and `scrapy crawl rule` read them."""
 
@@ -27,7 +49,10 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where 
     from webant.language.xsd import schema
 
     example = files("webant.rules").joinpath("teas.xml").read_text(encoding="utf-8")
+    # Two projects of one name would replace each other on a node.
+    project = re.sub(r"[^\w-]+", "-", folder.resolve().name).strip("-") or "collector"
     contents = _FILES | {
+        "scrapy.cfg": _FILES["scrapy.cfg"].replace("PROJECT", project),
         "webant.xsd": schema(),
         "rules/teas.xml": example.replace('name="teas">', f'name="teas"\n     {_SCHEMA}>', 1),
     }

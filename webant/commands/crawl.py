@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import sys
 from collections.abc import Mapping
+from functools import partial
 from typing import cast
 
 from scrapy.commands import crawl
@@ -12,6 +13,7 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from webant.errors import Mistake, Trouble
 from webant.job.report import Report
 from webant.job.summary import printable, summary
+from webant.scrapyd.hosting import hosted
 from webant.spiders.rule import RuleSpider
 from webant.workers.forking import Fork, end_workers, fork_workers
 
@@ -51,7 +53,8 @@ class Command(crawl.Command):
             return
         assert self.settings is not None
         try:
-            report = run_rule(cast(AsyncCrawlerProcess, self.crawler_process), opts.spargs, self._forks)
+            run = partial(run_rule, cast(AsyncCrawlerProcess, self.crawler_process), forks=self._forks)
+            report = hosted(run, self.settings, opts.spargs)
         except (Mistake, Trouble) as error:
             print(printable(str(error)), file=sys.stderr)
             self.exitcode = error.exit_code

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from importlib.metadata import entry_points
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -14,11 +15,11 @@ from webant.language.reading import read_rule
 
 
 def load_rule(given: str, *, needs_publish: bool = True) -> Rule:
-    """`given` is a path, the name of a rule in ./rules or a built-in one, an https URL, or the XML itself."""
+    """`given` is a path, the name of a rule in ./rules or an installed one, an https URL, or the XML itself."""
     read = partial(read_rule, needs_publish=needs_publish, also=check_plug_ins)
-    if given.lstrip("\ufeff \t\r\n").startswith("<"):
+    if is_inline(given):
         return read(given, "rule")
-    if given.lower().startswith(("http://", "https://")):
+    if is_url(given):
         return read(_download(given), given)
     try:
         file = _find(given)
@@ -29,19 +30,42 @@ def load_rule(given: str, *, needs_publish: bool = True) -> Rule:
     return read(source, str(file) if isinstance(file, Path) and not file.is_absolute() else given)
 
 
+def is_inline(given: str) -> bool:
+    return given.lstrip("\ufeff \t\r\n").startswith("<")
+
+
+def is_url(given: str) -> bool:
+    return given.lower().startswith(("http://", "https://"))
+
+
+def name_of(given: str) -> str | None:
+    """For a rule that `load_rule` has found: the name that finds it too, if it is in ./rules or installed."""
+    if is_inline(given) or is_url(given):
+        return None
+    file = _find(given)
+    if Path(given).is_file() and Path(given).absolute().parent.resolve() != Path("rules").resolve():
+        return None
+    return file.name.removesuffix(".xml") if file.name.endswith(".xml") else None
+
+
 def _named_rules() -> Iterator[Traversable]:
+    """An entry point in webant.rules names a package with a rules folder, as the egg of a project has one."""
     yield from sorted(Path("rules").glob("*.xml"))
-    yield from (file for file in files("webant.rules").iterdir() if file.name.endswith(".xml"))
+    installed = [files(entry.module) / "rules" for entry in entry_points(group="webant.rules")]
+    for folder in (*installed, files("webant.rules")):
+        if folder.is_dir():
+            yield from (file for file in folder.iterdir() if file.name.endswith(".xml"))
 
 
 def _find(given: str) -> Traversable:
     path = Path(given)
     if path.exists() and not path.is_dir():
         return path
-    named = list(_named_rules())
-    for file in named:
+    named = []
+    for file in _named_rules():
         if given in (file.name, file.name.removesuffix(".xml")):
             return file
+        named.append(file)
     if path.is_dir():
         raise Mistake(f"{quoted(given)} is a folder; name the rule's XML file")
     known = [*(file.name.removesuffix(".xml") for file in named), *map(str, path.parent.glob("*.xml"))]

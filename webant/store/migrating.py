@@ -1,6 +1,8 @@
 """Brings an older store up to the present format, with Alembic."""
 
+from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,12 +12,24 @@ from alembic.script import ScriptDirectory
 
 from webant.errors import Trouble
 
-REVISIONS = Path(__file__).with_name("migrations")
+REVISIONS = files("webant.store.migrations")
+
+
+def _scripts() -> ScriptDirectory:
+    """Alembic reads revisions from a folder only, and on scrapyd they lie in a zipped egg."""
+    with TemporaryDirectory(prefix="webant-") as folder:
+        for file in REVISIONS.iterdir():
+            if file.name.endswith(".py"):
+                Path(folder, file.name).write_bytes(file.read_bytes())
+        scripts = ScriptDirectory(folder, version_locations=[folder])
+        # This loads them.
+        scripts.get_heads()
+    return scripts
 
 
 def migrate(path: Path, target: int) -> None:
     """In one transaction, so that a crash or a fault leaves the store as it was."""
-    scripts = ScriptDirectory(REVISIONS, version_locations=[REVISIONS])
+    scripts = _scripts()
 
     def steps(current: Any, _: MigrationContext) -> list[MigrationStep]:
         ahead = list(scripts.iterate_revisions(str(target), current))

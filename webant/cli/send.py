@@ -1,0 +1,114 @@
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from webant.cli.arguments import (
+    Allow,
+    AsJson,
+    Concurrency,
+    Database,
+    Delay,
+    DryRun,
+    Fresh,
+    Pairs,
+    RuleName,
+    Workers,
+    named,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from webant.scrapyd.sending import Job
+
+
+def send(
+    rule: RuleName,
+    params: Pairs = None,
+    node: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL_OR_TARGET", help="A scrapyd server; repeat it.  [default: [deploy] of scrapy.cfg]"),
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every deploy target of scrapy.cfg.")] = False,
+    project: Annotated[str | None, typer.Option(metavar="NAME", help="The project on the nodes.")] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the end, and exit with the run's code.")] = False,
+    store: Annotated[
+        str | None, typer.Option(metavar="URL", help="The PostgreSQL store that nodes share, without its password.")
+    ] = None,
+    out: Annotated[str | None, typer.Option(metavar="FOLDER", help="The job folder, on the nodes.")] = None,
+    params_file: Annotated[
+        str | None, typer.Option("--params", metavar="FILE", help="A .env file of params, on the nodes.")
+    ] = None,
+    allow: Allow = None,
+    db: Database = None,
+    concurrency: Concurrency = None,
+    delay: Delay = None,
+    workers: Workers = None,
+    fresh: Fresh = False,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Schedule a rule on one scrapyd server, or on several that share a store."""
+    from webant.job.summary import printable
+    from webant.scrapyd import sending, targets, waiting
+
+    settings = {
+        "WEBANT_STORE": store,
+        "WEBANT_OUT": out,
+        "WEBANT_PARAMS": params_file,
+        "WEBANT_ALLOW": ",".join(allow) if allow else None,
+        "WEBANT_DB": db,
+        "WEBANT_FRESH": fresh or None,
+        "WEBANT_DRY_RUN": dry_run or None,
+        "WEBANT_WORKERS": workers,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": concurrency,
+        "DOWNLOAD_DELAY": delay,
+    }
+    jobs = sending.send(rule, named(params), settings, targets.find_nodes(node or (), every=every, project=project))
+    sent = [job for job in jobs if job.state != "unsent"]
+    code, result = int(len(sent) < len(jobs)), None
+    if not as_json:
+        _tell(jobs)
+    if wait and sent:
+        try:
+            waiting.wait(sent)
+        except KeyboardInterrupt:
+            print("no longer waiting; the jobs go on", file=sys.stderr)
+            raise typer.Exit(1) from None
+        result = waiting.verdict(sent)
+        code = result.exit_code if result else 1
+        if not as_json:
+            _tell([job for job in sent if len(sent) > 1 or not job.result])
+            for ended in (job for job in sent if job.result):
+                assert ended.result
+                if ended.result is result:
+                    print(printable(result.summary), file=sys.stdout if result.report else sys.stderr)
+                elif ended.result.exit_code and result and ended.result.summary != result.summary:
+                    print(printable(f"on {ended.node.name}: {ended.result.summary}"), file=sys.stderr)
+    if as_json:
+        told = {"summary": result and result.summary, "report": result and result.report}
+        print_json({"jobid": jobs[0].id, "exit_code": code, "nodes": list(map(_described, jobs)), **told})
+    raise typer.Exit(code)
+
+
+def _described(job: "Job") -> dict[str, object]:
+    return {
+        "url": job.node.url,
+        "project": job.node.project,
+        "state": job.state,
+        "fault": job.fault,
+        "log": None if job.state == "unsent" else job.node.url + job.node.log_path(job.id),
+        "exit_code": job.result and job.result.exit_code,
+        "summary": job.result and job.result.summary,
+    }
+
+
+def _tell(jobs: "list[Job]") -> None:
+    from webant.job.summary import printable
+
+    for job in jobs:
+        if job.fault:
+            state = "not scheduled" if job.state == "unsent" else job.state
+            print(printable(f"{job.node.name}: {state}: {job.fault}"), file=sys.stderr)
+        else:
+            print(printable(f"{job.node.name}: {job.state}; its log is {_described(job)['log']}"), flush=True)

@@ -1,0 +1,68 @@
+"""Finds nodes by their URLs, or among the deploy targets of scrapy.cfg as scrapyd-deploy does."""
+
+import configparser
+from collections.abc import Mapping, Sequence
+from urllib.parse import unquote, urlsplit
+
+from webant.errors import Mistake, need_extra, quoted, suggestion
+from webant.scrapyd.nodes import Node
+
+
+def find_nodes(given: Sequence[str], *, every: bool = False, project: str | None = None) -> list[Node]:
+    """Each node once. `every` adds all targets, and with nothing given the default target is meant."""
+    need_extra("scrapyd", "talking to scrapyd", "scrapyd_client")
+    shared, targets = _targets()
+    names = [part.strip() for name in given for part in ([name] if "@" in name else name.split(",")) if part.strip()]
+    names += list(targets) * every
+    if not names and "default" not in targets:
+        raise Mistake("no node is named; add --node URL, or --node NAME for a [deploy:NAME] of scrapy.cfg")
+    nodes: dict[str, Node] = {}
+    for name in names or ["default"]:
+        if name in targets:
+            node = _node(name, targets[name], project)
+        elif "://" in name:
+            # The password of scrapy.cfg goes only to the URL that it is written for.
+            same = (target for target in targets.values() if target.get("url", "").rstrip("/") == name.rstrip("/"))
+            node = _node(None, next(same, {"url": name, "project": shared.get("project", "")}), project)
+        else:
+            remedy = suggestion(name, targets, "give a node's URL, such as http://127.0.0.1:6800/")
+            raise Mistake(f"scrapy.cfg has no deploy target {quoted(name.rpartition('@')[2])}; {remedy}")
+        nodes.setdefault(node.url, node)
+    return list(nodes.values())
+
+
+def _targets() -> tuple[dict[str, str], dict[str, dict[str, str]]]:
+    """What [deploy] gives to all, and the targets by name."""
+    from scrapyd_client.utils import get_config
+
+    try:
+        config = get_config()
+        sections = {name: dict(config.items(name)) for name in config.sections() if name.startswith("deploy")}
+    # Their own messages would quote the line, which may be a password.
+    except configparser.InterpolationError as error:
+        raise Mistake(f"scrapy.cfg: the {error.option} of [{error.section}] holds a %; write it as %%") from None
+    except (configparser.Error, UnicodeError):
+        raise Mistake("scrapy.cfg cannot be read; write [sections] and NAME = VALUE lines, each once") from None
+    shared = sections.get("deploy", {})
+    named = {name.removeprefix("deploy:"): shared | own for name, own in sections.items() if name.startswith("deploy:")}
+    return shared, ({"default": shared} if "url" in shared else {}) | named
+
+
+def _node(name: str | None, target: Mapping[str, str], project: str | None) -> Node:
+    from scrapyd_client.utils import get_auth
+
+    try:
+        parts = urlsplit(target.get("url", ""))
+        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_sound = False
+    if not is_sound or "@" in parts.path + parts.query + parts.fragment:
+        which = f'the deploy target "{name}"' if name else "a --node"
+        raise Mistake(f"{which} has no sound URL; write one such as http://127.0.0.1:6800/")
+    url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}/"
+    if parts.username:
+        auth = get_auth(url, unquote(parts.username), unquote(parts.password or ""))
+    else:
+        auth = get_auth(url, target.get("username"), target.get("password", ""))
+    login = (auth.username, auth.password) if auth else None
+    return Node(f"{name} ({url})" if name else url, url, project or target.get("project") or None, login)

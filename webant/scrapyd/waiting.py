@@ -1,0 +1,57 @@
+"""Follows the jobs of a run to their end."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from webant.errors import Trouble
+from webant.scrapyd.nodes import Unreachable
+from webant.scrapyd.results import Result
+from webant.scrapyd.sending import Job
+
+PATIENCE = 120.0
+"""How many seconds to wait while no node that has a job open answers."""
+_OPEN = ("scheduled", "pending", "running", "unreachable")
+
+
+def wait(jobs: Sequence[Job], patience: float = PATIENCE) -> None:
+    """Update the jobs until they have ended. A silent node is not waited for once another has ended the run."""
+    heard, pause = time.monotonic(), 0.1
+    with ThreadPoolExecutor(len(jobs)) as threads:
+        while waiting := [job for job in jobs if job.state in _OPEN]:
+            time.sleep(pause)
+            pause = min(1.2 * pause, 2)
+            list(threads.map(look, waiting))
+            if any(job.state in _OPEN and job.state != "unreachable" for job in jobs):
+                heard = time.monotonic()
+            elif any(map(_has_ended_run, jobs)) or time.monotonic() - heard > patience:
+                return
+
+
+def look(job: Job) -> None:
+    """Ask the job's node what has become of it."""
+    try:
+        state = job.node.state(job.id)
+        if state in _OPEN:
+            job.state, job.fault = state, None
+        elif result := job.node.result(job.id):
+            job.state, job.fault, job.result = result.status, None, result
+        else:
+            cause = "the job was killed" if state else "scrapyd was restarted, and no longer knows the job"
+            job.state, job.fault = "lost", f"{cause}; its log has no result"
+    except Trouble as trouble:
+        job.state, job.fault = "unreachable" if isinstance(trouble, Unreachable) else "lost", str(trouble)
+
+
+def _has_ended_run(job: Job) -> bool:
+    return bool(job.result and job.result.report and job.state != "interrupted")
+
+
+def verdict(jobs: Sequence[Job]) -> Result | None:
+    """The result that speaks for the run: that of the node which published it, if one did."""
+
+    def weight(result: Result) -> tuple[bool, ...]:
+        report = result.report or {}
+        return bool(report) and result.status != "interrupted", bool(report.get("outputs")), result.exit_code > 0
+
+    return max((job.result for job in jobs if job.result), key=weight, default=None)
