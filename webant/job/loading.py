@@ -76,19 +76,12 @@ def _download(url: str) -> bytes:
     from http.client import HTTPException
     from urllib import request
 
+    from webant.drivers.openers import opener_with
+
     if not url.lower().startswith("https://"):
         raise Mistake(f"{url} could be altered on its way; give the rule's https URL")
     # Without a handler for plain http, a redirect to it is refused.
-    opener = request.OpenerDirector()
-    for handler in (
-        request.ProxyHandler,
-        request.HTTPSHandler,
-        request.HTTPRedirectHandler,
-        request.HTTPErrorProcessor,
-        request.HTTPDefaultErrorHandler,
-        request.UnknownHandler,
-    ):
-        opener.add_handler(handler())
+    opener = opener_with(request.HTTPRedirectHandler)
     try:
         with opener.open(url, timeout=30) as response:
             return bytes(response.read(LARGEST_RULE + 1))

@@ -17,10 +17,11 @@ MEGABYTES = 2048
 """The most memory of one worker."""
 
 # The folder or egg that holds webant is on the path for that one import, so that nothing else in it shadows a module.
+# Python's own folders stay there, since an egg cannot be read without zlib.
 _START = """
 import sys
 seconds, megabytes, home, *path = sys.argv[1:]
-sys.path[:] = [home]
+sys.path.insert(0, home)
 import webant
 sys.path[:] = path
 from webant.media.worker import serve

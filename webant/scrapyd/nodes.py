@@ -11,6 +11,7 @@ from urllib import request
 from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
 
+from webant.drivers.openers import opener_with
 from webant.errors import Trouble
 from webant.scrapyd.results import Result, find_result
 
@@ -70,15 +71,7 @@ class Node:
     @contextmanager
     def _open(self, path: str, form: bytes | None = None) -> Iterator[IO[bytes]]:
         # No redirect is followed, since the password would go along.
-        opener = request.OpenerDirector()
-        for handler in (
-            request.ProxyHandler,
-            request.HTTPHandler,
-            request.HTTPSHandler,
-            request.HTTPErrorProcessor,
-            request.HTTPDefaultErrorHandler,
-        ):
-            opener.add_handler(handler())
+        opener = opener_with(request.HTTPHandler)
         if self.login:
             opener.addheaders.append(("Authorization", f"Basic {b64encode(':'.join(self.login).encode()).decode()}"))
         try:
