@@ -158,7 +158,7 @@ def test_the_egg_of_a_clone_is_all_that_a_node_needs(node, tmp_path, serve):
     deploy(own)
 
     with zipfile.ZipFile(next((node.folder / "eggs/webant").iterdir())) as egg:
-        packed = {name for name in egg.namelist() if name.startswith("webant/")}
+        packed = {name for name in egg.namelist() if name.startswith("webant/") and not name.endswith(".pyc")}
     files = [path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("webant/**/*.*") if path.suffix != ".pyc"]
     assert packed == {*files, *(f"webant/rules/{one.name}" for one in tmp_path.glob("rules/*") if one.suffix != ".env")}
 
@@ -170,5 +170,5 @@ def test_the_egg_of_a_clone_is_all_that_a_node_needs(node, tmp_path, serve):
     log = node.log("webant", node.schedule("webant", rule="papers", site=f"{site.url}a.pdf"))
     assert result_of(log)["status"] == "complete", log
     assert "webant/99!" in site.hit("/a.pdf").headers["user-agent"]
-    assert texts(out / "r.jsonl")[0].endswith(".egg/webant/media/worker.py Hello")
+    assert texts(out / "r.jsonl")[0].endswith(".egg/webant/media/worker.pyc Hello")
     assert "/stdout] moved" in (node.folder / "scrapyd.log").read_text()
