@@ -119,7 +119,7 @@ class Block:
             for item in walk(owner.filters)
         )
         self.plain_fields = [readers[item] for item in members if item in readers] if in_record and self.record else []
-        """For a nested record that is only fields which read their scope: those. Such rows are the bulk of most pages."""
+        """For a nested record that is only fields which read their scope: those."""
         is_plain = len(self.plain_fields) == len(owner.filters) and not (self.required or self.zipped or self.fetches)
         if not is_plain or any(uses(one.field) or not one.field.is_published for one in self.plain_fields):
             self.plain_fields = []

@@ -1,0 +1,91 @@
+"""Times a rule beside Scrapy, Crawlee and Scrapling crawlers coded for the same job, as whole processes.
+
+Usage: python -m benchmarks.peers PEER_PYTHON [shop | FOLDER] [RUNS]. PEER_PYTHON is an interpreter that has
+benchmarks/coded/requirements.txt. A FOLDER is a static site, whose every page gives its title and text.
+It needs nginx on PATH, and exits 1 if the records differ or webant is not twice as fast as the fastest.
+"""
+
+import json
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks import shop
+
+GOAL = 2
+ITEMS = 12_000
+PEERS = ("scrapy", "crawlee", "scrapling")
+PUBLISH = '<publish record="item" file="out.jsonl"/>'
+TEXT = f"""<rule version="1" name="text"><param name="site"/><start url="{{{{ site }}}}" page="any"/>
+<page name="any"><follow match="\\.html" page="any"/><record name="item" key="url">
+  <field name="url" from="page.url"/><field name="title" css="title"/><field name="text" css="body"/>
+</record></page>{PUBLISH}</rule>"""
+
+
+def timed(command: list[object]) -> tuple[float, float]:
+    """Wall and CPU seconds, its children's included."""
+    before, began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def outcome(path: Path, job: str) -> object:
+    """The same for all that did the job. The texts of a folder differ in their white space, so its titles stand in."""
+    records = list(map(json.loads, path.read_bytes().splitlines()))
+    if job == "shop":
+        return sorted(records, key=lambda record: record["code"])
+    return {
+        one["url"].partition("#")[0].removesuffix("index.html"): "".join((one["title"] or "").split())
+        for one in records
+    }
+
+
+def main() -> None:
+    python, job, runs = sys.argv[1], (sys.argv[2:] or ["shop"])[0], int((sys.argv[3:] or [3])[0])
+    times: dict[str, list[tuple[float, float]]] = {}
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        if job == "shop":
+            shop.build(folder / "site", ITEMS)
+        else:
+            shutil.copytree(job, folder / "site", ignore_dangling_symlinks=True)
+        (folder / "rule.xml").write_text(shop.RULE.replace("PUBLISH", PUBLISH) if job == "shop" else TEXT)
+        out, results = folder / "job", []
+        with shop.served(folder / "site") as site:
+            webant = [sys.executable, "-m", "webant", "run", folder / "rule.xml", f"site={site}", "--out", out]
+            commands = {
+                "webant": [*webant, "--concurrency", 32],
+                "webant --workers 1": [*webant, "--concurrency", 32, "--workers", 1],
+            }
+            for name in PEERS:
+                commands[name] = [
+                    python,
+                    Path(__file__).parent / "coded" / f"with_{name}.py",
+                    job,
+                    site,
+                    out / "out.jsonl",
+                ]
+            for name, command in list(commands.items()) * runs:
+                shutil.rmtree(out, ignore_errors=True)
+                out.mkdir()
+                times.setdefault(name, []).append(timed(command))
+                results[1:] = [outcome(out / "out.jsonl", job)]
+                if results[0] != results[-1]:
+                    sys.exit(f"{name} and webant disagree")
+    medians = {
+        name: [statistics.median(column) for column in zip(*pairs, strict=True)] for name, pairs in times.items()
+    }
+    for name, (wall, cpu) in medians.items():
+        print(f"{name:20}{wall:7.2f} s{cpu:7.2f} s of CPU")
+    ratio = min(medians[name][0] for name in PEERS) / medians["webant"][0]
+    print(f"webant is {ratio:.2f} times as fast as the fastest")
+    sys.exit(ratio < GOAL)
+
+
+if __name__ == "__main__":
+    main()
