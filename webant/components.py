@@ -122,7 +122,7 @@ def quieten(settings: BaseSettings) -> None:
 
 def apply_pace(settings: BaseSettings, pace: Pace) -> None:
     settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", pace.concurrency, priority="cmdline")
-    settings.set("CONCURRENT_REQUESTS", max(256, 2 * pace.concurrency * (pace.hosts + 1)), priority=_FALLBACK)
+    settings.set("CONCURRENT_REQUESTS", max(512, 2 * pace.concurrency * (pace.hosts + 1)), priority=_FALLBACK)
 
 
 def options_of(settings: BaseSettings) -> Options:

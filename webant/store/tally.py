@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from webant.extraction.results import Problem
-from webant.store.visits import GRACE_RUNS, IS_LISTING, VARIANTS
+from webant.store.visits import GRACE_RUNS, IS_LIST, VARIANTS
 from webant.values.codec import from_json, to_json
 
 _PAGE_FAULTS = "('dead', 'refused', 'failed')"
@@ -48,7 +48,7 @@ class Tally:
         """How many pages have lately stopped giving what they gave, how many of those are empty, lists or redirects,
         and how many pages usually give as much as they did."""
         query = f"""SELECT count(*),
-                          total(bytes = 0 AND NOT replayed OR {IS_LISTING}
+                          total(bytes = 0 AND NOT replayed OR {IS_LIST}
                                 OR id IN (SELECT visit FROM detours WHERE line IS NULL)),
                           (SELECT count(*) FROM links l WHERE l.run = :run AND l.gave >= (
                               SELECT min(gave) FROM links WHERE run = :run AND blank_runs))
@@ -67,7 +67,7 @@ class Tally:
     def lost_list(self) -> str | None:
         """The URL of a list or a folder that is dead, and was read in one of the last runs."""
         query = f"""SELECT url FROM visits JOIN links ON visit = id WHERE visits.run = :run AND state = 'dead'
-                    AND {IS_LISTING} AND links.run >= :run - {GRACE_RUNS}"""
+                    AND ({IS_LIST} OR url LIKE 'ftp%/') AND links.run >= :run - {GRACE_RUNS}"""
         row = self._db.execute(query, self._run).fetchone()
         return row[0] if row else None
 

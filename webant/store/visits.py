@@ -14,8 +14,8 @@ from webant.values.codec import Value, pack, to_json, unpack
 
 GRACE_RUNS = 3
 """For how many runs stored records outlast what looks like an outage of their page."""
-IS_LISTING = "(page LIKE '(start %' OR url LIKE 'ftp%/')"
-"""SQL: whether a visit reads a list, a source or an FTP folder."""
+IS_LIST = "page LIKE '(start %'"
+"""SQL: whether a visit reads a list or a source."""
 MOST_VARIANTS = 100
 """Visits to one request and page that differ only in their inherited values."""
 VARIANTS = "too many visits that differ only in inherited values"
