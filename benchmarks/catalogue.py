@@ -10,7 +10,6 @@ Entries are halved by a hash of their names: one half to choose weights on, and 
 import json
 import random
 import re
-import resource
 import subprocess
 import sys
 import time
@@ -18,6 +17,7 @@ from hashlib import md5
 from html import escape
 from pathlib import Path
 
+from benchmarks.measuring import own_peak
 from webant.catalogue.pages import Page
 from webant.catalogue.sorting import Sorter
 from webant.extraction.contexts import context_note, mentions_in
@@ -147,7 +147,7 @@ def speed(links, count):
     pages = pages_of(site)
     read = time.process_time()
     sort(data, pages)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = own_peak()
     print(f"{links:,} links: reading {read - began:.1f} s, sorting {time.process_time() - read:.1f} s, {peak:.0f} MB")
 
 

@@ -1,6 +1,5 @@
-"""Times the file targets on made-up records: python benchmarks/files.py [RECORDS]. Each case has its own process."""
+"""Times the file targets on made-up records: python -m benchmarks.files [RECORDS]. Each case has its own process."""
 
-import resource
 import sys
 import tempfile
 import time
@@ -8,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+from benchmarks.measuring import own_peak
 from webant.drivers.grants import Grants
 from webant.job.destinations import destination_of
 from webant.language.reading import read_rule
@@ -42,8 +42,7 @@ def measure(file: str, count: int) -> str:
                     assert not target.write(rows)
                 target.finish()
             figures.append(f"{label} {time.process_time() - began:.1f} s")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    return f"{file:20} CPU: {', '.join(figures)}; peak {peak} MB"
+    return f"{file:20} CPU: {', '.join(figures)}; peak {own_peak():.0f} MB"
 
 
 if __name__ == "__main__":

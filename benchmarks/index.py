@@ -5,12 +5,11 @@ Without a folder it indexes a generated site of PAGES pages with 50 links each, 
 
 import json
 import random
-import resource
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import measure
+from benchmarks.measuring import cost_of
 from benchmarks.shop import served
 
 MENU, LINKS = 20, 30
@@ -39,11 +38,9 @@ def time_runs(work: Path, site: Path) -> None:
     (work / "site").symlink_to(site.resolve())
     with served(work) as url:
         for label in ("first", "unchanged"):
-            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            seconds, peak = measure(work, "webant", "run", "index", f"site={url}site/", "--out", "job")
-            cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+            cost = cost_of(work, "webant", "run", "index", f"site={url}site/", "--out", "job")
             pages = json.loads((work / "job" / "report.json").read_bytes())["outputs"][0]["records"]
-            print(f"{pages:8,} pages, {label:9} {seconds:6.1f} s, CPU {cpu:6.1f} s, peak {peak:5.0f} MB", flush=True)
+            print(f"{pages:8,} pages, {label:9} {cost}", flush=True)
 
 
 def main(given: str = "500") -> None:

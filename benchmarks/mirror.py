@@ -3,14 +3,11 @@
 The folder is served on loopback. Its stop-list keeps webant, as wget is kept by default, from any other host.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.measuring import BIN
+from benchmarks.measuring import cost_of
 from benchmarks.shop import served
 
 RULE = Path(__file__).parent.parent / "rules/mirror.xml"
@@ -18,14 +15,8 @@ ONLY_LOOPBACK = r'<stop regex="^(?!http://127\.0\.0\.1:)"/><start '
 
 
 def timed(label: str, folder: Path, *command: object) -> None:
-    began = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
     # wget exits with 8 if a link is dead.
-    if os.waitstatus_to_exitcode(status) not in (0, 8):
-        sys.exit(f"{label} failed")
-    cpu = usage.ru_utime + usage.ru_stime
-    print(f"{label:24}{time.perf_counter() - began:6.1f} s, CPU {cpu:5.1f} s, peak {usage.ru_maxrss // 1024} MB")
+    print(f"{label:24}{cost_of(folder, *command, codes=(0, 8))}")
 
 
 if __name__ == "__main__":
@@ -34,7 +25,7 @@ if __name__ == "__main__":
         (work / "docs").symlink_to(Path(sys.argv[1] if sys.argv[1:] else "/usr/share/doc/python3.11/html").resolve())
         (work / "mirror.xml").write_text(RULE.read_text().replace("<start ", ONLY_LOOPBACK))
         with served(work) as site:
-            run = (BIN / "webant", "run", "mirror.xml", f"site={site}docs/")
+            run = ("webant", "run", "mirror.xml", f"site={site}docs/")
             timed("wget -mk", work, "wget", "-qmk", "-np", "-P", "plain", f"{site}docs/")
             timed("wget -mk -p -E", work, "wget", "-qmkpE", "-np", "-P", "whole", f"{site}docs/")
             timed("webant", work, *run)

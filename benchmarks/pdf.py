@@ -1,6 +1,6 @@
 """Times a PDF's text through MediaReader against pdfminer.six alone.
 
-Usage: python benchmarks/pdf.py [FILE]. Without a file it makes one. Exits 1 if the goal is missed.
+Usage: python -m benchmarks.pdf [FILE]. Without a file it makes one. Exits 1 if the goal is missed.
 """
 
 import asyncio
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pdfminer.high_level import extract_text
 
+from tests.samples import pdf
 from webant.media.reading import MediaReader
 
 TIMES_PDFMINER = 20
@@ -20,9 +21,6 @@ PAGES = 100
 
 
 def generated() -> bytes:
-    sys.path.insert(0, str(Path(__file__).parents[1]))
-    from tests.samples import pdf
-
     chance = random.Random(1)
     words = ["".join(chance.choices("etaoinshrdlucmfw", k=chance.randint(2, 9))) for _ in range(5000)]
     return pdf(["\n".join(" ".join(chance.choices(words, k=13)) for _ in range(60)) for _ in range(PAGES)])
