@@ -6,6 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from tests.search.shelves import SITE, Index
+from webant.errors import Trouble
 from webant.index import schema
 from webant.search import engines, finding, shelf
 from webant.search.syncing import sync
@@ -157,3 +158,17 @@ def test_crawlers_that_share_a_database_may_sync_at_once(index, database, monkey
     assert len(done) == 3
     assert index.find("tea").total == 40
     assert database.sql("SELECT documents FROM search_state") == [(40,)]
+
+
+def test_a_server_that_gives_no_answer_is_given_up(served_database, monkeypatch):
+    index = Index(served_database.url)
+    index.put(a="tea")
+    with monkeypatch.context() as hurried, index.engine.connect() as other:
+        hurried.setattr("webant.targets.link.PATIENCE_SECONDS", 0.5)
+        other.exec_driver_sql("LOCK TABLE search_state" + " WRITE" * (served_database.name == "mariadb"))
+        for attempt in (lambda: sync(index.engine), lambda: index.find("tea")):
+            with pytest.raises(Trouble, match="gave no answer"):
+                attempt()
+        other.invalidate()
+    assert index.put(b="coffee") == 1
+    index.engine.dispose()

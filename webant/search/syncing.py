@@ -20,7 +20,7 @@ def sync(engine: "sa.Engine") -> int:
     """Bring the search tables up to date from `pages`, `mp3` and `images`, and say how many documents changed.
 
     Call it outside any transaction. It may be killed and repeated, and writes nothing if nothing has changed.
-    Raises SQLAlchemy's errors.
+    Raises SQLAlchemy's errors, and Trouble.
     """
     with engine.connect() as connection:
         session = Session(connection)
