@@ -198,7 +198,7 @@ def test_the_command_before_a_first_run_and_limits_on_a_plain_index(job, serve):
         (site.url[:-1], "indexed", 2, 3)
     ]
     assert "https://example.org  " in job.command("hosts", "index", "--linked")
-    for wrong in (["--priority", 1], ["a.example/docs"], ["a.example", "--include", "("]):
+    for wrong in (["--priority", 1], ["a.example/docs"], ["https://"], ["a.example", "--include", "("]):
         job.command("hosts", "index", *wrong, code=2)
 
 

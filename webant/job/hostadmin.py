@@ -52,15 +52,16 @@ def open_hostlist(given: str, database: str | None, params_file: str | None, *, 
 
 def origin_named(given: str, known: Sequence[HostRow]) -> str:
     """A bare name is the listed host of that name, or else https, or http where it has a port other than 443."""
-    text = given.strip().rstrip("/")
+    text = given.strip()
     if "://" not in text:
+        text = text.rstrip("/")
         for origin in filter(None, map(origin_of, known)):
             if origin.partition("://")[2] == text.lower():
                 return origin
         has_port = text.rpartition(":")[2].isdigit() and not text.endswith(":443")
         text = f"http{'' if has_port else 's'}://{text}"
     url = urls.absolute(text)
-    if url is None or urls.split(url)[1:] != ("/", ""):
+    if url is None or not url.startswith(urls.REMOTE) or urls.split(url)[1:] != ("/", ""):
         raise Mistake(f"{quoted(given)} is not a host; write one such as example.org, and narrow it with --include")
     return urls.origin(url)
 
