@@ -280,9 +280,9 @@ def test_a_css_that_matches_nothing_is_reported(job, serve):
     assert 'css="b" matches nothing on 1 of the pages' in job.run(rule('<index css="b"/>'), site)
 
 
-@pytest.mark.parametrize(("start", "indexed"), [("node.js", ["/node.js/", "/node.js/a"]), ("node.js/a", ["/node.js/", "/node.js/a"]), ("b.html", ["/", "/b.html"])])  # fmt: skip
+@pytest.mark.parametrize(("start", "indexed"), [("node.js", ["/node.js/", "/node.js/a"]), ("node.js/a", ["/node.js/", "/node.js/a"]), ("b.txt", ["/", "/b.txt"])])  # fmt: skip
 def test_the_built_in_rule_keeps_to_the_folder_that_its_start_turns_out_to_be_in(job, serve, start, indexed):
-    routes = {path: html(path, ("./", "Up"), ("/", "Top"), ("a", "A")) for path in ("/", "/b.html", "/node.js/", "/node.js/a")}  # fmt: skip
+    routes = {path: html(path, ("./", "Up"), ("/", "Top"), ("a", "A")) for path in ("/", "/b.txt", "/node.js/", "/node.js/a")}  # fmt: skip
     site = serve(routes | {"/node.js": redirect("/node.js/")})
     job.command("run", "index", f"site={site.url}{start}", "--out", job.out)
     assert paths(job) == indexed

@@ -9,6 +9,7 @@ from urllib.parse import unquote_to_bytes
 from webant.values import urls
 
 _NAMES_A_PAGE = re.compile(r"\.[A-Za-z]\w{0,4}$")
+_IS_NO_FOLDER = re.compile(r"\.(?:[sx]?html?|php\d?|aspx?|jsp|cgi)$", re.IGNORECASE)
 
 
 class Prefix:
@@ -56,17 +57,15 @@ class Boundary:
         self._by_folder = by_folder
         self.origins: set[str] = set()
         """With `by_folder`, also the URL of each folder that a start has led to."""
-        self._pages: dict[str, set[str]] = {}
-        """By folder, the starts that are named like pages. One such as /node.js may turn out to be a folder itself."""
 
     def add_start(self, url: str) -> None:
         origin, path, _ = urls.split(urls.one_spelling(url))
         self.origins.add(origin)
-        if self._by_folder and _NAMES_A_PAGE.search(path):
-            self._pages.setdefault(origin + path[: path.rfind("/") + 1], set()).add(origin + path)
-        elif self._by_folder:
-            # Whether /docs is a page or a folder shows when it has been fetched.
-            self.origins.add(origin + path.rstrip("/") + "/")
+        if self._by_folder:
+            # Whether /docs or /node.js is a page or a folder shows when it has been fetched.
+            self.origins.add(
+                origin + (path[: path.rfind("/") + 1] if _IS_NO_FOLDER.search(path) else path.rstrip("/") + "/")
+            )
 
     def start_landed(self, url: str) -> None:
         if self._by_folder and self.contains(url):
@@ -80,8 +79,6 @@ class Boundary:
                 self.add_start(url)
             elif source.startswith(urls.REMOTE):
                 self.start_redirects(source, url)
-            if self._by_folder and _NAMES_A_PAGE.search(urls.split(url)[1]):
-                self.start_landed(url)
 
     def start_redirects(self, source: str, target: str) -> None:
         if is_same_site(urls.origin(source), urls.origin(target)) and not is_downgrade(source, target):
@@ -111,9 +108,6 @@ class Boundary:
         origin, path, _ = parts = urls.split(urls.one_spelling(url))
         if self._by_folder and origin in self.origins:
             path += "/"
-            if any(self._has_folder(origin + path[: cut.end()]) for cut in re.finditer("/", path)):
+            if any(origin + path[: cut.end()] in self.origins for cut in re.finditer("/", path)):
                 return True
         return any(prefix.contains(*parts) for prefix in self._prefixes)
-
-    def _has_folder(self, folder: str) -> bool:
-        return folder in self.origins or any(f"{page}/" not in self.origins for page in self._pages.get(folder, ()))
