@@ -26,6 +26,7 @@ from webant.language.model import Noting, Start, Takes
 from webant.media.reading import MediaReader
 from webant.reader import Reader, fetched_of
 from webant.saving import Saver
+from webant.store.notices import BODY, body_note
 from webant.store.visits import Memory, Outcome, Visit
 from webant.values.codec import pack
 from webant.visiting import (
@@ -202,6 +203,8 @@ class VisitMaker(Spider):
             await self._copier.keep_page(response, extracted)
             packed = {kind: pack(note) for kind, note in extracted.notes.items()}
             outcome.notes = {kind: (md5(data).digest(), data) for kind, data in packed.items()}
+            if packed:
+                outcome.notes[BODY] = body_note(document.md5(), document.body)
         can_ask = plan.is_replayable and reader.is_settled
         can_ask = can_ask and all(one.ask.method == "GET" and (one.etag or one.modified) for one in reader.fetched)
         if outcome.state == "read" and (can_ask or plan.page.revisit):

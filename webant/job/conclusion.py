@@ -93,7 +93,11 @@ class Conclusion:
 
     def _settle_annexes(self, report: Report, *, reached_end: bool) -> None:
         saw_all = not (self._run.progress.limit or self._plan.uses_last_run or self._tally.lost_list())
-        if reached_end and (kept := self._notes.forget_gone(saw_all=saw_all)):
+        if held := self._notes.undo_notices(reached_end=reached_end, saw_all=saw_all):
+            report.notes.append(
+                f"one notice seems to stand in for {held:,} of the pages; they are kept for now, and --fresh accepts it"
+            )
+        if reached_end and (kept := self._notes.forget_gone(saw_all=saw_all and not held)):
             report.notes.append(f"{kept:,} pages have gone at once, which may be an outage; they are kept for now")
         found = (record for annex in self.annexes.values() for record in annex.records())
         versions = (version_of(record, digests([record])[0][0], record.fields) for record in found)

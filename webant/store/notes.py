@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from webant.store.database import transaction
+from webant.store.notices import undo_notices
 from webant.store.runs import StoredRun
 from webant.store.visits import GRACE_RUNS
 from webant.values.codec import Value, unpack
@@ -44,6 +45,10 @@ class NoteStore:
         query = """SELECT count(DISTINCT visit) FROM notes JOIN visits ON id = visit
                    WHERE NOT ? OR (run = ? AND state = 'read')"""
         return int(self._db.execute(query, (this_run, self._run.id)).fetchone()[0])
+
+    def undo_notices(self, *, reached_end: bool, saw_all: bool) -> int:
+        """The result is how many pages are kept as they were."""
+        return undo_notices(self._db, self._run, GRACE_RUNS, reached_end=reached_end, saw_all=saw_all)
 
     def forget_gone(self, *, saw_all: bool) -> int:
         """Forget the pages that are dead or forbidden and, with `saw_all`, those that nothing leads to any more.

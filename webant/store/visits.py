@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from webant.extraction.results import Ask, Problem
 from webant.store.database import transaction
+from webant.store.notices import make_room
 from webant.store.runs import RunStore, StoredRun
 from webant.values import urls
 from webant.values.codec import Value, pack, to_json, unpack
@@ -259,7 +260,7 @@ class VisitStore:
             if self._db.execute(query, (visit.id, any(one.kind == "damaged" for one in outcome.problems))).fetchone():
                 outcome.notes = outcome.memory = None
                 continue
-            self._db.execute("DELETE FROM notes WHERE visit = ?", (visit.id,))
+            make_room(self._db, visit.id, outcome.notes)
             rows = [(visit.id, kind, outcome.url or visit.ask.url, *note) for kind, note in outcome.notes.items()]
             self._db.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", rows)
 
