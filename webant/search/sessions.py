@@ -50,11 +50,11 @@ class Session:
             return
         from sqlalchemy.exc import DBAPIError
 
-        from webant.targets.link import PATIENCE_SECONDS, _limited
+        from webant.targets.link import PATIENCE_SECONDS, limited
 
         has_waited = threading.Event()
         try:
-            with _limited(connection, has_waited):
+            with limited(connection, has_waited):
                 yield
         except DBAPIError as error:
             if has_waited.is_set():

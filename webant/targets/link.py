@@ -86,7 +86,7 @@ class Link:
 
     def _begin(self, endings: ExitStack, has_waited: threading.Event) -> sa.Connection:
         connection = endings.enter_context(self._connect())
-        endings.enter_context(_limited(connection, has_waited))
+        endings.enter_context(limited(connection, has_waited))
         endings.enter_context(connection.begin())
         if self._settings:
             connection.exec_driver_sql(self._settings)
@@ -120,7 +120,7 @@ def is_of_a_row(error: exc.DBAPIError) -> bool:
 
 
 @contextmanager
-def _limited(connection: sa.Connection, has_waited: threading.Event) -> Iterator[None]:
+def limited(connection: sa.Connection, has_waited: threading.Event) -> Iterator[None]:
     """Cuts the connection from this side, since a server that has frozen would obey no timeout of its own."""
     driver: Any = connection.connection.driver_connection
 
