@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 from decimal import Decimal
 from urllib.parse import parse_qsl
 
@@ -102,3 +103,13 @@ def test_a_remembered_folder_resolves_as_the_page_would(path, href):
     except ValueError:
         expected = None
     assert urls.resolve(base, href) == expected
+
+
+@pytest.mark.parametrize("write", [pack, to_json])
+def test_short_json_takes_little_memory(write):
+    tracemalloc.start()
+    try:
+        kept = [write({"id": number}) for number in range(1000)]
+        assert tracemalloc.get_traced_memory()[0] < 200 * len(kept)
+    finally:
+        tracemalloc.stop()

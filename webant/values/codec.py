@@ -43,7 +43,7 @@ def is_empty(value: Value) -> bool:
 
 def to_json(value: Value, *, sort: bool = False, indent: bool = False) -> bytes:
     """JSON as it is published: decimals are exact numbers, and dates are ISO 8601 text."""
-    return orjson.dumps(value, default=_exact, option=orjson.OPT_SORT_KEYS * sort | orjson.OPT_INDENT_2 * indent)
+    return _dumped(value, _exact, orjson.OPT_SORT_KEYS * sort | orjson.OPT_INDENT_2 * indent)
 
 
 def from_json(data: bytes | str) -> Value:
@@ -77,11 +77,16 @@ def identity_of(key: Names) -> str:
 
 def pack(value: Value) -> bytes:
     """JSON that `unpack` turns back into the same types, tuples as lists. Equal values give equal bytes."""
-    return orjson.dumps(value, default=_tagged, option=orjson.OPT_PASSTHROUGH_DATETIME)
+    return _dumped(value, _tagged, orjson.OPT_PASSTHROUGH_DATETIME)
 
 
 def unpack(data: bytes) -> Value:
     return json.loads(data, object_hook=_untagged) if b"\\u0000" in data else orjson.loads(data)
+
+
+def _dumped(value: Value, default: Callable[[Value], Value], option: int) -> bytes:
+    """A copy, since orjson's own result holds on to a buffer of 4 kB however short it is."""
+    return memoryview(orjson.dumps(value, default, option)).tobytes()
 
 
 def _exact(value: object) -> orjson.Fragment:
