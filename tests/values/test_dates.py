@@ -1,7 +1,9 @@
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given
+from babel.dates import format_datetime
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.rules import NOW
@@ -117,3 +119,27 @@ def test_never_guesses(text, conventions, said):
 @given(st.datetimes(timezones=st.none() | st.just(ZoneInfo("UTC"))).filter(lambda moment: moment.year > 999))
 def test_iso_comes_back(moment):
     assert read("datetime", moment.isoformat()) == moment.isoformat()
+
+
+@given(
+    st.datetimes(datetime(1000, 1, 1), datetime(2999, 12, 31)),
+    st.sampled_from(["fr", "de", "es", "ru", "pt", "it", "nl", "tr"]),
+    st.sampled_from(["d MMMM y", "dd. MMMM y", "EEEE d MMMM y", "d MMMM y, H:mm", "d MMMM y HH:mm"]),
+)
+@settings(deadline=None, derandomize=True)
+def test_a_written_date_is_the_one_that_was_written(moment, locale, pattern):
+    wanted = moment.replace(second=0, microsecond=0) if "H" in pattern else datetime(*moment.timetuple()[:3])
+    assert read("datetime", format_datetime(moment, pattern, locale=locale), locale=locale) == wanted.isoformat()
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [("2 mars 2026 à 3:20 pm", "2026-03-02T15:20:00"), ("2 mars 2026 à 12:20 am", "2026-03-02T00:20:00")],
+)
+def test_words_after_a_written_date_count(text, wanted):
+    assert read("datetime", text, locale="fr") == wanted
+
+
+def test_a_written_day_that_the_month_lacks_is_unreadable():
+    with pytest.raises(Unreadable):
+        read("date", "31 février 2026", locale="fr")

@@ -43,6 +43,10 @@ _ZONES = {
     "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9,
     "MSK": 3, "WIB": 7, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 }  # fmt: skip
+_DAY_WORD_YEAR = re.compile(
+    r"([^\d:]{0,15})(\d\d?)(\.? [^\d:]{2,30} )([12]\d{3})(?:([^\d:]{1,10})(\d\d?):(\d\d))?([^\d:]{0,6})"
+)
+_SAMPLE = datetime(2001, 1, 13, 5, 47)
 _LABEL = re.compile(r"^[^\d:：]{1,30}[:：]\s*|^(?:posted|published|updated|edited|发[表布]于)\s*(?:on\b)?", re.I)
 
 
@@ -178,10 +182,31 @@ def _in_words(text: str, conventions: Conventions) -> datetime:
     words = _LABEL.sub("", text).strip()
     language = re.split("[-_]", conventions.locale or conventions.language or "")[0].lower()
     # Figures alone are what the patterns above have already turned down.
-    if re.search(r"[^\W\d]", words) and (moment := _parse(words, language, conventions.now.replace(tzinfo=None))):
+    now = conventions.now.replace(tzinfo=None)
+    if re.search(r"[^\W\d]", words) and (moment := _by_sample(words, language, now) or _parse(words, language, now)):
         conventions.used_now = not re.search(r"\d{4}", words)
         return moment
     raise Unreadable(f"{quoted(text)} is not a whole date; set format to match it, or pick the date with like")
+
+
+def _by_sample(words: str, language: str, now: datetime) -> datetime | None:
+    """Parsing takes a millisecond, so dates that differ only in their figures share the parse of one sample."""
+    found = _DAY_WORD_YEAR.fullmatch(words)
+    if found is None:
+        return None
+    weekday, day, month, year, at, hour, minute, rest = found.groups()
+    # Several, since words such as "in the evening" move some hours only.
+    samples = [_SAMPLE.replace(hour=one) for one in (0, 5, 12, 17)] if at else [_SAMPLE.replace(hour=0, minute=0)]
+    for sample in samples:
+        clock = f"{at}{sample:%H:%M}" if at else ""
+        read = _parse(f"{weekday}{sample.day}{month}{sample.year}{clock}{rest}", language, now)
+        if read is None or read.tzinfo or read.replace(month=sample.month) != sample:
+            return None
+    assert read
+    try:
+        return datetime(int(year), read.month, int(day), int(hour or 0), int(minute or 0))
+    except ValueError:
+        return None
 
 
 @lru_cache(maxsize=4096)
