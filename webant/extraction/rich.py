@@ -74,12 +74,9 @@ def _paired(address: re.Match[str]) -> str:
 
 
 def markdown(match: Match, document: Document) -> str:
-    from markdownify import markdownify
+    from webant.extraction.markdown import markdown_of
 
     try:
-        text: str = markdownify(
-            _ADDRESS.sub(_paired, safe_html(match, document)), heading_style="ATX", bullets="-", escape_misc=True
-        )
+        return markdown_of(_ADDRESS.sub(_paired, safe_html(match, document)))
     except RecursionError:
         raise Unreadable("it is nested too deeply to be written as Markdown") from None
-    return text.strip()
