@@ -99,6 +99,9 @@ def value(name: str, size: int, text: Markup, attributes: str) -> Case:
 def values() -> Iterator[Case]:
     for form in ("text", "html", "markdown", "source"):
         yield value(f"as-{form}", 300, prose, f'as="{form}"')
+    steps = site(lambda n: f"<li>{words(n, 9)}</li>", None, lambda items: f"<ol>{''.join(items)}</ol>")
+    whole = crawl(record('<field name="id" css="h1"/><field name="v" css="ol" as="markdown"/>', ""))
+    yield Case("as-markdown-long", 500, steps, whole, "list item", is_compared=False, count=lambda size: 1)
     yield value("integer", 400, lambda n: f"{n} in stock", 'type="integer"')
     yield value("decimal", 400, lambda n: f"${n + 1000:,}.50", 'type="decimal"')
     yield value("boolean", 400, lambda n: "yes" if n % 2 else "no", 'type="boolean"')
@@ -125,7 +128,7 @@ def sources() -> Iterator[Case]:
     yield Case("ftp", 30, inputs.loose, walk + item + JSONL, "file")
     rows = f'<start db="old" query="SELECT * FROM items" page="p"/><page name="p">{record(ROW, "")}</page>'
     yield Case("db", 800, inputs.database, rows + JSONL)
-    yield Case("csv", 800, inputs.sheet, one_file("rows.csv", record(ROW, 'json="@"')))
+    yield Case("csv", 800, inputs.sheet, one_file("rows.csv", record(ROW, "")))
     parts = r'<field name="id" regex="\d+"/><field name="text" regex=": (.*)"/>'
     yield Case("text", 800, inputs.lines, one_file("rows.txt", record(parts, r'regex="[^\n]+"')))
     children = '<field name="id" css="id"/><field name="title" xpath="title"/>'

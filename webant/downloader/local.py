@@ -17,6 +17,8 @@ from webant.store.visits import Skip
 from webant.visiting import ASK, Skipped, Unread, visitor_of
 
 _AT_ONCE = 2**20
+_SMALL = 2**18
+"""Up to this size, handing a file to a thread costs more than reading it."""
 
 
 class LocalHandler:
@@ -34,14 +36,16 @@ class LocalHandler:
         if path is None:
             raise Skipped(Skip(OUTSIDE_FOLDER), request.url)
         try:
-            return await asyncio.to_thread(self._read, request, path)
+            facts = path.stat()
+            if facts.st_size <= _SMALL:
+                return self._read(request, path, facts)
+            return await asyncio.to_thread(self._read, request, path, facts)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise Unread("dead", "there is no such file") from error
         except OSError as error:
             raise Unread("failed", f"it cannot be read: {error.strerror}") from error
 
-    def _read(self, request: Request, path: Path) -> Response:
-        facts = path.stat()
+    def _read(self, request: Request, path: Path, facts: os.stat_result) -> Response:
         if stat.S_ISDIR(facts.st_mode):
             os.scandir(path).close()
         if not stat.S_ISREG(facts.st_mode):

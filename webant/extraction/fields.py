@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, tzinfo
+from decimal import Decimal
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -58,7 +59,15 @@ def _is_json(snippet: str) -> bool:
         return False
 
 
+def _is_plain(field: Field) -> bool:
+    """Whether it takes the text of one selector's first match, as it is."""
+    selector, *others = field.selectors
+    special = selector.source or selector.attribute or selector.has_pattern or field.removes or field.takes_all
+    return not (others or field.condition or special) and field.reading == "text"
+
+
 _ADDRESSES = ("url", "file")
+_SINGLE = frozenset({str, int, float, bool, Decimal, date, datetime, type(None)})
 _READINGS = {"text": read_text, "html": safe_html, "markdown": markdown, "source": _read_source}
 
 
@@ -82,18 +91,23 @@ class FieldReader:
         self._read = _READINGS[field.reading]
         self._convert = READERS.get(field.type or "")
         self.plain_query = self._plain_query()
+        self._member = self._plain_member()
         self._is_bare = field.type in (None, "text") and not field.rewrites
 
     def _plain_query(self) -> str | None:
         """The query, if this is the commonest field: the text of a simple CSS selector's first match."""
         field, css = self.field, self._selections[0].css
-        selector = field.selectors[0]
-        if css is None or css.query != selector.query or css.scoped or len(field.selectors) > 1 or field.condition:
+        if css is None or css.query != field.selectors[0].query or css.scoped or not _is_plain(field):
             return None
-        special = selector.source or selector.attribute or selector.has_pattern or field.removes or field.takes_all
-        return (
-            None if special or field.reading != "text" or field.type in (*_ADDRESSES, "date", "datetime") else css.query
-        )
+        return None if field.type in (*_ADDRESSES, "date", "datetime") else css.query
+
+    def _plain_member(self) -> str | None:
+        """The name, if all that this field does with a row is to read one member."""
+        selector = self.field.selectors[0]
+        if selector.template or not _is_plain(self.field):
+            return None
+        is_a_name = selector.kind == "json" and selector.query.isidentifier()
+        return self.name if selector.kind is None else selector.query if is_a_name or selector.kind == "cell" else None
 
     def value(self, sheets: list[Sheet], report: Report) -> Value:
         """The field's value. Only `all` and `join` read past the first sheet. What cannot be read is reported."""
@@ -110,6 +124,11 @@ class FieldReader:
                     if text and self._is_bare:
                         return text
                     return self.finish(self._clean(text or None) if field.rewrites else text or None, document)
+            elif self._member and isinstance(scope, dict) and type(member := scope.get(self._member)) in _SINGLE:
+                if member is not None:
+                    member = self._clean(member)
+                    document.spend(len(member) if type(member) is str else 0)
+                return self.finish(member, document)
             if not field.takes_all:
                 return self.finish(next(self._texts(sheets[0], self._selections, first=True), None), document)
             found = [(one, sheet.document) for sheet in sheets for one in self._texts(sheet, self._selections)]

@@ -19,7 +19,8 @@ class Shelves:
     def __init__(self, job: JobFolder, folders: Mapping[str, Path], store: DownloadStore, *, is_dry: bool) -> None:
         self._folders = {**folders, "": job.path / OWN_FOLDER, ORIGINALS: job.path / ORIGINALS}
         self.store, self._is_dry = store, is_dry
-        self._placing = threading.Lock()
+        # By name, so that the disk can flush different files together.
+        self._placing = [threading.Lock() for _ in range(64)]
 
     def kept(self, url: str, folder: str) -> Download | None:
         """What the URL gave before, unless the file has been deleted since."""
@@ -34,10 +35,11 @@ class Shelves:
         path = self._folders[folder] / name
         draft = path.with_name(f".{name}.part")
         try:
-            with self._placing:
+            with self._placing[hash(name) % len(self._placing)]:
                 if self._is_dry or (path.is_file() and path.stat().st_size == body.size):
                     return
-                path.parent.mkdir(parents=True, exist_ok=True)
+                if not path.parent.is_dir():
+                    path.parent.mkdir(parents=True, exist_ok=True)
                 draft.unlink(missing_ok=True)
                 body.put_at(draft)
                 with draft.open("r+b") as file:
