@@ -105,6 +105,8 @@ def _decimal(value: Value, conventions: Conventions) -> Decimal:
 
 
 def _integer(value: Value, conventions: Conventions) -> int:
+    if isinstance(value, str) and len(value) < 16 and value.isdecimal():
+        return int(value)
     if isinstance(value, str) and _SHORTENED.fullmatch(value):
         raise Unreadable(f"{quoted(value)} has lost digits in a spreadsheet; format the column as text and save again")
     number = _decimal(value, conventions)
