@@ -21,7 +21,9 @@ _BREAKS = re.compile("\r\n|[\n\r\x0b\x0c\x85\u2028\u2029]")
 _NOT_IN_YAML = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _SCRIPT_URL = re.compile(r"(?:javascript|vbscript|data(?!:image/(?:png|jpeg|gif|webp|avif)[;,])):", re.IGNORECASE)
 _IN_MARKDOWN = re.compile(
-    r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|(?<=\{)[{%]|!\Z|(?<=[ \t])#(?=#*[ \t]*$)", re.MULTILINE
+    # Each branch begins with its sign, which lets the search skip plain text.
+    r"\\|`|\*|\[|\]|\||~|_(?<![^\W_]_)|_(?![^\W_])|\{(?<=\{\{)|%(?<=\{%)|!\Z|#(?<=[ \t]#)(?=#*[ \t]*$)",
+    re.MULTILINE,
 )
 _BLOCK_MARK = re.compile(r"^( *(?:\d+(?=[.)](?:\s|$))|(?=[#=]|[-+](?![\w.]))))", re.MULTILINE)
 
