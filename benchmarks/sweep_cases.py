@@ -57,7 +57,7 @@ def selector(name: str, size: int, item: Markup, filters: str, whole="".join) ->
 
 def selectors() -> Iterator[Case]:
     yield from selector("css", 600, card, record(CARD))
-    paths = '<field name="id" xpath="b"/><field name="title" xpath=".//h2"/>'
+    paths = '<field name="id" xpath="b"/><field name="title" xpath=".//h2"/><field name="t" xpath="//h1"/>'
     yield from selector("xpath", 500, card, record(paths, "xpath=\"//div[@class='row']\""))
     yield from selector("cell", 400, card, record('<field name="id" cell="Code"/><field name="kind" cell="Kind"/>'))
     columns = record('<field name="id" cell="Code"/><field name="kind" cell="Kind"/>', 'css="tbody tr"')
@@ -76,7 +76,7 @@ def selectors() -> Iterator[Case]:
     )
     patterns = r'<field name="id" regex="b>(\d+)"/><field name="title" regex="h2>(.*?)&lt;"/>'
     yield from selector("regex", 500, card, record(patterns, 'regex="&lt;div.*?/div>"'))
-    likes = '<field name="id" like="b>(*)&lt;"/><field name="title" like="h2>(*)&lt;"/>'
+    likes = '<field name="id" like="b>(*)&lt;"/><field name="title" css="h2"/>'
     yield from selector("like", 500, card, record(likes, 'like="&lt;div(*)/div>"'))
     yield from selector("value", 500, card, record(ID + '<field name="v" value="{{ id | upper }}-{{ position }}"/>'))
     yield from selector("zip", 600, card, record(CARD, 'zip="true"'))

@@ -273,3 +273,34 @@ def test_attributes_in_xml(name, found):
         value(f'xpath="/a" attr="{name}"', '<a xmlns:x="urn:x" x:id="other" id="own"/>', content_type="text/xml")
         == found
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "found"),
+    [
+        ("//h1", ["T", "T"]),
+        ("//p[b = '[2]']/b/text()", ["[2]", "[2]"]),
+        ("//h9 | b", ["1", "[2]"]),
+        ("//p[1]/b = b", ["true", "false"]),
+        ("//p[1]/b*count(b[. = 1])", ["1", "0"]),
+    ],
+)
+def test_only_an_absolute_xpath_gives_every_record_the_same(path, found):
+    filters = f'<record name="r" css="p"><field name="v" xpath="{path}"/></record>'
+    assert [one["v"] for one in records(filters, "<h1>T</h1><p><b>1</b><p><b>[2]</b>")] == found
+
+
+@pytest.mark.parametrize("field", ['css="td"', 'xpath="//td"', 'cell="A"', 'css="td:contains(v)"'])
+def test_each_of_many_snippets_is_read_in_its_own_tree(field):
+    body = "".join(f"<table><tr><th>A<td>v{number}</table>" for number in range(200))
+    found = records(f'<record name="r" regex="&lt;table.*?/table>"><field name="v" {field}/></record>', body)
+    assert found == [{"v": f"v{number}"} for number in range(200)]
+
+
+@pytest.mark.parametrize("field", ['name="a"', 'name="a" json="a"', 'name="a" cell="a"'])
+def test_a_member_of_a_row_is_rewritten_and_typed(field):
+    filters = (
+        f'<record name="r" json="@"><field {field} type="integer" default="7"><map from="x" to="3"/></field></record>'
+    )
+    body = '[{"a": "012"}, {"a": 0}, {"a": "x"}, {"a": null}, {"a": ""}, {"a": [5, 6]}, {}]'
+    assert [one["a"] for one in records(filters, body, content_type="application/json")] == [12, 0, 3, 7, 7, 5, 7]

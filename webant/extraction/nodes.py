@@ -6,6 +6,7 @@ their markup, so they are told apart by `mem_id` and never with == or in.
 
 import html
 import re
+from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -21,6 +22,7 @@ XmlNode = etree._Element
 _MARKS = re.compile(rf' {MARK}\w+=""')
 _TABLE_PART = re.compile(r"\s*<(?:t[rdh]|tbody|thead|tfoot)\b", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
+_SHORT, _MOST_SHORT = 20_000, 32
 
 
 class Snippet(str):
@@ -47,6 +49,8 @@ class Trees:
     """What has been worked out about one document's trees. Holding their nodes keeps each `mem_id` unique."""
 
     parsed: dict[tuple[str, str], Match] = field(default_factory=dict)
+    short: OrderedDict[str, LexborNode] = field(default_factory=OrderedDict)
+    """The trees of the latest short texts only, since the smallest tree takes over 100 kB."""
     marked: dict[tuple[int, str], LexborNode] = field(default_factory=dict)
     mirrors: dict[int, Any] = field(default_factory=dict)
     grids: dict[int, Any] = field(default_factory=dict)
@@ -70,12 +74,24 @@ def as_markup(match: Match, trees: Trees) -> LexborNode | XmlNode | None:
         return match
     if not isinstance(match, str):
         return None
-    if ("html", match) not in trees.parsed:
-        whole = match[:200].lstrip().lower().startswith(("<!doctype", "<html"))
-        document = parse_html(match if whole else f"<body>{'<table>' if _TABLE_PART.match(match) else ''}{match}")
-        trees.parsed["html", match] = document if whole else document.parser.body
-    node: LexborNode = trees.parsed["html", match]
-    return node
+    if len(match) > _SHORT:
+        if ("html", match) not in trees.parsed:
+            trees.parsed["html", match] = _parse_text(match)
+        node: LexborNode = trees.parsed["html", match]
+        return node
+    if match not in trees.short:
+        if len(trees.short) >= _MOST_SHORT:
+            trees.mirrors.pop(top_of(trees.short.popitem(last=False)[1]).mem_id, None)
+        trees.short[match] = _parse_text(match)
+    trees.short.move_to_end(match)
+    return trees.short[match]
+
+
+def _parse_text(text: str) -> LexborNode:
+    if text[:200].lstrip().lower().startswith(("<!doctype", "<html")):
+        return parse_html(text)
+    document = parse_html(f"<body>{'<table>' if _TABLE_PART.match(text) else ''}{text}")
+    return document.parser.body or document
 
 
 def top_of(node: LexborNode) -> LexborNode:

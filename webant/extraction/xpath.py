@@ -19,6 +19,7 @@ from webant.values.codec import text_of
 _REGEX_SPACE = "http://exslt.org/regular-expressions"
 # In a scope that `until` made, a path that leaves it sets out from its first node.
 _LOOKS_OUT = re.compile(r"^(?:[\w-]*\s*\(|\s)*(?:/|(?:\./)?(?:\.\.|(?:preceding|ancestor|parent)[\w-]*::))")
+_ABSOLUTE = re.compile(r"(?://?@?(?:[\w.-]+::?)*(?:[\w.-]+(?:\(\))?|\*))+")
 _NOT_IN_NAMES = re.compile(r"""[&<>/"'\s{}\0-\x1f\ufffe\uffff]""")
 
 
@@ -71,9 +72,29 @@ def select_xpath(path: str, scope: LexborNode | XmlNode, trees: Trees) -> list[M
         if scope.mem_id in trees.runs and _LOOKS_OUT.search(path):
             scope = trees.runs[scope.mem_id][0]
         mirror = mirror_of(scope, trees)
-        found = _evaluate(path, mirror.copies[scope.mem_id], ())
+        found = _matches(path, mirror.copies[scope.mem_id], (), trees)
         return [mirror.originals[one] if isinstance(one, XmlNode) else one for one in found]
-    return _evaluate(path, scope, _prefixes(scope, trees) if ":" in path.replace("::", "") else ())
+    return _matches(path, scope, _prefixes(scope, trees) if ":" in path.replace("::", "") else (), trees)
+
+
+def _matches(path: str, context: XmlNode, prefixes: tuple[tuple[str, str], ...], trees: Trees) -> list[Match]:
+    """An absolute path searches the whole tree, so it does that once and not for each record."""
+    if not _is_absolute(path):
+        return _evaluate(path, context, prefixes)
+    root = context.getroottree().getroot()
+    key = ("xpath", f"{id(root)} {path}")
+    if key not in trees.parsed:
+        trees.parsed[key] = (root, _evaluate(path, context, prefixes))
+    return list(trees.parsed[key][1])
+
+
+@lru_cache(maxsize=1024)
+def _is_absolute(path: str) -> bool:
+    """Whether it is one chain of steps from the root, with any predicates."""
+    steps, count = re.sub("'[^']*'|\"[^\"]*\"", "", path), 1
+    while count:
+        steps, count = re.subn(r"\[[^\[\]]*\]", "", steps)
+    return bool(_ABSOLUTE.fullmatch(steps.strip()))
 
 
 def _prefixes(node: XmlNode, trees: Trees) -> tuple[tuple[str, str], ...]:
