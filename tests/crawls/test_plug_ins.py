@@ -109,6 +109,7 @@ def test_drivers_are_listed_with_their_options(job):
         "notes": False,
         "folder": False,
     }
+    assert all(one["summary"] for one in listed["targets"])
     assert {one["name"]: one["fault"] for one in listed["targets"]} == dict.fromkeys(
         ["file", "table", "template", "url"]
     )

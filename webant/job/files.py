@@ -11,7 +11,7 @@ from webant.media.kinds import kind_of
 from webant.media.reading import MediaReader
 from webant.values import urls
 
-NOT_A_DOCUMENT = "a kind of file that no filter reads"
+NOT_A_DOCUMENT = "of a kind that no filter reads"
 TELLING = 8192
 """So many bytes tell a file's kind."""
 _MEDIA = (

@@ -12,6 +12,8 @@ from webant.values.codec import Value
 
 
 class FileTarget:
+    """JSONL, JSON, CSV, XLSX or XML, replaced atomically."""
+
     live: ClassVar[bool] = False
 
     def __init__(self, destination: Destination) -> None:

@@ -50,6 +50,8 @@ class _Change(NamedTuple):
 
 
 class ReceiverTarget:
+    """New and changed records, posted as JSON batches."""
+
     live: ClassVar[bool] = True
     compares: ClassVar[bool] = False
 

@@ -42,7 +42,10 @@ class _Task:
 
 
 class TableTarget:
-    """Rows that have not changed are not written, and columns that the rule does not name are left alone."""
+    """Rows in SQLite, PostgreSQL, MariaDB or MySQL, updated in place by key.
+
+    Rows that have not changed are not written, and columns that the rule does not name are left alone.
+    """
 
     live: ClassVar[bool] = True
 

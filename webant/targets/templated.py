@@ -18,6 +18,8 @@ from webant.values.codec import Value
 
 
 class TemplateTarget:
+    """Any text: one file for all records, or one for each."""
+
     live: ClassVar[bool] = False
 
     def __init__(self, destination: Destination) -> None:
