@@ -4,7 +4,7 @@
     python -m benchmarks.catalogue FILE.json  {"categories": [{name, words}], "entries": [{name, text, categories}]}
     python -m benchmarks.catalogue speed      100,000 links in 1,000 categories
 
-Entries are halved by a hash of their names: one half to choose weights on, and one to check them.
+Entries are halved by a hash of their names: how far the halves differ shows how much of a figure is chance.
 """
 
 import json
@@ -125,7 +125,7 @@ def sort(data, pages):
 
 
 def shares(data, pages):
-    """Of the tuning half, and of the held-out half."""
+    """Of each half of the entries."""
     chosen, halves = sort(data, pages), ([], [])
     for place, one in enumerate(data["entries"]):
         halves[number(one["name"]) % 2].append(chosen[f"https://site{place}.example/"] in one["categories"])
@@ -157,7 +157,7 @@ def main(source):
         speed(100_000, 1000)
         return
     data = debian() if source == "debian" else json.loads(Path(source).read_bytes())
-    print(f"{'':38}tuning  held out")
+    print(f"{'':38}first   second")
     for name, site in shapes(data).items():
         print("{:38}{:.3f}   {:.3f}".format(name, *shares(data, pages_of(site))))
 

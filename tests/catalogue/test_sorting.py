@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from webant.catalogue import learning
 from webant.catalogue.pages import Page, carried
 from webant.catalogue.sorting import Sorter
 from webant.extraction.contexts import context_note, mentions_in
@@ -23,7 +24,7 @@ TREE = (
     category("Science", "research, laboratory, species", category("Physics", "quantum, particles, theory, 物理"), category("Computer science", "algorithms, theory")),
     category("Music", "The art of songs and of the orchestra."),
     category("Sport", "football, Fußball, футбол, 足球 篮球"),
-    category("Drinks", "茶, café, Kaffee"),
+    category("Drinks", "茶, café, Kaffee, ice-tea, beer"),
 )  # fmt: skip
 
 
@@ -73,6 +74,13 @@ def chosen(site, weights=None):
         ("specifically", None),
         ("musicians", "Music"),
         ("全球动物", None),
+        ("foot ball", "Sport"),
+        ("foot-ball", "Sport"),
+        ("icetea", "Drinks"),
+        ("to be er, not", None),
+        ("(football) songs", "Music"),
+        ("（足球）物理", "Science/Physics"),
+        ("(football)", "Sport"),
         ("", None),
     ],
 )
@@ -134,10 +142,37 @@ def test_a_footer_does_not_outvote_an_entry():
     assert chosen(site) == "Sport"
 
 
-def test_words_are_learned_only_where_several_links_agree():
-    def listed(text, count):
-        return "".join(f"<li>{link(text, f'https://y.example/{text}{n}')}" for n in range(count))
+def test_what_follows_the_subject_weighs_less():
+    def weight(text):
+        return entries(pages_of({"": link(text)}))[URL].weights["Sport"]
 
+    assert weight("news of football") > weight("news with football") > weight("news (football)")
+
+
+def listed(text, count):
+    return "".join(f"<li>{link(text, f'https://y.example/{text}{n}')}" for n in range(count))
+
+
+def test_words_are_learned_from_learned_words():
+    site = listed("football league", 6) + listed("league referee", 6) + listed("songs", 20)
+    assert chosen(f"{site}<li>{link('referee')}") == "Sport"
+    assert chosen(f"{site}<li>{link('gardening')}") is None
+
+
+def test_names_of_one_family_go_together():
+    site = "".join(listed(f"fifa{name} football", 1) for name in ("cup", "news", "shop", "fans")) + listed("songs", 9)
+    assert chosen(f"{site}<li>{link('fifaworld')}") == "Sport"
+
+
+def test_a_large_site_learns_from_a_sample_in_any_order(monkeypatch):
+    monkeypatch.setattr(learning, "_MOST_VOTERS", 30)
+    pages = pages_of({"": listed("football league", 30), "a": listed("songs", 30), "b": listed("league", 9)})
+    found = entries(pages)
+    assert {found[f"https://y.example/league{n}"].category for n in range(9)} == {"Sport"}
+    assert entries(pages[::-1]) == found
+
+
+def test_words_are_learned_only_where_several_links_agree():
     others = listed("songs online", 9) + f"<li>{link('league online')}"
     assert chosen(listed("football league online", 4) + others) == "Sport"
     assert chosen(listed("football league online", 1) + others) is None

@@ -3,19 +3,20 @@
 import re
 from collections import Counter
 from functools import lru_cache
-from heapq import nlargest
 from math import hypot, log
 from operator import itemgetter
 
-from webant.catalogue.terms import is_unspaced, terms_of
+from webant.catalogue.terms import compounds, is_unspaced, terms_of, terms_of_description
 from webant.language.annexes import category_paths
 from webant.language.model import Category
 
 Scores = dict[int, float]
 """By a category's place in the rule."""
 
-_PART = 0.15
+_PART = 0.3
 """What a word counts for that only begins or ends like one of the category's, where the word itself counts 1."""
+_COMPOUND = 0.7
+"""What a word counts for that one side writes as one, and the other as two."""
 _WHOLE_NAME = 1.0
 """Added for a text that is the category's name and no more."""
 _FADING = 0.1
@@ -35,7 +36,7 @@ _SENTENCE = re.compile(r"[.!?](?:\s|$)|[。！？]")
 
 
 def strongest(scores: Scores, count: int = _KEPT) -> Scores:
-    return scores if len(scores) <= count else dict(nlargest(count, scores.items(), key=itemgetter(1)))
+    return scores if len(scores) <= count else dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[:count])
 
 
 class Lexicon:
@@ -106,12 +107,15 @@ class Lexicon:
 
         In a text above links, such as "Physics links", the words for a directory itself tell nothing.
         """
-        words = terms_of(text, _FADING)
+        words = terms_of(text, _FADING) if is_above else terms_of_description(text, _FADING)
         if is_above and frozenset(words) not in self._names:
             words = {word: weight for word, weight in words.items() if word not in self._of_directories}
         found = {
             term: _PART * words[word] for word in words if len(word) >= _SHORTEST_PART for term in self._relatives(word)
         }
+        for term, parts in compounds(text):
+            if term in self._postings and (weight := max((words.get(part, 0) for part in parts), default=1)):
+                found[term] = _COMPOUND * weight
         found |= {term: words[term] for term in words if term in self._postings}
         found |= dict.fromkeys(sorted(self._characters.intersection(text)), 1.0)
         sums: Scores = dict.fromkeys(self._names.get(frozenset(words), ()) if words else (), _WHOLE_NAME)
@@ -130,7 +134,8 @@ def _described(category: Category) -> dict[str, float]:
         told = {}
         for keyword in _SEPARATOR.split(category.words):
             told |= {term: max(weight, told.get(term, 0)) for term, weight in _spread(keyword).items()}
-    return name | {term: hypot(weight, name.get(term, 0)) for term, weight in told.items()}
+    joined = {term: _COMPOUND for term, _ in compounds(f"{category.name}, {category.words}", "-")}
+    return joined | name | {term: hypot(weight, name.get(term, 0)) for term, weight in told.items()}
 
 
 def _spread(phrase: str) -> dict[str, float]:

@@ -17,8 +17,6 @@ LEVELS = {"anchor": 1.0, "item": 0.9, "label": 0.65, "heading": 0.6, "title": 0.
 """What a text counts for at each level. benchmarks/catalogue.py measures them."""
 FARTHER = 0.5
 """What a label, a heading or a link on the way counts for, beside the next nearer one."""
-LEARNED = 1.4
-"""The weight of the words that are learned from other links."""
 LEAST = 0.005
 """A lower weight is no evidence."""
 _LEAST_OF_PARENT = 0.15
@@ -59,7 +57,7 @@ class Sorter:
         self._above = lru_cache(maxsize=10_000)(self._weigh_trail)
         self._histories = self._trace(pages)
         self._evidence = {url: self._add_up(listings) for url, listings in self._listings.items()}
-        self._learned = Learned(list(zip(self._words.values(), self._evidence.values(), strict=True)), counts)
+        self._learned = Learned(self._words, self._evidence)
 
     def entries(self) -> Iterator[Entry]:
         return filter(None, map(self.entry, self._listings))
@@ -67,7 +65,7 @@ class Sorter:
     def entry(self, url: str) -> Entry | None:
         if (listings := self._listings.get(url)) is None:
             return None
-        totals = self._with_parents(_sum([(1.0, self._evidence[url]), (1.0, self._likeness(url))]))
+        totals = self._with_parents(_sum([(1.0, self._evidence[url]), (1.0, self._learned.fit(url))]))
         ranked = sorted(totals, key=lambda place: (-totals[place], place))
         best = ranked[0] if ranked else None
         if len(ranked) > 1 and totals[ranked[0]] == totals[ranked[1]]:
@@ -87,14 +85,11 @@ class Sorter:
             ]
             contexts.append({"page": listing.page.url, "in_frame": listing.is_fixture, "path": path})
         fields = dict(zip(("url", "title", "category", "weights"), entry, strict=False)) | {"contexts": contexts}
-        return fields | {"similar": self._named(self._likeness(entry.url))} if explained else fields
+        return fields | {"similar": self._named(self._learned.fit(entry.url))} if explained else fields
 
     def _named(self, scores: Scores) -> dict[str, float]:
         ranked = sorted(scores, key=lambda place: (-scores[place], place))[:_MOST_WEIGHTS]
         return {self._lexicon.paths[place]: round(scores[place], 4) for place in ranked if abs(scores[place]) >= LEAST}
-
-    def _likeness(self, url: str) -> Scores:
-        return _sum([(LEARNED, self._learned.fit(self._words[url], self._evidence[url]))])
 
     def _path(self, listing: Listing) -> Iterator[tuple[str, str, float, Callable[[], Scores]]]:
         """Each text of a link's context, nearest first, with its level, its weight and how well it fits."""

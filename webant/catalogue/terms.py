@@ -1,6 +1,7 @@
 """Text as the terms that are compared: stems of words, and pairs of characters where there are no spaces."""
 
 import unicodedata
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import pairwise
 from sys import intern
@@ -15,6 +16,10 @@ _HYPHENATED = 0.4
 """What is left of the parts of a word such as "long-term", which mostly qualifies the subject."""
 _HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu}{2})(?=\p{Lu}\p{Ll}{2})")
 _ACCENT = regex.compile(r"(?<=\p{Latin}|\p{Greek})\p{Mn}+")
+_ASIDE = regex.compile(r"\([^()]*\)")
+_END_OF_SUBJECT = regex.compile(r"[.;]\s|。|\s(?:by|for|from|in|on|that|to|using|which|with)\s")
+_IN_ASIDE, _AFTER_SUBJECT = 0.4, 0.7
+_NEIGHBOURS = regex.compile(r"\b([a-z]+)([ -])(?=([a-z]+)\b)")
 _FUNCTION_WORDS = """
     a about all also an and any are as at be been between both but by can do does e each etc for from g has have here
     how i if in including into is it its like many may more most no not of often on one only or other others our out
@@ -71,6 +76,25 @@ def terms_of(text: str, fading: float = 0) -> dict[str, float]:
             terms[term] = max(weight / min(1 + fading * place, 5), terms.get(term, 0))
             place += step
     return terms
+
+
+def terms_of_description(text: str, fading: float) -> dict[str, float]:
+    """In "A map for hikers (free)" the subject weighs most, what follows it less, and the aside least."""
+    terms = terms_of(text, fading)
+    plain = _ASIDE.sub(" ", unicodedata.normalize("NFKC", text))
+    subject = _END_OF_SUBJECT.split(plain, maxsplit=1)[0]
+    if subject == text:
+        return terms
+    told = terms if plain == text else terms_of(plain)
+    shares = dict.fromkeys(told, _AFTER_SUBJECT) | dict.fromkeys(terms_of(subject), 1.0)
+    return {term: weight * shares.get(term, _IN_ASIDE) for term, weight in terms.items()}
+
+
+def compounds(text: str, separators: str = " -") -> Iterator[tuple[str, tuple[str, ...]]]:
+    """For neighbours such as "e-mail" or "bird watching": their term when written as one word, and their own terms."""
+    for first, between, second in _NEIGHBOURS.findall(text.casefold()):
+        if between in separators and (between == "-" or _function_words().isdisjoint((first, second))):
+            yield _stemmer("english").stemWord(first + second), _stems(first) + _stems(second)
 
 
 def is_unspaced(term: str) -> bool:
