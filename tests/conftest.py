@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import settings
 
 from tests.site import Site
+from webant.job.folder import JobFolder
 
 pytest_plugins = ["tests.databases"]
 
@@ -40,13 +41,17 @@ def serve():
 class Job:
     """A folder to run commands in, as a user would, and what they leave in `out`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, store=None):
         self.folder = folder
         self.out = folder / "job"
+        self.store = store
+        """The URL of a PostgreSQL database, which every run is given as its store."""
         self.environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
 
     def start(self, *arguments, module="webant", **options):
         command = [sys.executable, "-m", module, *map(str, arguments)]
+        if self.store and arguments[:1] in (("run",), ("crawl",)):
+            command += ["--store", self.store] if module == "webant" else ["-s", f"WEBANT_STORE={self.store}"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         return subprocess.Popen(command, cwd=self.folder, env=self.environment, **(pipes | options))
 
@@ -90,6 +95,9 @@ class Job:
         return [record["text"] for record in self.records()]
 
     def sql(self, query, database="data.db"):
+        if self.store and database == "state.db":
+            with closing(JobFolder.at(self.out, self.store).connect()) as db:
+                return db.execute(query).fetchall()
         with closing(sqlite3.connect(self.out / database)) as db, db:
             return db.execute(query).fetchall()
 
@@ -99,8 +107,19 @@ class Job:
 
 
 @pytest.fixture
-def job(tmp_path):
-    return Job(tmp_path)
+def job(tmp_path, request):
+    """With WEBANT_TEST_STORE=postgresql, its runs keep their store there."""
+    return request.getfixturevalue("served_job") if os.environ.get("WEBANT_TEST_STORE") else Job(tmp_path)
+
+
+@pytest.fixture
+def served_job(tmp_path, new_database):
+    """A job with its store in `database`, on PostgreSQL."""
+    database = new_database("postgresql")
+    job = Job(tmp_path, database.url)
+    job.database = database
+    job.environment["PGPASSWORD"] = database.url.partition("@")[0].rpartition(":")[2]
+    return job
 
 
 @pytest.fixture(scope="session")

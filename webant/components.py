@@ -131,6 +131,8 @@ def options_of(settings: BaseSettings) -> Options:
         params_file=settings.get("WEBANT_PARAMS"),
         allow=tuple(settings.getlist("WEBANT_ALLOW")),
         database=settings.get("WEBANT_DB"),
+        store=settings.get("WEBANT_STORE"),
+        token=settings.get("WEBANT_RUN"),
         concurrency=_chosen(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", "--concurrency", int, 1),
         delay=_chosen(settings, "DOWNLOAD_DELAY", "--delay", float, 0),
         workers=_chosen(settings, "WEBANT_WORKERS", "--workers", int, 1),

@@ -28,6 +28,10 @@ Delay = Annotated[
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes on a machine.  [default: as many as help]")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Start a new run and fetch everything again.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be published, and write nothing.")]
+Store = Annotated[
+    str | None,
+    typer.Option("--store", metavar="URL", help="A PostgreSQL database for the job's store.  [default: the job's own]"),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

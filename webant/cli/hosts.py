@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, print_json
+from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, Store, print_json
 from webant.errors import Mistake
 
 _LIMITS = {
@@ -32,6 +32,7 @@ def hosts(
     linked: Annotated[bool, typer.Option("--linked", help="Also show hosts that are only linked to.")] = False,
     db: Database = None,
     params_file: ParamsFile = None,
+    store: Store = None,
     as_json: AsJson = False,
 ) -> None:
     """List, add, rank and limit the hosts of a job's index."""
@@ -46,7 +47,7 @@ def hosts(
         )
     if (values or remove) and not named:
         raise Mistake(f"no host is named; write it after the job, as in: webant hosts {job} example.org --priority 5")
-    with open_hostlist(job, db, params_file, may_make=bool(named)) as table:
+    with open_hostlist(job, db, params_file, store, may_make=bool(named)) as table:
         if named or queue:
             change_hosts(table, named or (), values, status="linked" if remove else "waiting" if queue else None)
         rows = [described(row) for row in table.listed(linked_too=linked)]

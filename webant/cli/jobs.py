@@ -4,20 +4,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import AsJson, Database, JobName, Pairs, ParamsFile, named, print_json
+from webant.cli.arguments import AsJson, Database, JobName, Pairs, ParamsFile, Store, named, print_json
 from webant.cli.run import crawl, show
 
 if TYPE_CHECKING:
     from webant.job.folder import OpenJob
 
 
-def status(job: JobName, as_json: AsJson = False) -> None:
+def status(job: JobName, store: Store = None, as_json: AsJson = False) -> None:
     """Show how a job's last run stands."""
     from webant.job.control import status_of
     from webant.job.folder import open_job
     from webant.job.summary import printable
 
-    with open_job(job) as opened:
+    with open_job(job, store) as opened:
         found = status_of(opened)
     if as_json:
         print_json(found)
@@ -25,56 +25,75 @@ def status(job: JobName, as_json: AsJson = False) -> None:
     print(printable(f"{found.job}: {found.status} (run {found.run} of {found.rule}, begun {found.started})"))
     print(f"  Visits   {', '.join(f'{count:,} {state}' for state, count in found.visits.items()) or 'none yet'}")
     print(f"  Records  {found.records:,}")
+    if found.nodes:
+        print(printable(f"  Nodes    {', '.join(found.nodes)}"))
     if found.status == "interrupted":
         print(f"  Continue it with: webant resume {found.job}")
 
 
-def pause(job: JobName) -> None:
+def pause(job: JobName, store: Store = None) -> None:
     """Have a running job begin no more visits until it is resumed."""
-    _ask(job, "pause", "paused")
+    _ask(job, store, "pause", "paused")
 
 
-def stop(job: JobName) -> None:
+def stop(job: JobName, store: Store = None) -> None:
     """Have a running job publish what it has and end. It can be resumed."""
-    _ask(job, "stop", "stopped")
+    _ask(job, store, "stop", "stopped")
 
 
-def _ask(job: str, wish: str | None, done: str) -> None:
+def _ask(job: str, store: str | None, wish: str | None, done: str) -> None:
     from webant.job.control import ask
     from webant.job.folder import open_job
 
-    with open_job(job) as opened:
+    with open_job(job, store) as opened:
         ask(opened, wish)
     print(f"{opened.folder.path}: {done}")
 
 
 def resume(
-    job: JobName, params: Pairs = None, params_file: ParamsFile = None, db: Database = None, as_json: AsJson = False
+    job: JobName,
+    params: Pairs = None,
+    params_file: ParamsFile = None,
+    db: Database = None,
+    store: Store = None,
+    as_json: AsJson = False,
 ) -> None:
     """Let a paused job go on, or continue an interrupted run."""
     from webant.job.folder import open_job
 
-    with open_job(job) as opened:
-        if opened.folder.is_busy():
-            _ask(job, None, "running")
+    with open_job(job, store) as opened:
+        if opened.is_busy():
+            _ask(job, store, None, "running")
         elif opened.run.finished:
             print(f"{opened.folder.path}: its last run has finished; webant run starts a new one")
         else:
-            _run_again(opened, params, params_file, db, as_json, retry=False)
+            _run_again(opened, params, params_file, db, store, as_json, retry=False)
 
 
 def retry(
-    job: JobName, params: Pairs = None, params_file: ParamsFile = None, db: Database = None, as_json: AsJson = False
+    job: JobName,
+    params: Pairs = None,
+    params_file: ParamsFile = None,
+    db: Database = None,
+    store: Store = None,
+    as_json: AsJson = False,
 ) -> None:
     """Fetch the pages that failed or were refused in a job's last run, and what they lead to."""
     from webant.job.folder import open_job
 
-    with open_job(job) as opened:
-        _run_again(opened, params, params_file, db, as_json, retry=True)
+    with open_job(job, store) as opened:
+        _run_again(opened, params, params_file, db, store, as_json, retry=True)
 
 
 def _run_again(
-    job: "OpenJob", pairs: list[str] | None, params_file: str | None, db: str | None, as_json: bool, *, retry: bool
+    job: "OpenJob",
+    pairs: list[str] | None,
+    params_file: str | None,
+    db: str | None,
+    store: str | None,
+    as_json: bool,
+    *,
+    retry: bool,
 ) -> None:
     """With the rule, params and options of the last run. Its secrets come from its params file, or are given again."""
     from webant.job.params import typed_params, with_unstored
@@ -95,6 +114,7 @@ def _run_again(
         WEBANT_PARAMS=file,
         WEBANT_ALLOW=list(options.allow),
         WEBANT_DB=options.database,
+        WEBANT_STORE=store,
         WEBANT_RETRY=retry,
         CONCURRENT_REQUESTS_PER_DOMAIN=options.concurrency,
         DOWNLOAD_DELAY=options.delay,
@@ -112,6 +132,7 @@ def export(
     ] = None,
     params_file: ParamsFile = None,
     db: Database = None,
+    store: Store = None,
     as_json: AsJson = False,
 ) -> None:
     """Publish a job's records again, without crawling."""
@@ -120,7 +141,7 @@ def export(
     from webant.job.loading import load_rule
     from webant.job.summary import printable
 
-    with open_job(job) as opened:
+    with open_job(job, store) as opened:
         report = control.export(opened, load_rule(rule) if rule else None, db, named(params), params_file)
     if as_json:
         print_json({"outputs": report.outputs, "failures": report.failures})

@@ -10,6 +10,7 @@ from webant.cli.arguments import (
     Pairs,
     ParamsFile,
     RuleName,
+    Store,
     named,
     print_json,
     scrapy_settings,
@@ -28,6 +29,7 @@ def run(
     params_file: ParamsFile = None,
     allow: Allow = None,
     db: Database = None,
+    store: Store = None,
     concurrency: Annotated[
         int | None, typer.Option(metavar="N", help="Requests in flight per host.  [default: 4]")
     ] = None,
@@ -52,6 +54,7 @@ def run(
         WEBANT_PARAMS=params_file,
         WEBANT_ALLOW=allow,
         WEBANT_DB=db,
+        WEBANT_STORE=store,
         WEBANT_FRESH=fresh or None,
         WEBANT_DRY_RUN=dry_run or None,
         CONCURRENT_REQUESTS_PER_DOMAIN=concurrency,

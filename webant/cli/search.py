@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, print_json
+from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, Store, print_json
 
 if TYPE_CHECKING:
     from webant.job.searching import Results
@@ -20,13 +20,14 @@ def search(
     kind: Annotated[str | None, typer.Option("--kind", metavar="KIND", help="page, pdf, mp3, image or record.")] = None,
     db: Database = None,
     params_file: ParamsFile = None,
+    store: Store = None,
     as_json: AsJson = False,
 ) -> None:
     """Search a job's pages, PDFs, MP3 tags, image texts and records."""
     from webant.job import searching
     from webant.job.folder import open_job
 
-    with open_job(job) as opened:
+    with open_job(job, store) as opened:
         results = searching.search(
             opened, " ".join(query), page=page, limit=limit, host=host, kind=kind, database=db, params_file=params_file
         )

@@ -2,16 +2,18 @@ from typing import Annotated
 
 import typer
 
-from webant.cli.arguments import AsJson, JobName, print_json
+from webant.cli.arguments import AsJson, JobName, Store, print_json
 
 
-def why(job: JobName, url: Annotated[str, typer.Argument(metavar="URL")], as_json: AsJson = False) -> None:
+def why(
+    job: JobName, url: Annotated[str, typer.Argument(metavar="URL")], store: Store = None, as_json: AsJson = False
+) -> None:
     """Say what became of a URL, which line of the rule decided, and how it was reached."""
     from webant.job import why as asking
     from webant.job.folder import open_job
     from webant.job.summary import printable
 
-    with open_job(job) as opened:
+    with open_job(job, store) as opened:
         url, fates = asking.why(opened, url)
     file = opened.launch.file
     if as_json:

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from webant.errors import Trouble
 from webant.middlewares.pace import PaceMiddleware
 from webant.visiting import runner_of
 
@@ -41,7 +42,7 @@ class Control:
             return
         loop.call_later(_EVERY_SECONDS, self._look)
         # A store in trouble is for the scheduler to report.
-        with suppress(sqlite3.Error):
+        with suppress(sqlite3.Error, Trouble):
             wish = self._run.wish()
             self._run.frontier.pause(wish == "pause")
             if wish == "pause" and (pace := self._crawler.get_downloader_middleware(PaceMiddleware)):

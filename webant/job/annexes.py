@@ -1,6 +1,5 @@
 """What a run makes beside its records: the index, the mirror, the catalogue and the report of broken links."""
 
-import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -11,6 +10,7 @@ from webant.job.options import Options
 from webant.job.report import Report
 from webant.job.setup import Setup
 from webant.language.model import Noting
+from webant.store.database import Connection
 from webant.store.notes import Note, NoteStore
 from webant.store.runs import StoredRun
 from webant.values.codec import Value
@@ -31,7 +31,7 @@ class Job:
     setup: Setup
     folder: JobFolder
     options: Options
-    db: sqlite3.Connection
+    db: Connection
     run: StoredRun
     notes: NoteStore
 

@@ -1,6 +1,5 @@
 """The annex of <classify>: the record `catalogue` and catalogue.html, from the stored link graph."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 
 from webant.catalogue.directory import Line, directory
@@ -15,6 +14,7 @@ from webant.job.setup import Setup
 from webant.job.site import OUTSIDE
 from webant.language.annexes import category_named, category_paths
 from webant.language.model import Rule, Weight
+from webant.store.database import Connection
 from webant.store.notes import NoteStore
 from webant.store.order import site_order
 from webant.store.runs import StoredRun
@@ -58,7 +58,7 @@ def weights_by_path(rule: Rule, weights: Iterable[Weight]) -> dict[str, float]:
     return {path: one.value for one in weights for path in category_named(one.category, paths)}
 
 
-def sorter_of(setup: Setup, db: sqlite3.Connection, run: StoredRun) -> Sorter:
+def sorter_of(setup: Setup, db: Connection, run: StoredRun) -> Sorter:
     boundary = setup.site.boundary
     boundary.origins.update(run.progress.origins)
     pages = _pages(setup, db, run)
@@ -67,7 +67,7 @@ def sorter_of(setup: Setup, db: sqlite3.Connection, run: StoredRun) -> Sorter:
     return Sorter(setup.plan.rule.categories, pages, lambda url: boundary.contains(url) or urls.origin(url) in read)
 
 
-def _pages(setup: Setup, db: sqlite3.Connection, run: StoredRun) -> list[Page]:
+def _pages(setup: Setup, db: Connection, run: StoredRun) -> list[Page]:
     """In the site's order. The visits that landed on one URL are one page."""
     site, rule, notes = setup.site, setup.plan.rule, NoteStore(db, run)
     noted = {note.visit: note.url for note in notes.all(KIND)}

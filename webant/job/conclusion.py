@@ -1,6 +1,5 @@
 """The end of a run, or a stop on the way: settle the records, judge the run, publish, and report."""
 
-import sqlite3
 from collections.abc import Iterator
 
 from webant.errors import Trouble
@@ -15,6 +14,7 @@ from webant.job.outlet import Outlet
 from webant.job.publishing import Publisher
 from webant.job.report import COUNTS, PAGE_FAULTS, Report, write_problems
 from webant.job.setup import Setup, now
+from webant.store.database import Connection
 from webant.store.notes import NoteStore
 from webant.store.records import RecordStore
 from webant.store.runs import RunStore, StoredRun
@@ -28,9 +28,7 @@ _SEVERAL = 3
 class Conclusion:
     """Its steps may be repeated, so a crash among them loses nothing."""
 
-    def __init__(
-        self, setup: Setup, folder: JobFolder, options: Options, db: sqlite3.Connection, run: StoredRun
-    ) -> None:
+    def __init__(self, setup: Setup, folder: JobFolder, options: Options, db: Connection, run: StoredRun) -> None:
         plan = setup.plan
         self._plan, self._folder, self._run = plan, folder, run
         self._runs, self._records, self._tally = RunStore(db), RecordStore(db, run), Tally(db, run.id)
@@ -189,8 +187,12 @@ class Conclusion:
 
     def close(self) -> None:
         self.publisher.close()
+        self.close_annexes()
+
+    def close_annexes(self) -> None:
         for annex in self.annexes.values():
             annex.close()
+        self.annexes.clear()
 
     def rows(self) -> Iterator[Row]:
         """After `settle`: the records of this run, in the site's order."""

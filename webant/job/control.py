@@ -29,10 +29,12 @@ class Status:
     exit_code: int | None
     visits: dict[str, int]
     records: int
+    nodes: list[str]
+    """Those at work on a store on a server."""
 
 
 def status_of(job: OpenJob) -> Status:
-    is_busy = job.folder.is_busy()
+    is_busy = job.is_busy()
     run = job.runs.last() or job.run
     if run.finished:
         status = "failed" if run.exit_code else "complete"
@@ -40,16 +42,16 @@ def status_of(job: OpenJob) -> Status:
         status = {"pause": "paused", "stop": "stopping"}.get(run.wish or "", "running") if is_busy else "interrupted"
     tally = Tally(job.db, run.id)
     head = (str(job.folder.path), job.launch.file, run.id, status, run.started.isoformat(), run.finished, run.exit_code)
-    return Status(*head, tally.states(), tally.records())
+    return Status(*head, tally.states(), tally.records(), job.nodes())
 
 
 def ask(job: OpenJob, wish: str | None) -> None:
     """Have the running job pause, go on (None) or stop. A stop is waited for."""
-    if not job.folder.is_busy():
+    if not job.is_busy():
         raise Trouble(f"{job.folder.path} is not running")
     job.runs.set_wish(job.run, wish)
     deadline = time.monotonic() + _STOP_SECONDS
-    while wish == "stop" and job.folder.is_busy():
+    while wish == "stop" and job.is_busy():
         if time.monotonic() > deadline:
             raise Trouble(f"{job.folder.path} has been asked to stop, and is still running")
 
@@ -64,7 +66,7 @@ def export(job: OpenJob, rule: Rule | None, database: str | None, given: Mapping
         rule, job.launch.params, given, (file or options.params_file) if needed - job.launch.params.keys() else None
     )
     refuse_missing(rule, params, among=needed)
-    with job.folder.lock():
+    with job.alone():
         run = job.runs.last() or job.run
         setup = Setup(
             replace(rule, login=None),

@@ -1,12 +1,15 @@
 """A job folder: its lock, its store, and what its last run was started with."""
 
+import json
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from secrets import token_hex
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Self, cast
 
 from filelock import FileLock, Timeout
 
@@ -14,35 +17,83 @@ from webant.errors import Mistake, Trouble, quoted
 from webant.job.options import Options
 from webant.language.model import Rule
 from webant.language.reading import read_rule
-from webant.store.database import connect, explained
+from webant.store.database import Connection, connect, explained
+from webant.store.nodes import living
 from webant.store.runs import Launch, RunStore, StoredRun
+from webant.store.server import Server
+from webant.targets.atomic import Replacement
 
+if TYPE_CHECKING:
+    from webant.store.postgresql import Session
+
+POINTER = "store.json"
+"""Names the server of a job that has no state.db."""
 # Longer than `is_busy` holds the lock.
 _LOCK_SECONDS = 0.5
 
 
-class JobFolder:
-    """A dry run has its own files in `work`, and reads those in `path` only."""
+def _remembered(path: Path) -> dict[str, str]:
+    try:
+        known = json.loads((path / POINTER).read_bytes())
+        return {name: str(known[name]) for name in ("url", "job", "folder")}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise Trouble(f"{path / POINTER} cannot be read ({error}); delete it, and give --store again") from error
 
-    def __init__(self, path: Path, work: Path | None = None) -> None:
-        self.path, self.work = path, work or path
+
+class JobFolder:
+    """A dry run has its own files in `work`, and reads those in `path` only.
+
+    With a `server`, the store is there and not in the file `store`.
+    """
+
+    def __init__(self, path: Path, work: Path | None = None, server: Server | None = None) -> None:
+        self.path, self.work, self.server = path, work or path, server
         self.store, self.spool, self.parts = (self.work / name for name in ("state.db", ".spool", ".parts"))
+
+    @classmethod
+    def at(cls, path: Path, store: str | None = None) -> Self:
+        """With the server that `store` names, or else the one that the folder has used. Raises Mistake."""
+        known = _remembered(path)
+        if store and not known and (path / "state.db").exists():
+            raise Mistake(f"{path} has its store in its own state.db; leave --store out, or choose another job folder")
+        url = store or known.get("url")
+        return cls(path, server=Server.named(url, known.get("job") or path.resolve().name) if url else None)
+
+    def remember_server(self) -> str:
+        """The result tells this folder from those of the job's other nodes."""
+        assert self.server
+        known = _remembered(self.path)
+        now = {"url": self.server.url, "job": self.server.job, "folder": known.get("folder") or token_hex(8)}
+        if now != known:
+            with Replacement(self.path / POINTER) as replacement:
+                replacement.file.write(json.dumps(now, indent=2).encode() + b"\n")
+        return now["folder"]
 
     @contextmanager
     def copied(self) -> Iterator["JobFolder"]:
         """The same job, with a copy of its store in a temporary folder."""
         with TemporaryDirectory(prefix="webant-") as work:
             copy = JobFolder(self.path, Path(work))
-            if self.store.is_file():
+            if self.server:
+                from webant.store.postgresql import copy_server
+
+                copy_server(self.server, copy.store)
+            elif self.store.is_file():
                 with closing(sqlite3.connect(self.store)) as own, closing(sqlite3.connect(copy.store)) as other:
                     own.backup(other)
             if self.spool.is_dir():
                 shutil.copytree(self.spool, copy.spool)
             yield copy
 
-    def connect(self) -> sqlite3.Connection:
+    def connect(self, *, may_make: bool = True) -> Connection:
         """A new connection to the job's store, which is made if there is none."""
-        return connect(self.store)
+        if self.server is None:
+            return connect(self.store)
+        from webant.store import postgresql
+
+        return postgresql.connect(self.server, may_make=may_make)
 
     def explained(self) -> AbstractContextManager[None]:
         """Raises Trouble for a fault of the disk or the store."""
@@ -77,10 +128,26 @@ class JobFolder:
 class OpenJob:
     """A job that has had a run."""
 
-    def __init__(self, folder: JobFolder, db: sqlite3.Connection, run: StoredRun) -> None:
+    def __init__(self, folder: JobFolder, db: Connection, run: StoredRun) -> None:
         self.folder, self.db, self.run = folder, db, run
         self.runs = RunStore(db)
         self.launch: Launch = self.runs.launch()
+
+    def nodes(self) -> list[str]:
+        """Those that are at work on a store on a server."""
+        return living(self.db) if self.folder.server else []
+
+    def is_busy(self) -> bool:
+        return bool(self.nodes()) or (self.folder.path.is_dir() and self.folder.is_busy())
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keeps runs off the job. Raises Trouble if one is going."""
+        with self.folder.lock(), cast("Session", self.db).alone() if self.folder.server else nullcontext():
+            if nodes := self.nodes():
+                remedy = f"wait for it, or end it with: webant stop {self.folder.path}"
+                raise Trouble(f"a run is using {self.folder.server}, on {', '.join(nodes)}; {remedy}")
+            yield
 
     def rule(self) -> Rule:
         return read_rule(self.launch.source, self.launch.file, needs_publish=False)
@@ -98,17 +165,22 @@ class OpenJob:
         return replace(stored, out=str(self.folder.path), allow=tuple(stored.allow))
 
 
-def find_job(given: str, holding: str) -> JobFolder | None:
-    return next((JobFolder(path) for path in (Path(given), Path("out", given)) if (path / holding).is_file()), None)
+def find_job(given: str, holding: str = "state.db", store: str | None = None) -> JobFolder | None:
+    """With `store`, the job may have run on other machines only."""
+    for path in (Path(given), Path("out", given)):
+        if (path / holding).is_file() or (path / POINTER).is_file():
+            return JobFolder.at(path, store)
+    is_path = len(Path(given).parts) > 1 or Path(given).is_dir()
+    return JobFolder.at(Path(given) if is_path else Path("out", given), store) if store else None
 
 
 @contextmanager
-def open_job(given: str) -> Iterator[OpenJob]:
+def open_job(given: str, store: str | None = None) -> Iterator[OpenJob]:
     """`given` is the job's folder, or the name of a rule whose folder is in ./out."""
-    folder = find_job(given, "state.db")
+    folder = find_job(given, store=store)
     if folder is None:
         raise Mistake(f"{quoted(given)} is not a job folder; name the folder of a run, such as out/RULE_NAME")
-    with folder.explained(), closing(folder.connect()) as db:
+    with folder.explained(), closing(folder.connect(may_make=False)) as db:
         run = RunStore(db).last()
         if run is None:
             raise Trouble(f"no run has begun in {folder.path}")

@@ -18,14 +18,14 @@ from webant.values import urls
 
 BATCH_VISITS = 100
 BATCH_SECONDS = 0.2
-_LEASED_AT_ONCE = 64
+LEASED_AT_ONCE = 64
 _MOST_RESTING = 100
 _NOTHING = Outcome()
-_ANY_DEPTH = 2**31
+ANY_DEPTH = 2**31
 
 
 @dataclass(slots=True)
-class _Origin:
+class Origin:
     leased: deque[Visit] = field(default_factory=deque)
     under_way: int = 0
     resting: int = 0
@@ -51,19 +51,29 @@ class Frontier:
         self._limits = plan.rule.limits
         self._site, self._store, self.width, self._committed = site, store, width, committed
         self.progress = run.progress
-        self._discovery = Discovery(plan, site, starts, run.progress, hosts)
-        self._hosts = hosts
+        self._plan, self._starts, self._hosts = plan, starts, hosts
         self._batch = Batch()
-        self._origins = {origin: _Origin(has_waiting=True) for origin in store.waiting_origins()}
-        self._turns = deque(self._origins)
         self.under_way: dict[int, Visit] = {}
         # Where depth matters, a visit waits until nothing that could find a shorter way to it is left.
         self._by_level = self._limits.depth is not None or plan.uses_depth
-        self._depths: Counter[int] = Counter()
-        self._count()
+        self._load()
         self._began = time.monotonic() - run.progress.seconds
         self._last_commit = time.monotonic()
         self._paused_at: float | None = None
+
+    def _load(self) -> None:
+        """Go on from what the store has. No visit may be under way."""
+        self._discover_anew()
+        self._origins = {origin: Origin(has_waiting=True) for origin in self._store.waiting_origins()}
+        self._turns = deque(self._origins)
+        self._depths: Counter[int] = Counter()
+        self._count()
+
+    def _discover_anew(self) -> None:
+        self._discovery = Discovery(self._plan, self._site, self._starts, self.progress, self._hosts)
+
+    def keep_to_itself(self, origin: str) -> None:
+        """It has set a cookie or asked for a delay, so no other node may ask it. Repeating this costs little."""
 
     def _count(self) -> None:
         totals = self._store.totals()
@@ -77,7 +87,7 @@ class Frontier:
 
     @contextmanager
     def resting(self, url: str) -> Iterator[None]:
-        origin = self._origins.setdefault(urls.origin(url), _Origin())
+        origin = self._origins.setdefault(urls.origin(url), Origin())
         origin.resting += 1
         try:
             yield
@@ -111,18 +121,22 @@ class Frontier:
         if self._paused_at or self.limit_reached() or (most is not None and self.pages + len(self.under_way) >= most):
             return None
         while (visit := self._take_turn()) is None:
-            if not self._wants_starts():
+            if not self._feed_starts():
                 return None
-            self._found(self._discovery.next_starts(_LEASED_AT_ONCE))
         self.under_way[visit.id] = visit
         return visit
+
+    def _feed_starts(self) -> bool:
+        if is_wanted := self._wants_starts():
+            self._found(self._discovery.next_starts(LEASED_AT_ONCE))
+        return is_wanted
 
     def _wants_starts(self) -> bool:
         """Starts are counted out only when nothing else waits, so a range may be of any length."""
         if not self._discovery.has_starts:
             return False
         if self._by_level:
-            return self._depths[0] < _LEASED_AT_ONCE and self._shallowest_waiting() != 0
+            return self._depths[0] < LEASED_AT_ONCE and self._shallowest_waiting() != 0
         return not self._turns
 
     def _take_turn(self) -> Visit | None:
@@ -148,19 +162,22 @@ class Frontier:
                 return visit
         return None
 
-    def _give_up(self, name: str, origin: _Origin, skip: Skip) -> None:
+    def _give_up(self, name: str, origin: Origin, skip: Skip) -> None:
         self.commit()
+        self._free(origin)
+        self._store.skip_waiting(skip, name)
+
+    def _free(self, origin: Origin) -> None:
         self._store.free(origin.leased)
         self._depths -= Counter(visit.depth for visit in origin.leased)
-        self._store.skip_waiting(skip, name)
         origin.leased.clear()
         origin.has_waiting = False
 
-    def _lease(self, name: str, origin: _Origin, host: Host | None) -> None:
+    def _lease(self, name: str, origin: Origin, host: Host | None) -> None:
         has_levels = host is not None and host.quota.level is not None
         if self._batch.found and (self._by_level or has_levels or self._store.shallowest(name) is None):
             self.commit()
-        deepest = _ANY_DEPTH
+        deepest = ANY_DEPTH
         if host and has_levels:
             deepest = min([*host.depths, self._store.shallowest(name) or 0]) + 1
         if self._by_level:
@@ -168,7 +185,7 @@ class Frontier:
             deepest = (
                 0 if self._discovery.has_starts else min((one for one in levels if one is not None), default=0) + 1
             )
-        leased = self._store.lease(name, deepest, _LEASED_AT_ONCE)
+        leased = self._store.lease(name, deepest, LEASED_AT_ONCE)
         origin.leased.extend(leased)
         self._depths.update(visit.depth for visit in leased)
         origin.has_waiting = bool(self._batch.found) or self._store.shallowest(name) is not None
@@ -186,7 +203,7 @@ class Frontier:
             self.commit()
 
     def _expect(self, name: str) -> None:
-        self._origins.setdefault(name, _Origin()).has_waiting = True
+        self._origins.setdefault(name, Origin()).has_waiting = True
         if name not in self._turns:
             self._turns.append(name)
 
@@ -225,9 +242,12 @@ class Frontier:
     def commit(self) -> None:
         self.progress.seconds = self.seconds
         self.progress.origins = sorted(self._site.boundary.origins)
-        self._store.commit(self._batch)
+        self._write()
         batch, self._batch, self._last_commit = self._batch, Batch(), time.monotonic()
         self._committed(batch.finished)
+
+    def _write(self) -> None:
+        self._store.commit(self._batch)
 
     def has_work(self) -> bool:
         """Whether any visit is left. When none is, this begins the last round for the pages that failed."""

@@ -21,11 +21,13 @@ _STATUSES = {WAITING: "waiting", INDEXED: "indexed", INDEXING: "indexing", None:
 
 
 @contextmanager
-def open_hostlist(given: str, database: str | None, params_file: str | None, *, may_make: bool) -> Iterator[HostList]:
+def open_hostlist(
+    given: str, database: str | None, params_file: str | None, store: str | None = None, *, may_make: bool
+) -> Iterator[HostList]:
     """A job that has not run has its hostlist in --db, or else in its own database."""
-    folder = find_job(given, "state.db") or find_job(given, "data.db")
-    if folder and folder.store.is_file():
-        with open_job(given) as job:
+    folder = find_job(given, store=store) or find_job(given, "data.db")
+    if folder and (folder.server or folder.store.is_file()):
+        with open_job(given, store) as job:
             rule, options = job.rule(), job.options()
             if (filter := rule.noting("index")) is None:
                 raise Mistake(f"the rule of {folder.path} has no <index>, and so no hosts")

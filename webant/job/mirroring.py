@@ -17,7 +17,7 @@ from webant.mirror.layout import Copy, Layout
 from webant.mirror.names import FRONT_PAGE, address_between
 from webant.mirror.originals import ORIGINALS, Original
 from webant.mirror.warc import Warc
-from webant.store.database import transaction
+from webant.store.database import scratch, transaction
 from webant.store.mirrored import MirrorStore
 from webant.values.codec import pack, unpack
 
@@ -61,7 +61,7 @@ class Mirroring(Annex):
     def _lay_out(self) -> tuple[Layout, str | None]:
         """Also the URL of the start page."""
         job, store = self.job, self._store
-        layout, start = Layout(job.db, job.setup.site.comparable, job.setup.plan.codec), None
+        layout, start = Layout(scratch(job.db), job.setup.site.comparable, job.setup.plan.codec), None
         with transaction(job.db):
             store.begin()
             for visit, asked in store.pages(job.run.id):

@@ -1,6 +1,6 @@
 """What the operator chooses for a run, and the pace that follows from it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from webant.drivers.addresses import is_loopback
@@ -23,6 +23,10 @@ class Options:
     database: str | None = None
     lacks_password: bool = False
     """Whether `database` had one, which was not stored."""
+    store: str | None = field(default=None, repr=False)
+    """The URL of a PostgreSQL database, to keep the store in."""
+    token: str | None = None
+    """Nodes that come with the same one take part in one run, however late."""
     concurrency: int | None = None
     delay: float | None = None
     workers: int | None = None
@@ -41,6 +45,8 @@ class Options:
         return replace(
             self,
             out=None,
+            store=None,
+            token=None,
             params_file=file,
             database=database,
             lacks_password=database != whole,

@@ -1,7 +1,6 @@
 """One <publish> and its target."""
 
 import re
-import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -17,6 +16,7 @@ from webant.job.destinations import guarded, ledger_name, lookups_for, without_s
 from webant.job.report import Output
 from webant.job.shaping import Shaped, Shaper
 from webant.language.shapes import Level, shape_of
+from webant.store.database import Connection, scratch
 from webant.store.published import Ledger
 from webant.store.records import Stored
 from webant.store.runs import StoredRun
@@ -32,9 +32,7 @@ _NUL_IN_JSON = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 class Outlet:
     """In a dry run the target is read at most, and the ledger is that of a copy of the store."""
 
-    def __init__(
-        self, destination: Destination, plan: Plan, db: sqlite3.Connection, run: StoredRun, is_dry: bool
-    ) -> None:
+    def __init__(self, destination: Destination, plan: Plan, db: Connection, run: StoredRun, is_dry: bool) -> None:
         publish = self.publish = destination.publish
         shape = shape_of(publish, plan.kinds)
         assert shape is not None
@@ -82,7 +80,7 @@ class Outlet:
         if not self._table:
             is_gone = self.publish.driver == "file" and not Path(self.location).exists()
             rows = (one.row for one in self._shaped(() if is_gone else records) if one.is_chosen)
-            self._earlier = Earlier(self._db, number, rows)
+            self._earlier = Earlier(scratch(self._db), number, rows)
 
     def offer(self, records: Iterable[Stored]) -> None:
         """While the run goes. A target in trouble is left alone for a while, and gets everything at the end."""

@@ -64,13 +64,20 @@ class Publisher:
         for number, outlet in enumerate(outlets if is_dry else ()):
             outlet.remember(records.in_order(outlet.record), number)
 
+    @property
+    def is_live(self) -> bool:
+        """Whether any target is fed while the run goes."""
+        return bool(self._live)
+
+    def drop_pending(self) -> None:
+        self._pending.clear()
+
     def committed(self, versions: list[Version]) -> None:
         if not self._live:
             return
-        for version in versions:
-            _, name, identity, _, data = version
+        for _, name, identity, _, data in self._records.news(versions):
             # Which of several records with one key wins, and whether a blank is part of a collapse, shows at the end.
-            if self._records.is_news(version) and not self._usual.is_thin(name, data):
+            if not self._usual.is_thin(name, data):
                 self._pending.setdefault((name, identity), Stored(name, identity, data))
         if len(self._pending) >= ROWS_AT_ONCE:
             self.offer_pending()

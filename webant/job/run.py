@@ -27,18 +27,31 @@ from webant.store.visits import Outcome, Version, Visit, VisitStore
 from webant.values.codec import unpack
 
 if TYPE_CHECKING:
+    from webant.job.hosts import HostKeeper
     from webant.job.indexing import Indexing
+
+
+def _folder_of(rule: Rule, options: Options) -> JobFolder:
+    return JobFolder.at(Path(options.out or Path("out", rule.name)), options.store)
 
 
 class Run(Share):
     """Making one raises Mistake for wrong arguments, before a run is begun, and Trouble for a busy folder."""
+
+    def __new__(cls, rule: Rule, given: Mapping[str, str], options: Options) -> "Run":
+        """A job whose store is on a server has a SharedRun."""
+        if _folder_of(rule, options).server is None or options.dry_run:
+            return super().__new__(cls)
+        from webant.job.shared_run import SharedRun
+
+        return super().__new__(SharedRun)
 
     def __init__(self, rule: Rule, given: Mapping[str, str], options: Options) -> None:
         self.rule = rule
         typed = typed_params(rule, given, options.params_file)
         refuse_missing(rule, typed)
         draft = Setup(rule, typed, options)
-        self.folder = JobFolder(Path(options.out or Path("out", rule.name)))
+        self.folder = _folder_of(rule, options)
         draft.starts.check_sources()
         refuse_loops(
             rule, draft.grants.folders, draft.grants.databases, self.folder.path, self.folder.database(options)
@@ -54,34 +67,44 @@ class Run(Share):
                 self.folder = resources.enter_context(self.folder.copied())
             else:
                 resources.enter_context(self.folder.lock())
-            db = self._db = resources.enter_context(closing(self.folder.connect()))
-            runs = self._runs = RunStore(db)
-            self.stored = self._begin(draft, options)
+            self._resources = resources
+            self.stored = self._open(draft, options)
             for stale in [self.folder.parts] + [self.folder.spool] * (not self.is_resumed):
                 shutil.rmtree(stale, ignore_errors=True)
             resources.callback(shutil.rmtree, self.folder.parts, ignore_errors=True)
-            super().__init__(rule, typed, options, self.folder, db, self.stored)
-            self.conclusion = Conclusion(self.setup, self.folder, options, db, self.stored)
+            super().__init__(rule, typed, options, self.folder, self._db, self.stored)
+            self.conclusion = Conclusion(self.setup, self.folder, options, self._db, self.stored)
             self.publisher = self.conclusion.publisher
             resources.callback(self.conclusion.close)
-            self._hosts = None
-            if rule.noting("index"):
-                from webant.job.hosts import HostKeeper
-
-                index = cast("Indexing", self.conclusion.annexes["index"])
-                self._hosts = resources.enter_context(closing(HostKeeper(index, runs.salt())))
+            self._hosts: HostKeeper | None = None
             # Twice as many as may be in flight, so that the next is ready while an answer is being read.
-            width = 2 * self.pace.concurrency
-            self.frontier = Frontier(
-                self.plan, self.site, self.starts, self.stored, self._visits, width, self._committed, self._hosts
-            )
+            self.frontier = self._new_frontier(2 * self.pace.concurrency)
             self._resources = resources.pop_all()
 
-    def _begin(self, setup: Setup, options: Options) -> StoredRun:
+    def _open(self, setup: Setup, options: Options) -> StoredRun:
+        self._db = self._resources.enter_context(closing(self.folder.connect()))
+        self._runs = RunStore(self._db)
+        return self._begin(setup, options)
+
+    def _new_frontier(self, width: int) -> Frontier:
+        hosts = self._keep_hosts()
+        return Frontier(self.plan, self.site, self.starts, self.stored, self._visits, width, self.committed, hosts)
+
+    def _keep_hosts(self) -> "HostKeeper | None":
+        if self.rule.noting("index") and not self._hosts:
+            from webant.job.hosts import HostKeeper
+
+            index = cast("Indexing", self.conclusion.annexes["index"])
+            self._hosts = self._resources.enter_context(closing(HostKeeper(index, self._runs.salt())))
+        return self._hosts
+
+    def _begin(self, setup: Setup, options: Options, *, must_resume: bool = False) -> StoredRun:
         """Continue the last run if it is unfinished and had this rule and these params. Otherwise start one."""
         rule, params, run = self.rule, digest_of(setup.params), self._runs.last()
         is_same = run is not None and (run.rule, run.params) == (rule.digest, params)
-        self.is_resumed = run is not None and is_same and not options.fresh and (options.retry or not run.finished)
+        self.is_resumed = must_resume or (
+            run is not None and is_same and not options.fresh and (options.retry or not run.finished)
+        )
         if run and not self.is_resumed and not run.finished:
             # What a run that is given up has collected stays, but changes nothing that a finished one did.
             records = RecordStore(self._db, run)
@@ -94,7 +117,7 @@ class Run(Share):
                 )
                 if options.fresh or not is_same:
                     VisitStore(self._db, run).forget_yields()
-            elif options.retry:
+            elif options.retry and not must_resume:
                 run.progress.in_last_round, run.progress.seconds = False, 0.0
                 run.progress.limit = None if run.progress.limit == "errors" else run.progress.limit
                 VisitStore(self._db, run).queue_for_retry()
@@ -115,7 +138,7 @@ class Run(Share):
     def keep(self, version: Version) -> None:
         self._uncommitted.add(version.digest)
 
-    def _committed(self, finished: list[tuple[Visit, Outcome]]) -> None:
+    def committed(self, finished: list[tuple[Visit, Outcome]]) -> None:
         for kind, annex in () if self.is_dry else self.conclusion.annexes.items():
             annex.committed(
                 [
@@ -126,6 +149,9 @@ class Run(Share):
             )
         versions = [version for _, outcome in finished for version in outcome.versions]
         self._uncommitted.difference_update(version.digest for version in versions)
+        self.feed(versions)
+
+    def feed(self, versions: list[Version]) -> None:
         self.publisher.committed(versions)
 
     def conclude(self) -> None:

@@ -74,7 +74,7 @@ def search(
             shelves.append(stack.enter_context(_records(job)))
         if kind != "record" and (url := _place(job, database, params_file)):
             shelves.append(shelf := stack.enter_context(open_shelf(url)))
-            if shelf.size() is None and not job.folder.is_busy():
+            if shelf.size() is None and not job.is_busy():
                 remedy = f"make it with: webant export {job.folder.path}"
                 raise Trouble(f"{without_password(url)} has no search index; {remedy}")
         findings = find(
@@ -153,6 +153,7 @@ def _records(job: OpenJob) -> Iterator[Shelf]:
     from filelock import FileLock
 
     path = job.folder.path / "search.db"
+    path.parent.mkdir(parents=True, exist_ok=True)
     with _sqlite(path, "rwc", "it can be deleted, and the next search makes it anew") as db:
         with FileLock(path.with_suffix(".lock")):
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")

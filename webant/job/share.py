@@ -1,7 +1,6 @@
 """What a process needs of a run to make its visits."""
 
 import math
-import sqlite3
 import time
 from collections.abc import Mapping
 from hashlib import md5
@@ -13,6 +12,7 @@ from webant.job.options import Options
 from webant.job.setup import Setup
 from webant.job.shelves import Shelves
 from webant.language.model import Rule
+from webant.store.database import Connection
 from webant.store.downloads import DownloadStore
 from webant.store.notes import NoteStore
 from webant.store.runs import RunStore, StoredRun
@@ -33,7 +33,7 @@ class Share:
         typed: Mapping[str, str],
         options: Options,
         folder: JobFolder,
-        db: sqlite3.Connection,
+        db: Connection,
         stored: StoredRun,
     ) -> None:
         self.rule, self.typed, self.options, self.folder, self.stored = rule, typed, options, folder, stored

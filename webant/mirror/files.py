@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -11,7 +10,7 @@ from typing import BinaryIO
 
 from webant.errors import Trouble
 from webant.mirror.originals import ORIGINALS
-from webant.store.database import transaction
+from webant.store.database import Connection, transaction
 from webant.targets.atomic import Replacement
 
 
@@ -26,7 +25,7 @@ def _stamp(path: Path) -> str | None:
 class Files:
     """Paths are inside the job folder. Its methods raise OSError and Trouble."""
 
-    def __init__(self, db: sqlite3.Connection, job: Path) -> None:
+    def __init__(self, db: Connection, job: Path) -> None:
         self._db, self._job = db, job
         self._check_folder = lru_cache(maxsize=1000)(self._refuse_links)
 
@@ -42,7 +41,9 @@ class Files:
     def claim(self, paths: Iterable[str]) -> None:
         """Before they are written, so that a kill leaves no file that is never removed."""
         with transaction(self._db):
-            self._db.executemany("INSERT OR IGNORE INTO mirrored (path) VALUES (?)", ((path,) for path in paths))
+            self._db.executemany(
+                "INSERT INTO mirrored (path) VALUES (?) ON CONFLICT DO NOTHING", ((path,) for path in paths)
+            )
 
     def remove_others(self, is_wanted: Callable[[str], bool]) -> None:
         for (path,) in self._db.execute("SELECT path FROM mirrored"):
@@ -80,7 +81,9 @@ class Files:
 
     def _written(self, path: str, recipe: bytes, original: str) -> None:
         row = (path, original, recipe, _stamp(self._job / path))
-        self._db.execute("INSERT OR REPLACE INTO mirrored VALUES (?, ?, ?, ?)", row)
+        query = """INSERT INTO mirrored VALUES (?1, ?2, ?3, ?4)
+                   ON CONFLICT (path) DO UPDATE SET original = ?2, recipe = ?3, stamp = ?4"""
+        self._db.execute(query, row)
 
     def _inside(self, path: str) -> Path:
         self._check_folder(path.rpartition("/")[0])

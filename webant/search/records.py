@@ -8,6 +8,7 @@ from pathlib import Path
 from webant.search.documents import Document, number_of
 from webant.search.sessions import Session
 from webant.search.shelf import Edition, Shelf, Source
+from webant.store.database import Connection
 from webant.values.codec import Value, from_json, text_of
 
 _TITLES = ("title", "name", "headline", "subject", "heading", "label", "标题", "名称", "題名", "제목")
@@ -18,15 +19,22 @@ _PRESENT = "SELECT name, identity, digest, md5 FROM records WHERE missing_since 
 _PAGES = "SELECT digest, url FROM sightings s JOIN visits v ON v.id = s.visit ORDER BY s.run, s.visit DESC"
 
 
-def has_records(store: sqlite3.Connection) -> bool:
+def has_records(store: Connection) -> bool:
     return store.execute("SELECT 1 FROM records").fetchone() is not None
 
 
-def shelf_of_records(store: sqlite3.Connection, file: Path, index: sqlite3.Connection) -> Shelf:
-    """`index`, brought up to date if the store's `file` has been written since the last search."""
-    shelf = Shelf(Session(index))
+def _edition(store: Connection, file: Path) -> int:
+    """A number that changes when the records do."""
+    if not isinstance(store, sqlite3.Connection):
+        return number_of(*store.execute("SELECT count(*), sum(xmin::text::bigint) FROM records").fetchone())
     states = [one.stat() for one in (file, file.with_name(f"{file.name}-wal")) if one.exists()]
-    seen = number_of([(state.st_mtime_ns, state.st_size) for state in states if state.st_size])
+    return number_of([(state.st_mtime_ns, state.st_size) for state in states if state.st_size])
+
+
+def shelf_of_records(store: Connection, file: Path, index: sqlite3.Connection) -> Shelf:
+    """`index`, brought up to date if the store, in `file` or on a server, has been written since the last search."""
+    shelf = Shelf(Session(index))
+    seen = _edition(store, file)
     index.execute("CREATE TABLE IF NOT EXISTS store (seen INTEGER)")
     if shelf.size() is None or index.execute("SELECT seen FROM store").fetchall() != [(seen,)]:
         store.execute("BEGIN")
@@ -39,7 +47,7 @@ def shelf_of_records(store: sqlite3.Connection, file: Path, index: sqlite3.Conne
     return shelf
 
 
-def _update(shelf: Shelf, store: sqlite3.Connection) -> None:
+def _update(shelf: Shelf, store: Connection) -> None:
     pages = dict(store.execute(_PAGES))
     # The store does not say where a record was seen that the last run did not come to.
     (start,) = store.execute("SELECT url FROM visits ORDER BY id").fetchone() or ("",)

@@ -1,16 +1,43 @@
-"""Opens state.db."""
+"""Opens state.db, and says what the store asks of a connection to any database."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from webant.errors import Trouble
+
+if TYPE_CHECKING:
+    from webant.store.postgresql import Session
 
 LOCK_SECONDS = 10
 FORMAT = 2
 """The revision of the last migration. SQLite's user_version repeats it, so that Alembic is loaded only to migrate."""
+
+
+class Cut(Trouble):
+    """The connection to a store's server broke in the middle of something."""
+
+
+class Rows(Protocol):
+    @property
+    def rowcount(self) -> int: ...
+    def fetchone(self) -> Any: ...
+    def fetchall(self) -> list[Any]: ...
+    def __iter__(self) -> Iterator[Any]: ...
+
+
+class Connection(Protocol):
+    """SQLite's own, or a postgresql.Session. dialect.py says what SQL both take."""
+
+    @property
+    def in_transaction(self) -> bool: ...
+    def execute(self, sql: str, parameters: Any = ..., /) -> Rows: ...
+    def executemany(self, sql: str, rows: Iterable[Any], /) -> object: ...
+    def rollback(self) -> None: ...
+    def close(self) -> None: ...
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -52,11 +79,26 @@ def explained(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def transaction(db: sqlite3.Connection) -> Iterator[None]:
+def transaction(db: Connection) -> Iterator[None]:
+    """Inside another, it is a part of that one."""
+    if db.in_transaction:
+        yield
+        return
     db.execute("BEGIN IMMEDIATE")
     try:
         yield
         db.execute("COMMIT")
     finally:
         if db.in_transaction:
-            db.execute("ROLLBACK")
+            db.rollback()
+
+
+def scratch(db: Connection) -> sqlite3.Connection:
+    """SQLite on this machine, for temporary tables that are asked row by row and never joined with the store's."""
+    return db if isinstance(db, sqlite3.Connection) else cast("Session", db).scratch
+
+
+def take_stock(db: Connection, *tables: str) -> None:
+    """Before large joins. PostgreSQL plans them by statistics, which lag behind a crawl."""
+    if not isinstance(db, sqlite3.Connection):
+        db.execute(f"ANALYZE {', '.join(tables)}")

@@ -1,7 +1,8 @@
 """The files that the job has downloaded, by URL."""
 
-import sqlite3
 from typing import NamedTuple
+
+from webant.store.database import Connection
 
 
 class Download(NamedTuple):
@@ -13,7 +14,7 @@ class Download(NamedTuple):
 
 
 class DownloadStore:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Connection) -> None:
         self._db = db
 
     def get(self, url: str, folder: str) -> Download | None:
@@ -22,4 +23,6 @@ class DownloadStore:
         return Download(*row) if row else None
 
     def put(self, url: str, folder: str, download: Download) -> None:
-        self._db.execute("INSERT OR REPLACE INTO downloads VALUES (?, ?, ?, ?, ?, ?, ?)", (url, folder, *download))
+        query = """INSERT INTO downloads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (url, folder)
+                   DO UPDATE SET name = ?3, run = ?4, etag = ?5, modified = ?6, detail = ?7"""
+        self._db.execute(query, (url, folder, *download))

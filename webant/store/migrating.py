@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from alembic.operations import Operations
@@ -11,6 +11,10 @@ from alembic.runtime.migration import MigrationContext, MigrationStep
 from alembic.script import ScriptDirectory
 
 from webant.errors import Trouble
+from webant.store.dialect import translated
+
+if TYPE_CHECKING:
+    from webant.store.postgresql import Session
 
 REVISIONS = files("webant.store.migrations")
 
@@ -28,6 +32,26 @@ def _scripts() -> ScriptDirectory:
 
 
 def migrate(path: Path, target: int) -> None:
+    # Left to itself, Python's sqlite3 would commit each change of a table at once.
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)))
+    _migrate(engine, str(path), target, "BEGIN IMMEDIATE", f"PRAGMA user_version = {target}")
+
+
+def migrate_server(db: "Session", target: int) -> None:
+    """The session is used up. Revisions are written for SQLite, as the rest of the store's SQL is."""
+    import psycopg
+
+    db.raw.autocommit, db.raw.cursor_factory = False, psycopg.Cursor
+    engine = sa.create_engine("postgresql+psycopg://", creator=lambda: db.raw, use_native_hstore=False)
+
+    @sa.event.listens_for(engine, "before_cursor_execute", retval=True)
+    def translate(_: object, __: object, statement: str, values: Any, *___: object) -> tuple[str, Any]:
+        return statement if values else translated(statement).text, values
+
+    _migrate(engine, str(db.server), target)
+
+
+def _migrate(engine: sa.Engine, name: str, target: int, *first: str) -> None:
     """In one transaction, so that a crash or a fault leaves the store as it was."""
     scripts = _scripts()
 
@@ -35,16 +59,14 @@ def migrate(path: Path, target: int) -> None:
         ahead = list(scripts.iterate_revisions(str(target), current))
         return [MigrationStep.upgrade_from_script(scripts.revision_map, script) for script in reversed(ahead)]
 
-    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)))
     try:
         with engine.begin() as connection:
-            # Left to itself, Python's sqlite3 would commit each change of a table at once.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            for statement in first:
+                connection.exec_driver_sql(statement)
             context = MigrationContext.configure(connection, opts={"fn": steps, "transactional_ddl": True})
             with Operations.context(context):
                 context.run_migrations()
-            connection.exec_driver_sql(f"PRAGMA user_version = {target}")
     except sa.exc.DBAPIError as error:
-        raise Trouble(f"{path} could not be brought to format {target}, and is unchanged: {error.orig}") from error
+        raise Trouble(f"{name} could not be brought to format {target}, and is unchanged: {error.orig}") from error
     finally:
         engine.dispose()

@@ -1,10 +1,9 @@
 """What <index>, <mirror>, <classify> and <links> have noted about each page, from run to run."""
 
-import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webant.store.database import transaction
+from webant.store.database import Connection, take_stock, transaction
 from webant.store.notices import undo_notices
 from webant.store.runs import StoredRun
 from webant.store.visits import GRACE_RUNS
@@ -28,7 +27,7 @@ class Note(NamedTuple):
 class NoteStore:
     """A note lasts until its page is read again or is gone. One URL may have several, from different visits."""
 
-    def __init__(self, db: sqlite3.Connection, run: StoredRun) -> None:
+    def __init__(self, db: Connection, run: StoredRun) -> None:
         self._db, self._run = db, run
 
     def all(self, kind: str) -> Iterator[Note]:
@@ -43,7 +42,7 @@ class NoteStore:
 
     def count(self, *, this_run: bool = False) -> int:
         query = """SELECT count(DISTINCT visit) FROM notes JOIN visits ON id = visit
-                   WHERE NOT ? OR (run = ? AND state = 'read')"""
+                   WHERE ? = 0 OR (run = ? AND state = 'read')"""
         return int(self._db.execute(query, (this_run, self._run.id)).fetchone()[0])
 
     def undo_notices(self, *, reached_end: bool, saw_all: bool) -> int:
@@ -59,25 +58,26 @@ class NoteStore:
         values = {"run": self._run.id, "params": self._run.params, "all": saw_all, "grace": GRACE_RUNS}
         db = self._db
         with transaction(db):
+            take_stock(db, "visits", "links", "notes", "memories")
             db.execute(
                 """CREATE TEMP TABLE fates AS
                    WITH origins AS MATERIALIZED (
-                       SELECT origin, max(state = 'read') AS is_up, max(
-                           state IN ('waiting', 'leased', 'failed', 'refused') OR coalesce(reason LIKE '% limit', 0)
-                           OR id IN (SELECT visit FROM links WHERE run = :run AND blank_runs)) AS is_partial
+                       SELECT origin, count(*) FILTER (WHERE state = 'read') > 0 AS is_up, count(*) FILTER (
+                           WHERE state IN ('waiting', 'leased', 'failed', 'refused') OR reason LIKE '% limit'
+                           OR id IN (SELECT visit FROM links WHERE run = :run AND blank_runs > 0)) > 0 AS is_partial
                        FROM visits WHERE run = :run GROUP BY origin)
                    SELECT DISTINCT visit, origin, (SELECT run FROM links WHERE links.visit = id) AS confirmed,
                        is_up AND iif(run = :run,
                        state = 'dead'
                        OR (state = 'skipped' AND reason NOT LIKE '% limit' AND reason NOT LIKE 'a private %'),
-                       :all AND NOT is_partial AND run IN (SELECT id FROM runs WHERE params = :params)) AS is_gone
+                       :all = 1 AND NOT is_partial AND run IN (SELECT id FROM runs WHERE params = :params)) AS is_gone
                    FROM notes JOIN visits ON id = visit JOIN origins USING (origin)""",
                 values,
             )
-            doubtful = (
-                "SELECT origin FROM fates GROUP BY origin HAVING sum(is_gone) >= 3 AND 2 * sum(is_gone) > count(*)"
-            )
-            held = "0" if self._run.progress.is_fresh else f"confirmed >= :run - :grace AND origin IN ({doubtful})"
+            take_stock(db, "fates")
+            gone = "count(*) FILTER (WHERE is_gone)"
+            doubtful = f"SELECT origin FROM fates GROUP BY origin HAVING {gone} >= 3 AND 2 * {gone} > count(*)"
+            held = "FALSE" if self._run.progress.is_fresh else f"confirmed >= :run - :grace AND origin IN ({doubtful})"
             for table in ("memories", "notes"):
                 db.execute(
                     f"DELETE FROM {table} WHERE visit IN (SELECT visit FROM fates WHERE is_gone AND NOT ({held}))",

@@ -3,11 +3,10 @@
 That shows only in several pages together, so the notes of a changed page are set aside until the run ends.
 """
 
-import sqlite3
 from collections import Counter, defaultdict
 from hashlib import md5
 
-from webant.store.database import transaction
+from webant.store.database import Connection, take_stock, transaction
 from webant.store.runs import StoredRun
 
 BODY = "body"
@@ -24,18 +23,19 @@ def body_note(digest: str, body: bytes) -> tuple[bytes, bytes]:
     return bytes.fromhex(digest), md5(body.translate(None, b"0123456789") or digest.encode()).digest()
 
 
-def make_room(db: sqlite3.Connection, visit: int, notes: dict[str, tuple[bytes, bytes]]) -> None:
+def make_room(db: Connection, visit: int, notes: dict[str, tuple[bytes, bytes]]) -> None:
     """Before the visit's new notes are stored."""
-    stored = dict(db.execute("SELECT kind, md5 FROM notes WHERE visit = ?", (visit,)))
+    stored = dict(db.execute("SELECT kind, md5 FROM notes WHERE visit = ?", (visit,)).fetchall())
     if BODY in stored and BODY in notes and stored[BODY] != notes[BODY][0] and "was body" not in stored:
         db.execute("UPDATE notes SET kind = 'was ' || kind WHERE visit = ?", (visit,))
     elif stored:
         db.execute("DELETE FROM notes WHERE visit = ? AND substr(kind, 1, 4) != 'was '", (visit,))
 
 
-def undo_notices(db: sqlite3.Connection, run: StoredRun, grace: int, *, reached_end: bool, saw_all: bool) -> int:
+def undo_notices(db: Connection, run: StoredRun, grace: int, *, reached_end: bool, saw_all: bool) -> int:
     """A page is kept as it was for `grace` runs. The result is how many of this run's are."""
     with transaction(db):
+        take_stock(db, "visits", "notes")
         changed = [] if run.progress.is_fresh else db.execute(_CHANGED).fetchall()
         formers = defaultdict(set)
         for _, body, outline, was_body, was_outline, _ in changed:
@@ -55,7 +55,7 @@ def undo_notices(db: sqlite3.Connection, run: StoredRun, grace: int, *, reached_
         return int(db.execute(query, (run.id,)).fetchone()[0])
 
 
-def _whole_sites(db: sqlite3.Connection, run: StoredRun) -> list[bytes]:
+def _whole_sites(db: Connection, run: StoredRun) -> list[bytes]:
     """The bodies that are all that an origin now has, where it had several more pages."""
     query = """SELECT origin, md5, run FROM notes JOIN visits ON visits.id = visit JOIN runs ON runs.id = run
                WHERE kind = 'body' AND params = ?"""
@@ -69,7 +69,7 @@ def _whole_sites(db: sqlite3.Connection, run: StoredRun) -> list[bytes]:
     return [bodies.pop() for origin, bodies in met.items() if len(bodies) == 1 and unmet[origin] >= _SEVERAL]
 
 
-def _restore(db: sqlite3.Connection, visit: int, notice: bytes, since: int) -> None:
+def _restore(db: Connection, visit: int, notice: bytes, since: int) -> None:
     """Its memory goes, so that the next run reads it anew."""
     db.execute("DELETE FROM notes WHERE visit = ? AND (substr(kind, 1, 4) != 'was ' OR kind = 'was held')", (visit,))
     db.execute("UPDATE notes SET kind = substr(kind, 5) WHERE visit = ?", (visit,))

@@ -1,60 +1,108 @@
 """The site's order, worked out from the stored links so that it does not depend on which answer came first."""
 
-import sqlite3
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-_LINKS = "SELECT id, down, across, fingerprint FROM visits JOIN links ON visit = id WHERE key = ? AND links.run >= ?"
+from webant.store.database import Connection, scratch
+
+_READ = "FROM visits JOIN links ON visit = id WHERE links.run >= ?"
+_LINKS = f"SELECT id, down, across, fingerprint {_READ} AND key = ?"
+_PLACED, _LISTED, _PASSED_OVER = 1, 2, 4
+_REMEMBERED = 16_384
 
 
-def site_order(db: sqlite3.Connection, run: int, *, with_earlier: bool = False) -> Iterator[int]:
+def site_order(db: Connection, run: int, *, with_earlier: bool = False) -> Iterator[int]:
     """The ids of the run's visits: starts in order, and after each visit what it links to, depth first.
 
     A visit's links down to later pages of the rule come before its others, so a next page follows the items. A visit
     that some list links down to is placed there, and never under a sideways link such as "related products".
     `with_earlier` also goes through the visits that only an earlier run could read.
     """
-    since = 0 if with_earlier else run
-    starts = [
-        key for (key,) in db.execute("SELECT visit FROM starts WHERE run = ? ORDER BY start, combination, step", (run,))
-    ]
-    listed: set[int] = set()
-    for (down,) in db.execute("SELECT down FROM links WHERE run >= ?", (since,)):
-        listed.update(array("q", down))
-    placed = set(starts)
-    fingerprints: set[str | None] = set()
-    passed_over: dict[int, None] = {}
-
-    def walk(root: int) -> Iterator[int]:
-        stack: list[Iterator[int]] = [iter((root,))]
-        while stack:
-            key = next(stack[-1], None)
-            if key is None:
-                stack.pop()
-            elif row := db.execute(_LINKS, (key, since)).fetchone():
-                yield row[0]
-                across = array("q", (link for link in array("q", row[2]) if link not in placed))
-                # A list's first page often has a second URL, whose pager must not jump ahead.
-                is_twin = row[3] is not None and row[3] in fingerprints
-                fingerprints.add(row[3])
-                passed_over.update(dict.fromkeys(link for link in across if is_twin or link in listed))
-                sideways = array("q", (link for link in across if not is_twin and link not in listed))
-                stack.append(unplaced(array("q", row[1]) + sideways))
-
-    def unplaced(links: Iterable[int]) -> Iterator[int]:
-        for link in links:
-            if link not in placed:
-                placed.add(link)
-                yield link
-
-    for start in dict.fromkeys(starts):
-        yield from walk(start)
-    while passed_over:
-        waiting = list(passed_over)
-        passed_over.clear()
-        for key in unplaced(waiting):
-            yield from walk(key)
+    walk = _Walk(db, 0 if with_earlier else run)
+    query = "SELECT visit FROM starts WHERE run = ? ORDER BY start, combination, step"
+    for start in array("I", walk.unplaced(walk.number(key) for (key,) in db.execute(query, (run,)))):
+        yield from walk.down_from(start)
+    while walk.passed_over:
+        waiting, walk.passed_over = walk.passed_over, array("I")
+        for visit in walk.unplaced(waiting):
+            yield from walk.down_from(visit)
     # What a visit linked to on its first try stays in the run, even if its last try no longer leads there.
-    query = "SELECT key FROM links JOIN visits ON id = visit WHERE links.run = ? ORDER BY url"
-    for key in unplaced(key for (key,) in db.execute(query, (run,))):
-        yield from walk(key)
+    if walk.has_unplaced():
+        query = "SELECT key FROM links JOIN visits ON id = visit WHERE links.run = ? ORDER BY url, key"
+        for visit in walk.unplaced(walk.number(key) for (key,) in db.execute(query, (run,))):
+            yield from walk.down_from(visit)
+
+
+class _Walk:
+    """A visit that has been read is known by the number of its key among all, and takes nine bytes of memory.
+
+    Every other has the last number, which counts as placed.
+    """
+
+    def __init__(self, db: Connection, since: int) -> None:
+        self._since = since
+        self._keys = array("q", (key for (key,) in db.execute(f"SELECT key {_READ} ORDER BY key", (since,))))
+        self._marks = bytearray(len(self._keys)) + bytes([_PLACED])
+        self.number = lru_cache(maxsize=_REMEMBERED)(self._number)
+        self.passed_over = array("I")
+        self._db, self._links = scratch(db), _LINKS
+        if self._db is not db:
+            self._fetch_links(db)
+        for (down,) in db.execute("SELECT down FROM links WHERE run >= ? AND length(down) > 0", (since,)):
+            for visit in self._numbers(down):
+                self._marks[visit] |= _LISTED
+        query = "SELECT fingerprint FROM links WHERE run >= ? GROUP BY 1 HAVING count(fingerprint) > 1"
+        self._is_met = {fingerprint: False for (fingerprint,) in db.execute(query, (since,))}
+
+    def _fetch_links(self, db: Connection) -> None:
+        """All at once, since the walk would ask a server for each."""
+        self._db.execute("DROP TABLE IF EXISTS walk")
+        self._db.execute("CREATE TEMP TABLE walk (key INTEGER PRIMARY KEY, id, down, across, fingerprint)")
+        rows = db.execute(f"SELECT key, id, down, across, fingerprint {_READ} ORDER BY key", (self._since,))
+        self._db.executemany("INSERT INTO walk VALUES (?, ?, ?, ?, ?)", rows)
+        self._links = "SELECT id, down, across, fingerprint FROM walk WHERE key = ?2"
+
+    def _number(self, key: int) -> int:
+        keys = self._keys
+        number = bisect_left(keys, key)
+        return number if number < len(keys) and keys[number] == key else len(keys)
+
+    def _numbers(self, keys: bytes) -> Iterator[int]:
+        return map(self.number, array("q", keys))
+
+    def has_unplaced(self) -> bool:
+        return any(not mark & _PLACED for mark in set(self._marks))
+
+    def unplaced(self, visits: Iterable[int]) -> Iterator[int]:
+        """Each is marked as placed as it is given."""
+        for visit in visits:
+            if not self._marks[visit] & _PLACED:
+                self._marks[visit] |= _PLACED
+                yield visit
+
+    def down_from(self, root: int) -> Iterator[int]:
+        marks, stack = self._marks, array("I", [root])
+        marks[root] &= ~_PLACED
+        while stack:
+            visit = stack.pop()
+            if marks[visit] & _PLACED:
+                continue
+            marks[visit] |= _PLACED
+            id, down, across, fingerprint = self._db.execute(self._links, (self._since, self._keys[visit])).fetchone()
+            yield id
+            # A list's first page often has a second URL, whose pager must not jump ahead.
+            is_twin = self._is_met.get(fingerprint)
+            if is_twin is False:
+                self._is_met[fingerprint] = True
+            onward = [link for link in self._numbers(down) if not marks[link] & _PLACED] if down else []
+            for link in self._numbers(across):
+                if marks[link] & _PLACED:
+                    continue
+                if not (is_twin or marks[link] & _LISTED):
+                    onward.append(link)
+                elif not marks[link] & _PASSED_OVER:
+                    marks[link] |= _PASSED_OVER
+                    self.passed_over.append(link)
+            stack.extend(reversed(onward))

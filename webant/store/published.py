@@ -1,35 +1,42 @@
 """Which rows this job has put in a target, so that it can take back its own and no others."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
-from webant.store.database import transaction
+from webant.store.database import Connection, scratch, transaction
 from webant.store.runs import StoredRun
 
 _AT_ONCE = 500
 
 
 class Ledger:
-    def __init__(self, db: sqlite3.Connection, target: str, run: StoredRun) -> None:
+    def __init__(self, db: Connection, target: str, run: StoredRun) -> None:
         self._db, self._target, self._run = db, target, run.id
         self._trusted_from = run.id if run.progress.is_fresh else 0
-        self._round = db.execute(
-            "SELECT coalesce(max(round), 0) FROM published WHERE target = ?", (target,)
-        ).fetchone()[0]
+        self._round = self._last_round()
+
+    def _last_round(self) -> int:
+        query = "SELECT coalesce(max(round), 0) FROM published WHERE target = ?"
+        return int(self._db.execute(query, (self._target,)).fetchone()[0])
 
     def begin_round(self) -> None:
         """Every row that is not noted or kept from here on is left over."""
-        self._round += 1
+        self._round = self._last_round() + 1
 
     def known(self, identities: Sequence[str]) -> dict[str, bytes | None]:
         """Those that are noted, each with the MD5 that the target took, unless that was before a fresh run."""
         query = f"""SELECT identity, iif(run >= ?, md5, NULL) FROM published
                     WHERE target = ? AND identity IN ({", ".join("?" * len(identities))})"""
-        return dict(self._db.execute(query, (self._trusted_from, self._target, *identities)))
+        return (
+            dict(self._db.execute(query, (self._trusted_from, self._target, *identities)).fetchall())
+            if identities
+            else {}
+        )
 
     def note(self, identities: Iterable[str]) -> None:
         """Before they are written, so that a crash leaves no row that the job has forgotten."""
-        change = "INSERT OR REPLACE INTO published (round, target, identity) VALUES (?, ?, ?)"
+        change = """INSERT INTO published (round, target, identity) VALUES (?1, ?2, ?3)
+                    ON CONFLICT (target, identity) DO UPDATE SET round = ?1, md5 = NULL, run = NULL"""
         self._change(change, [(self._round, self._target, identity) for identity in identities])
 
     def confirm(self, digests: dict[str, bytes]) -> None:
@@ -47,13 +54,17 @@ class Ledger:
 
     def left_over(self) -> Iterator[list[str]]:
         """In batches, each of which may be forgotten before the next is read."""
-        query = (
-            "SELECT identity FROM published WHERE target = ? AND identity > ? AND round < ? ORDER BY identity LIMIT ?"
-        )
-        last = ""
-        while some := [one for (one,) in self._db.execute(query, (self._target, last, self._round, _AT_ONCE))]:
+        query = "SELECT identity FROM published WHERE target = ? AND round < ? ORDER BY identity"
+        local = scratch(self._db)
+        local.execute("CREATE TEMP TABLE IF NOT EXISTS left_over (identity TEXT)")
+        with transaction(local):
+            local.execute("DELETE FROM left_over")
+            local.executemany("INSERT INTO left_over VALUES (?)", self._db.execute(query, (self._target, self._round)))
+        query = f"SELECT identity FROM left_over WHERE rowid > ? ORDER BY rowid LIMIT {_AT_ONCE}"
+        for done in count(0, _AT_ONCE):
+            if not (some := [one for (one,) in local.execute(query, (done,))]):
+                return
             yield some
-            last = some[-1]
 
     def _change(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
         if rows:

@@ -1,11 +1,11 @@
 """The runs of a job."""
 
-import sqlite3
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
 import orjson
 
+from webant.store.database import Connection
 from webant.values.codec import Value, pack, unpack
 
 
@@ -50,7 +50,7 @@ class Launch:
 
 
 class RunStore:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Connection) -> None:
         self._db = db
 
     def salt(self) -> bytes:
@@ -65,10 +65,9 @@ class RunStore:
 
     def add(self, rule: str, params: str, started: datetime, progress: Progress) -> StoredRun:
         values = (rule, params, started.isoformat(), orjson.dumps(progress))
-        number = self._db.execute(
-            "INSERT INTO runs (rule, params, started, progress) VALUES (?, ?, ?, ?)", values
-        ).lastrowid
-        assert number is not None
+        query = """INSERT INTO runs (id, rule, params, started, progress)
+                   SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ? FROM runs RETURNING id"""
+        ((number,),) = self._db.execute(query, values).fetchall()
         for table in ("problems", "starts"):
             self._db.execute(f"DELETE FROM {table}")
         return StoredRun(number, rule, params, started, progress)
@@ -93,10 +92,11 @@ class RunStore:
 
     def last_complete(self, run: StoredRun) -> datetime | None:
         """When the last earlier run began that had its params, ended with exit code 0, and met no limit."""
-        query = """SELECT started FROM runs WHERE id < ? AND params = ? AND exit_code = 0
-                   AND json_extract(CAST(progress AS TEXT), '$.limit') IS NULL ORDER BY id DESC"""
-        row = self._db.execute(query, (run.id, run.params)).fetchone()
-        return datetime.fromisoformat(row[0]) if row else None
+        query = "SELECT started, progress FROM runs WHERE id < ? AND params = ? AND exit_code = 0 ORDER BY id DESC"
+        for started, progress in self._db.execute(query, (run.id, run.params)):
+            if orjson.loads(progress).get("limit") is None:
+                return datetime.fromisoformat(started)
+        return None
 
     def usual_fill(self, run: StoredRun) -> tuple[dict[str, Value], bool]:
         """That of the last run with its params, else of the last with any; and whether it is the former."""

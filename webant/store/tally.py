@@ -1,9 +1,10 @@
 """What became of a run's pages, and its problems."""
 
-import sqlite3
 from collections.abc import Iterator
 
 from webant.extraction.results import Problem
+from webant.store.database import Connection
+from webant.store.dialect import at_least
 from webant.store.visits import GRACE_RUNS, IS_LIST, VARIANTS
 from webant.values.codec import from_json, to_json
 
@@ -18,43 +19,45 @@ _PROBLEMS = f"""
 
 
 class Tally:
-    def __init__(self, db: sqlite3.Connection, run: int) -> None:
+    def __init__(self, db: Connection, run: int) -> None:
         self._db = db
         self._run = {"run": run}
 
     def read(self) -> tuple[int, int, int]:
         """Documents, those of them that were replayed, and bytes."""
-        query = "SELECT total(documents), total(documents * replayed), total(bytes) FROM visits WHERE run = :run"
+        query = "SELECT sum(documents), sum(documents * replayed), sum(bytes) FROM visits WHERE run = :run"
         documents, replayed, size = self._db.execute(query, self._run).fetchone()
-        return int(documents), int(replayed), int(size)
+        return documents or 0, replayed or 0, size or 0
 
     def states(self) -> dict[str, int]:
-        query = "SELECT replace(state, 'leased', 'waiting'), count(*) FROM visits WHERE run = :run GROUP BY 1"
+        query = """SELECT replace(state, 'leased', 'waiting'), count(*) FROM visits WHERE run = :run
+                   GROUP BY 1 ORDER BY 1"""
         return dict(self._db.execute(query, self._run))
 
     def records(self) -> int:
-        query = "SELECT count(*) FROM (SELECT DISTINCT name, identity FROM versions WHERE run = :run)"
+        query = "SELECT count(*) FROM (SELECT DISTINCT name, identity FROM versions WHERE run = :run) keyed"
         return int(self._db.execute(query, self._run).fetchone()[0])
 
     def problem_counts(self) -> dict[str, int]:
-        return dict(self._db.execute(f"SELECT state, count(*) FROM ({_PROBLEMS}) GROUP BY 1", self._run))
+        return dict(self._db.execute(f"SELECT state, count(*) FROM ({_PROBLEMS}) met GROUP BY 1 ORDER BY 1", self._run))
 
     def rejected(self) -> Iterator[tuple[str, bytes]]:
         """The name and fields of each record that was rejected as it was read."""
         query = "SELECT record, data FROM problems WHERE run = :run AND kind = 'rejected' AND message NOT LIKE 'zip %'"
-        return self._db.execute(f"{query} AND visit != 0 AND record IS NOT NULL AND data IS NOT NULL", self._run)
+        return iter(self._db.execute(f"{query} AND visit != 0 AND record IS NOT NULL AND data IS NOT NULL", self._run))
 
     def gone_blank(self) -> tuple[int, int, int]:
         """How many pages have lately stopped giving what they gave, how many of those are empty, lists or redirects,
         and how many pages usually give as much as they did."""
         query = f"""SELECT count(*),
-                          total(bytes = 0 AND NOT replayed OR {IS_LIST}
+                          count(*) FILTER (WHERE bytes = 0 AND replayed = 0 OR {IS_LIST}
                                 OR id IN (SELECT visit FROM detours WHERE line IS NULL)),
                           (SELECT count(*) FROM links l WHERE l.run = :run AND l.gave >= (
-                              SELECT min(gave) FROM links WHERE run = :run AND blank_runs))
-                   FROM links JOIN visits ON id = visit WHERE links.run = :run AND blank_runs AND state = 'read'"""
+                              SELECT min(gave) FROM links WHERE run = :run AND blank_runs > 0))
+                   FROM links JOIN visits ON id = visit
+                   WHERE links.run = :run AND blank_runs > 0 AND state = 'read'"""
         blank, suspect, usual = self._db.execute(query, self._run).fetchone()
-        return blank, int(suspect), usual
+        return blank, suspect, usual
 
     def held_back(self) -> str | None:
         """Why a page that the rule leads to was not read, unless that was the rule's own choice."""
@@ -74,10 +77,10 @@ class Tally:
     def skipped(self) -> dict[str, int]:
         """Distinct URLs by reason."""
         query = """SELECT reason, count(*) FROM (
-                       SELECT reason, iif(reason = :variants, key, url)
+                       SELECT reason, iif(reason = :variants, CAST(key AS TEXT), url)
                        FROM visits WHERE run = :run AND state = 'skipped'
                        UNION SELECT message, url FROM problems WHERE run = :run AND kind = 'skipped'
-                   ) GROUP BY reason ORDER BY 2 DESC"""
+                   ) met GROUP BY reason ORDER BY 2 DESC, 1"""
         return dict(self._db.execute(query, {**self._run, "variants": VARIANTS}))
 
     def problems(self) -> Iterator[Problem]:
@@ -86,9 +89,11 @@ class Tally:
 
     def lost_starts(self) -> list[tuple[int, str, str]]:
         """The number, first URL and reason of each <start> that has been tried and of which nothing could be read."""
-        query = """SELECT s.start, v.url, v.reason, min(s.combination + s.step)
+        place = "s.combination + s.step"
+        query = f"""SELECT s.start, {at_least("v.url", place)}, {at_least("v.reason", place)}, min({place})
                    FROM starts s JOIN visits v ON v.key = s.visit WHERE s.run = :run
-                   GROUP BY s.start HAVING total(v.documents OR v.state IN ('waiting', 'leased')) = 0"""
+                   GROUP BY s.start
+                   HAVING count(*) FILTER (WHERE v.documents > 0 OR v.state IN ('waiting', 'leased')) = 0 ORDER BY 1"""
         return [row[:3] for row in self._db.execute(query, self._run)]
 
     def add(self, problems: list[Problem]) -> None:

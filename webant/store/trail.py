@@ -1,7 +1,8 @@
 """What the store knows about one URL."""
 
-import sqlite3
 from typing import NamedTuple
+
+from webant.store.database import Connection
 
 _COLUMNS = "v.id, v.run, v.state, v.reason, v.url, v.page, v.depth, v.parent, v.line, v.decided_by, v.replayed"
 
@@ -21,7 +22,7 @@ class Seen(NamedTuple):
 
 
 class Trail:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Connection) -> None:
         self._db = db
 
     def visits(self, url: str, request: int) -> list[Seen]:
@@ -32,7 +33,7 @@ class Trail:
     def detours(self, url: str) -> list[tuple[Seen, int | None]]:
         """The visits that came by this URL, each with the line of its open or more, or None for a redirect."""
         query = f"""SELECT DISTINCT {_COLUMNS}, d.line FROM detours d JOIN visits v ON v.id = d.visit WHERE d.url = ?
-                    ORDER BY v.run DESC, v.depth"""
+                    ORDER BY v.run DESC, v.depth, v.id"""
         return [(Seen(*row[:-1]), row[-1]) for row in self._db.execute(query, (url,))]
 
     def chain(self, visit: Seen) -> list[Seen]:

@@ -1,13 +1,12 @@
 """The frontier: visits that wait, and the batch in which finished ones are committed."""
 
-import sqlite3
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from webant.extraction.results import Ask, Problem
-from webant.store.database import transaction
+from webant.store.database import Connection, transaction
 from webant.store.notices import make_room
 from webant.store.runs import RunStore, StoredRun
 from webant.values import urls
@@ -20,6 +19,7 @@ IS_LIST = "page LIKE '(start %'"
 MOST_VARIANTS = 100
 """Visits to one request and page that differ only in their inherited values."""
 VARIANTS = "too many visits that differ only in inherited values"
+_LONGEST_ORIGIN = 300
 
 
 class StartPlace(NamedTuple):
@@ -150,17 +150,24 @@ _ADD = """
         url = excluded.url, depth = excluded.depth, parent = excluded.parent, line = excluded.line,
         provisional = excluded.provisional, detail = excluded.detail,
         may_pass = 0, documents = 0, bytes = 0, replayed = 0
-    WHERE run != excluded.run OR (provisional AND NOT excluded.provisional)
-       OR (excluded.depth < depth AND state IN ('waiting', 'skipped') AND NOT (excluded.provisional OR documents))
+    WHERE visits.run != excluded.run OR visits.provisional > excluded.provisional
+       OR (excluded.depth < visits.depth AND visits.state IN ('waiting', 'skipped')
+           AND excluded.provisional = 0 AND visits.documents = 0)
 """
+_IS_BLANK = f"excluded.gave < links.gave AND links.blank_runs < {GRACE_RUNS}"
 _LINK = f"""
     INSERT INTO links (visit, run, down, across, gave, fingerprint) VALUES (?, ?, ?, ?, ?, ?)
     ON CONFLICT (visit) DO UPDATE SET
         run = excluded.run, down = excluded.down, across = excluded.across, fingerprint = excluded.fingerprint,
-        gave = iif(excluded.gave < gave AND blank_runs < {GRACE_RUNS}, gave, excluded.gave),
-        blank_runs = iif(excluded.gave < gave AND blank_runs < {GRACE_RUNS}, blank_runs + (run != excluded.run), 0)
+        gave = iif({_IS_BLANK}, links.gave, excluded.gave),
+        blank_runs = iif({_IS_BLANK}, links.blank_runs + iif(links.run != excluded.run, 1, 0), 0)
 """
-_LEASE = """
+PUT_VERSION = """
+    INSERT INTO versions (run, digest, name, identity, md5, data) VALUES (?, ?, ?, ?, ?, ?)
+    ON CONFLICT (digest) DO UPDATE SET
+    run = excluded.run, identity = excluded.identity, md5 = excluded.md5, data = excluded.data
+"""
+NEXT_VISITS = """
     SELECT v.id, v.key, v.request, v.url, v.page, v.depth, v.line, v.parent, v.detail, p.url, v.may_pass,
            m.recipe, m.checked, m.documents
     FROM visits v INDEXED BY frontier LEFT JOIN visits p ON p.key = v.parent LEFT JOIN memories m ON m.visit = v.id
@@ -169,7 +176,7 @@ _LEASE = """
 
 
 class VisitStore:
-    def __init__(self, db: sqlite3.Connection, run: StoredRun) -> None:
+    def __init__(self, db: Connection, run: StoredRun) -> None:
         self._db = db
         self._run = run
 
@@ -192,16 +199,20 @@ class VisitStore:
                 rows.clear()
                 skip = Skip(VARIANTS, visit.line) if self._variants(visit) >= MOST_VARIANTS else None
             url = visit.ask.url
+            if len(origin := urls.origin(url)) > _LONGEST_ORIGIN:
+                skip = skip or Skip("no host has so long a name", visit.line)
             state = ("skipped", *skip) if skip else ("waiting", None, None, False)
-            where = (urls.origin(url), url, visit.page, visit.depth, visit.parent, visit.line)
+            where = (origin, url, visit.page, visit.depth, visit.parent, visit.line)
             rows.append((visit.key, visit.request, run, *state, *where, _detail(visit)))
         self._db.executemany(_ADD, rows)
         starts = [(run, *visit.start, visit.key) for visit, _ in found if visit.start]
-        self._db.executemany("INSERT OR REPLACE INTO starts VALUES (?, ?, ?, ?, ?)", starts)
+        query = """INSERT INTO starts VALUES (?, ?, ?, ?, ?)
+                   ON CONFLICT (run, start, combination, step) DO UPDATE SET visit = excluded.visit"""
+        self._db.executemany(query, starts)
 
     def _variants(self, visit: Visit) -> int:
         query = """SELECT count(*) FROM (SELECT 1 FROM visits INDEXED BY variants WHERE detail IS NOT NULL
-                   AND request = ? AND run = ? AND page = ? AND key != ? LIMIT ?)"""
+                   AND request = ? AND run = ? AND page = ? AND key != ? LIMIT ?) few"""
         values = (visit.request, self._run.id, visit.page, visit.key, MOST_VARIANTS)
         return int(self._db.execute(query, values).fetchone()[0])
 
@@ -210,7 +221,7 @@ class VisitStore:
         has_read = "SELECT 1 FROM visits JOIN links ON visit = id WHERE key = ? AND state != 'dead'"
         for visit, outcome in finished:
             if outcome.notes and not outcome.gave:
-                query = "SELECT down, across FROM links WHERE visit = ? AND gave = 1 AND NOT blank_runs"
+                query = "SELECT down, across FROM links WHERE visit = ? AND gave = 1 AND blank_runs = 0"
                 keys = array("q", b"".join(self._db.execute(query, (visit.id,)).fetchone() or ()))
                 if keys and not any(self._db.execute(has_read, (key,)).fetchone() for key in keys):
                     self._db.execute("UPDATE links SET gave = 0 WHERE visit = ?", (visit.id,))
@@ -240,12 +251,7 @@ class VisitStore:
             "INSERT INTO sightings VALUES (?, ?, ?, ?)",
             [(run, v.id, position, digest) for v, o in read for position, digest in enumerate(o.sightings)],
         )
-        many(
-            """INSERT INTO versions (run, digest, name, identity, md5, data) VALUES (?, ?, ?, ?, ?, ?)
-               ON CONFLICT (digest) DO UPDATE SET
-               run = excluded.run, identity = excluded.identity, md5 = excluded.md5, data = excluded.data""",
-            [(run, *version) for _, outcome in read for version in outcome.versions],
-        )
+        many(PUT_VERSION, [(run, *version) for _, outcome in read for version in outcome.versions])
         many(
             "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [(run, v.id, *one[:-1], one.data and to_json(one.data)) for v, o in read for one in o.problems],
@@ -256,7 +262,7 @@ class VisitStore:
         for visit, outcome in finished:
             if outcome.notes is None:
                 continue
-            query = "SELECT 1 FROM links JOIN notes USING (visit) WHERE visit = ? AND (blank_runs OR ?)"
+            query = "SELECT 1 FROM links JOIN notes USING (visit) WHERE visit = ? AND (blank_runs > 0 OR ? = 1)"
             if self._db.execute(query, (visit.id, any(one.kind == "damaged" for one in outcome.problems))).fetchone():
                 outcome.notes = outcome.memory = None
                 continue
@@ -270,7 +276,8 @@ class VisitStore:
         many("INSERT INTO detours VALUES (?, ?, ?)", [(v.id, *one) for v, o in finished for one in o.detours])
         kept = [(visit.id, outcome.memory, outcome.results) for visit, outcome in finished if outcome.memory]
         many(
-            "INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?, ?)",
+            """INSERT INTO memories VALUES (?, ?, ?, ?, ?) ON CONFLICT (visit) DO UPDATE SET recipe = excluded.recipe,
+               checked = excluded.checked, documents = excluded.documents, results = excluded.results""",
             [
                 (id, memory.recipe, memory.checked, pack(memory.documents), results)
                 for id, memory, results in kept
@@ -293,9 +300,9 @@ class VisitStore:
     def lease(self, origin: str, deepest: int, count: int) -> list[Visit]:
         """The shallowest waiting visits of one origin. A restart frees them."""
         with transaction(self._db):
-            rows = self._db.execute(_LEASE, (self._run.id, origin, deepest, count)).fetchall()
+            rows = self._db.execute(NEXT_VISITS, (self._run.id, origin, deepest, count)).fetchall()
             self._db.executemany("UPDATE visits SET state = 'leased' WHERE id = ?", [row[:1] for row in rows])
-        return list(map(_visit, rows))
+        return list(map(visit_of, rows))
 
     def shallowest(self, origin: str) -> int | None:
         query = "SELECT min(depth) FROM visits INDEXED BY frontier WHERE state = 'waiting' AND run = ? AND origin = ?"
@@ -304,7 +311,7 @@ class VisitStore:
 
     def waiting_origins(self) -> list[str]:
         query = "SELECT DISTINCT origin FROM visits WHERE state = 'waiting' AND run = ?"
-        return [origin for (origin,) in self._db.execute(query, (self._run.id,))]
+        return [origin for (origin,) in self._db.execute(query, (self._run.id,)).fetchall()]
 
     def count_waiting(self) -> int:
         query = "SELECT count(*) FROM visits WHERE state = 'waiting' AND run = ?"
@@ -312,17 +319,17 @@ class VisitStore:
 
     def totals(self) -> dict[str, tuple[int, int, int]]:
         """By origin: the pages asked for, the bytes read and the errors met so far."""
-        query = """SELECT origin, sum(max(documents, 1)), sum(bytes), sum(state NOT IN ('read', 'skipped')) FROM visits
-                   WHERE run = ? AND state NOT IN ('waiting', 'leased') AND (state != 'skipped' OR documents)
+        query = """SELECT origin, sum(iif(documents > 0, documents, 1)), sum(bytes),
+                          count(*) FILTER (WHERE state NOT IN ('read', 'skipped')) FROM visits
+                   WHERE run = ? AND state NOT IN ('waiting', 'leased') AND (state != 'skipped' OR documents > 0)
                    GROUP BY origin"""
-        return {
-            origin: (pages, size, errors) for origin, pages, size, errors in self._db.execute(query, (self._run.id,))
-        }
+        rows = self._db.execute(query, (self._run.id,)).fetchall()
+        return {origin: (pages, size, errors) for origin, pages, size, errors in rows}
 
     def queue_failed(self) -> None:
         """Put the visits whose fault may have passed back in the frontier."""
         with transaction(self._db):
-            query = "UPDATE visits SET state = 'waiting' WHERE run = ? AND state = 'failed' AND may_pass"
+            query = "UPDATE visits SET state = 'waiting' WHERE run = ? AND state = 'failed' AND may_pass = 1"
             self._db.execute(query, (self._run.id,))
             RunStore(self._db).save_progress(self._run)
 
@@ -338,7 +345,8 @@ class VisitStore:
 
     def skip_waiting(self, skip: Skip, origin: str | None = None) -> int:
         """Give up the rest of the frontier, and say how many visits that was. One that failed before stays failed."""
-        query = """UPDATE visits SET state = iif(may_pass, 'failed', 'skipped'), reason = iif(may_pass, reason, ?),
+        query = """UPDATE visits SET state = iif(may_pass = 1, 'failed', 'skipped'),
+                   reason = iif(may_pass = 1, reason, ?),
                    decided_by = ? WHERE run = ? AND state IN ('waiting', 'leased')"""
         if origin:
             query = query.replace("state IN ('waiting', 'leased')", "state = 'waiting' AND origin = ?")
@@ -362,7 +370,8 @@ def _detail(visit: Visit) -> bytes | None:
     return pack([ask, visit.values, visit.follows, visit.start])
 
 
-def _visit(row: Any) -> Visit:
+def visit_of(row: Any) -> Visit:
+    """From a row of NEXT_VISITS."""
     id, key, request, url, page, depth, line, parent, detail, referrer, has_failed, *memory = row
     visit = Visit(key, request, Ask(url), page, depth, line, {}, parent, None, None, id, referrer, bool(has_failed))
     if detail:

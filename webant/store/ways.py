@@ -1,9 +1,10 @@
 """The stored links between visits, as of the last time that each was read."""
 
-import sqlite3
 from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from webant.store.database import Connection
 
 
 class Way(NamedTuple):
@@ -16,7 +17,7 @@ class Way(NamedTuple):
     """Keys of visits."""
 
 
-def ways(db: sqlite3.Connection, run: int) -> Iterator[Way]:
+def ways(db: Connection, run: int) -> Iterator[Way]:
     """The visits that this run has read, and the earlier ones that still have a note."""
     query = """SELECT id, key, request, url, down, across FROM visits JOIN links ON visit = id
                WHERE visits.run = ? OR id IN (SELECT visit FROM notes) ORDER BY url, key"""
@@ -24,12 +25,12 @@ def ways(db: sqlite3.Connection, run: int) -> Iterator[Way]:
         yield Way(id, key, request, url, array("q", down + across))
 
 
-def start_keys(db: sqlite3.Connection, run: int) -> list[tuple[int, int]]:
+def start_keys(db: Connection, run: int) -> list[tuple[int, int]]:
     """Each start's place in the rule, with the key of a visit that it made."""
     return db.execute("SELECT start, visit FROM starts WHERE run = ?", (run,)).fetchall()
 
 
-def exits(db: sqlite3.Connection, reason: str) -> dict[int, str]:
+def exits(db: Connection, reason: str) -> dict[int, str]:
     """By the key of a request: the last hop of its redirects, where that was skipped for this reason."""
     query = """SELECT request, detours.url FROM detours JOIN visits ON id = visit
                WHERE state = 'skipped' AND reason LIKE '%' || ? || '%' AND detours.line IS NULL

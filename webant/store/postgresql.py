@@ -1,0 +1,284 @@
+"""A connection to a store in PostgreSQL that behaves as one to state.db does."""
+
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from importlib.resources import files
+from itertools import count, islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg.abc import Buffer
+from psycopg.adapt import Dumper, Loader
+from psycopg.pq import Format
+from psycopg.types.numeric import Int8BinaryDumper, NumericBinaryLoader
+
+from webant.errors import Mistake, Trouble
+from webant.store import database
+from webant.store.database import Cut, transaction
+from webant.store.dialect import Statement, translated
+from webant.store.server import Server
+
+PATIENCE_SECONDS = 120
+"""For how long a server that has gone away is waited for."""
+_ROWS_AT_ONCE = 500
+_T = TypeVar("_T")
+_Raw = psycopg.Connection[Any]
+_USUAL = {
+    "connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}  # fmt: skip
+# The tables grow faster than their statistics, so the planner is told to prefer indexes.
+_SESSION = """SET search_path = {schema}; SET jit = off; SET random_page_cost = 1.1; SET work_mem = '64MB';
+              SET cursor_tuple_fraction = 1; SET default_transaction_isolation = 'read committed';
+              SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10"""
+
+
+class _TextDumper(Dumper):
+    """PostgreSQL's text has no NUL. It is escaped with U+0001, in a way that keeps the order."""
+
+    format, oid = Format.BINARY, psycopg.adapters.types["text"].oid
+
+    def dump(self, obj: str) -> bytes:
+        return obj.encode().replace(b"\1", b"\1\2").replace(b"\0", b"\1\1")
+
+
+class _TextLoader(Loader):
+    format = Format.BINARY
+
+    def load(self, data: Buffer) -> str:
+        text = str(data, "utf-8")
+        return text.replace("\1\1", "\0").replace("\1\2", "\1") if "\1" in text else text
+
+
+class _SumLoader(NumericBinaryLoader):
+    def load(self, data: Buffer) -> Any:
+        return int(super().load(data))
+
+
+class Session:
+    """Its methods raise Trouble.
+
+    If the server goes away, a statement outside a transaction waits for it and is made again. Anything else raises Cut.
+    """
+
+    def __init__(self, server: Server, name: str = "webant") -> None:
+        self.server, self._name = server, name
+        self.in_transaction = False
+        self.reconnects = True
+        """False where the session's locks and temporary tables matter."""
+        self.patience: float = PATIENCE_SECONDS
+        self._numbers = count()
+        self._unclosed: list[str] = []
+        try:
+            self._open()
+        except psycopg.ProgrammingError as error:
+            raise Mistake(f"--store {server.url} is not a URL that PostgreSQL knows: {_reason(error)}") from None
+        except psycopg.Error as error:
+            remedy = "give the password in --store, PGPASSWORD or ~/.pgpass" * ("password" in str(error))
+            raise Trouble(f"{server} cannot be opened: {_reason(error)}; {remedy or 'check --store'}") from None
+
+    def _open(self) -> None:
+        given = psycopg.conninfo.conninfo_to_dict(self.server.url)
+        fixed = {"password": self.server.password, "application_name": self._name, "client_encoding": "utf8"}
+        arguments: dict[str, Any] = _USUAL | given | fixed
+        raw = self.raw = psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **arguments)
+        for kind, dumper in ((str, _TextDumper), (int, Int8BinaryDumper), (bool, Int8BinaryDumper)):
+            raw.adapters.register_dumper(kind, dumper)
+        raw.adapters.register_loader("text", _TextLoader)
+        raw.adapters.register_loader("numeric", _SumLoader)
+        raw.execute(_SESSION.format(schema=self.server.schema))
+        self._unclosed.clear()
+
+    @cached_property
+    def scratch(self) -> sqlite3.Connection:
+        return sqlite3.connect("", isolation_level=None)
+
+    def attempt(self, action: Callable[[_Raw], _T], *, may_repeat: bool = True) -> _T:
+        deadline = None
+        while True:
+            may_reconnect = may_repeat and self.reconnects and not self.in_transaction
+            try:
+                if self.raw.closed and may_reconnect:
+                    self._open()
+                return action(self.raw)
+            except psycopg.Error as error:
+                said = f"{self.server}: {_reason(error)}"
+                if not self.raw.closed:
+                    raise Trouble(f"{said}; mend that, and the same command continues the run") from None
+                if not may_reconnect:
+                    raise Cut(f"{said}; the same command continues the run") from None
+            if deadline is None:
+                deadline = time.monotonic() + self.patience
+            elif time.monotonic() < deadline:
+                time.sleep(0.2)
+            else:
+                self.patience = 0
+                raise Trouble(f"{said}; it was waited for {PATIENCE_SECONDS} s, and the same command continues the run")
+
+    def execute(self, sql: str, parameters: Any = (), /) -> "Result":
+        statement = translated(sql)
+        result = Result(self, statement, _values(statement, parameters))
+        if not statement.is_query:
+            result.fetchall()
+            self.in_transaction = sql.startswith("BEGIN") or (self.in_transaction and sql != "COMMIT")
+        return result
+
+    def executemany(self, sql: str, rows: Iterable[Any], /) -> None:
+        """The rows may come from a query of this session."""
+        statement = translated(sql)
+        rest = (_values(statement, row) for row in rows)
+        while some := list(islice(rest, _ROWS_AT_ONCE)):
+            self.attempt(lambda raw: raw.cursor().executemany(statement.text, some))
+
+    def stream(self, statement: Statement, values: list[Any]) -> Iterator[Any]:
+        """Rows as of now, a few at a time, while the session does other things."""
+        while self._unclosed and not self.in_transaction:
+            with suppress(psycopg.Error):
+                self.raw.execute(f"CLOSE {self._unclosed.pop()}", prepare=False)
+        name = f"rows_{next(self._numbers)}"
+        declare, fetch = f"DECLARE {name} NO SCROLL CURSOR WITH HOLD FOR", f"FETCH {_ROWS_AT_ONCE} FROM {name}"
+        self.attempt(lambda raw: raw.execute(f"{declare} {statement.text}", values, prepare=False))
+        own = self.raw
+        try:
+            while True:
+                if own.closed:
+                    raise Cut(f"{self.server}: the connection was lost; the same command continues the run")
+                rows = self.attempt(lambda _: own.execute(fetch, prepare=False, binary=True), may_repeat=False)
+                yield from rows.fetchall()
+                if rows.rowcount < _ROWS_AT_ONCE:
+                    return
+        finally:
+            # The collector may get here in the middle of another statement.
+            self._unclosed.append(name)
+
+    def rollback(self) -> None:
+        self.in_transaction = False
+        with suppress(psycopg.Error):
+            self.raw.execute("ROLLBACK")
+
+    @contextmanager
+    def unbroken(self) -> Iterator[None]:
+        """For work that must all be done in one session."""
+        before, self.reconnects = self.reconnects, False
+        try:
+            yield
+        finally:
+            self.reconnects = before
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Wait until no other process is making the store, beginning a run in it or exporting it."""
+        key, deadline = (self.server.schema,), time.monotonic() + PATIENCE_SECONDS
+        while not self.execute("SELECT pg_try_advisory_lock(hashtextextended(?, 0))", key).fetchone()[0]:
+            if time.monotonic() > deadline:
+                raise Trouble(f"another command is using {self.server}; wait for it to end")
+            time.sleep(0.05)
+        with self.unbroken():
+            try:
+                yield
+            finally:
+                with suppress(Trouble):
+                    self.execute("SELECT pg_advisory_unlock(hashtextextended(?, 0))", key).fetchone()
+
+    def format(self) -> int:
+        """0 if the store has not been made."""
+        query = "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = 'alembic_version'"
+        if not self.execute(query, (self.server.schema,)).fetchone():
+            return 0
+        return int(self.execute("SELECT version_num FROM alembic_version").fetchone()[0])
+
+    def close(self) -> None:
+        self.raw.close()
+        if "scratch" in vars(self):
+            self.scratch.close()
+
+
+class Result:
+    """A query is made when its rows are asked for, and in the way that suits how they are."""
+
+    def __init__(self, session: Session, statement: Statement, values: list[Any]) -> None:
+        self._session, self._statement, self._values = session, statement, values
+        self._rows: list[Any] | None = None
+        self.rowcount = -1
+
+    def _made(self, text: str) -> list[Any]:
+        if self._rows is None:
+            cursor = self._session.attempt(lambda raw: raw.execute(text, self._values, binary=True))
+            self._rows, self.rowcount = cursor.fetchall() if cursor.description else [], cursor.rowcount
+        return self._rows
+
+    def fetchall(self) -> list[Any]:
+        return self._made(self._statement.text)
+
+    def fetchone(self) -> Any:
+        text = self._statement.text
+        return next(iter(self._made(text if re.search(r"LIMIT \S*[^\s)]$", text) else f"{text} LIMIT 1")), None)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._session.stream(self._statement, self._values) if self._rows is None else iter(self._rows)
+
+
+def _values(statement: Statement, given: Any) -> list[Any]:
+    return [given[name] for name in statement.names] if isinstance(given, Mapping) else list(given)
+
+
+def _reason(error: psycopg.Error) -> str:
+    return (str(error).strip().splitlines() or ["the connection was lost"])[0][:300]
+
+
+def connect(server: Server, name: str = "webant", *, may_make: bool = True) -> Session:
+    """The job's store: made if there is none, and migrated if it is of an older format."""
+    db = Session(server, name)
+    try:
+        if db.format() != database.FORMAT:
+            with db.alone():
+                _bring_up(db, may_make=may_make)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _bring_up(db: Session, *, may_make: bool) -> None:
+    server, version = db.server, db.format()
+    if version > database.FORMAT:
+        raise Trouble(f"{server} was written by a newer webant (format {version}); upgrade webant")
+    if 0 < version < database.FORMAT:
+        from webant.store.migrating import migrate_server
+
+        with closing(Session(server)) as own:
+            migrate_server(own, database.FORMAT)
+    elif version == 0:
+        if not may_make:
+            raise Mistake(f'{server.url} has no job "{server.job}"; a job there has the name of its folder')
+        if (encoding := db.raw.info.parameter_status("server_encoding")) != "UTF8":
+            raise Trouble(f"{server.url} has the encoding {encoding}; give --store a database made with UTF8")
+        common, own_part = (
+            files("webant.store").joinpath(name).read_text(encoding="utf-8")
+            for name in ("schema.sql", "postgresql.sql")
+        )
+        with transaction(db):
+            # An administrator may have made the schema, for a user who may not.
+            if not db.execute("SELECT 1 FROM pg_namespace WHERE nspname = ?", (server.schema,)).fetchone():
+                db.execute(f"CREATE SCHEMA {server.schema}")
+            db.attempt(lambda raw: raw.execute(f"{translated(common).text}\n{own_part}"))
+            db.execute("INSERT INTO alembic_version VALUES (?)", (str(database.FORMAT),))
+
+
+def copy_server(server: Server, path: Path) -> None:
+    """Make a SQLite store of what the server holds at one moment. A job that is not there gives none."""
+    with closing(Session(server)) as source:
+        if not source.format():
+            return
+    with closing(connect(server)) as source, closing(database.connect(path)) as target, transaction(target):
+        source.execute("BEGIN")
+        for (table,) in target.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            columns = [name for (name,) in target.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+            rows = source.execute(f"SELECT {', '.join(columns)} FROM {table}{' ORDER BY rowid' * (table == 'detours')}")
+            target.execute(f"DELETE FROM {table}")
+            target.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
