@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import jmespath
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from webant.errors import Unreadable
@@ -149,6 +149,8 @@ def test_a_column_is_found_however_its_name_is_spelled():
     st.lists(st.tuples(*[st.text('ab1 ,;|\t"\r\n=@-茶', max_size=8).map(str.strip)] * 2), min_size=1, max_size=6),
     st.sampled_from(",;\t|"),
 )
+@example([(";\r1", ";\r;1")], ",")
+@example([(";\r1", ";\r1;1")], ",")
 def test_what_webant_writes_it_reads(pairs, delimiter):
     rows = [[str(number), *pair] for number, pair in enumerate(pairs)]
     text = io.StringIO()

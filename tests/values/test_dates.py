@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from babel.dates import format_datetime
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.rules import NOW
@@ -126,7 +126,6 @@ def test_iso_comes_back(moment):
     st.sampled_from(["fr", "de", "es", "ru", "pt", "it", "nl", "tr"]),
     st.sampled_from(["d MMMM y", "dd. MMMM y", "EEEE d MMMM y", "d MMMM y, H:mm", "d MMMM y HH:mm"]),
 )
-@settings(deadline=None, derandomize=True)
 def test_a_written_date_is_the_one_that_was_written(moment, locale, pattern):
     wanted = moment.replace(second=0, microsecond=0) if "H" in pattern else datetime(*moment.timetuple()[:3])
     assert read("datetime", format_datetime(moment, pattern, locale=locale), locale=locale) == wanted.isoformat()

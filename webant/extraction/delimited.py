@@ -121,4 +121,6 @@ def _fit(lines: Sequence[str], delimiter: str, start: int, titled: bool) -> _Fit
     whole = table.count(1)
     if widths[0] == 1 and (whole * 2 >= len(table) or (len(table) == 1 and first > 1)):
         return None
-    return _Fit(len(table) - 2 * whole + table.count(usual), usual, found[first].line)
+    # Lines count and not records, or a wrong delimiter would gain by cutting up a cell of several lines.
+    spanned = sum(record.last_line - record.line for record in found[first:] if len(record.cells) == usual)
+    return _Fit(len(table) - 2 * whole + table.count(usual) + 2 * spanned, usual, found[first].line)
