@@ -2,7 +2,7 @@
 
 import json
 import ssl
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 from urllib.parse import quote
@@ -52,6 +52,14 @@ def _in_url(secret: str) -> str:
 
 def _in_json(secret: str) -> str:
     return json.dumps(secret)[1:-1]
+
+
+def headers_of(pairs: Iterable[tuple[bytes, bytes]]) -> Headers:
+    """The same as Headers(pairs), which takes several times as long."""
+    headers, spellings = Headers(), dict[bytes, bytes]()
+    for name, value in pairs:
+        dict.setdefault(headers, spellings.setdefault(name.lower(), name), []).append(value)
+    return headers
 
 
 class Answer(NamedTuple):

@@ -13,10 +13,10 @@ import aiohttp
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadFailedError, DownloadTimeoutError
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from yarl import URL
 
-from webant.downloader.answers import SILENCE_SECONDS, SLOWEST_FILE, Answer, Wire, tls_context
+from webant.downloader.answers import SILENCE_SECONDS, SLOWEST_FILE, Answer, Wire, headers_of, tls_context
 from webant.downloader.intake import Intake, Room
 from webant.downloader.lenient import send_leniently
 from webant.downloader.resolving import GuardedResolver, Private
@@ -121,7 +121,7 @@ class HttpHandler:
             proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
             proxy_headers=for_proxy or None,
         ) as answer:
-            yield Answer(answer.status, Headers(answer.raw_headers), answer.content_length, answer.content.readany)
+            yield Answer(answer.status, headers_of(answer.raw_headers), answer.content_length, answer.content.readany)
 
     async def close(self) -> None:
         for session in self._sessions.values():

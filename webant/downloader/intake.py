@@ -84,16 +84,20 @@ class Intake:
         url, headers = self._request.url, self._headers
         if self._is_packed:
             self._chunks = [unpacked(b"".join(self._chunks), headers, self._largest)]
-        if not self._is_judged and self._takes and b"Content-Encoding" not in headers:
+            self._is_packed = b"Content-Encoding" in headers
+        if not (self._is_judged or self._is_packed) and self._takes:
             self._judge()
         if self.file:
             if isinstance(self.file, Part):
                 self.file.end()
             return FileResponse(url, status=self._status, headers=headers, file=self.file, kind=self._kind)
         body = b"".join(self._chunks)
-        is_html = self._type.startswith("text/html") and b"Content-Encoding" not in headers
+        is_html = self._type.startswith("text/html") and not self._is_packed
         kind = HtmlResponse if is_html else responsetypes.from_args(headers=headers, url=url, body=body)
-        return kind(url, status=self._status, headers=headers, body=body, protocol="HTTP/1.1")
+        response = kind(url, status=self._status, body=body, protocol="HTTP/1.1")
+        # Handed to the constructor, they would be copied one by one.
+        response.headers = headers
+        return response
 
     def _judge(self) -> None:
         self._is_judged = True

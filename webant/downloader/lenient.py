@@ -11,9 +11,8 @@ from contextlib import asynccontextmanager, closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 
 from scrapy.exceptions import DownloadFailedError
-from scrapy.http import Headers
 
-from webant.downloader.answers import SILENCE_SECONDS, Answer, Wire
+from webant.downloader.answers import SILENCE_SECONDS, Answer, Wire, headers_of
 from webant.values import urls
 
 
@@ -48,9 +47,7 @@ async def send_leniently(wire: Wire, address: str, tls: ssl.SSLContext | None) -
 
     try:
         with closing(await asyncio.to_thread(send)) as answer:
-            headers = Headers()
-            for name, value in answer.getheaders():
-                headers.appendlist(name.encode("latin-1"), value.encode("latin-1"))
+            headers = headers_of((name.encode("latin-1"), one.encode("latin-1")) for name, one in answer.getheaders())
             yield Answer(answer.status, headers, answer.length, lambda: asyncio.to_thread(read, answer))
     except (HTTPException, OSError) as error:
         raise DownloadFailedError(f"a bad answer: {type(error).__name__}") from error
