@@ -71,6 +71,16 @@ def test_a_job_without_a_result_is_never_taken_for_a_good_one(serve, answer, sta
     assert (job.state, fault in job.fault, verdict([job])) == (state, True, None)
 
 
+@pytest.mark.parametrize(("status", "code", "outputs"), [("complete", 0, []), ("failed", 1, ["r.csv"])])
+def test_the_end_of_the_run_outweighs_nodes_that_dropped_out_or_never_began(serve, status, code, outputs):
+    queued = Job(Node("a", serve({"*": {"status": "ok", "currstate": "pending"}}).url, "shop"), "1")
+    end = Result("1", status, code, "", {"outputs": outputs})
+    results = [Result("1", "refused", 2, ""), Result("1", "failed", 1, "", {"outputs": []}), end]
+    jobs = [queued, *(Job(queued.node, "1", result.status, result=result) for result in results)]
+    wait(jobs)
+    assert (queued.state, verdict(jobs)) == ("pending", end)
+
+
 def test_nodes_are_urls_or_deploy_targets(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, value in {"HOME": tmp_path, "XDG_CONFIG_HOME": tmp_path, "NODE_PW": "hunter2"}.items():

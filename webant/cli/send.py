@@ -19,6 +19,7 @@ from webant.cli.arguments import (
 )
 
 if TYPE_CHECKING:
+    from webant.scrapyd.results import Result
     from webant.scrapyd.sending import Job
 
 
@@ -79,12 +80,7 @@ def send(
         code = result.exit_code if result else 1
         if not as_json:
             _tell([job for job in sent if len(sent) > 1 or not job.result])
-            for ended in (job for job in sent if job.result):
-                assert ended.result
-                if ended.result is result:
-                    print(printable(result.summary), file=sys.stdout if result.report else sys.stderr)
-                elif ended.result.exit_code and result and ended.result.summary != result.summary:
-                    print(printable(f"on {ended.node.name}: {ended.result.summary}"), file=sys.stderr)
+            _summarise(sent, result)
     if as_json:
         told = {"summary": result and result.summary, "report": result and result.report}
         print_json({"jobid": jobs[0].id, "exit_code": code, "nodes": list(map(_described, jobs)), **told})
@@ -112,3 +108,15 @@ def _tell(jobs: "list[Job]") -> None:
             print(printable(f"{job.node.name}: {state}: {job.fault}"), file=sys.stderr)
         else:
             print(printable(f"{job.node.name}: {job.state}; its log is {_described(job)['log']}"), flush=True)
+
+
+def _summarise(jobs: "list[Job]", result: "Result | None") -> None:
+    """The run's summary, after those of the nodes that have dropped out of it."""
+    from webant.job.summary import printable
+
+    if result is None:
+        return
+    for job in jobs:
+        if job.result and not job.result.tells_the_end and job.result.summary != result.summary:
+            print(printable(f"on {job.node.name}: {job.result.summary}"), file=sys.stderr)
+    print(printable(result.summary), file=sys.stdout if result.report else sys.stderr)

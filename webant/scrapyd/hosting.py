@@ -80,7 +80,9 @@ def _prepare(project: str, settings: BaseSettings, arguments: Mapping[str, str])
     _check_given(rule, params, file, place)
 
     origin = "inline" if is_inline(given) else sha256(os.fsencode(given)).hexdigest()[:8]
-    out = settings.get("WEBANT_OUT") or deployed or f"{rule.name}@{origin}"
+    # A shared store knows a job by its folder's name alone, and may serve several projects.
+    scope = f"{project}." if settings.get("WEBANT_STORE") else ""
+    out = settings.get("WEBANT_OUT") or scope + (deployed or f"{rule.name}@{origin}")
     settings.set("WEBANT_OUT", str(_folder("out", project) / Path(out).expanduser()), _CMDLINE)
     return {**params, "rule": rule}
 

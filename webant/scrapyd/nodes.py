@@ -46,9 +46,6 @@ class Node:
         state: str | None = self._call(f"status.json?{urlencode({'project': self.project, 'job': jobid})}", "currstate")
         return state
 
-    def cancel(self, jobid: str) -> None:
-        self._call("cancel.json", "prevstate", urlencode({"project": self.project, "job": jobid}).encode())
-
     def log_path(self, jobid: str) -> str:
         return quote(f"logs/{self.project}/{SPIDER}/{jobid}.log")
 

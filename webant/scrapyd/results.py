@@ -19,6 +19,11 @@ class Result:
     report: dict[str, Value] | None = None
     """As in report.json, if the run began."""
 
+    @property
+    def tells_the_end(self) -> bool:
+        """Whether it is the result of the whole run, and not of a node that has dropped out of it."""
+        return self.status == "complete" or bool(self.report and self.report["outputs"])
+
     def for_log(self) -> bytes:
         return self.summary.encode(errors="backslashreplace") + b"\n" + _MARK + to_json(self) + b"\n"
 

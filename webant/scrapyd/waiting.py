@@ -15,16 +15,18 @@ _OPEN = ("scheduled", "pending", "running", "unreachable")
 
 
 def wait(jobs: Sequence[Job], patience: float = PATIENCE) -> None:
-    """Update the jobs until they have ended. A silent node is not waited for once another has ended the run."""
+    """Update the jobs until they have ended. Once one has ended the run, only those still running are waited for."""
     heard, pause = time.monotonic(), 0.1
     with ThreadPoolExecutor(len(jobs)) as threads:
         while waiting := [job for job in jobs if job.state in _OPEN]:
             time.sleep(pause)
             pause = min(1.2 * pause, 2)
             list(threads.map(look, waiting))
-            if any(job.state in _OPEN and job.state != "unreachable" for job in jobs):
+            states = {job.state for job in jobs}
+            has_ended = any(job.result and job.result.tells_the_end for job in jobs)
+            if "running" in states or ("pending" in states and not has_ended):
                 heard = time.monotonic()
-            elif any(map(_has_ended_run, jobs)) or time.monotonic() - heard > patience:
+            elif has_ended or time.monotonic() - heard > patience:
                 return
 
 
@@ -43,15 +45,11 @@ def look(job: Job) -> None:
         job.state, job.fault = "unreachable" if isinstance(trouble, Unreachable) else "lost", str(trouble)
 
 
-def _has_ended_run(job: Job) -> bool:
-    return bool(job.result and job.result.report and job.state != "interrupted")
-
-
 def verdict(jobs: Sequence[Job]) -> Result | None:
-    """The result that speaks for the run: that of the node which published it, if one did."""
+    """The result that speaks for the run: of those that tell its end, the worst, with the note on who published."""
 
-    def weight(result: Result) -> tuple[bool, ...]:
-        report = result.report or {}
-        return bool(report) and result.status != "interrupted", bool(report.get("outputs")), result.exit_code > 0
+    def weight(result: Result) -> tuple[int, ...]:
+        notes = (result.report or {}).get("notes", ())
+        return result.tells_the_end, result.report is not None, result.exit_code, len(notes)
 
     return max((job.result for job in jobs if job.result), key=weight, default=None)

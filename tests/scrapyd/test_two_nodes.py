@@ -1,0 +1,74 @@
+"""One run on two scrapyd servers that share a PostgreSQL store."""
+
+import json
+import time
+from collections import Counter
+
+from tests.conftest import Job, wait_until
+from tests.databases import PASSWORD
+from tests.rules import PUBLISH, rule, write
+from tests.scrapyd.servers import Scrapyd, aim, deploy
+from tests.site import page
+
+TEXTS = [str(number) for number in range(400)]
+SETTINGS = """
+import os
+import webant.store.nodes as _nodes
+_nodes.LEASE_SECONDS = 5
+DEFAULT_REQUEST_HEADERS = {"X-Node": os.environ.get("NODE", "")}
+"""
+
+
+def test_a_run_outlasts_a_killed_node_and_a_restart_of_its_store(tmp_path, serve, new_database):
+    def numbered(hit):
+        time.sleep(pause)
+        return page(hit.path[1:])
+
+    def asked_by():
+        return Counter(hit.headers["x-node"] for hit in site.hits)
+
+    pause, site = 0.3, serve({"/": page(None, *(f"/{text}" for text in TEXTS)), "*": numbered})
+    store, target = new_database("postgresql"), new_database("postgresql")
+    nodes = {name: Scrapyd(tmp_path / name, NODE=name) for name in ("one", "two")}
+    for node in nodes.values():
+        write(node.folder, {".pgpass": f"*:*:*:*:{PASSWORD}\n", "params/shop/all.env": f"WEBANT_DB={target.url}"})
+        (node.folder / ".pgpass").chmod(0o600)
+    Job(tmp_path).command("init", "shop")
+    project = Job(tmp_path / "shop")
+    aim(project, *(node.target(name) for name, node in nodes.items()))
+    write(project.folder, {"rules/all.xml": rule(publish=f'{PUBLISH}<publish record="r" table="r"/>')})
+    with (project.folder / "collector/settings.py").open("a") as settings:
+        settings.write(SETTINGS)
+
+    with nodes["one"], nodes["two"]:
+        deploy(project, "--deploy-all-targets")
+        url = store.url.replace(f":{PASSWORD}", "")
+        sending = project.start("send", "all", f"site={site.url}", "--all", "--store", url, "--wait", "--json")
+        try:
+            wait_until(lambda: sending.poll() is not None or min(asked_by()[name] for name in nodes) > 8)
+            assert sending.poll() is None, sending.communicate()
+            # The first to ask leads the run, and would have published it.
+            killed = site.hit("/").headers["x-node"]
+            (survivor,) = nodes.keys() - {killed}
+            nodes[killed].__exit__()
+            before = asked_by()[survivor]
+            wait_until(lambda: asked_by()[survivor] > before + 8)
+            store.server.stop()
+            assert len(set(site.paths)) < len(TEXTS)
+            store.server.start()
+            pause = 0
+            printed, errors = sending.communicate(timeout=120)
+        finally:
+            sending.kill()
+
+    sent = json.loads(printed)
+    assert (sending.returncode, errors) == (0, ""), sent
+    states = {nodes[killed].url: "unreachable", nodes[survivor].url: "complete"}
+    assert {node["url"]: node["state"] for node in sent["nodes"]} == states
+    assert list(tmp_path.rglob("r.jsonl")) == [file := tmp_path / survivor / "out/shop/shop.all/r.jsonl"]
+    (feed,) = (path for path in tmp_path.rglob("*.jl") if path.stat().st_size)
+    for published in (file, feed):
+        assert [json.loads(line)["text"] for line in published.read_bytes().splitlines()] == TEXTS
+    assert sorted(target.sql("SELECT text FROM r")) == sorted((text,) for text in TEXTS)
+    for node in nodes.values():
+        assert node.files_holding(PASSWORD) == [".pgpass", "params/shop/all.env"]
