@@ -65,7 +65,8 @@ def test_a_run_outlasts_a_killed_node_and_a_restart_of_its_store(tmp_path, serve
     assert (sending.returncode, errors) == (0, ""), sent
     states = {nodes[killed].url: "unreachable", nodes[survivor].url: "complete"}
     assert {node["url"]: node["state"] for node in sent["nodes"]} == states
-    assert list(tmp_path.rglob("r.jsonl")) == [file := tmp_path / survivor / "out/shop/shop.all/r.jsonl"]
+    file = tmp_path / survivor / "out/shop/shop.all/r.jsonl"
+    assert list(tmp_path.rglob("r.jsonl")) == [file]
     (feed,) = (path for path in tmp_path.rglob("*.jl") if path.stat().st_size)
     for published in (file, feed):
         assert [json.loads(line)["text"] for line in published.read_bytes().splitlines()] == TEXTS

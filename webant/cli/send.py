@@ -50,7 +50,6 @@ def send(
     as_json: AsJson = False,
 ) -> None:
     """Schedule a rule on one scrapyd server, or on several that share a store."""
-    from webant.job.summary import printable
     from webant.scrapyd import sending, targets, waiting
 
     settings = {
