@@ -43,7 +43,8 @@ def test_a_run_outlasts_a_killed_node_and_a_restart_of_its_store(tmp_path, serve
     with nodes["one"], nodes["two"]:
         deploy(project, "--deploy-all-targets")
         url = store.url.replace(f":{PASSWORD}", "")
-        sending = project.start("send", "all", f"site={site.url}", "--all", "--store", url, "--wait", "--json")
+        command = ("send", "all", f"site={site.url}", "--all", "--store", url, "--wait")
+        sending = project.start(*command, "--json")
         try:
             wait_until(lambda: sending.poll() is not None or min(asked_by()[name] for name in nodes) > 8)
             assert sending.poll() is None, sending.communicate()
@@ -61,15 +62,22 @@ def test_a_run_outlasts_a_killed_node_and_a_restart_of_its_store(tmp_path, serve
         finally:
             sending.kill()
 
-    sent = json.loads(printed)
-    assert (sending.returncode, errors) == (0, ""), sent
-    states = {nodes[killed].url: "unreachable", nodes[survivor].url: "complete"}
-    assert {node["url"]: node["state"] for node in sent["nodes"]} == states
-    file = tmp_path / survivor / "out/shop/shop.all/r.jsonl"
-    assert list(tmp_path.rglob("r.jsonl")) == [file]
-    (feed,) = (path for path in tmp_path.rglob("*.jl") if path.stat().st_size)
-    for published in (file, feed):
-        assert [json.loads(line)["text"] for line in published.read_bytes().splitlines()] == TEXTS
-    assert sorted(target.sql("SELECT text FROM r")) == sorted((text,) for text in TEXTS)
+        sent = json.loads(printed)
+        assert (sending.returncode, errors) == (0, ""), sent
+        states = {nodes[killed].url: "unreachable", nodes[survivor].url: "complete"}
+        assert {node["url"]: node["state"] for node in sent["nodes"]} == states
+        file = tmp_path / survivor / "out/shop/shop.all/r.jsonl"
+        assert list(tmp_path.rglob("r.jsonl")) == [file]
+        (feed,) = (path for path in tmp_path.rglob("*.jl") if path.stat().st_size)
+        for published in (file, feed):
+            assert [json.loads(line)["text"] for line in published.read_bytes().splitlines()] == TEXTS
+        assert sorted(target.sql("SELECT text FROM r")) == sorted((text,) for text in TEXTS)
+
+        file.unlink()
+        with nodes[killed]:
+            printed = project.command(*command)
+        assert (printed.count("400 unchanged"), printed.count(": complete; its log is")) == (1, 2)
+        (file,) = tmp_path.rglob("r.jsonl")
+        assert f"in its folder {file.parent}" in printed
     for node in nodes.values():
         assert node.files_holding(PASSWORD) == [".pgpass", "params/shop/all.env"]
