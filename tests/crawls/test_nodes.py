@@ -280,3 +280,49 @@ def test_nodes_share_a_range_of_starts(nodes, site):
     site.is_quick = True
     nodes.end("b")
     nodes.assert_whole()
+
+
+def test_the_leader_feeds_a_table_with_what_the_others_read(nodes, site):
+    both_at_work(nodes, site)
+    theirs = next(hit.path[1:] for hit in site.hits if hit.headers["x-node"] == "b" and hit.path[1:].isdigit())
+    leader = nodes.jobs["a"]
+    wait_until(lambda: (leader.out / "data.db").exists() and leader.sql("SELECT 1 FROM sqlite_master WHERE name = 'r'"))
+    wait_until(lambda: (theirs,) in leader.sql("SELECT text FROM r"))
+    assert not (leader.out / "r.jsonl").exists()
+    assert not (nodes.jobs["b"].out / "data.db").exists()
+
+
+def test_connections_that_break_in_the_middle_of_a_write_lose_nothing(nodes, site):
+    both_at_work(nodes, site)
+    # A sequence is not rolled back, so that only some tries break.
+    nodes.database.sql(
+        "CREATE SEQUENCE public.writes",
+        "CREATE SEQUENCE public.merges",
+        """CREATE FUNCTION public.cut() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+           IF nextval(TG_ARGV[0]) IN (1, 30, 90) THEN PERFORM pg_terminate_backend(pg_backend_pid()); END IF;
+           RETURN NEW; END $$""",
+        "CREATE TRIGGER cut AFTER INSERT ON webant_job.versions FOR EACH ROW EXECUTE FUNCTION public.cut('public.writes')",
+        "CREATE TRIGGER cut AFTER INSERT ON webant_job.records FOR EACH ROW EXECUTE FUNCTION public.cut('public.merges')",
+    )
+    site.is_quick = True
+    nodes.end("ab")
+    nodes.assert_whole()
+    assert nodes.database.sql("SELECT w.last_value > 90, m.last_value > 90 FROM writes w, merges m") == [(True, True)]
+
+
+def test_a_boundary_that_one_node_has_widened_holds_for_all(nodes, serve, site):
+    def listed(_):
+        wait_until(lambda: len(nodes.database.sql("SELECT 1 FROM webant_job.nodes")) == 2)
+        return reply(site.url, type="text/plain")
+
+    nodes.start(
+        "ab",
+        rule(start='<start list="{{ site }}" page="p"/>', publish=BOTH),
+        serve({"/": listed}),
+        "--allow",
+        site.address,
+    )
+    wait_until(lambda: len(asked_by(site)) == 2)
+    site.is_quick = True
+    nodes.end("ab")
+    nodes.assert_whole()

@@ -35,6 +35,11 @@ def at_least(column: str, measure: str) -> str:
     return f"{column} /* at least {measure} */"
 
 
+def as_of_now(order: str) -> str:
+    """SQL: an ORDER BY that no index serves. The query is then read to its end first, and its tables may be changed."""
+    return f"ORDER BY coalesce({order}, {order})"
+
+
 @lru_cache(maxsize=1024)
 def translated(sql: str) -> Statement:
     """For PostgreSQL."""

@@ -7,15 +7,19 @@ from collections import Counter, defaultdict
 from hashlib import md5
 
 from webant.store.database import Connection, take_stock, transaction
+from webant.store.dialect import as_of_now
 from webant.store.runs import StoredRun
 
 BODY = "body"
 """The kind of a note that only tells one body from another."""
 _SEVERAL = 3
-_CHANGED = """SELECT now.visit, now.md5, now.data, was.md5, was.data, held.data FROM notes was
-              JOIN notes now ON now.visit = was.visit AND now.kind = 'body'
+_CHANGED = """FROM notes was JOIN notes now ON now.visit = was.visit AND now.kind = 'body'
               LEFT JOIN notes held ON held.visit = was.visit AND held.kind = 'was held'
               WHERE was.kind = 'was body' AND was.md5 != now.md5"""
+_NOTICES = " UNION ".join(
+    f"SELECT now.{sign} {_CHANGED} GROUP BY 1 HAVING count(DISTINCT was.{sign}) >= {_SEVERAL}"
+    for sign in ("md5", "data")
+)
 
 
 def body_note(digest: str, body: bytes) -> tuple[bytes, bytes]:
@@ -36,19 +40,15 @@ def undo_notices(db: Connection, run: StoredRun, grace: int, *, reached_end: boo
     """A page is kept as it was for `grace` runs. The result is how many of this run's are."""
     with transaction(db):
         take_stock(db, "visits", "notes")
-        changed = [] if run.progress.is_fresh else db.execute(_CHANGED).fetchall()
-        formers = defaultdict(set)
-        for _, body, outline, was_body, was_outline, _ in changed:
-            formers[body, "whole"].add(was_body)
-            formers[outline, "outline"].add(was_outline)
-        notices = {sign for (sign, _), before in formers.items() if len(before) >= _SEVERAL}
-        if changed:
+        if not run.progress.is_fresh and db.execute(f"SELECT 1 {_CHANGED}").fetchone():
+            notices = {sign for (sign,) in db.execute(_NOTICES)}
             notices.update(body for (body,) in db.execute("SELECT md5 FROM notes WHERE kind IN ('held', 'was held')"))
             notices.update(_whole_sites(db, run) if reached_end and saw_all else ())
-        for visit, body, outline, _, _, held in changed:
-            since = int(bytes(held)) if held else run.id
-            if (body in notices or outline in notices) and run.id - since < grace:
-                _restore(db, visit, body, since)
+            query = f"SELECT now.visit, now.md5, now.data, held.data {_CHANGED} {as_of_now('now.visit')}"
+            for visit, body, outline, held in db.execute(query):
+                since = int(bytes(held)) if held else run.id
+                if (body in notices or outline in notices) and run.id - since < grace:
+                    _restore(db, visit, body, since)
         if reached_end:
             db.execute("DELETE FROM notes WHERE substr(kind, 1, 4) = 'was '")
         query = "SELECT count(*) FROM notes JOIN visits ON id = visit WHERE kind = 'held' AND run = ?"
@@ -62,10 +62,10 @@ def _whole_sites(db: Connection, run: StoredRun) -> list[bytes]:
     met: defaultdict[str, set[bytes]] = defaultdict(set)
     unmet: Counter[str] = Counter()
     for origin, body, last in db.execute(query, (run.params,)):
-        if last == run.id:
-            met[origin].add(body)
-        else:
+        if last != run.id:
             unmet[origin] += 1
+        elif len(met[origin]) < 2:
+            met[origin].add(body)
     return [bodies.pop() for origin, bodies in met.items() if len(bodies) == 1 and unmet[origin] >= _SEVERAL]
 
 

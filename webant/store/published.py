@@ -1,9 +1,10 @@
 """Which rows this job has put in a target, so that it can take back its own and no others."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import islice
 
-from webant.store.database import Connection, scratch, transaction
+from webant.store.database import Connection, transaction
+from webant.store.dialect import as_of_now
 from webant.store.runs import StoredRun
 
 _AT_ONCE = 500
@@ -54,16 +55,9 @@ class Ledger:
 
     def left_over(self) -> Iterator[list[str]]:
         """In batches, each of which may be forgotten before the next is read."""
-        query = "SELECT identity FROM published WHERE target = ? AND round < ? ORDER BY identity"
-        local = scratch(self._db)
-        local.execute("CREATE TEMP TABLE IF NOT EXISTS left_over (identity TEXT)")
-        with transaction(local):
-            local.execute("DELETE FROM left_over")
-            local.executemany("INSERT INTO left_over VALUES (?)", self._db.execute(query, (self._target, self._round)))
-        query = f"SELECT identity FROM left_over WHERE rowid > ? ORDER BY rowid LIMIT {_AT_ONCE}"
-        for done in count(0, _AT_ONCE):
-            if not (some := [one for (one,) in local.execute(query, (done,))]):
-                return
+        query = f"SELECT identity FROM published WHERE target = ? AND round < ? {as_of_now('identity')}"
+        rest = (identity for (identity,) in self._db.execute(query, (self._target, self._round)))
+        while some := list(islice(rest, _AT_ONCE)):
             yield some
 
     def _change(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:

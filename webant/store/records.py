@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from webant.errors import Unreadable
 from webant.store.database import Connection, take_stock, transaction
-from webant.store.dialect import at_least
+from webant.store.dialect import as_of_now, at_least
 from webant.store.order import site_order
 from webant.store.runs import StoredRun
 from webant.store.visits import GRACE_RUNS, PUT_VERSION, Version
@@ -245,10 +245,10 @@ class RecordStore:
 
     def _rekey(self, name: str, key: list[str]) -> None:
         """After a rule has changed a key, older records take the new one. Those that lack its fields are dropped."""
-        query = """SELECT r.identity, v.data FROM records r JOIN versions v USING (digest)
-                   WHERE r.name = ? AND r.key != ? ORDER BY r.identity"""
+        query = f"""SELECT r.identity, v.data FROM records r JOIN versions v USING (digest)
+                   WHERE r.name = ? AND r.key != ? {as_of_now("r.identity")}"""
         joined = " ".join(key)
-        for identity, data in self._db.execute(query, (name, joined)).fetchall() if key else ():
+        for identity, data in self._db.execute(query, (name, joined)) if key else ():
             fields = from_json(identity) | from_json(data)
             values = {field: _as_type(fields.get(field), kind) for field, kind in (one.split(":") for one in key)}
             if not any(map(is_empty, values.values())):
