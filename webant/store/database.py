@@ -99,6 +99,11 @@ def scratch(db: Connection) -> sqlite3.Connection:
 
 
 def take_stock(db: Connection, *tables: str) -> None:
-    """Before large joins. PostgreSQL plans them by statistics, which lag behind a crawl."""
-    if not isinstance(db, sqlite3.Connection):
+    """Before the large joins at a run's end.
+
+    PostgreSQL plans them by statistics, which lag behind a crawl. SQLite gives each sort as much memory as its cache.
+    """
+    if isinstance(db, sqlite3.Connection):
+        db.execute("PRAGMA cache_size = -6000")
+    else:
         db.execute(f"ANALYZE {', '.join(tables)}")
