@@ -84,6 +84,9 @@ class VisitMaker(Spider):
     def resting(self, url: str) -> AbstractContextManager[None]:
         return nullcontext()
 
+    def keep_to_itself(self, origin: str) -> None:
+        pass
+
     def limit_reached(self, outcome: Outcome) -> str | None:
         return None
 

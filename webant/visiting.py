@@ -67,6 +67,9 @@ class Visitor(Protocol):
     def resting(self, url: str) -> AbstractContextManager[None]:
         """Around a request's wait for its next try."""
 
+    def keep_to_itself(self, origin: str) -> None:
+        """It has set a cookie or asked for a delay, which other nodes would not know of."""
+
 
 class Runner(Visitor, Protocol):
     """What the scheduler, the pipelines and the extensions need of the rule spider."""

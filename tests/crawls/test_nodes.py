@@ -211,6 +211,20 @@ def test_hosts_with_a_delay_are_shared_out_and_see_one_nodes_pace(nodes, serve):
         assert site.hits[-1].at - site.hits[1].at > 0.19 * (len(site.hits) - 2)
 
 
+@pytest.mark.parametrize("reason", ["cookie", "crawl-delay"])
+def test_a_host_with_a_cookie_or_a_crawl_delay_is_asked_by_one_node(nodes, site, reason):
+    if reason == "cookie":
+        site.routes["/"] = reply(site.routes["/"], Set_Cookie="s=1")
+    else:
+        site.routes["/robots.txt"] = reply("User-agent: *\nCrawl-delay: 0.01", type="text/plain")
+    nodes.start("ab", SOURCE, site)
+    time.sleep(2)
+    site.is_quick = True
+    nodes.end("ab")
+    nodes.assert_whole()
+    assert set(asked_by(site)) == {"a"}
+
+
 def test_a_delayed_host_moves_when_its_node_dies(nodes, site):
     site.is_quick, site.routes["/"] = True, page(None, *(f"/{text}" for text in TEXTS[:120]))
     nodes.start("ab", SOURCE, site, "--delay", "0.05")

@@ -6,11 +6,16 @@ import typer
 from webant.cli.arguments import (
     Allow,
     AsJson,
+    Concurrency,
     Database,
+    Delay,
+    DryRun,
+    Fresh,
     Pairs,
     ParamsFile,
     RuleName,
     Store,
+    Workers,
     named,
     print_json,
     scrapy_settings,
@@ -30,20 +35,11 @@ def run(
     allow: Allow = None,
     db: Database = None,
     store: Store = None,
-    concurrency: Annotated[
-        int | None, typer.Option(metavar="N", help="Requests in flight per host.  [default: 4]")
-    ] = None,
-    delay: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="Between requests to a host.  [default: 0.25; 0 on loopback]"),
-    ] = None,
-    workers: Annotated[
-        int | None, typer.Option(metavar="N", help="Processes on this machine.  [default: as many as help]")
-    ] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Start a new run and fetch everything again.")] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show what would be published, and write nothing.")
-    ] = False,
+    concurrency: Concurrency = None,
+    delay: Delay = None,
+    workers: Workers = None,
+    fresh: Fresh = False,
+    dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a rule, or continue its unfinished run."""

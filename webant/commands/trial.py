@@ -42,6 +42,9 @@ class _OnePage(Spider):
     def resting(self, url: str) -> AbstractContextManager[None]:
         return nullcontext()
 
+    def keep_to_itself(self, origin: str) -> None:
+        pass
+
     async def start(self) -> AsyncIterator[Any]:
         request = request_for(
             Ask(self.trial.url or ""), None, {IS_LAST_TRY: True, IS_START: True, TAKES: self.trial.takes}

@@ -20,10 +20,6 @@ def host_of(origin: str) -> str:
     return hostname if port in _USUAL_PORTS else f"{hostname}:{port}"
 
 
-def _domain(origin: str) -> str:
-    return ".".join(urls.host_and_port(origin)[0].split(".")[-2:])
-
-
 class Tenure:
     """`claim`, `settle`, `review` and `let_go` belong in a turn of the node's."""
 
@@ -47,11 +43,11 @@ class Tenure:
             self._kept.add(host)
             self._newly_kept.add(host)
             self._leaving.discard(host)
-            self._kept_domains.add(_domain(origin))
+            self._kept_domains.add(urls.domain(origin))
 
     def meet(self, origin: str) -> None:
         """A link leads there. A cookie that this node has for a neighbour may be meant for it too."""
-        if self._kept_domains and _domain(origin) in self._kept_domains:
+        if self._kept_domains and urls.domain(origin) in self._kept_domains:
             self.keep(origin)
 
     def may_ask(self, origin: str) -> bool:

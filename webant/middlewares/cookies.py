@@ -7,13 +7,10 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webant.values import urls
+from webant.visiting import visitor_of
 
 if TYPE_CHECKING:
     from scrapy.downloadermiddlewares import cookies
-
-
-def _domain(origin: str) -> str:
-    return ".".join(urls.host_and_port(origin)[0].split(".")[-2:])
 
 
 class CookiesMiddleware:
@@ -32,7 +29,7 @@ class CookiesMiddleware:
 
     def has_any_for(self, origin: str) -> bool:
         """Whether this host has set a cookie, or another of its domain may have for it."""
-        return _domain(origin) in self._domains
+        return urls.domain(origin) in self._domains
 
     def _loaded(self) -> "cookies.CookiesMiddleware":
         if self._jar is None:
@@ -48,6 +45,8 @@ class CookiesMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers:
-            self._domains.add(_domain(urls.origin(request.url)))
+            origin = urls.origin(request.url)
+            self._domains.add(urls.domain(origin))
+            visitor_of(self._crawler).keep_to_itself(origin)
             self._loaded().process_response(request, response)
         return response

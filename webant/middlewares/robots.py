@@ -90,4 +90,5 @@ class RobotsMiddleware(SiteMiddleware):
         )
         if (delay := robots.crawl_delay(_AGENT)) and (pace := self.crawler.get_downloader_middleware(PaceMiddleware)):
             pace.obey_crawl_delay(origin, delay)
+            self.visitor.keep_to_itself(origin)
         return robots

@@ -77,6 +77,9 @@ class RuleSpider(VisitMaker):
     def resting(self, url: str) -> AbstractContextManager[None]:
         return self.run.frontier.resting(url)
 
+    def keep_to_itself(self, origin: str) -> None:
+        self.run.frontier.keep_to_itself(origin)
+
     def limit_reached(self, outcome: Outcome) -> str | None:
         return self.run.frontier.limit_reached(outcome)
 

@@ -94,6 +94,11 @@ def host_and_port(of_origin: str) -> tuple[str, int]:
     return host.strip("[]"), int(port)
 
 
+def domain(of_origin: str) -> str:
+    """The last two labels of its host, which all hosts that can share a cookie have in common."""
+    return ".".join(host_and_port(of_origin)[0].split(".")[-2:])
+
+
 def form_encoded(pairs: Iterable[tuple[str, str]], encoding: str) -> str:
     return "&".join(f"{escape(name, encoding)}={escape(value, encoding)}" for name, value in pairs)
 
