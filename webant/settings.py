@@ -15,6 +15,8 @@ COMMANDS_MODULE = "webant.commands"
 
 LOG_LEVEL = "WARNING"
 LOG_VERSIONS: list[str] = []
+# A large CSV or the publishing at a run's end holds the loop up, and nothing else is waiting then.
+EVENT_LOOP_LAG_THRESHOLD = 0
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_MODE = "append"
 DEFAULT_REQUEST_HEADERS = {

@@ -223,6 +223,8 @@ def test_a_host_with_a_cookie_or_a_crawl_delay_is_asked_by_one_node(nodes, site,
     nodes.end("ab")
     nodes.assert_whole()
     assert set(asked_by(site)) == {"a"}
+    cookies = {hit.headers.get("cookie") for hit in site.hits if hit.path[1:].isdigit()}
+    assert cookies == {"s=1" if reason == "cookie" else None}
 
 
 def test_a_delayed_host_moves_when_its_node_dies(nodes, site):

@@ -22,6 +22,7 @@ from webant.errors import Unreadable
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.extract import extract
 from webant.extraction.needs import Answer, Need
+from webant.extraction.nodes import Rows
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Extracted
 from webant.language.weights import HEAVY
@@ -31,6 +32,7 @@ PARSE_SECONDS, PARSE_SECONDS_PER_MB = 2.0, 0.2
 READ_SECONDS, READ_SECONDS_PER_MB = 5.0, 3.0
 MEMORY = 1_000_000_000
 _READ_SECONDS_PER_DOCUMENT = 0.05
+_READ_SECONDS_PER_ROW = 0.0005
 _HAS_LIMITS = sys.platform != "win32"
 _LONG = re.compile("<[^>]{2000}")
 _LONG_TAG = re.compile(r"<[a-zA-Z](?:[^<>\s]*+\s++){2000}")
@@ -72,6 +74,7 @@ async def read_page(
             allowed += _READ_SECONDS_PER_DOCUMENT
             if isinstance(one, Document):
                 allowed += READ_SECONDS_PER_MB * len(one.text) / 1e6
+                allowed += _READ_SECONDS_PER_ROW * len(one.root) if isinstance(one.root, Rows) else 0
                 is_risky = is_risky or (plan.weight > 1 and (_is_large(one) or _is_deep(one)))
         try:
             if is_risky and not await _survives(lambda: pack(getattr(step(), "records", None)), allowed - used):
