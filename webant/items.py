@@ -71,6 +71,8 @@ class Conveyor:
         return (
             not is_own
             or is_logged
+            # An extension may read the counts of scraped and dropped items, or begin to listen later.
+            or any(map(crawler.settings.getdict, ("EXTENSIONS", "ADDONS")))
             or is_watched(crawler, signals.item_scraped, signals.item_dropped, signals.item_error)
         )
 

@@ -50,7 +50,8 @@ class StoreScheduler(BaseScheduler):
             self._guarded(self._run.frontier.commit_if_due)
             self._guarded(self._run.publisher.offer_if_due)
             self._guarded(self._run.frontier.rotate_hosts)
-            self._spider.tick()
+            if self._crawler.engine.running:
+                self._spider.tick()
             self._spider.wake()
 
     def enqueue_request(self, request: Request) -> bool:

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import threading
@@ -22,6 +23,7 @@ class Counting:
     def close_spider(self):
         Path("seen").write_text(str(self.seen))
 """
+NAMED = 'DOWNLOADER_MIDDLEWARES = {"naming.Naming": 900}'
 NAMING = "import os\nclass Naming:\n    def process_request(self, request):\n        request.headers['X-Pid'] = str(os.getpid())\n"
 
 
@@ -38,7 +40,7 @@ EVERY = ["home", *(f"/{n}" for n in range(COUNT))]
 
 @pytest.fixture
 def job(job):
-    job.project('DOWNLOADER_MIDDLEWARES = {"naming.Naming": 900}', naming=NAMING)
+    job.project(NAMED, naming=NAMING)
     return job
 
 
@@ -156,3 +158,198 @@ def test_limits_and_replays_hold_with_workers(job, serve):
             replayed,
             2,
         )
+
+
+def is_of_a_worker(site, hit):
+    return hit.headers["x-pid"] != site.hits[0].headers["x-pid"]
+
+
+def test_a_worker_that_hangs_is_given_up(job, serve):
+    job.project(f"{NAMED}\nimport webant.workers.team as _team\n_team.SILENT_SECONDS = 3")
+    site = serve(numbered(seconds=0.02))
+    process = job.start(*job.arguments(rule(), site, "--workers", 2))
+    try:
+        wait_until(lambda: len(pids(site)) == 2)
+        os.kill(children(process.pid)[0], signal.SIGSTOP)
+        process.communicate(timeout=30)
+    finally:
+        for pid in [*children(process.pid), process.pid] if process.poll() is None else ():
+            os.kill(pid, signal.SIGKILL)
+    assert (job.texts(), process.returncode) == (EVERY, 0)
+
+
+def test_pages_found_after_a_cookie_are_asked_for_with_it(job, serve):
+    giver = []
+
+    def answer(hit):
+        if hit.path.startswith("/in/"):
+            return page("in" if "cookie" in hit.headers else "out")
+        if len(pids(site)) == 2 and not (giver or is_of_a_worker(site, hit)):
+            giver.append(hit)
+            time.sleep(0.3)
+            return reply(page(None, *(f"/in/{n}" for n in range(20))), Set_Cookie="s=1")
+        # Chains, so that nothing waits before the pages behind the cookie.
+        return page(None, *([] if giver else [f"/{int(hit.path[1:]) + 4}"]))
+
+    site = serve({"/": page(None, "/0", "/1", "/2", "/3"), "*": answer})
+    job.run(rule(KEYED.replace('key="text"', 'key="url"')), site, "--workers", 2)
+    assert job.texts() == ["in"] * 20
+
+
+def test_workers_learn_of_folders_that_later_starts_add(job, serve):
+    def answer(hit):
+        time.sleep(0.02)
+        return page(hit.path, *(["a"] if hit.path.endswith("/") else []))
+
+    site = serve({"*": answer})
+    start = '<start url="{{ site }}{{ n }}/" page="p"><range name="n" from="1" to="200"/></start>'
+    job.run(rule(more='<boundary start="folder"/>', start=start), site, "--workers", 2)
+    assert (len(job.texts()), job.report["skipped"], len(pids(site))) == (400, {}, 2)
+
+
+@pytest.mark.parametrize(("wait", "tries"), [(0, 5), (3600, 1)])
+def test_a_page_that_fails_in_a_worker_is_tried_no_more_often(job, serve, wait, tries):
+    job.hurried(NAMED)
+    bad = []
+
+    def answer(hit):
+        if is_of_a_worker(site, hit) and not bad:
+            bad.append(hit.path)
+        return reply(status=503 if wait else 500, Retry_After=wait) if hit.path in bad else page(hit.path)
+
+    site = serve(numbered(answer, 0.02))
+    job.run(rule(), site, "--workers", 2, code=1)
+    asked = [hit for hit in site.hits if hit.path in bad]
+    assert (len(asked), sum(is_of_a_worker(site, hit) for hit in asked)) == (tries, 1)
+    assert job.texts() == [text for text in EVERY if text not in bad]
+
+
+def test_no_process_begins_a_request_while_the_site_has_asked_for_a_wait(job, serve):
+    began = []
+
+    def answer(hit):
+        if len(pids(site)) == 2 and not began:
+            began.append(hit.at)
+        if began and hit.at < began[0] + 0.4 and is_of_a_worker(site, hit):
+            time.sleep(1)
+        elif len(began) == 1 and hit.at > began[0] + 0.1:
+            began.append(time.monotonic())
+            return reply(status=429, Retry_After=2)
+        return page(hit.path)
+
+    site = serve(numbered(answer, 0.02))
+    job.run(rule(), site, "--workers", 2)
+    assert [hit.path for hit in site.hits if began[1] + 0.6 < hit.at < began[1] + 1.9] == []
+    assert job.texts() == EVERY
+
+
+def test_a_site_that_sends_the_run_away_is_left_alone(job, serve):
+    since = []
+
+    def answer(hit):
+        if not since and len(site.hits) > 1000 and len(pids(site)) == 2:
+            since.append(len(site.hits))
+        return reply(status=503, Retry_After=3600) if since else page(hit.path)
+
+    site = serve({"/": page("home", *(f"/{n}" for n in range(3000))), "*": answer})
+    job.run(rule(), site, "--workers", 2, code=1)
+    assert len(site.hits) - since[0] < 25
+
+
+def test_the_run_gets_its_concurrency_back_for_pages_that_it_cannot_share(job, serve):
+    def answer(hit):
+        time.sleep(0.1 if hit.path.startswith("/own/") else 0.02)
+        return page(hit.path, *(f"/own/{n}" for n in range(60) if hit.path == f"/{COUNT - 1}"))
+
+    site = serve(numbered(answer, 0))
+    filters = '<follow page="q" css="a[href*=own]"/><follow page="p" css="a:not([href*=own])"/>'
+    own = (
+        '<page name="q"><record name="r" css=".x"><field name="text" css="img" attr="src" type="file"/></record></page>'
+    )
+    job.run(rule(filters, own), site, "--workers", 2)
+    times = [hit.at for hit in site.hits if hit.path.startswith("/own/")]
+    assert (len(pids(site)), any(later - first < 0.1 for first, later in zip(times, times[3:], strict=False))) == (
+        2,
+        True,
+    )
+
+
+SLOW = """
+import asyncio
+class Slow:
+    async def open_spider(self):
+        await asyncio.sleep(0.5)
+        self.file = open("seen", "a")
+    async def process_item(self, item):
+        await asyncio.sleep(0.05)
+        print(item["text"], file=self.file)
+        return item
+    def close_spider(self):
+        self.file.close()
+"""
+
+
+def test_a_slow_pipeline_sees_each_record_once_across_a_stop(job, serve):
+    site = serve(numbered(lambda hit: "".join(page(f"{hit.path}.{n}") for n in range(4)), 0.02))
+    for more in ("CLOSESPIDER_ITEMCOUNT = 500", ""):
+        job.project(f'{NAMED}\nITEM_PIPELINES = {{"own.Slow": 1}}\n{more}', own=SLOW)
+        job.run(rule(), site, "--workers", 2, code=1 if more else 0)
+    assert sorted((job.folder / "seen").read_text().split()) == sorted(job.texts())
+    assert len(job.texts()) == 4 * COUNT + 1
+
+
+WATCHING = """
+import json, logging
+from pathlib import Path
+from scrapy import signals
+class Watching:
+    @classmethod
+    def from_crawler(cls, crawler):
+        self = cls()
+        self.stats = crawler.stats
+        crawler.signals.connect(self.closed, signals.spider_closed)
+        return self
+    def closed(self):
+        Path("stats").write_text(json.dumps(self.stats.get_stats(), default=str))
+class Noting(Watching):
+    def closed(self):
+        pass
+    def process_request(self, request):
+        self.stats.inc_value("own/requests")
+        logging.getLogger("own").info("noted %s", request.url)
+"""
+
+
+def test_stats_and_the_log_cover_every_process(job, serve):
+    site = serve(numbered(lambda hit: page(int(hit.path[1:].partition("?")[0]) % 100), 0.02))
+    job.project(
+        'DOWNLOADER_MIDDLEWARES = {"naming.Naming": 900, "own.Noting": 901}\nEXTENSIONS = {"own.Watching": 1}\n'
+        'LOG_LEVEL = "INFO"\nLOG_FILE = "log"',
+        own=WATCHING,
+    )
+    filters = '<follow page="p"/><record name="r" css=".x" key="text"><field name="text"/></record>'
+    job.run(rule(filters), site, "--workers", 2)
+    stats, log = json.loads((job.folder / "stats").read_text()), (job.folder / "log").read_text()
+    assert [stats[name] for name in ("own/requests", "response_received_count")] == [COUNT + 2] * 2
+    assert [stats[name] for name in ("item_scraped_count", "item_dropped_count")] == [101, 200]
+    assert (log.count("noted http"), log.count("Spider opened"), len(pids(site))) == (COUNT + 2, 1, 2)
+
+
+def test_pause_stop_and_ctrl_c_hold_for_workers(job, serve):
+    site = serve(numbered(seconds=0.05))
+    for how in ("stop", "Ctrl-C"):
+        since = len(site.hits)
+        process = job.start(*job.arguments(rule(), site, "--workers", 2), start_new_session=True)
+        wait_until(lambda: len(pids(site, since)) == 2)  # noqa: B023
+        workers = children(process.pid)
+        if how == "stop":
+            job.command("pause", job.out)
+            wait_until(lambda: time.monotonic() - site.hits[-1].at > 1)
+            assert process.poll() is None
+            job.command("stop", job.out)
+        else:
+            os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in "".join(process.communicate(timeout=60))
+        assert (process.returncode, job.report["status"], any(map(is_alive, workers))) == (1, "interrupted", False)
+    job.run(rule(), site, "--workers", 2)
+    assert job.texts() == EVERY

@@ -15,6 +15,7 @@ from webant.visiting import Lasting, header_of
 
 LONGEST_CRAWL_DELAY = 60.0
 LONGEST_RETRY_AFTER = 120.0
+SLOW_DOWN = (429, 503)
 _LONGEST_BACK_OFF = 5.0
 _FIRST_BACK_OFF = 0.1
 _MOST_SENT_AWAY = 3
@@ -105,8 +106,9 @@ class PaceMiddleware(SiteMiddleware):
         self._apply(name, host)
 
     def learn(self, origin: str, status: int, wait: float) -> None:
-        """A worker's request has met 429 or 503 with this Retry-After, or with status 0 a time-out."""
-        self._answered(*self._host(origin), status or 503, wait, sent=time.monotonic() - 1)
+        """A worker's request has met this status, with this Retry-After."""
+        if status in SLOW_DOWN:
+            self._answered(*self._host(origin), status, wait, sent=time.monotonic() - 1)
 
     def obey_crawl_delay(self, origin: str, seconds: float) -> None:
         name, host = self._host(origin)
@@ -127,13 +129,13 @@ class PaceMiddleware(SiteMiddleware):
         if not self._hosts:
             return response
         name, host = self._host(request.url)
-        wait = retry_after(response) if response.status in (429, 503) else 0
+        wait = retry_after(response) if response.status in SLOW_DOWN else 0
         self._answered(name, host, response.status, wait, _sent(request))
         return response
 
     def _answered(self, name: str, host: _Host, status: int, wait: float, sent: float) -> None:
         host.sent_away = host.sent_away + 1 if wait > LONGEST_RETRY_AFTER else 0
-        if status in (429, 503):
+        if status in SLOW_DOWN:
             if 0 < wait <= LONGEST_RETRY_AFTER and (slot := self.crawler.engine.downloader.slots.get(name)):
                 slot.lastseen, host.is_held = max(slot.lastseen, time.monotonic() + wait), True
             self._strained(name, host, sent, is_too_fast=status == 429 and not 0 < wait <= LONGEST_RETRY_AFTER)

@@ -13,6 +13,13 @@ WAITS = (1.0, 2.0, 4.0)
 PASSING_ERRORS = (DownloadFailedError, DownloadTimeoutError, DecompressionError)
 
 
+def too_long(status: int, asked: float) -> str | None:
+    """Why an answer with this Retry-After gets no further try."""
+    if asked > LONGEST_RETRY_AFTER:
+        return f"HTTP {status}, with a Retry-After of {asked:,.0f} s, over {LONGEST_RETRY_AFTER:g} s"
+    return None
+
+
 class RetryMiddleware(SiteMiddleware):
     """Tries a request that met a passing fault three more times, after 1, 2 and 4 seconds or what Retry-After asks.
 
@@ -25,10 +32,8 @@ class RetryMiddleware(SiteMiddleware):
         if response.status not in PASSING_STATUSES or is_verdict:
             return response
         asked = retry_after(response)
-        if asked > LONGEST_RETRY_AFTER:
-            raise Lasting(
-                f"HTTP {response.status}, with a Retry-After of {asked:,.0f} s, over {LONGEST_RETRY_AFTER:g} s"
-            )
+        if reason := too_long(response.status, asked):
+            raise Lasting(reason)
         return await self._again(request, asked) or response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:

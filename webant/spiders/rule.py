@@ -9,6 +9,7 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from twisted.python.failure import Failure
 
 from webant import components
 from webant.checking import Checker
@@ -21,14 +22,19 @@ from webant.job.run import Run
 from webant.language.model import Rule
 from webant.making import VisitMaker
 from webant.store.visits import Outcome, Visit
-from webant.visiting import (
-    NUDGE,
-)
+from webant.visiting import NUDGE
 from webant.workers.channel import Made
 from webant.workers.forking import Fork
 from webant.workers.team import Team
 
 _MOST_CARRIED = 100
+_OF_REQUESTS = (
+    signals.request_scheduled,
+    signals.request_reached_downloader,
+    signals.request_left_downloader,
+    signals.response_downloaded,
+    signals.response_received,
+)
 
 
 class RuleSpider(VisitMaker):
@@ -42,7 +48,8 @@ class RuleSpider(VisitMaker):
         self._forks = forks
         self._conveyor, self._checker = Conveyor(crawler), Checker(crawler, run)
         self._halting: asyncio.Future[None] | None = None
-        self._carrying: set[asyncio.Future[None]] = set()
+        self._carrying = 0
+        crawler.signals.connect(self._started, signals.engine_started)
         crawler.signals.connect(self._checker.idle, signals.spider_idle)
         crawler.signals.connect(run.close, signals.engine_stopped)
 
@@ -66,11 +73,11 @@ class RuleSpider(VisitMaker):
         given = {name: str(value) for name, value in arguments.items() if name in declared or not name.startswith("_")}
         return cls(crawler, Run(rule, given, components.options_of(crawler.settings)), forks)
 
-    def _opened(self) -> None:
-        super()._opened()
+    def _started(self) -> None:
+        """By now, whatever waits for the spider to open has connected its signals."""
         crawler = self.crawler
         self._has_pipelines = self._conveyor.is_needed()
-        watches_requests = is_watched(crawler, signals.response_received, signals.response_downloaded)
+        watches_requests = is_watched(crawler, *_OF_REQUESTS)
         forks = () if watches_requests and not self.run.options.workers else self._forks
         self._team = Team(crawler, self.run, forks, has_pipelines=self._has_pipelines, made=self._made, wake=self.wake)
 
@@ -85,12 +92,11 @@ class RuleSpider(VisitMaker):
 
     def next_request(self) -> Request | None:
         """That of the next visit that no worker takes. Raises what the store does."""
-        if self._team.returned:
-            visit, seconds = self._team.returned.popleft()
-            request = self.request_of(visit)
-            request.meta.update({"delay": seconds, "retry_times": 1} if seconds else {})
+        if returned := self._team.next_returned():
+            request = self.request_of(returned[0])
+            request.meta.update(returned[1])
             return request
-        while len(self._carrying) < _MOST_CARRIED and (next_visit := self.run.frontier.next_visit()):
+        while self._carrying < _MOST_CARRIED and (next_visit := self.run.frontier.next_visit()):
             if not self._team.takes(next_visit):
                 return self.request_of(next_visit)
         return None
@@ -114,17 +120,22 @@ class RuleSpider(VisitMaker):
                 engine.crawl(Request(NUDGE))
 
     def _made(self, visit: Visit, made: Made) -> None:
-        if self._has_pipelines and made.extracted and made.extracted.records:
-            response = Response(made.outcome.url or visit.ask.url)
-            task = asyncio.ensure_future(self.deliver(visit, made.outcome, made.extracted, response))
-            self._carrying.add(task)
-            task.add_done_callback(self._carried)
-        else:
+        engine = self.crawler.engine
+        if not (self._has_pipelines and made.extracted and made.extracted.records):
             self.crawler.stats.inc_value("item_scraped_count", made.records)
             self._finish(visit, made.outcome, made.extracted)
+        elif engine.running:
+            # A stop waits for what the scraper has. As a failure, it passes by the middlewares that expect a response.
+            self._carrying += 1
+            request = Request(NUDGE, errback=lambda _: self._carry(visit, made))
+            engine.scraper.enqueue_scrape(Failure(Exception()), request).addBoth(self._carried)  # type: ignore[no-untyped-call]
 
-    def _carried(self, task: asyncio.Future[None]) -> None:
-        self._carrying.discard(task)
+    async def _carry(self, visit: Visit, made: Made) -> None:
+        request = Request(made.outcome.url or visit.ask.url)
+        await self.deliver(visit, made.outcome, made.extracted, Response(request.url, request=request))
+
+    def _carried(self, _: object) -> None:
+        self._carrying -= 1
         self.wake()
 
     async def deliver(

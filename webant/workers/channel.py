@@ -12,6 +12,7 @@ from protego import Protego
 from webant.extraction.results import Extracted
 from webant.job.folder import JobFolder
 from webant.job.options import Options
+from webant.middlewares import retry
 from webant.store.runs import StoredRun
 from webant.store.visits import Outcome
 
@@ -37,7 +38,12 @@ class Grant(NamedTuple):
     origin: str
     concurrency: int | None
     robots: Protego | None = None
-    boundary: frozenset[str] = frozenset()
+
+
+class Inside(NamedTuple):
+    """What starts have added to the boundary."""
+
+    origins: set[str]
 
 
 class Made(NamedTuple):
@@ -48,18 +54,31 @@ class Made(NamedTuple):
     """How many of its records are in the outcome already."""
 
 
+class Fault(NamedTuple):
+    """One that may pass. A time-out counts as status 503, and a broken connection as 500."""
+
+    origin: str
+    status: int
+    wait: float
+    is_of_visit: bool
+    """False for a document of its `open` or `more`."""
+
+    def next_try(self) -> dict[str, float]:
+        """The meta that makes the visit's next request the second try of the schedule."""
+        wait = 0 if retry.too_long(self.status, self.wait) else self.wait
+        return {"delay": max(retry.WAITS[0], wait), "retry_times": int(self.is_of_visit)}
+
+
 class Returned(NamedTuple):
     """A visit that the run must make itself, and what the worker learnt about its origin."""
 
     visit: int
     sets_cookies: bool = False
-    status: int | None = None
-    """429 or 503, or 0 for a time-out."""
-    wait: float = 0.0
+    fault: Fault | None = None
 
 
 class Counts(NamedTuple):
-    """Scrapy's stats, since the last such message."""
+    """Scrapy's stats, since the last such message. It also shows that the worker is alive."""
 
     more: dict[str, int]
 
@@ -93,7 +112,7 @@ class Channel(asyncio.Protocol):
         if self._outgoing and self._transport and not self._transport.is_closing():
             messages, self._outgoing = self._outgoing, []
             try:
-                self._transport.write(framed(messages))
+                self._transport.write(_framed(messages))
             except (pickle.PicklingError, TypeError, AttributeError, RecursionError):
                 # The run then makes these visits itself.
                 self._transport.abort()
@@ -109,7 +128,7 @@ class Channel(asyncio.Protocol):
             self._received(messages)
 
 
-def framed(messages: list[object]) -> bytes:
+def _framed(messages: list[object]) -> bytes:
     data = pickle.dumps(messages, pickle.HIGHEST_PROTOCOL)
     return _LENGTH.pack(len(data)) + data
 

@@ -26,6 +26,10 @@ class Fork(NamedTuple):
     pid: int
     connection: socket.socket
 
+    def kill(self) -> None:
+        with suppress(OSError):
+            os.kill(self.pid, signal.SIGKILL)
+
 
 def wanted(settings: Settings) -> int:
     """How many processes, the run's own included."""
@@ -72,6 +76,6 @@ def fork_workers(settings: Settings) -> list[Fork]:
 
 def end_workers(forks: list[Fork]) -> None:
     for fork in forks:
+        fork.kill()
         with suppress(OSError):
-            os.kill(fork.pid, signal.SIGKILL)
             os.waitpid(fork.pid, 0)

@@ -3,37 +3,43 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 
 from scrapy.crawler import Crawler
 
-from webant.extraction.plan import PagePlan
+from webant.job.frontier import BATCH_SECONDS
 from webant.job.run import Run
-from webant.language.model import Field, Linking, Noting, walk
 from webant.middlewares.cookies import CookiesMiddleware
 from webant.middlewares.pace import PaceMiddleware
+from webant.middlewares.retry import too_long
 from webant.middlewares.robots import RobotsMiddleware
-from webant.store.visits import Visit
+from webant.store.visits import Outcome, Visit
 from webant.values import urls
-from webant.workers.channel import Brief, Channel, Counts, Grant, Made, Returned, framed
+from webant.workers.channel import Brief, Channel, Counts, Grant, Inside, Made, Returned
 from webant.workers.forking import Fork
+from webant.workers.pages import has_running_limits, shared_pages
 
 LARGE_BACKLOG = 100
+SILENT_SECONDS = 15
+"""After this long without a word, a worker is taken to hang. Its visits cost the run only the time to make them."""
 _LOOK_EVERY = 16
 _MOST_QUEUED = 128
+_MOST_IDLE_TICKS = 5
 
 
-@dataclass(eq=False)
 class _Worker:
-    channel: Channel
-    visits: dict[int, Visit] = field(default_factory=dict)
-    is_ready: bool = False
-    made: int = 0
-    """Since the last tick."""
-    queued: int = 0
-    """How many it may have beyond those that it works on."""
+    def __init__(self, fork: Fork, received: Callable[..., None], lost: Callable[..., None]) -> None:
+        self.fork = fork
+        self.channel = Channel(partial(received, self), partial(lost, self))
+        self._opening = asyncio.ensure_future(self.channel.open(fork.connection))
+        self.visits: dict[int, Visit] = {}
+        self.is_ready = False
+        self.made = 0
+        """Since the last tick."""
+        self.queued = 0
+        """How many it may have beyond those that it works on."""
+        self.silent_ticks = 0
 
 
 @dataclass
@@ -46,6 +52,7 @@ class _Split:
     """Whether the workers have been told. That waits until the run itself has no more in flight than its part."""
     is_ending: bool = False
     abroad: Counter[_Worker] = field(default_factory=Counter)
+    idle_ticks: int = 0
 
 
 class Team:
@@ -66,54 +73,52 @@ class Team:
     ) -> None:
         self._crawler, self._run, self._made, self._wake = crawler, run, made, wake
         self._has_pipelines = has_pipelines
-        self._sleeping = [] if run.rule.login else list(forks)[: run.pace.concurrency - 1]
+        self._cookies = crawler.get_downloader_middleware(CookiesMiddleware)
+        self._robots = crawler.get_downloader_middleware(RobotsMiddleware)
+        pace = crawler.get_downloader_middleware(PaceMiddleware)
+        self._sleeping: Sequence[Fork] = ()
+        if pace and not run.rule.login:
+            self._pace, self._sleeping = pace, forks[: run.pace.concurrency - 1]
         self._workers: list[_Worker] = []
-        self._opening: list[asyncio.Future[None]] = []
-        self._pages = {name for name, plan in run.plan.pages.items() if self._may_share(plan)}
+        self._pages = shared_pages(run.plan)
+        # What is queued would still be asked for after a limit is reached.
+        self._most_queued = 0 if has_running_limits(run.plan) else _MOST_QUEUED
         self._splits: dict[str, _Split] = {}
         self._kept: set[str] = set()
+        self._inside: set[str] = set()
+        """As much of the boundary as the workers know."""
         self._offers = 0
         self._returns: Counter[str] = Counter()
         self._width = run.frontier.width
-        self.returned: deque[tuple[Visit, float]] = deque()
-        """For the run to make itself, each after so many seconds."""
-
-    def _may_share(self, plan: PagePlan) -> bool:
-        """Not one that downloads, sends anything but GET, or has to watch the run's limits as it reads."""
-        limits = self._run.rule.limits
-        if plan.block.fetches and (limits.pages or limits.bytes or limits.errors or limits.seconds):
-            return False
-        return not any(
-            (isinstance(item, Field) and item.downloads)
-            or (isinstance(item, Noting) and item.kind == "mirror")
-            or (
-                plan.block.fetches
-                and isinstance(item, Linking)
-                and (item.sending.method or item.sending.data or item.sending.body or item.selectors[0].kind == "form")
-            )
-            for item in walk(plan.page.filters)
-        )
-
-    @cached_property
-    def _pace(self) -> PaceMiddleware | None:
-        return self._crawler.get_downloader_middleware(PaceMiddleware)
+        self._returned: deque[tuple[Visit, dict[str, float]]] = deque()
+        self._remade: set[int] = set()
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.returned) or any(worker.visits for worker in self._workers)
+        return bool(self._returned) or any(worker.visits for worker in self._workers)
+
+    def next_returned(self) -> tuple[Visit, dict[str, float]] | None:
+        """A visit for the run to make itself, with its request's meta. A few at a time, as new ones are."""
+        if not self._returned:
+            return None
+        self._remade &= self._run.frontier.under_way.keys()
+        if len(self._remade) >= self._width:
+            return None
+        self._remade.add(self._returned[0][0].id)
+        return self._returned.popleft()
 
     def takes(self, visit: Visit) -> bool:
         """Whether a worker has taken the visit."""
-        if not (self._workers or self._sleeping) or visit.start or visit.has_failed or visit.page not in self._pages:
+        if not (self._workers or self._sleeping) or visit.page not in self._pages:
+            return False
+        if visit.start or visit.has_failed or visit.ask.method != "GET":
             return False
         origin = urls.origin(visit.ask.url)
+        if not self._is_calm(origin):
+            self._end(origin)
+            return False
         split = self._splits.get(origin) or self._split(origin)
-        if (
-            split is None
-            or split.is_ending
-            or visit.ask.method != "GET"
-            or not (split.is_open or self._open(origin, split))
-        ):
+        if split is None or split.is_ending or not (split.is_open or self._open(origin, split)):
             return False
         load, worker = min(
             ((split.abroad[one] / (2 * part + one.queued), one) for one, part in split.parts.items()),
@@ -122,85 +127,78 @@ class Team:
         at_home = len(self._run.frontier.under_way) - 1 - sum(len(one.visits) for one in self._workers)
         if load >= 1 or load > at_home / (2 * split.own):
             return False
+        if len(self._inside) < len(self._run.site.boundary.origins):
+            self._tell_boundary()
         worker.visits[visit.id] = visit
         split.abroad[worker] += 1
+        split.idle_ticks = 0
         worker.channel.send(visit)
         return True
 
     def _is_calm(self, origin: str) -> bool:
-        if origin in self._kept or self._pace is None or origin.startswith("ftp") or not self._pace.is_calm(origin):
-            return False
-        cookies = self._crawler.get_downloader_middleware(CookiesMiddleware)
-        return not (cookies and cookies.has_any_for(origin))
+        has_cookies = self._cookies and self._cookies.has_any_for(origin)
+        return not (has_cookies or origin in self._kept or origin.startswith("ftp")) and self._pace.is_calm(origin)
+
+    def _tell_boundary(self) -> None:
+        news = Inside(self._run.site.boundary.origins - self._inside)
+        self._inside |= news.origins
+        for worker in self._workers:
+            worker.channel.send(news)
 
     def _split(self, origin: str) -> _Split | None:
-        self._offers += 1
-        if self._sleeping and (self._run.options.workers or self._offers % _LOOK_EVERY == 1) and self._is_calm(origin):
+        if self._sleeping and self._would_help():
             self._start()
-        is_whole = self._workers and all(worker.is_ready for worker in self._workers)
-        if not (is_whole and self._is_calm(origin) and self._pace):
+        slot = self._pace.slot_of(origin)
+        if not all(worker.is_ready for worker in self._workers):
             return None
-        if any(self._pace.slot_of(other) == self._pace.slot_of(origin) != "" for other in self._splits):
+        if slot and any(self._pace.slot_of(other) == slot for other in self._splits):
             return None
         concurrency = self._pace.concurrency_of(origin)
         workers = self._workers[: concurrency - 1]
-        part, extra = divmod(concurrency, len(workers) + 1)
-        parts = {worker: part + (number < extra) for number, worker in enumerate(workers)}
-        if not parts:
+        if not workers:
             return None
+        part, extra = divmod(concurrency, len(workers) + 1)
         self._pace.keep_to(origin, part)
-        self._splits[origin] = _Split(parts, part)
+        self._splits[origin] = _Split({one: part + (number < extra) for number, one in enumerate(workers)}, part)
         return self._splits[origin]
 
+    def _would_help(self) -> bool:
+        self._offers += 1
+        return bool(self._run.options.workers) or (
+            self._offers % _LOOK_EVERY == 1 and self._run.frontier.count_waiting() >= LARGE_BACKLOG
+        )
+
     def _start(self) -> None:
-        run = self._run
-        if run.options.workers or run.frontier.count_waiting() >= LARGE_BACKLOG:
-            brief = Brief(
-                run.rule.source,
-                run.rule.file,
-                dict(run.typed),
-                run.options,
-                run.folder,
-                run.stored,
-                self._has_pipelines,
-                self._crawler.settings.getbool("DOWNLOADER_STATS"),
-            )
-            for fork in self._sleeping:
-                with suppress(OSError):
-                    fork.connection.sendall(framed([brief]))
-                    worker = _Worker(None)  # type: ignore[arg-type]
-                    worker.channel = Channel(partial(self._received, worker), partial(self._lost, worker))
-                    self._opening.append(asyncio.ensure_future(worker.channel.open(fork.connection)))
-                    self._workers.append(worker)
-            self._sleeping = []
+        run, has_stats = self._run, self._crawler.settings.getbool("DOWNLOADER_STATS")
+        rule, typed = run.rule, dict(run.typed)
+        brief = Brief(
+            rule.source, rule.file, typed, run.options, run.folder, run.stored, self._has_pipelines, has_stats
+        )
+        self._workers = [_Worker(fork, self._received, self._lost) for fork in self._sleeping]
+        self._sleeping = ()
+        for worker in self._workers:
+            worker.channel.send(brief)
 
     def _open(self, origin: str, split: _Split) -> bool:
-        assert self._pace
-        robots = self._crawler.get_downloader_middleware(RobotsMiddleware)
-        if (
-            self._pace.in_flight(origin) > split.own
-            or (robots and not robots.knows(origin))
-            or not self._is_calm(origin)
-        ):
+        robots = self._robots
+        if self._pace.in_flight(origin) > split.own or (robots and not robots.knows(origin)):
             return False
-        boundary = frozenset(self._run.site.boundary.origins)
         for worker, part in split.parts.items():
-            worker.channel.send(Grant(origin, part, robots.of(origin) if robots else None, boundary))
-            worker.queued = max(worker.queued, part)
+            worker.channel.send(Grant(origin, part, robots.of(origin) if robots else None))
+            worker.queued = min(max(worker.queued, part), self._most_queued)
         split.is_open = True
         self._widen()
         return True
 
     def _end(self, origin: str) -> None:
         """The run gets its whole concurrency back when no worker has a visit to the origin."""
-        split = self._splits.get(origin)
-        if split and not split.is_ending:
-            split.is_ending = True
-            for worker in split.parts:
+        if split := self._splits.get(origin):
+            for worker in () if split.is_ending else split.parts:
                 worker.channel.send(Grant(origin, None))
-        if split and self._pace and not split.abroad.total():
-            del self._splits[origin]
-            self._pace.keep_to(origin, None)
+            split.is_ending = True
+            if not split.abroad.total():
+                del self._splits[origin]
+                self._pace.keep_to(origin, None)
 
     def _release(self, worker: _Worker, id: int) -> tuple[Visit, str]:
         visit = worker.visits.pop(id)
@@ -211,7 +209,7 @@ class Team:
         return visit, origin
 
     def _received(self, worker: _Worker, messages: list[Made | Returned | Counts]) -> None:
-        worker.is_ready = True
+        worker.is_ready, worker.silent_ticks = True, 0
         for message in messages if self._run.report is None else ():
             if isinstance(message, Made):
                 visit, origin = self._release(worker, message.visit)
@@ -227,21 +225,25 @@ class Team:
         self._wake()
 
     def _take_back(self, visit: Visit, origin: str, message: Returned) -> None:
-        assert self._pace
         is_open = origin in self._splits and not self._splits[origin].is_ending
         # Each costs a request made twice, so sharing ends where over one in ten comes back.
         self._returns[origin] += 10 * is_open
         if message.sets_cookies or self._returns[origin] > 50:
             self._kept.add(origin)
-        if message.status is not None:
-            self._pace.learn(origin, message.status, message.wait)
+        if fault := message.fault:
+            self._pace.learn(fault.origin, fault.status, fault.wait)
         if not self._is_calm(origin):
             self._end(origin)
-        self.returned.append((visit, 0.0 if message.status is None else 1.0))
+        if not fault:
+            self._returned.append((visit, {}))
+        elif fault.is_of_visit and (reason := too_long(fault.status, fault.wait)):
+            self._made(visit, Made(visit.id, Outcome("failed", reason), None, 0))
+        else:
+            self._returned.append((visit, fault.next_try()))
 
     def _lost(self, worker: _Worker) -> None:
         self._workers.remove(worker)
-        self.returned.extend((self._release(worker, id)[0], 0.0) for id in list(worker.visits))
+        self._returned.extend((self._release(worker, id)[0], {}) for id in list(worker.visits))
         for origin in list(self._splits):
             self._end(origin)
         self._wake()
@@ -250,9 +252,15 @@ class Team:
         self._run.frontier.width = self._width + sum(worker.queued for worker in self._workers)
 
     def tick(self) -> None:
-        """A worker is kept supplied for as long as the run may be busy with other things, and no longer."""
+        """Time is counted in ticks, so that a run that was itself held up blames no worker."""
         for worker in self._workers:
-            worker.queued, worker.made = min(max(worker.made // 3, worker.queued // 2), _MOST_QUEUED), 0
+            # It is kept supplied for as long as the run may be busy with other things, and no longer.
+            worker.queued, worker.made = min(max(worker.made // 3, worker.queued // 2), self._most_queued), 0
+            worker.silent_ticks += 1
+            if worker.silent_ticks * BATCH_SECONDS > SILENT_SECONDS:
+                worker.fork.kill()
         self._widen()
-        for origin in [origin for origin in self._splits if not self._is_calm(origin)]:
-            self._end(origin)
+        for origin, split in list(self._splits.items()):
+            split.idle_ticks += not split.abroad.total()
+            if split.idle_ticks > _MOST_IDLE_TICKS or not self._is_calm(origin):
+                self._end(origin)

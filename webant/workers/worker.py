@@ -1,37 +1,43 @@
 """A worker: a crawler of its own that fetches and reads the visits that it is sent, and stores nothing."""
 
+import asyncio
+import logging
 import os
 import socket
 from collections import Counter, deque
 from collections.abc import AsyncIterator
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from scrapy import Request, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import DontCloseSpider, DownloadTimeoutError
+from scrapy.extensions.corestats import CoreStats
 from scrapy.http import Response
 from scrapy.settings import BaseSettings, Settings
 
 from webant import components
+from webant.downloader.handler import HttpHandler
 from webant.errors import Trouble
 from webant.extraction.results import Extracted
 from webant.job.identity import take_records
 from webant.job.share import Share
 from webant.language.reading import read_rule
 from webant.making import VisitMaker
-from webant.middlewares.pace import PaceMiddleware, retry_after
+from webant.middlewares.base import SiteMiddleware
+from webant.middlewares.pace import SLOW_DOWN, PaceMiddleware, retry_after
+from webant.middlewares.retry import PASSING_ERRORS
 from webant.middlewares.robots import RobotsMiddleware
 from webant.store.visits import Outcome, Visit
 from webant.values import urls
-from webant.visiting import NotMine
-from webant.workers.channel import Brief, Channel, Counts, Grant, Made, Returned
+from webant.visiting import PASSING_STATUSES, NotMine
+from webant.workers.channel import Brief, Channel, Counts, Fault, Grant, Inside, Made, Returned
 
-_COUNTED = ("downloader/", "retry/")
+_REPORT_SECONDS = 0.5
 
 
 class Worker(VisitMaker):
-    """What takes one view of a host, such as cookies or a request to slow down, goes back to the run."""
+    """What takes one view of a host, such as cookies, retries or a request to slow down, goes back to the run."""
 
     name = "worker"
 
@@ -43,15 +49,16 @@ class Worker(VisitMaker):
         self.waiting: deque[Visit] = deque()
         self.under_way = 0
         self._reported: Counter[str] = Counter()
-        self._made = 0
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         components.install_fetching(settings)
         settings["DOWNLOADER_MIDDLEWARES_BASE"][GrantMiddleware] = 90
         settings["DOWNLOADER_MIDDLEWARES_BASE"][LearningMiddleware] = 810
+        settings["DOWNLOAD_HANDLERS_BASE"].update(dict.fromkeys(("http", "https"), GrantedHandler), "spider")
         own = {"SCHEDULER": SentScheduler, "JOBDIR": None}
-        settings.setdict(own | {name: {} for name in ("ITEM_PIPELINES", "EXTENSIONS", "EXTENSIONS_BASE")}, "cmdline")
+        own_extensions = {CoreStats: 0} if settings.getbool("DOWNLOADER_STATS") else {}
+        settings.setdict(own | {"ITEM_PIPELINES": {}, "EXTENSIONS": {}, "EXTENSIONS_BASE": own_extensions}, "cmdline")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, /, connection: socket.socket, brief: Brief) -> Self:
@@ -63,18 +70,20 @@ class Worker(VisitMaker):
 
     async def start(self) -> AsyncIterator[Any]:
         await self._channel.open(self._connection)
-        self._channel.send(Counts({}))
+        logging.disable(logging.NOTSET)
+        self._keep_reporting()
         async for start in super().start():
             yield start
 
     def _stay(self) -> None:
-        self._report()
         raise DontCloseSpider
 
-    def _received(self, messages: list[Visit | Grant]) -> None:
+    def _received(self, messages: list[Visit | Grant | Inside]) -> None:
         for message in messages:
             if isinstance(message, Visit):
                 self.waiting.append(message)
+            elif isinstance(message, Inside):
+                self.site.boundary.origins |= message.origins
             elif message.concurrency is None:
                 self.granted.pop(message.origin, None)
             else:
@@ -84,11 +93,15 @@ class Worker(VisitMaker):
 
     def _take(self, grant: Grant, concurrency: int) -> None:
         self.granted[grant.origin] = concurrency
-        self.site.boundary.origins.update(grant.boundary)
         if pace := self.crawler.get_downloader_middleware(PaceMiddleware):
             pace.keep_to(grant.origin, concurrency)
         if robots := self.crawler.get_downloader_middleware(RobotsMiddleware):
             robots.learn(grant.origin, grant.robots)
+
+    def check_grant(self, request: Request) -> None:
+        """Raises NotMine for a request to an origin of which the worker has no part."""
+        if urls.origin(request.url) not in self.granted:
+            raise NotMine
 
     def next_request(self) -> Request | None:
         """Visits wait here rather than in the downloader, where they could not be given back."""
@@ -121,22 +134,18 @@ class Worker(VisitMaker):
 
     def _done(self, message: Made | Returned) -> None:
         self.under_way -= 1
-        self._made += 1
-        if not (self._made % 100 and self.under_way):
+        if not self.under_way:
             self._report()
         self._channel.send(message)
 
+    def _keep_reporting(self) -> None:
+        self._report()
+        asyncio.get_running_loop().call_later(_REPORT_SECONDS, self._keep_reporting)
+
     def _report(self) -> None:
-        counts = Counter(
-            {
-                name: n
-                for name, n in self.crawler.stats.get_stats().items()
-                if name.startswith(_COUNTED) and type(n) is int
-            }
-        )
-        if more := counts - self._reported:
-            self._reported = counts
-            self._channel.send(Counts(dict(more)))
+        counts = Counter({name: n for name, n in self.crawler.stats.get_stats().items() if type(n) is int})
+        self._channel.send(Counts(counts - self._reported))
+        self._reported = counts
 
 
 class SentScheduler(BaseScheduler):
@@ -162,50 +171,56 @@ class SentScheduler(BaseScheduler):
         return bool(self._requests)
 
 
-class GrantMiddleware:
-    """Lets no request go to an origin of which the worker has no part."""
+class GrantMiddleware(SiteMiddleware):
+    """Comes before robots.txt would be asked for."""
 
-    def __init__(self, worker: Any) -> None:
-        self._worker: Worker = worker
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.spider)
+    visitor: Worker
 
     def process_request(self, request: Request) -> None:
-        if urls.origin(request.url) not in self._worker.granted:
-            raise NotMine
+        self.visitor.check_grant(request)
 
 
-class LearningMiddleware:
-    def __init__(self, worker: Any, *, has_cookies: bool) -> None:
-        self._worker: Worker = worker
-        self._has_cookies = has_cookies
+class GrantedHandler(HttpHandler):
+    """A grant may be taken back while a request waits in the downloader."""
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.spider, has_cookies=crawler.settings.getbool("COOKIES_ENABLED"))
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._worker = cast(Worker, crawler.spider)
+
+    async def download_request(self, request: Request) -> Response:
+        self._worker.check_grant(request)
+        return await super().download_request(request)
+
+
+class LearningMiddleware(SiteMiddleware):
+    """Hands a visit back at a cookie or a fault that may pass, so that only the run retries and probes."""
+
+    visitor: Worker
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if response.status in (429, 503):
-            raise self._stop(request, False, response.status, retry_after(response))
-        if self._has_cookies and b"Set-Cookie" in response.headers:
-            raise self._stop(request, True)
+        if response.status in PASSING_STATUSES:
+            raise self._fault(request, response.status, retry_after(response))
+        if b"Set-Cookie" in response.headers and self.crawler.settings.getbool("COOKIES_ENABLED"):
+            self.visitor.granted.pop(urls.origin(request.url), None)
+            raise NotMine(True)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        if isinstance(exception, DownloadTimeoutError):
-            raise self._stop(request, False, 0)
+        if isinstance(exception, PASSING_ERRORS):
+            raise self._fault(request, 503 if isinstance(exception, DownloadTimeoutError) else 500, 0)
 
-    def _stop(self, request: Request, *learnt: object) -> NotMine:
-        self._worker.granted.pop(urls.origin(request.url), None)
-        return NotMine(*learnt)
+    def _fault(self, request: Request, status: int, wait: float) -> NotMine:
+        origin = urls.origin(request.url)
+        if status in SLOW_DOWN:
+            self.visitor.granted.pop(origin, None)
+        return NotMine(False, Fault(origin, status, wait, "visit" in request.cb_kwargs))
 
 
 def work(settings: Settings, connection: socket.socket, brief: Brief) -> None:
     settings = settings.copy()
-    settings.set("DOWNLOADER_STATS", brief.has_stats, "cmdline")
-    settings.setdict({"LOG_FILE_APPEND": True, "LOG_LEVEL": "WARNING", "FEEDS": {}}, "cmdline")
+    settings.setdict({"DOWNLOADER_STATS": brief.has_stats, "LOG_FILE_APPEND": True, "FEEDS": {}}, "cmdline")
+    # Until it is at work: the run has logged its own start, and the same warnings.
+    logging.disable(logging.WARNING)
     process = AsyncCrawlerProcess(settings)
     process.crawl(Worker, connection, brief)
     process.start(install_signal_handlers=False)
