@@ -353,3 +353,19 @@ def test_pause_stop_and_ctrl_c_hold_for_workers(job, serve):
         assert (process.returncode, job.report["status"], any(map(is_alive, workers))) == (1, "interrupted", False)
     job.run(rule(), site, "--workers", 2)
     assert job.texts() == EVERY
+
+
+SCRIPT = """
+import sys
+from scrapy.crawler import CrawlerProcess
+from webant.spiders.rule import RuleSpider
+process = CrawlerProcess({"WEBANT_OUT": "job", "WEBANT_WORKERS": 2})
+process.crawl(RuleSpider, rule=sys.argv[1], site=sys.argv[2])
+process.start()
+"""
+
+
+def test_a_plain_script_runs_the_spider_without_workers(job, serve):
+    job.project(script=SCRIPT)
+    job.command(rule(), serve({"/": page("a", "/b"), "/b": page("b")}).url, module="script")
+    assert job.texts() == ["a", "b"]
