@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import wait_until
-from tests.rules import rule
+from tests.rules import rule, write
 from tests.site import page, redirect, reply
 
 COUNT = 300
@@ -316,23 +316,37 @@ class Noting(Watching):
         pass
     def process_request(self, request):
         self.stats.inc_value("own/requests")
-        logging.getLogger("own").info("noted %s", request.url)
+        logging.getLogger("own").info("noted %s with %s", request.url, "hush-hush-1234")
 """
 
 
-def test_stats_and_the_log_cover_every_process(job, serve):
+def test_stats_and_the_log_cover_every_process_and_hold_no_secret(job, serve):
     site = serve(numbered(lambda hit: page(int(hit.path[1:].partition("?")[0]) % 100), 0.02))
     job.project(
         'DOWNLOADER_MIDDLEWARES = {"naming.Naming": 900, "own.Noting": 901}\nEXTENSIONS = {"own.Watching": 1}\n'
-        'LOG_LEVEL = "INFO"\nLOG_FILE = "log"',
+        'LOG_LEVEL = "INFO"\nLOG_FILE = "log"\nLOG_FILE_APPEND = False',
         own=WATCHING,
     )
     filters = '<follow page="p"/><record name="r" css=".x" key="text"><field name="text"/></record>'
-    job.run(rule(filters), site, "--workers", 2)
+    write(job.folder, {"log": "noted http earlier", "keys.env": "key=hush-hush-1234"})
+    secret = '<param name="key" type="secret"/><header name="X-Key" value="{{ key }}"/>'
+    job.run(rule(filters, secret), site, "--workers", 2, "--params", "keys.env")
     stats, log = json.loads((job.folder / "stats").read_text()), (job.folder / "log").read_text()
     assert [stats[name] for name in ("own/requests", "response_received_count")] == [COUNT + 2] * 2
     assert [stats[name] for name in ("item_scraped_count", "item_dropped_count")] == [101, 200]
     assert (log.count("noted http"), log.count("Spider opened"), len(pids(site))) == (COUNT + 2, 1, 2)
+    assert "hush" not in log
+
+
+def test_a_duplicate_is_not_written_to_a_live_table_again(job, serve):
+    def answer(hit):
+        number = int(hit.path[1:] or 0)
+        time.sleep(1.5 * bool(number > 1))
+        return f'<p class="x">{number % 2}</p>' + page(None, *[f"/{number + 1}"] * (number < 4))
+
+    record = '<record name="r" css=".x" key="same"><field name="same" value="k"/><field name="text"/></record>'
+    job.run(rule(f'<follow page="p"/>{record}', publish='<publish record="r" table="r"/>'), serve({"*": answer}))
+    assert (job.sql("SELECT text FROM r"), job.report["outputs"][0]["rows"]["changed"]) == ([("0",)], 0)
 
 
 def test_pause_stop_and_ctrl_c_hold_for_workers(job, serve):

@@ -77,6 +77,8 @@ class RuleSpider(VisitMaker):
         """By now, whatever waits for the spider to open has connected its signals."""
         crawler = self.crawler
         self._has_pipelines = self._conveyor.is_needed()
+        is_live = any(outlet.is_live for outlet in self.run.publisher.outlets)
+        self._sifts = is_live and not self._has_pipelines
         watches_requests = is_watched(crawler, *_OF_REQUESTS)
         forks = () if watches_requests and not self.run.options.workers else self._forks
         self._team = Team(crawler, self.run, forks, has_pipelines=self._has_pipelines, made=self._made, wake=self.wake)
@@ -157,9 +159,19 @@ class RuleSpider(VisitMaker):
             outcome.problems = [one._replace(message=redact(one.message)) for one in outcome.problems]
         try:
             with self.run.folder.explained():
+                if self._sifts:
+                    self._drop_duplicates(outcome)
                 self.run.frontier.finish(visit, outcome, extracted)
         except Trouble as trouble:
             self.halt(trouble)
+
+    def _drop_duplicates(self, outcome: Outcome) -> None:
+        """Otherwise rivals for one key take turns in a table that fills as the run goes."""
+        versions, outcome.versions = outcome.versions, []
+        for version in versions:
+            if not self.run.is_duplicate(version.digest):
+                self.run.keep(version)
+                outcome.versions.append(version)
 
     def halt(self, trouble: Trouble) -> None:
         """What is committed stays, and the same command continues from there."""

@@ -8,6 +8,7 @@ import sys
 import traceback
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple
 
 from scrapy.settings import Settings
@@ -54,6 +55,10 @@ def fork_workers(settings: Settings) -> list[Fork]:
         gc.freeze()
         sys.stdout.flush()
     with suppress(OSError):
+        if count and settings["LOG_FILE"] and not settings.getbool("LOG_FILE_APPEND"):
+            # A process that does not append would write over the lines of the others.
+            Path(settings["LOG_FILE"]).write_bytes(b"")
+            settings.set("LOG_FILE_APPEND", True, "cmdline")
         for _ in range(count):
             own, other = socket.socketpair()
             if pid := os.fork():

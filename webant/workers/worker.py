@@ -218,7 +218,7 @@ class LearningMiddleware(SiteMiddleware):
 
 def work(settings: Settings, connection: socket.socket, brief: Brief) -> None:
     settings = settings.copy()
-    settings.setdict({"DOWNLOADER_STATS": brief.has_stats, "LOG_FILE_APPEND": True, "FEEDS": {}}, "cmdline")
+    settings.setdict({"DOWNLOADER_STATS": brief.has_stats, "FEEDS": {}}, "cmdline")
     # Until it is at work: the run has logged its own start, and the same warnings.
     logging.disable(logging.WARNING)
     process = AsyncCrawlerProcess(settings)
