@@ -29,7 +29,7 @@ class CookiesMiddleware:
 
     def has_any_for(self, origin: str) -> bool:
         """Whether this host has set a cookie, or another of its domain may have for it."""
-        return urls.domain(origin) in self._domains
+        return bool(self._domains) and urls.domain(origin) in self._domains
 
     def _loaded(self) -> "cookies.CookiesMiddleware":
         if self._jar is None:
