@@ -105,7 +105,8 @@ class RuleSpider(VisitMaker):
 
     @property
     def has_visits_elsewhere(self) -> bool:
-        return self._team.is_busy or bool(self._carrying)
+        # A feed reads every attribute of the spider, before the engine has started.
+        return hasattr(self, "_team") and (self._team.is_busy or bool(self._carrying))
 
     def tick(self) -> None:
         self._team.tick()
