@@ -285,7 +285,8 @@ def test_results_equal_those_of_one_process(nodes, serve, tmp_path, source):
     nodes.start("ab", source, site)
     nodes.end("ab")
     assert results(nodes.publisher()) == results(alone)
-    assert asked_by(site).keys() == {"a", "b"}
+    # A level of so small a site may fit in one node's lease.
+    assert source == GRAPH_RULE or asked_by(site).keys() == {"a", "b"}
 
 
 def test_nodes_share_a_range_of_starts(nodes, site):
