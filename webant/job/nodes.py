@@ -7,11 +7,12 @@ from typing import Protocol
 from webant.job.frontier import ANY_DEPTH, BATCH_SECONDS, LEASED_AT_ONCE, Frontier, Origin
 from webant.job.quotas import Host, Hosts
 from webant.job.share import Share
-from webant.job.tenure import Tenure, host_of
+from webant.job.tenure import Tenure
 from webant.language.model import Field, Rule
 from webant.store.leasing import SharedVisits
 from webant.store.nodes import Node
 from webant.store.visits import Outcome, Version, Visit
+from webant.values import urls
 
 
 def keeps_files(rule: Rule) -> bool:
@@ -165,7 +166,7 @@ class NodeFrontier(Frontier):
                 origin = self._origins[name]
                 if origin.leased and not tenure.may_ask(name):
                     self._free(origin)
-            tenure.let_go({host_of(name) for name in busy if self._origins[name].under_way})
+            tenure.let_go({urls.server(name) for name in busy if self._origins[name].under_way})
 
         if tenure.is_letting_go:
             # What it has learnt of a host is stored before another has it.

@@ -2,22 +2,13 @@
 
 import time
 from collections.abc import Collection, Iterable
-from functools import lru_cache
 
 from webant.job.options import Pace
 from webant.store.nodes import Node
 from webant.store.owners import Owners
 from webant.values import urls
 
-_USUAL_PORTS = (80, 443, 21)
 _LEFT_TO_OTHERS_SECONDS = 2
-
-
-@lru_cache(maxsize=4096)
-def host_of(origin: str) -> str:
-    """What one pace is kept for. A server on an unusual port is a host of its own."""
-    hostname, port = urls.host_and_port(origin)
-    return hostname if port in _USUAL_PORTS else f"{hostname}:{port}"
 
 
 class Tenure:
@@ -39,7 +30,7 @@ class Tenure:
         self._newly_kept = set(self._kept)
 
     def keep(self, origin: str) -> None:
-        if (host := host_of(origin)) not in self._kept:
+        if (host := urls.server(origin)) not in self._kept:
             self._kept.add(host)
             self._newly_kept.add(host)
             self._leaving.discard(host)
@@ -52,11 +43,11 @@ class Tenure:
 
     def may_ask(self, origin: str) -> bool:
         """As far as is known without asking the store."""
-        host = host_of(origin)
+        host = urls.server(origin)
         return not (host in self._foreign or host in self._leaving or self._left.get(host, 0) > time.monotonic())
 
     def claim(self, origin: str) -> bool:
-        host = host_of(origin)
+        host = urls.server(origin)
         standing = self._owners.claim(host)
         if standing == "own":
             self._own[host] = self._pace.delay(urls.host_and_port(origin)[0])
@@ -68,7 +59,7 @@ class Tenure:
         """With these URLs read, it is known which of their hosts all nodes may ask."""
         self._owners.keep(self._newly_kept)
         self._newly_kept.clear()
-        hosts = {host_of(urls.origin(url)) for url in read} if self._own else set()
+        hosts = {urls.server(urls.origin(url)) for url in read} if self._own else set()
         calm = {host for host in hosts if self._own.get(host) == 0 and host not in self._kept}
         self._owners.open(calm)
         for host in calm:
@@ -76,7 +67,7 @@ class Tenure:
             self._leaving.discard(host)
 
     def _busy(self, origins: Iterable[str]) -> set[str]:
-        return {host for host in map(host_of, origins) if self._own.get(host) or host in self._kept} - self._foreign
+        return {host for host in map(urls.server, origins) if self._own.get(host) or host in self._kept} - self._foreign
 
     def load(self, busy: Iterable[str]) -> int:
         return len(self._busy(busy))

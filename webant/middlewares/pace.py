@@ -1,7 +1,6 @@
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -19,8 +18,6 @@ SLOW_DOWN = (429, 503)
 _LONGEST_BACK_OFF = 5.0
 _FIRST_BACK_OFF = 0.1
 _MOST_SENT_AWAY = 3
-_USUAL_PORTS = (80, 443, 21)
-"""A server on any other is a host of its own."""
 _ANSWERS_PER_STEP = 10
 _ANSWERS_TO_SHARE = 500
 
@@ -60,14 +57,8 @@ class PaceMiddleware(SiteMiddleware):
         self._pace = self.visitor.pace
         self._hosts: dict[str, _Host] = {}
 
-    @staticmethod
-    @lru_cache(maxsize=4096)
-    def slot_of(origin: str) -> str:
-        hostname, port = urls.host_and_port(origin)
-        return hostname if port in _USUAL_PORTS else f"{hostname}:{port}"
-
     def _host(self, url: str) -> tuple[str, _Host]:
-        name = self.slot_of(urls.origin(url))
+        name = urls.server(urls.origin(url))
         if name not in self._hosts:
             hostname = urls.host_and_port(urls.origin(url))[0]
             own = self.crawler.settings.getdict("DOWNLOAD_SLOTS").get(hostname, {})
@@ -97,7 +88,7 @@ class PaceMiddleware(SiteMiddleware):
         return self._host(origin)[1].concurrency
 
     def in_flight(self, origin: str) -> int:
-        slot = self.crawler.engine.downloader.slots.get(self.slot_of(origin))
+        slot = self.crawler.engine.downloader.slots.get(urls.server(origin))
         return len(slot.transferring) if slot else 0
 
     def keep_to(self, origin: str, part: int | None) -> None:

@@ -44,7 +44,7 @@ _RIVALS = """
           CROSS JOIN seen w ON w.name = v.name AND w.identity = v.identity AND w.md5 != v.md5
           JOIN visits loser ON loser.id = s.visit JOIN visits winner ON winner.id = w.visit
           WHERE s.run = :run GROUP BY v.digest) rivals
-    CROSS JOIN versions USING (digest) ORDER BY digest
+    CROSS JOIN versions USING (digest) ORDER BY loser, identity, digest
 """
 # Sightings from earlier runs with these params, of requests that this run has read in full. A source's rows
 # share one request.

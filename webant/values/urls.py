@@ -94,6 +94,13 @@ def host_and_port(of_origin: str) -> tuple[str, int]:
     return host.strip("[]"), int(port)
 
 
+@lru_cache(maxsize=4096)
+def server(of_origin: str) -> str:
+    """What one pace is kept for: its host, with the port if that is an unusual one."""
+    host, port = host_and_port(of_origin)
+    return host if port in (80, 443, 21) else f"{host}:{port}"
+
+
 def domain(of_origin: str) -> str:
     """The last two labels of its host, which all hosts that can share a cookie have in common."""
     return ".".join(host_and_port(of_origin)[0].split(".")[-2:])

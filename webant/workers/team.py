@@ -148,10 +148,10 @@ class Team:
     def _split(self, origin: str) -> _Split | None:
         if self._sleeping and self._would_help():
             self._start()
-        slot = self._pace.slot_of(origin)
+        slot = urls.server(origin)
         if not all(worker.is_ready for worker in self._workers):
             return None
-        if slot and any(self._pace.slot_of(other) == slot for other in self._splits):
+        if slot and any(urls.server(other) == slot for other in self._splits):
             return None
         concurrency = self._pace.concurrency_of(origin)
         workers = self._workers[: concurrency - 1]
