@@ -179,7 +179,8 @@ WORDS = st.sampled_from(
 @st.composite
 def elements(draw, tag="rule", depth=0):
     shape = GRAMMAR[tag]
-    attributes = draw(st.dictionaries(st.sampled_from([*shape.attributes]), WORDS, max_size=4))
+    names = st.sampled_from([*shape.attributes])
+    attributes = draw(st.dictionaries(names, WORDS, max_size=4)) if shape.attributes else {}
     tags = draw(st.lists(st.sampled_from(shape.children), max_size=4)) if shape.children and depth < 4 else []
     inside = "".join(draw(elements(child, depth + 1)) for child in tags)
     return f"<{tag} {' '.join(f'{name}={value!r}' for name, value in attributes.items())}>{inside}</{tag}>"
