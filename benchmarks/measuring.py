@@ -43,9 +43,3 @@ def cost_of(folder: Path, *command: object, codes: tuple[int, ...] = (0,), **str
 def own_peak() -> float:
     """Of this process so far, in MB."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
-def measure(folder: Path, *command: object) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    cost = cost_of(folder, *command)
-    return cost.seconds, cost.peak

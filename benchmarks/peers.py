@@ -6,16 +6,15 @@ It needs nginx on PATH, and exits 1 if the records differ or webant is not twice
 """
 
 import json
-import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks import shop
+from benchmarks.measuring import cost_of
 
 GOAL = 2
 ITEMS = 12_000
@@ -25,13 +24,6 @@ TEXT = f"""<rule version="1" name="text"><param name="site"/><start url="{{{{ si
 <page name="any"><follow match="\\.html" page="any"/><record name="item" key="url">
   <field name="url" from="page.url"/><field name="title" css="title"/><field name="text" css="body"/>
 </record></page>{PUBLISH}</rule>"""
-
-
-def timed(command: list[object]) -> tuple[float, float]:
-    """Wall and CPU seconds, its children's included."""
-    before, began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
-    return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def outcome(path: Path, job: str) -> object:
@@ -73,7 +65,8 @@ def main() -> None:
             for name, command in list(commands.items()) * runs:
                 shutil.rmtree(out, ignore_errors=True)
                 out.mkdir()
-                times.setdefault(name, []).append(timed(command))
+                cost = cost_of(Path.cwd(), *command, stderr=subprocess.DEVNULL)
+                times.setdefault(name, []).append((cost.seconds, cost.cpu))
                 results[1:] = [outcome(out / "out.jsonl", job)]
                 if results[0] != results[-1]:
                     sys.exit(f"{name} and webant disagree")

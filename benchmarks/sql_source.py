@@ -8,7 +8,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.measuring import measure
+from benchmarks.measuring import cost_of
 from tests.databases import DIALECTS, Database, Server
 
 RULE = """<rule version="1" name="rows"><param name="old" type="database"/>
@@ -43,13 +43,13 @@ def main() -> None:
             figures = []
             for size in (count // 10, count):
                 (folder / "rows.xml").write_text(RULE.replace("COUNT", str(size)))
-                figures.append(measure(folder, "webant", "run", "rows.xml", f"old={database.url}", "--out", size))
+                figures.append(cost_of(folder, "webant", "run", "rows.xml", f"old={database.url}", "--out", size))
                 with (folder / str(size) / "items.jsonl").open("rb") as file:
                     if sum(1 for _ in file) != size:
                         sys.exit(f"{name}: rows were lost")
-        print(f"| {name} | " + " | ".join(f"{seconds:.1f} s, {peak:.0f} MB" for seconds, peak in figures) + " |")
+        print(f"| {name} | " + " | ".join(f"{one.seconds:.1f} s, {one.peak:.0f} MB" for one in figures) + " |")
         small, large = figures
-        if large[0] > TIME_GROWTH * small[0] or large[1] > MEMORY_GROWTH * small[1]:
+        if large.seconds > TIME_GROWTH * small.seconds or large.peak > MEMORY_GROWTH * small.peak:
             missed.append(f"{name}: time or memory grows too fast")
     sys.exit("\n".join(missed) or 0)
 

@@ -5,7 +5,6 @@ Each visit is a page with one record of 600 bytes and ten links, two of them new
 """
 
 import os
-import resource
 import sys
 import time
 from collections import deque
@@ -15,6 +14,7 @@ from hashlib import md5
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.measuring import own_peak
 from tests.databases import Server as Throwaway
 from webant.extraction.results import Ask
 from webant.job.site import visit_key
@@ -70,7 +70,7 @@ def new_run(db):
 
 
 def peak():
-    return f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
+    return f"peak {own_peak():.0f} MB"
 
 
 def on_server(throwaway, size):
