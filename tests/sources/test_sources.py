@@ -1,4 +1,6 @@
 import shutil
+import tracemalloc
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import PurePosixPath
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 from tests.rules import write
 from webant.drivers.databases import engine_for
+from webant.drivers.grants import Grants
 from webant.language.globs import Glob
 from webant.sources.folder import FolderSource
 from webant.sources.query import QuerySource
@@ -54,6 +57,17 @@ class TestQuery(SourceContract):
 
     def spoil(self):
         self.database.sql("DROP TABLE t")
+
+    def test_a_large_result_is_not_held_in_memory(self):
+        options = self.holding(["x" * 100] * 40)
+        source = QuerySource(replace(options, query="SELECT a.* FROM t a, t b, t c"), Grants())
+        next(source.entries())
+        tracemalloc.start()
+        try:
+            assert sum(1 for _ in source.entries()) == 64_000
+            assert tracemalloc.get_traced_memory()[1] < 3_000_000
+        finally:
+            tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -41,17 +41,19 @@ class QuerySource:
     def entries(self) -> Iterator[dict[str, object]]:
         is_connected = False
         try:
-            with self._engine.connect() as connection:
+            with self._engine.connect() as connection, ExitStack() as stack:
                 is_connected = True
                 self._forgive(connection.connection.dbapi_connection)
                 result = connection.execution_options(yield_per=_AT_ONCE).execute(self._query, self._values)
+                stack.enter_context(result)
                 names = list(result.keys())
                 for name, count in Counter(names).items():
                     if count > 1:
                         raise Trouble(f'the query gives {count} columns named "{name}"; rename all but one with AS')
                 is_mysql = self._engine.dialect.name == "mysql"
                 bits = {one[0] for one in result.cursor.description if is_mysql and one[1] == _MYSQL_BIT}
-                for rows in result.partitions():
+                # The result of a textual query does not take its size from yield_per.
+                for rows in result.partitions(_AT_ONCE):
                     for row in rows:
                         yield {
                             name: (int.from_bytes(one) if name in bits else self._text(one, one))
