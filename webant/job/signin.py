@@ -3,7 +3,6 @@
 import re
 from base64 import b64encode
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
 
@@ -13,7 +12,7 @@ from webant.extraction.css import css_nodes
 from webant.extraction.documents import Document
 from webant.extraction.links import forwards_of
 from webant.extraction.needs import offline
-from webant.extraction.nodes import XmlNode
+from webant.extraction.page_tests import passes
 from webant.extraction.plan import Plan
 from webant.extraction.results import Ask
 from webant.job.boundary import Boundary, is_upgrade
@@ -21,11 +20,10 @@ from webant.job.reading import read_page
 from webant.job.secrets import Secrets
 from webant.language.checks import url_problem
 from webant.language.css import compile_css
-from webant.language.faults import Fault, FaultyRule, Invalid
+from webant.language.faults import Fault, FaultyRule
 from webant.language.model import Format, Login
-from webant.language.paths import compile_json_path
 from webant.values import urls
-from webant.values.codec import Names, is_empty, text_of
+from webant.values.codec import Names, text_of
 
 _SAYS_LOGIN = re.compile(
     r"log-?(?:in|on|ging)|sign[-_]?in|(?<![a-z])(?:o?auth|sso|cas|passport|session)(?![a-z])", re.I
@@ -133,7 +131,7 @@ class SignIn:
 
     def onward(self, answer: Document) -> Ask | None:
         """Where an answer that only says "welcome, one moment" sends a browser."""
-        if self.login.ok and not _matches(self.login.ok, answer):
+        if self.login.ok and not passes(self.login.ok, answer):
             for href in forwards_of(answer.root, answer.headers.get("refresh")):
                 if (url := answer.link(href)) and (self.is_for(url) or self._boundary.contains(url)):
                     return Ask(url)
@@ -149,11 +147,11 @@ class SignIn:
 
     def asks_for_login(self, document: Document) -> bool:
         if self.login.expired:
-            return _matches(self.login.expired, document)
-        if not self.login.form or (self.login.ok and _matches(self.login.ok, document)):
+            return passes(self.login.expired, document)
+        if not self.login.form or (self.login.ok and passes(self.login.ok, document)):
             return False
         # A selector as loose as "form" must not take a search box for the login.
-        return self._has_password(document) if self._has_password_box else _matches(self.login.form, document)
+        return self._has_password(document) if self._has_password_box else passes(self.login.form, document)
 
     def _has_password(self, document: Document) -> bool:
         if not (self.login.form and isinstance(document.root, LexborNode)):
@@ -164,7 +162,7 @@ class SignIn:
     async def accept(self, answer: Document) -> None:
         """Take the tokens from the answer to the login, or raise Trouble if that shows it has failed."""
         remedy = "check the user name and the password"
-        if self.login.ok and not _matches(self.login.ok, answer):
+        if self.login.ok and not passes(self.login.ok, answer):
             raise self.failure(f'the answer has nothing that matches ok="{self.login.ok}"; {remedy}')
         if not self.login.ok and self.asks_for_login(answer):
             raise self.failure(f"the site asks for it again; {remedy}")
@@ -183,14 +181,3 @@ def _form_around(node: LexborNode) -> LexborNode:
     while holder is not None and holder.tag != "form":
         holder = holder.parent
     return (holder if holder.first_child else holder.parent) or node if holder else node
-
-
-def _matches(test: str, document: Document) -> bool:
-    """CSS on markup, and JMESPath on JSON."""
-    root = document.root
-    with suppress(Invalid, ValueError, TypeError):
-        if isinstance(root, LexborNode | XmlNode):
-            return bool(css_nodes(compile_css(test), root, document.trees))
-        found = compile_json_path(test).search(root)
-        return found is not False and not is_empty(found)
-    return False

@@ -158,7 +158,9 @@ def _format(element: Element) -> model.Format:
     delimiter = _optional(element, "delimiter", lambda sign: "\t" if len(sign) > 1 else sign)
     header = _optional(element, "header", int)
     type = element.get("type") or ("csv" if delimiter or header is not None else None)
-    return model.Format(element.get("encoding"), type, delimiter, header, rendering=rendering_of(element))
+    return model.Format(
+        element.get("encoding"), type, delimiter, header, rendering=rendering_of(element), ok=element.get("ok")
+    )
 
 
 def _expect(expect: Element) -> model.Expect:
@@ -170,6 +172,7 @@ def _expect(expect: Element) -> model.Expect:
         field=expect.get("field"),
         filled=_optional(expect, "filled", _share),
         failed=_optional(expect, "failed", _share),
+        lost=_optional(expect, "lost", _share),
     )
 
 

@@ -41,7 +41,7 @@ def check_references(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault
             yield Fault(
                 expect.line, f'"{kind.name}" has no field "{expect.field}"; {suggestion(expect.field, kind.members)}'
             )
-        if expect.failed is None and not expect.record:
+        if not expect.record and (expect.least, expect.most, expect.filled) != (None, None, None):
             yield Fault(expect.line, 'this <expect> names no record; add record="..."')
         if (expect.field is None) != (expect.filled is None):
             yield Fault(expect.line, 'field and filled go together; write field="price" filled="95%"')

@@ -70,6 +70,7 @@ _DOCUMENT = {
     "wait": kinds.ELEMENT,
     "click": kinds.ELEMENT,
     "scroll": kinds.FLAG,
+    "ok": kinds.PAGE_TEST,
 }
 _SENDING = ("query", "data", "body", "header")
 _FILTERS = ("field", "each", "record", "follow")
@@ -316,8 +317,9 @@ GRAMMAR: dict[str, Shape] = {
             "field": kinds.NAME,
             "filled": kinds.SHARE,
             "failed": kinds.SHARE,
+            "lost": kinds.SHARE,
         },
         exclusive=(("record", "failed"),),
-        one_needed=("min", "max", "filled", "failed"),
+        one_needed=("min", "max", "filled", "failed", "lost"),
     ),
 }

@@ -97,6 +97,8 @@ class Format:
     rendering: Rendering | None = None
     filters: tuple["Filter", ...] = ()
     """With `rendering`, those that will read it. They tell which of its parts are rows."""
+    ok: str | None = None
+    """CSS, or JMESPath on JSON, that the real page matches and a captcha or a notice does not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -394,6 +396,7 @@ class Expect:
     field: str | None
     filled: float | None
     failed: float | None
+    lost: float | None
 
 
 @dataclass(frozen=True, eq=False)
