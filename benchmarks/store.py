@@ -18,11 +18,12 @@ from benchmarks.measuring import own_peak
 from tests.databases import Server as Throwaway
 from webant.extraction.results import Ask
 from webant.job.site import visit_key
-from webant.store.database import connect
+from webant.store.database import connect, transaction
 from webant.store.leasing import SharedVisits
 from webant.store.nodes import Node
 from webant.store.records import RecordStore
 from webant.store.runs import Progress, RunStore
+from webant.store.seen import Seen
 from webant.store.server import Server
 from webant.store.visits import Batch, Outcome, StartPlace, Version, Visit, VisitStore
 
@@ -60,8 +61,9 @@ def crawl(visits, size):
 
 def conclude(db, run):
     records = RecordStore(db, run)
-    records.gather()
-    records.merge(())
+    with transaction(db):
+        Seen(db, run).gather()
+        records.merge(["r"])
     deque(records.in_order(), 0)
 
 

@@ -78,7 +78,7 @@ class Conveyor:
 
     async def carry(self, extracted: Extracted, response: Response, outcome: Outcome) -> None:
         scraper, url = self._crawler.engine.scraper, outcome.url or response.url
-        found = digests(extracted.records, is_one_page=not extracted.is_many_documents)
+        found = digests(extracted)
         for record, (digest, data) in zip(extracted.records, found, strict=True):
             current = Passage(record, digest)
             passage.set(current)
@@ -88,7 +88,6 @@ class Conveyor:
             if current.version or isinstance(current.fault, Duplicate):
                 outcome.sightings.append(digest)
             elif isinstance(current.fault, DropItem):
-                outcome.is_filtered = True
                 outcome.problems.append(Problem("dropped", url, 0, f"by a pipeline: {current.fault}", record.name))
             else:
                 reason = f"a pipeline failed: {current.fault!r}"

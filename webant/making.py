@@ -19,6 +19,7 @@ from webant.copying import Copier
 from webant.errors import Trouble, Unreadable
 from webant.extraction.asking import submit_on
 from webant.extraction.needs import Need
+from webant.extraction.profiles import Profile, page_profile
 from webant.extraction.results import Extracted
 from webant.job.chains import Turn
 from webant.job.listing import LARGEST_LIST, read_listing
@@ -27,7 +28,6 @@ from webant.language.model import Noting, Start, Takes
 from webant.media.reading import MediaReader
 from webant.reader import Reader, fetched_of
 from webant.saving import Saver
-from webant.store.notices import BODY, body_note
 from webant.store.visits import Memory, Outcome, Visit
 from webant.values.codec import pack
 from webant.visiting import (
@@ -109,7 +109,7 @@ class VisitMaker(Spider):
 
     @staticmethod
     def _meta(visit: Visit) -> dict[str, object]:
-        return {"depth": visit.depth, IS_LAST_TRY: visit.has_failed}
+        return {"depth": visit.depth, IS_LAST_TRY: visit.has_failed or bool(visit.again)}
 
     def _own_meta(self, visit: Visit) -> dict[str, object]:
         """For the request of the visit's own document."""
@@ -134,10 +134,10 @@ class VisitMaker(Spider):
                     self._list(start, visit, response, outcome) if start else await self._read(visit, response, reader)
                 )
             if Turn.of(visit, extracted).repeats:
-                outcome.reason, outcome.is_filtered = "it repeats the page before it, which ends the chain", True
+                outcome.reason, outcome.repeats = "it repeats the page before it, which ends the chain", True
                 extracted.records = []
             else:
-                outcome.problems, outcome.is_filtered = list(extracted.problems), extracted.is_filtered
+                outcome.problems = list(extracted.problems)
                 await self._copier.fetch_assets(visit, extracted, reader, may_ask=IS_RECENT not in response.meta)
         except Trouble as trouble:
             return self.halt(trouble)
@@ -179,6 +179,7 @@ class VisitMaker(Spider):
         content_type = header_of(response, b"Content-Type") or ""
         extracted = read_listing(start, visit, response.url, response.body, content_type, self.run.rule.encoding)
         outcome.url, outcome.documents, outcome.size = response.url, 1, len(response.body)
+        outcome.profile = Profile(links=len(extracted.links)).packed()
         fetched = fetched_of(visit.ask, response, None)
         if fetched.etag or fetched.modified:
             outcome.memory, outcome.results = self.run.memory_of(visit, [fetched], extracted), extracted.packed()
@@ -189,8 +190,8 @@ class VisitMaker(Spider):
         plan = run.plan.pages[visit.page]
         need = Need(visit.ask, "", plan.format, 0)
         start = run.rule.starts[visit.start.start] if visit.start else None
-        # It is the answer to a start's form that is rendered.
-        first = need._replace(format=replace(plan.format, rendering=None)) if start and start.form else need
+        # It is the answer to a start's form that is rendered and tested.
+        first = need._replace(format=replace(plan.format, rendering=None, ok=None)) if start and start.form else need
         document = await reader.document(response, first, or_text=plan.takes_any_text)
         if visit.start and start and start.form:
             ask = submit_on(document, start.form, start.sending, run.plan.names | run.starts.values(visit.start))
@@ -207,14 +208,13 @@ class VisitMaker(Spider):
         if extracted.is_cut and outcome.state == "read":
             run.stored.progress.limit = self.limit_reached(outcome)
             outcome.state, outcome.reason = "skipped", f"{run.stored.progress.limit} limit"
+        outcome.profile = page_profile(document, extracted, plan.read).packed()
         if self._has_notes:
             if plan.format.rendering and not isinstance(response, FileResponse):
                 response = response.replace(url=document.url, body=document.body)
             await self._copier.keep_page(response, extracted)
             packed = {kind: pack(note) for kind, note in extracted.notes.items()}
             outcome.notes = {kind: (md5(data).digest(), data) for kind, data in packed.items()}
-            if packed:
-                outcome.notes[BODY] = body_note(document.md5(), document.body)
         can_ask = plan.is_replayable and reader.is_settled
         can_ask = can_ask and all(one.ask.method == "GET" and (one.etag or one.modified) for one in reader.fetched)
         if outcome.state == "read" and (can_ask or plan.page.revisit):

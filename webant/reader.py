@@ -11,15 +11,17 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from selectolax.lexbor import LexborNode
 
-from webant.errors import Mistake, Trouble, Unreadable
+from webant.errors import Mistake, Trouble, Unreadable, quoted
 from webant.extraction.documents import UNSTATED, Document, TooMuch
-from webant.extraction.needs import Answer, Lack, Need, Saved, Shelf
+from webant.extraction.needs import UNREAD, Answer, Lack, Need, Saved, Shelf
+from webant.extraction.page_tests import passes
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Ask, Extracted
 from webant.job.files import hold_file
-from webant.job.reading import read_page
+from webant.job.reading import read_page, within_limits
 from webant.job.site import OUTSIDE
 from webant.language.model import Format
+from webant.language.weights import weight_of
 from webant.saving import Saver
 from webant.store.visits import Fetched, Outcome
 from webant.values import urls
@@ -52,6 +54,16 @@ async def _markup_or_text(response: Response, format: Format) -> Document:
         if isinstance(response, FileResponse) or not isinstance(document.root, list):
             return document
     return await document_of(response, replace(format, type="text"))
+
+
+async def _check(test: str, document: Document) -> None:
+    """Raises Unread unless the document passes the rule's `ok`."""
+    try:
+        is_ok = await within_limits(lambda: passes(test, document), document, weight_of(test, "css"))
+    except TooMuch as error:
+        raise Unread("failed", str(error)) from error
+    if not is_ok:
+        raise Unread("suspect", f"it has nothing that matches ok={quoted(test)}", may_pass=True)
 
 
 class Reader:
@@ -94,6 +106,8 @@ class Reader:
         document = await (_markup_or_text if or_text else document_of)(response, need.format)
         if need.format.rendering and not isinstance(response, FileResponse) and isinstance(document.root, LexborNode):
             document = await self._rendered(response, document, need)
+        if (test := need.format.ok) and not isinstance(response, FileResponse):
+            await _check(test, document)
         document.relative_dates = self._relative_dates
         self.outcome.documents += 1
         if isinstance(response, FileResponse):
@@ -165,7 +179,7 @@ class Reader:
             lack = error.outcome
             # Only what the rule itself has ruled out is sure to be lacking next time too.
             self.is_settled &= lack.decided_by is not None or lack.reason == OUTSIDE
-            if lack.state in ("failed", "refused"):
+            if lack.state in UNREAD:
                 self.outcome.state, self.outcome.reason = "failed", f"{need.ask.url}: {lack.reason}"
                 self.outcome.may_pass |= lack.may_pass
             return Lack(lack.state, str(error))

@@ -62,7 +62,7 @@ def test_an_outage_changes_nothing_and_a_removed_link_goes(job, site):
     job.hurried()
     job.run(RULE, site)
     routes, before = dict(site.routes), (job.records(), (job.out / "catalogue.html").stat().st_mtime_ns)
-    for broken, code in (({"/": reply(status=500)}, 1), ({"/m": "<h1>Back soon</h1>"}, 0), ({}, 0)):
+    for broken, code in (({"/": reply(status=500)}, 1), ({"/m": "<h1>Back soon</h1>"}, 1), ({}, 0)):
         site.routes = routes | broken
         job.run(RULE, site, code=code)
         assert (job.records(), (job.out / "catalogue.html").stat().st_mtime_ns) == before

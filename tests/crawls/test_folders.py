@@ -164,7 +164,7 @@ def test_one_unmounted_folder_among_several_removes_nothing(job):
     )
     run(job, WALK, more=more, publish=publish, options=["other=other"])
     (job.folder / "other/c.html").unlink()
-    run(job, WALK, more=more, publish=publish, options=["other=other"])
+    run(job, WALK, more=more, publish=publish, options=["other=other"], code=1)
     assert job.texts() == ["a", "b", "c"]
     assert '"a"' in job.command("try", "site.xml", (job.folder / "in/a.html").as_uri(), "in=in")
 

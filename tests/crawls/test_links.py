@@ -94,8 +94,8 @@ def test_the_report_follows_the_site_but_not_an_outage(job, serve):
     first = broken(job, site)
     assert first.keys() == {(name, "gone") for name in "abcd"}
     outages = [{"*": reply(status=503)}, {"*": reply(status=404)}, {"/": routes["/"], "*": reply(status=502)}]
-    for site.routes, code in [*((one, 1) for one in outages), ({"*": page("back soon")}, 0)]:
-        check(job, site, code=code)
+    for site.routes in [*outages, {"*": page("back soon")}]:
+        assert "no broken link" not in check(job, site, code=1)
         assert broken(job, site) == first
     site.routes = routes | {"/gone": page("back"), "/a.png": None}
     check(job, site)

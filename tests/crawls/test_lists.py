@@ -78,5 +78,5 @@ def test_one_missing_sitemap_among_several_removes_nothing(job, serve):
     )
     job.run(listing, site)
     del site.routes["/2"]
-    assert "/2 is missing" in job.run(listing, site)
-    assert job.texts() == ["a", "b"]
+    job.run(listing, site)
+    assert (job.texts(), job.report["pages"]["dead"], site.paths.count("/b")) == (["a", "b"], 1, 2)

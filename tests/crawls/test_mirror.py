@@ -123,9 +123,9 @@ def test_what_is_deleted_or_edited_comes_back_and_an_outage_empties_nothing(job,
     assert "run the rule again" in job.command("export", job.out, code=1)
     mirror(job, site)
     assert contents(job) == whole
-    for answer, code in ((reply(status=503), 1), (reply(status=404), 1), (page("back soon"), 0)):
+    for answer in (reply(status=503), reply(status=404), page("back soon")):
         site.routes = {"*": answer}
-        mirror(job, site, code=code)
+        mirror(job, site, code=1)
         assert contents(job) == whole
     site.close()
     shutil.rmtree(job.out / "mirror")

@@ -177,12 +177,13 @@ def test_missing_records_are_marked_until_they_return(job, shop):
     shop.pages["/1"] = None
     job.run(source("mark"), shop)
     since = job.report["started"]
+    assert job.sql("SELECT id FROM r WHERE missing_since NOT NULL") == [(0,)]
     job.run(source("mark"), shop)
     assert job.sql("SELECT id, missing_since FROM r WHERE missing_since NOT NULL ORDER BY id") == [
         (0, since),
-        (1, since),
+        (1, job.report["started"]),
     ]
-    assert [one["missing_since"] for one in job.records()] == [None] * 6 + [since] * 2
+    assert [one["missing_since"] for one in job.records()] == [None] * 6 + [job.report["started"], since]
     shop.list(range(8))
     job.run(source("mark"), shop)
     assert job.sql("SELECT id FROM r WHERE missing_since NOT NULL") == [(1,)]
@@ -208,7 +209,7 @@ def test_missing_rows_are_deleted_if_this_job_wrote_them(job, shop):
         ({"/1": reply(status=500)}, '<expect failed="50%"/>', 0),
         ({f"/{n}": redirect("/more0") for n in range(7)}, "", 1),
         ({"/1": reply(status=403)}, "", 1),
-        ({"/1": page("maintenance")}, "", 0),
+        ({"/1": page("maintenance")}, "", 1),
         ({"/robots.txt": reply("User-agent: *\nDisallow: /1", type="text/plain")}, "", 0),
         ({}, '<limits pages="3"/>', 0),
         ({"/1": None}, '<expect record="r" min="8"/>', 1),
@@ -331,15 +332,6 @@ def test_a_stop_early_in_a_redesign_blanks_nothing(job, shop):
     assert writes() == []
 
 
-def test_a_notice_in_place_of_pages_keeps_their_keyless_records_for_three_runs(job, serve):
-    site = serve({"/": page("home", "/1", "/2"), "/1": page("1"), "/2": page("2"), "/notice": page()})
-    job.run(rule(), site)
-    site.routes["/1"] = redirect("/notice")
-    for texts in [["home", "2", "1"]] * 3 + [["home", "2"]]:
-        job.run(rule(), site)
-        assert job.texts() == texts
-
-
 def test_revisit_does_not_keep_a_bad_answer(job, shop):
     good, shop.pages["/1"] = shop.pages["/1"], page("back soon")
     job.run(source(revisit='revisit="never"'), shop)
@@ -363,34 +355,3 @@ def test_pages_that_a_condition_empties_are_no_notice(job, shop):
     shop.pages |= {f"/{n}": f"<b>{n}</b><i class=price>0</i>" for n in range(6)}
     job.run(text, shop)
     assert job.sql("SELECT id FROM r ORDER BY id") == [(6,), (7,)]
-
-
-OPENED = source("delete", more='<open css="a"><field name="text" css="p"/></open>')
-
-
-def opened_texts(job):
-    return [text for (text,) in job.sql("SELECT text FROM r ORDER BY id")]
-
-
-@pytest.mark.parametrize(
-    ("answer", "count"), [("<h1>back soon</h1>", 3), (reply(status=404), 3), (redirect("http://status.example/"), 1)]
-)
-def test_an_outage_of_some_opened_pages_blanks_nothing_for_three_runs(job, serve, answer, count):
-    shop = Shop(serve, 10)
-    job.run(OPENED, shop)
-    before, writes = job.records(), watch_writes(job)
-    shop.pages |= {f"/more{n}": answer for n in range(count)}
-    for _ in range(3):
-        assert f"to {count} of the records" in job.run(OPENED, shop)
-        assert (job.records(), writes()) == (before, [])
-    job.run(OPENED, shop)
-    assert opened_texts(job) == [None] * count + [f"more {n}" for n in range(count, 10)]
-
-
-def test_an_opened_value_may_go_from_one_record_or_where_many_lack_it(job, serve):
-    shop = Shop(serve, 20)
-    job.run(OPENED, shop)
-    for gone in (range(2), range(2, 4), range(4, 9)):
-        shop.pages |= {f"/more{n}": page() for n in gone}
-        job.run(OPENED, shop)
-        assert opened_texts(job).count(None) == gone.stop

@@ -70,9 +70,9 @@ def test_a_second_run_reads_only_what_changed_and_keeps_no_stale_row(job, databa
     fill(database, 3000)
     command = arguments(job, database)
     job.command(*command)
-    database.sql("UPDATE t SET text = 'new' WHERE id = 0", "DELETE FROM t WHERE id > 2000")
+    database.sql("UPDATE t SET text = 'new' WHERE id = 0", "DELETE FROM t WHERE id > 2500")
     job.command(*command)
-    assert job.texts() == ["new", *(f"row {n}" for n in range(1, 2001))]
+    assert job.texts() == ["new", *(f"row {n}" for n in range(1, 2501))]
     assert job.report["pages"]["read"] - job.report["replayed"] <= 5 < job.report["pages"]["read"]
 
 

@@ -54,7 +54,7 @@ def test_records_without_a_key_are_replaced_when_their_page_is_read_again(job, s
     job.run(rule(publish=BOTH), site)
     site.routes |= {"/": page("new", "/a", "/b"), "/a": reply(status=404)}
     job.run(rule(publish=BOTH), site)
-    assert job.texts() == ["new", "b", "a"]
+    assert job.texts() == ["new", "a", "b"]
     assert sorted(job.sql("SELECT text FROM r")) == [("a",), ("b",), ("new",)]
 
 
@@ -62,7 +62,7 @@ def test_a_run_that_finds_nothing_fails_and_replaces_nothing(job, serve):
     site = serve({"/": page("a")})
     job.run(rule(publish=BOTH), site)
     site.routes["/"] = page()
-    assert "found no record" in job.run(rule(publish=BOTH), site, code=1)
+    assert 'the record "r" found nothing' in job.run(rule(publish=BOTH), site, code=1)
     assert (job.texts(), job.sql("SELECT text FROM r")) == (["a"], [("a",)])
 
 

@@ -8,6 +8,7 @@ import typer
 
 from webant import __version__
 from webant.cli import (
+    changes,
     check,
     classify,
     demo,
@@ -52,6 +53,9 @@ for command in (
     jobs.stop,
     jobs.retry,
     jobs.export,
+    changes.changes,
+    changes.accept,
+    changes.undo,
     why.why,
     classify.classify,
     drivers.drivers,

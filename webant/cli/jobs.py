@@ -10,6 +10,7 @@ from webant.cli.run import crawl, show
 
 if TYPE_CHECKING:
     from webant.job.folder import OpenJob
+    from webant.job.report import Report
 
 
 def status(job: JobName, store: Store = None, as_json: AsJson = False) -> None:
@@ -30,6 +31,8 @@ def status(job: JobName, store: Store = None, as_json: AsJson = False) -> None:
         print(printable(f"  Nodes    {', '.join(found.nodes)}"))
     if found.status == "interrupted":
         print(f"  Continue it with: webant resume {found.job}")
+    elif found.status == "held":
+        print(f"  See what it would do with: webant changes {found.job}")
 
 
 def pause(job: JobName, store: Store = None) -> None:
@@ -81,7 +84,7 @@ def retry(
     as_json: AsJson = False,
     from_stdin: FromStdin = False,
 ) -> None:
-    """Fetch the pages that failed or were refused in a job's last run, and what they lead to."""
+    """Fetch the pages that failed, were refused or are suspect in a job's last run, and what they lead to."""
     from webant.job.folder import open_job
 
     with open_job(job, store) as opened:
@@ -130,16 +133,22 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Publish a job's records again, without crawling."""
-    from webant.job import control
+    from webant.job import republishing
     from webant.job.folder import open_job
     from webant.job.loading import load_rule
-    from webant.job.summary import printable
 
     with open_job(job, store) as opened:
-        report = control.export(opened, load_rule(rule) if rule else None, db, named(params), params_file)
+        given = republishing.Given(db, named(params), params_file)
+        report = republishing.export(opened, load_rule(rule) if rule else None, given)
+    show_published(report, as_json)
+
+
+def show_published(report: "Report", as_json: bool) -> None:
+    from webant.job.summary import outputs_of, printable
+
     if as_json:
-        print_json({"outputs": report.outputs, "failures": report.failures})
+        print_json({"outputs": report.outputs, "notes": report.notes, "failures": report.failures})
     else:
-        lines = [f"{output.location} ({output.records:,} {output.unit})" for output in report.outputs] + report.failures
+        lines = [*outputs_of(report), *report.notes, *report.failures]
         print(printable("\n".join(lines) or "the job has no record to publish"))
     raise typer.Exit(report.exit_code)

@@ -17,7 +17,7 @@ from webant.visiting import runner_of
 class StoredFeeds(FeedExporter):
     """Exports the run's records when it ends: in the site's order, once each, those from before a resume too.
 
-    A run that found nothing or has collapsed leaves them alone. So does an unfinished one for -o, which appends.
+    A run that found nothing or is held leaves them alone. So does an unfinished one for -o, which appends.
     """
 
     async def item_scraped(self, item: Any, spider: Spider) -> None:
@@ -26,7 +26,7 @@ class StoredFeeds(FeedExporter):
     async def close_spider(self, spider: Spider) -> None:
         run = runner_of(self.crawler).run
         self.slots = [slot for slot in self.slots if run.is_finished or slot.feed_options["mode"] == "overwrite"]
-        if run.report is None or run.is_dry or run.conclusion.has_collapsed or not run.conclusion.found_something:
+        if run.report is None or run.is_dry or run.stored.is_void or not run.conclusion.found_something:
             return
         for slot in self.slots:
             if slot.format == "csv" and not slot.feed_options["fields"]:

@@ -13,10 +13,11 @@ from webant.extraction.documents import Document, PageFacts
 from webant.extraction.downloads import with_downloads
 from webant.extraction.fields import FieldReader, Sheet
 from webant.extraction.harvest import Followed, Harvest, Made, fingerprint
-from webant.extraction.needs import Lack, Need, Reading
+from webant.extraction.needs import UNREAD, Lack, Need, Reading
 from webant.extraction.nodes import Match, Rows, source_of
 from webant.extraction.noting import note_of
 from webant.extraction.plan import Block, Continuation, Following, PagePlan, columns_read
+from webant.extraction.profiles import TEXT, Assembled, Part, digest_mark, marks_of, profile_of
 from webant.extraction.results import Ask, Extracted, Found, Problem
 from webant.language.model import Field, Noting, Open
 from webant.language.templates import PAGE, look_up
@@ -166,6 +167,8 @@ class _Extraction:
         first_problem, first_made = len(harvest.problems), len(harvest.made)
         # The sheets of this scope, and those of each `open` in it.
         places: dict[Open | None, list[Sheet]] = {None: [Sheet(scope, document, names)]}
+        parts: list[Part] = []
+        opened: dict[Open, Need] = {}
         refusal = None
         for step, place in block.steps:
             sheets = places[place]
@@ -180,11 +183,13 @@ class _Extraction:
                             step.field, names[step.name], sheets[0], harvest.problems
                         )
                 elif isinstance(step, Continuation):
-                    places[place] = yield from self._more(step, block, place, sheets, sheet.names)
+                    places[place] = yield from self._more(step, block, place, sheets, sheet.names, parts)
                 else:
                     assert isinstance(step.linking, Open)
                     places[step.linking] = []
-                    places[step.linking] = yield from self._open(step, step.linking, sheets, names)
+                    if need := self._to_open(step, step.linking, sheets):
+                        opened[step.linking] = need
+                        places[step.linking] = yield from self._open(need, names)
             except _Rejected as rejection:
                 refusal = str(rejection)
         turned_down = harvest.turned_down
@@ -210,7 +215,11 @@ class _Extraction:
             harvest.is_filtered = True
             harvest.turned_down = turned_down if block.results else harvest.turned_down
         if block.record:
-            self._make_record(block, Sheet(scope, document, names), first_made, first_problem, refusal)
+            whole = Sheet(scope, document, names)
+            fields = self._fields(block, whole, first_made, parts)
+            if opened:
+                parts += (_part(block, place, need, places[place], fields) for place, need in opened.items())
+            self._make_record(block, whole, fields, parts, first_problem, refusal)
         if isinstance(noting := block.owner, Noting):
             fields = {
                 field.name: names[field.name]
@@ -225,9 +234,8 @@ class _Extraction:
             own = harvest.problems[first_problem:]
             harvest.problems[first_problem:] = [one._replace(message=f"{one.message} (row {position})") for one in own]
 
-    def _make_record(
-        self, block: Block, sheet: Sheet, first_made: int, first_problem: int, refusal: str | None
-    ) -> None:
+    def _fields(self, block: Block, sheet: Sheet, first_made: int, parts: list[Part]) -> dict[str, Value]:
+        """A record's members. It takes the records that were made inside it, and their parts."""
         record, names, made = block.record, sheet.names, self.harvest.made
         assert record is not None
         fields: dict[str, Value] = {name: [] if is_nested else names[name] for name, is_nested in block.members}
@@ -237,19 +245,36 @@ class _Extraction:
                 earlier = seen.setdefault((nested.name, text_of(nested.key)), nested) if nested.key else nested
                 if earlier is nested:
                     fields[nested.name].append(nested.fields)
+                    parts += (part._replace(members=(nested.name,)) for part in getattr(nested, "parts", ()))
                 elif earlier.fields != nested.fields:
                     message = f"an earlier one in the same {record.name} has the key {text_of(nested.key)}"
                     self.report("rejected", sheet.document, record.line, message, nested.name, nested.fields)
             del made[first_made:]
+        return fields
+
+    def _make_record(
+        self,
+        block: Block,
+        sheet: Sheet,
+        fields: dict[str, Value],
+        parts: list[Part],
+        first_problem: int,
+        refusal: str | None,
+    ) -> None:
+        record, names = block.record, sheet.names
+        assert record is not None
         if refusal is None and block.fetches:
             # A nested record that lost a document leaves this one incomplete too.
-            lost = (one for one in self.harvest.problems[first_problem:] if one.kind in ("failed", "refused"))
+            lost = (one for one in self.harvest.problems[first_problem:] if one.kind in UNREAD)
             refusal = next((f"{one.url} could not be read: {one.message}" for one in lost), None)
         if refusal:
             self.report("rejected", sheet.document, record.line, refusal, record.name, fields)
         else:
             key = {name: names[name] for name in record.key} or None
-            made.append(Made(Found(record.name, fields, key), sheet.scope))
+            found = (Assembled if parts else Found)(record.name, fields, key)
+            if isinstance(found, Assembled):
+                found.parts = tuple(parts)
+            self.harvest.made.append(Made(found, sheet.scope))
             self.harvest.has_outside_keys |= block.has_outside_key
 
     def _asks(self, finder: LinkFinder, sheet: Sheet, *, first: bool = False) -> list[tuple[Match, Ask]]:
@@ -268,8 +293,9 @@ class _Extraction:
             )
             self.harvest.followed += [Followed(following, ask, values, match) for match, ask in asks]
 
-    def _fetch(self, ask: Ask, referrer: Document, line: int, place: Open | None) -> Reading[Document | None]:
-        (answer,) = yield [Need(ask, referrer.url, self.plan.formats[place], line)]
+    def _fetch(self, need: Need) -> Reading[Document | None]:
+        ask, line = need.ask, need.line
+        (answer,) = yield [need]
         if isinstance(answer, Document):
             answer.trees.cell_labels = self.plan.cell_labels
             self.note_faults(answer, line)
@@ -280,36 +306,43 @@ class _Extraction:
             return None
         raise _Rejected(f"{ask.url} could not be read: {answer.reason}")
 
-    def _open(
-        self, finder: LinkFinder, place: Open, sheets: list[Sheet], names: dict[str, Value]
-    ) -> Reading[list[Sheet]]:
+    def _to_open(self, finder: LinkFinder, place: Open, sheets: list[Sheet]) -> Need | None:
         for sheet in sheets[:1]:
             for _, ask in self._asks(finder, sheet, first=True)[:1]:
-                if document := (yield from self._fetch(ask, sheet.document, place.line, place)):
-                    return [Sheet(document.root, document, _over({PAGE: PageFacts(document, self.depth)}, names))]
+                return Need(ask, sheet.document.url, self.plan.formats[place], place.line)
+        return None
+
+    def _open(self, need: Need, names: dict[str, Value]) -> Reading[list[Sheet]]:
+        if document := (yield from self._fetch(need)):
+            return [Sheet(document.root, document, _over({PAGE: PageFacts(document, self.depth)}, names))]
         return []
 
     def _more(
-        self, more: Continuation, block: Block, place: Open | None, sheets: list[Sheet], outer: Names
+        self, more: Continuation, block: Block, place: Open | None, sheets: list[Sheet], outer: Names, parts: list[Part]
     ) -> Reading[list[Sheet]]:
-        """The record's sheets, from the first to the last of the chain."""
+        """The record's sheets, from the first to the last of the chain. Their documents are added to `parts`."""
         if not sheets:
             return []
-        first = sheets[0]
+        first, line, members = sheets[0], more.finder.linking.line, tuple(block.resting_on.get(place, ()))
         chain = [self._reread(more, first, outer)]
         asked, seen = {Ask(first.document.url).routed(first.document.route)}, {self._results(block, place, chain[0])}
         while ask := next((ask for _, ask in self._asks(more.finder, chain[-1]) if ask not in asked), None):
             if len(asked) >= MOST_MORE_PAGES:
                 raise _Rejected(f"the record runs over {MOST_MORE_PAGES:,} pages; page through it with <follow>")
             asked.add(ask)
-            document = yield from self._fetch(ask, chain[-1].document, more.finder.linking.line, place)
+            document = yield from self._fetch(Need(ask, chain[-1].document.url, self.plan.formats[place], line))
             if document is None:
+                # A link that the rule makes up leads nowhere in the end.
+                parts += [Part(ask.url, line, members, None)] * (not more.finder.is_invented)
                 continue
             scope = document.root
             if place is None and block.selections:
                 scope = next(iter(self._quiet_scopes(block, Sheet(scope, document, outer))), scope)
             sheet = self._reread(more, Sheet(scope, document, first.names), chain[-1].names)
             results = self._results(block, place, sheet)
+            if results or not more.finder.is_invented:
+                marks = {TEXT: digest_mark(results)} if results else {}
+                parts.append(Part(ask.url, line, members, profile_of(document, marks)))
             if not more.finder.is_invented if results is None else results not in seen:
                 chain.append(sheet)
                 seen.add(results)
@@ -344,6 +377,13 @@ class _Extraction:
             elif home is place and isinstance(child, Following):
                 found += [ask for _, ask in self._asks(child.finder, sheet)]
         return fingerprint(found) if found else None
+
+
+def _part(block: Block, place: Open, need: Need, sheets: list[Sheet], fields: Names) -> Part:
+    assert block.record
+    marks = marks_of(block.record.name, fields, block.read_in.get(place, {}), need.ask.url)
+    members = tuple(block.resting_on.get(place, ()))
+    return Part(need.ask.url, need.line, members, profile_of(sheets[0].document, marks) if sheets else None, True)
 
 
 def _over(own: dict[str, Value], shared: Names) -> Names:

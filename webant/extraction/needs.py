@@ -7,6 +7,9 @@ from webant.extraction.documents import Document
 from webant.extraction.results import Ask
 from webant.language.model import Format
 
+UNREAD = ("failed", "refused", "suspect")
+"""The kinds of Lack that leave a record half built."""
+
 
 class Shelf(NamedTuple):
     """Where a download goes."""

@@ -13,6 +13,7 @@ from webant.extraction.auto import takes_of
 from webant.extraction.cells import label
 from webant.extraction.fields import FieldReader, Setting
 from webant.extraction.nodes import Rows
+from webant.extraction.profiles import Wanted
 from webant.extraction.selecting import Selection
 from webant.language.checks import page_ranks
 from webant.language.css import Css, compile_css
@@ -114,6 +115,20 @@ class Block:
         """What a record publishes, in order: each name, and whether it is a nested record."""
         self.results = [field.name for field in readers if field in read]
         """The fields that come from the document, and so tell whether two pages have the same results."""
+        homes: dict[Filter, Open | None] = dict(scope.opened_by)
+        for field in readers:
+            homes[field] = homes[field] or next(filter(None, map(homes.get, scope.inputs(field))), None)
+        self.read_in: dict[Open | None, Wanted] = {}
+        """For a record: the members whose values come from its own document, and from that of each `open`."""
+        self.resting_on: dict[Open | None, list[str]] = {}
+        """Those that would lose their values without that document."""
+        for item in (one for one in members if isinstance(one, Record) or one.is_published):
+            home = homes.get(item)
+            if isinstance(item, Record) or item in read:
+                self.read_in.setdefault(home, {})[item.name] = item.default if isinstance(item, Field) else None
+            self.resting_on.setdefault(home, []).append(item.name)
+            while home and (home := homes[home]):
+                self.resting_on.setdefault(home, []).append(item.name)
         self.has_outside_key = any(scope.fields[name] not in read for name in key)
         self.cell_labels = [one.query for field in readers for one in field.selectors if one.kind == "cell"]
         self.fetches = any(
@@ -125,6 +140,12 @@ class Block:
         is_plain = len(self.plain_fields) == len(owner.filters) and not (self.required or self.zipped or self.fetches)
         if not is_plain or any(uses(one.field) or not one.field.is_published for one in self.plain_fields):
             self.plain_fields = []
+
+    def top_records(self) -> Iterator["Block"]:
+        if self.record:
+            yield self
+        else:
+            yield from (one for child, _ in self.children if isinstance(child, Block) for one in child.top_records())
 
 
 def _page_members(item: Filter) -> set[str]:
@@ -162,6 +183,11 @@ class PagePlan:
         self.codec = resolve_encoding(page.format.encoding or "") or plan.codec
         """For the query and form of a start, which has no page to take one from."""
         self.block = Block(page, page, plan)
+        self.read: dict[str, Wanted] = {}
+        """For each kind of record that it makes, the members that come from the page's own document."""
+        for block in self.block.top_records():
+            assert block.record
+            self.read.setdefault(block.record.name, {}).update(block.read_in.get(None, {}))
         self.inherited = plan.inherited(page.name)
         self.cell_labels = frozenset(
             label(one.query) for item in walk(page.filters) for one in item.selectors if one.kind == "cell"
@@ -175,9 +201,13 @@ class PagePlan:
         self.is_replayable = not (self.renders or read & set(CLOCK_NAMES) or self.page_members & {"headers", "links"})
         """Whether an unchanged body means unchanged results."""
         follows = [item for item in walk(page.filters) if isinstance(item, Follow)]
-        self.is_chained = any(plan.following(follow, page).may_turn_page for follow in follows) or any(
-            start.page == page.name and item.last is None for start in rule.starts for item in start.ranges
-        )
+        turning = [one for follow in follows if (one := plan.following(follow, page)).may_turn_page]
+        ranges = [item for start in rule.starts if start.page == page.name for item in start.ranges]
+        self.is_guessed = any(one.finder.is_invented for one in turning) or any(item.last is None for item in ranges)
+        """Whether the rule makes up its URLs until one gives nothing."""
+        self.leads_on = bool(follows)
+        self.is_paged = bool(turning or ranges)
+        self.is_chained = bool(turning) or self.is_guessed
         """Whether its results decide if a paging chain or an open-ended range goes on."""
         self.is_indexed = any(isinstance(item, Noting) and item.kind == "index" for item in walk(page.filters))
         self.takes_any_text = any(

@@ -1,6 +1,6 @@
 """What a run makes beside its records: the index, the mirror, the catalogue and the report of broken links."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -34,6 +34,8 @@ class Job:
     db: Connection
     run: StoredRun
     notes: NoteStore
+    settle_notes: Callable[[], None]
+    """Once the crawl has ended: makes the notes of this run's sound pages the job's."""
 
 
 class Annex:

@@ -3,27 +3,35 @@
 from collections.abc import Iterator
 
 from webant.errors import Trouble
+from webant.extraction.results import Found
 from webant.job.annexes import Job, open_annexes
 from webant.job.destinations import destination_of
 from webant.job.expectations import shortfalls
 from webant.job.fill import Survey, Usual
 from webant.job.folder import JobFolder
-from webant.job.identity import digests, version_of
+from webant.job.guards.losses import Loss
+from webant.job.guards.review import Review
+from webant.job.guards.source import ANOTHER_ACCOUNT, Account
+from webant.job.merging import Merged, Merger
 from webant.job.options import Options
 from webant.job.outlet import Outlet
 from webant.job.publishing import Publisher
 from webant.job.redesign import dead_ends, unlike_saved_pages
 from webant.job.report import COUNTS, PAGE_FAULTS, Report, write_problems
 from webant.job.setup import Setup, now
-from webant.store.database import Connection
+from webant.store.accounts import AccountStore
+from webant.store.database import Connection, transaction
+from webant.store.history import History
 from webant.store.notes import NoteStore
 from webant.store.records import RecordStore
 from webant.store.runs import RunStore, StoredRun
+from webant.store.seen import Seen
 from webant.store.tally import Tally
 from webant.targets.driver import Row
+from webant.values.codec import Value
 
 _MOSTLY_EMPTY = 0.5
-_SEVERAL = 3
+_LOOSE_ENDS = {"rejected": "a record was rejected", "partial": "a rendered page may be incomplete"}
 
 
 class Conclusion:
@@ -31,142 +39,177 @@ class Conclusion:
 
     def __init__(self, setup: Setup, folder: JobFolder, options: Options, db: Connection, run: StoredRun) -> None:
         plan, self._starts = setup.plan, setup.starts.first_urls
-        self._plan, self._folder, self._run = plan, folder, run
+        self._plan, self._folder, self._run, self._db = plan, folder, run, db
         self._runs, self._records, self._tally = RunStore(db), RecordStore(db, run), Tally(db, run.id)
-        self._usual = Usual(*self._runs.usual_fill(run), plan.rule, plan.kinds)
+        self._seen, self._history, self._merger = Seen(db, run), History(db, run), Merger(plan, db, run)
+        self._usual = Usual(self._runs.last_sound(run)[1], plan.rule, plan.kinds)
+        self._account = Account(plan, AccountStore(db, run), run, self._usual.account)
+        self.review = Review(plan, db, run, self._account)
         self._is_dry = options.dry_run
         destinations = (
             destination_of(publish, plan.rule, plan.kinds, folder.path, folder.database(options), setup.grants)
             for publish in plan.rule.publishes
         )
         outlets = [Outlet(destination, plan, db, run, self._is_dry) for destination in destinations]
-        self.publisher = Publisher(outlets, self._records, self._usual, is_dry=self._is_dry)
+        first = () if self._account.is_unproven else plan.kinds.keys() - self._records.prior_names()
+        self.publisher = Publisher(outlets, self._records, first, is_dry=self._is_dry)
         self._notes = NoteStore(db, run)
-        self.annexes = open_annexes(Job(setup, folder, options, db, run, self._notes))
-        self._survey = Survey(plan.kinds)
+        self.annexes = open_annexes(Job(setup, folder, options, db, run, self._notes, self._settle_notes))
         self.found_something = False
-        self.has_collapsed = False
+        self._findings: dict[str, Value] | None = None
+
+    def _settle_notes(self) -> None:
+        self.review.conclude(is_stopped=False)
+        self._notes.take_pending()
 
     def settle(self, report: Report, *, reached_end: bool) -> None:
-        plan, records, tally = self._plan, self._records, self._tally
+        """Judge the run, and make its results the job's as far as it is not held.
+
+        Each time begins from the records as they were before the run, so only the last verdict counts.
+        """
+        progress, history = self._run.progress, self._history
         report.dry_run = self._is_dry
-        if self.annexes:
-            self._settle_annexes(report, reached_end=reached_end)
-        duplicates = records.gather()
+        with transaction(self._db):
+            history.keep_overwritten()
+            if progress.is_merged:
+                history.restore()
+            history.forget_changes()
+            self.review.conclude(is_stopped=not reached_end)
+            self._seen.gather(has_looked_again=self.review.has_looked_again())
+            self._merger.complete_seen(self.review.mended)
+            losses = self._merge(report, reached_end=reached_end)
+            progress.is_merged = self.found_something and all(loss.shrinks for loss in losses)
+            progress.fate = "held" if losses else None if self._run.is_void else progress.fate
+            progress.is_whole = not any(report.pages[kind] for kind in ("refused", "suspect", "failed"))
+            if losses:
+                self._hold(report, losses, reached_end=reached_end)
+            self._runs.save_progress(self._run)
+
+    def _hold(self, report: Report, losses: list[Loss], *, reached_end: bool) -> None:
+        self._history.restore()
+        self._findings, report.missing = None, 0
+        if self._run.progress.is_merged:
+            self._merger.add_only()
+        if reached_end:
+            report.failures[:0] = [f"the run is held, since {loss.reason}" for loss in losses]
+            report.notes.append(
+                f"nothing has been changed or removed; webant changes {report.job} shows what the run would do, "
+                f"and webant accept {report.job} does it"
+            )
+        else:
+            report.notes.append("nothing is changed or removed until the run has reached its end and can be judged")
+
+    def _merge(self, report: Report, *, reached_end: bool) -> list[Loss]:
+        plan, run, merger = self._plan, self._run, self._merger
+        is_another = self._account.is_unproven and (not reached_end or self._account.is_another())
+        if not is_another:
+            self._notes.take_pending()
+        duplicates = self._seen.duplicates()
+        survey = self._survey(report, has_records=bool(duplicates))
+        found, lost_starts = {name: survey.rows[name] for name in merger.own}, self._tally.lost_starts()
+        # A required field that has collapsed shows only in the records that were rejected for it.
+        if not (report.pages["failed"] or report.pages["refused"]):
+            survey.add(self._tally.rejected())
+        losses = [ANOTHER_ACCOUNT] if is_another else [] if run.is_trusted else self._collapses(survey)
+        falls_short = any(shortfalls(plan, report, found, lost_starts, self.found_something))
+        doubt = self._cut_short(report) or ("the run fell short" if falls_short else None)
+        merged = Merged({name: self._records.counts(name) for name in plan.kinds})
+        if self.found_something:
+            is_counted = reached_end and not (report.limit or plan.uses_last_run)
+            unsure = self.review.found.unsure_lists.keys() if reached_end else plan.pages.keys()
+            usual = self._usual.counts if is_counted else {}
+            merged = merger.merge(duplicates, unsure, usual, saw_all=is_counted and not doubt)
+            if self.annexes and reached_end:
+                merged.losses += merger.lost_pages(saw_all=is_counted and not unsure)
+            losses = losses or ([] if run.is_trusted else merged.losses)
+            if self.annexes and reached_end and not losses:
+                self._notes.forget_gone()
+            totals = {name: found[name] + merged.counts[name]["standing"] for name in merger.own if is_counted}
+            self._findings = self._usual.with_run(survey, totals, run.progress.account)
+        if self.annexes and self._notes.count():
+            merged.counts |= merger.merge_built_in(self._built_in())
+        self._count_records(report, merged, duplicates)
+        if reached_end:
+            found |= {name: sum(merged.counts[name][count] for count in COUNTS[:3]) for name in merger.built_in}
+            report.failures += shortfalls(plan, report, found, lost_starts, self.found_something)
+            if report.failures and not self.found_something:
+                report.failures += dead_ends(plan, self._tally.by_page(), survey)
+            elif not losses:
+                report.failures += unlike_saved_pages(plan, survey, self._starts)
+            asks = any(publish.missing != "keep" for publish in plan.rule.publishes)
+            if asks and report.records["not_seen"] and (doubt or not self.found_something):
+                report.notes.append(f"unseen records do not count as gone, since {doubt or 'none was found'}")
+        return losses
+
+    def _survey(self, report: Report, *, has_records: bool) -> Survey:
+        self._count_pages(report)
         has_notes = bool(self.annexes and self._notes.count(this_run=True))
-        self.found_something = bool(duplicates) or has_notes
-        survey = self._survey = Survey(plan.kinds).add(records.seen())
-        found = {name: survey.rows[name] for name in plan.kinds}
+        # A site that has nothing any more takes the operator's word.
+        is_emptied = self._run.progress.fate == "accepted" and bool(report.pages["read"])
+        self.found_something = has_records or has_notes or is_emptied
+        survey = Survey(self._plan.kinds).add(self._seen.records())
         report.filled = survey.shares(survey.filled)
         report.mostly_empty = [name for name, share in report.filled.items() if share < _MOSTLY_EMPTY]
-        report.pages["read"], report.replayed, report.bytes = tally.read()
-        problems = tally.problem_counts()
+        return survey
+
+    def _built_in(self) -> Iterator[Found]:
+        return (record for annex in self.annexes.values() for record in annex.records())
+
+    def _count_pages(self, report: Report) -> None:
+        tally, problems = self._tally, self._tally.problem_counts()
+        read, report.replayed, report.bytes = tally.read()
+        report.pages["read"] = max(read - tally.withheld(), 0)
         report.pages |= {kind: problems.get(kind, 0) for kind in PAGE_FAULTS}
         report.pages["waiting"] = tally.states().get("waiting", 0)
         report.skipped, report.limit = tally.skipped(), self._run.progress.limit
-        cut_short = self._cut_short(report, problems)
 
-        # A required field that has collapsed shows only in the records that were rejected for it.
-        if not (report.pages["failed"] or report.pages["refused"]):
-            survey.add(tally.rejected())
-        blank, suspect, usual = (0, 0, 0) if plan.uses_last_run else tally.gone_blank()
-        is_notice = bool(suspect) or blank >= _SEVERAL
-        collapses = self._collapses(saw_all=reached_end and not cut_short and not plan.uses_last_run)
-        self.has_collapsed = bool(collapses)
-        if not (collapses or self._run.progress.is_fresh):
-            self._keep_opened(report)
-        if not reached_end and not self._run.finished:
-            records.put_off(self._usual.is_thin)
-        records.merge({name for name, _ in collapses}, spare_blank_pages=is_notice)
-        for name in plan.kinds:
-            counts = records.counts(name) | {"duplicate": duplicates.get(name, 0), "rejected": 0}
+    def _count_records(self, report: Report, merged: Merged, duplicates: dict[str, int]) -> None:
+        for name in self._plan.kinds:
+            counts = merged.counts[name] | {"duplicate": duplicates.get(name, 0), "rejected": 0}
             report.by_record[name] = {count: counts[count] for count in COUNTS}
         report.records = {count: sum(counts[count] for counts in report.by_record.values()) for count in COUNTS}
-        if reached_end:
-            report.failures += [message for _, message in collapses]
-            report.failures += shortfalls(plan, report, found, tally.lost_starts(), self.found_something)
-            if report.failures and not self.found_something:
-                report.failures += dead_ends(plan, tally.by_page(), survey)
-            elif not collapses:
-                report.failures += unlike_saved_pages(plan, survey, self._starts)
-            if is_notice:
-                message = f"{blank:,} pages give less than before, as if a notice stood in; their records are kept"
-                (report.failures if _SEVERAL <= blank >= usual / 2 else report.notes).append(message)
-            self._note_missing(report, cut_short or ("the run fell short" if report.failures or is_notice else None))
+        report.missing = merged.gone
 
-    def _settle_annexes(self, report: Report, *, reached_end: bool) -> None:
-        saw_all = not (self._run.progress.limit or self._plan.uses_last_run or self._tally.lost_list())
-        if held := self._notes.undo_notices(reached_end=reached_end, saw_all=saw_all):
-            report.notes.append(
-                f"one notice seems to stand in for {held:,} of the pages; they are kept for now, and --fresh accepts it"
-            )
-        if reached_end and (kept := self._notes.forget_gone(saw_all=saw_all and not held)):
-            report.notes.append(f"{kept:,} pages have gone at once, which may be an outage; they are kept for now")
-        found = (record for annex in self.annexes.values() for record in annex.records())
-        versions = (version_of(record, digests([record])[0][0], record.fields) for record in found)
-        self._records.put_built_in([name for name, kind in self._plan.kinds.items() if kind.is_built_in], versions)
-
-    def _collapses(self, *, saw_all: bool) -> list[tuple[str, str]]:
-        if self._usual.is_own:
-            return [*self._usual.collapses(self._survey), *(self._usual.vanished(self._survey) if saw_all else ())]
+    def _collapses(self, survey: Survey) -> list[Loss]:
+        if self._usual.is_known or self._run.id == 1:
+            return list(map(Loss, self._usual.collapses(survey)))
         # Other params may mean another part of the site, so only the records that both runs saw can be compared.
-        seen, stored = (Survey(self._plan.kinds).add(self._records.overlap(stored=side)) for side in (False, True))
-        return list(self._usual.collapses(seen, stored))
+        seen, stored = (Survey(self._plan.kinds).add(self._seen.overlap(stored=side)) for side in (False, True))
+        return list(map(Loss, self._usual.collapses(seen, stored)))
 
-    def _keep_opened(self, report: Report) -> None:
-        """An outage of the pages that records open must not blank them, even if it is too small for a collapse.
-
-        Nor must a file that cannot be opened, as while it is being uploaded.
-        """
-        lost = [
-            (change.row, change.had_to_skip)
-            for name, kind in self._plan.kinds.items()
-            if kind.opened
-            for change in self._records.changes(name)
-            if self._usual.lost_a_page(name, change.stored, change.seen)
-        ]
-        if self._tally.problem_counts().get("damaged"):
-            damaged = [one.row for name in self._plan.kinds for one in self._records.changes(name) if one.is_damaged]
-            self._records.undo(damaged)
-            report.notes += [f"the files of {len(damaged):,} records are damaged; they stay as they were"] * bool(
-                damaged
-            )
-        if rows := [row for row, had_to_skip in lost if had_to_skip or len(lost) >= _SEVERAL]:
-            self._records.undo(rows)
-            self._survey = Survey(self._plan.kinds).add(self._records.seen())
-            report.notes.append(
-                f"<open> gives nothing any more to {len(rows):,} of the records; they stay as they were"
-            )
-
-    def _cut_short(self, report: Report, problems: dict[str, int]) -> str | None:
+    def _cut_short(self, report: Report) -> str | None:
+        """Why the run may lack a record that the site still has."""
         if report.limit:
             return f"the run ended at its {report.limit} limit"
-        for kind, what in (
-            ("failed", "a page failed"),
-            ("refused", "a page was refused"),
-            ("rejected", "a record was rejected"),
-            ("partial", "a rendered page may be incomplete"),
-        ):
-            if problems.get(kind):
-                return what
-        if url := self._tally.lost_list():
-            return f"the list {url} is missing"
+        if url := next(iter(self.review.found.unsure_lists.values()), None):
+            return f"they may be on {url}, which was not read as it should be"
+        if kind := self._tally.loose_end():
+            return _LOOSE_ENDS[kind]
         reason = self._tally.held_back()
         return reason and f"a page was skipped ({reason})"
 
-    def _note_missing(self, report: Report, doubt: str | None) -> None:
-        publishes = self._plan.rule.publishes
-        if all(publish.missing == "keep" for publish in publishes):
-            return
-        if doubt or not self.found_something:
-            if report.records["not_seen"]:
-                report.notes.append(f"unseen records do not count as missing, since {doubt or 'none was found'}")
-            return
-        kept = {publish.record.partition(".")[0] for publish in publishes if publish.missing != "delete"}
-        report.missing = self._records.note_missing(self._run.started.isoformat(), self._plan.kinds.keys() - kept)
+    def refresh(self) -> None:
+        """For a run that has finished: make its built-in records anew, which a rule may now sort otherwise."""
+        self.found_something = self._run.progress.is_merged or self._run.progress.fate == "undone"
+        if self._merger.built_in and not self._run.is_void and self._notes.count():
+            with transaction(self._db):
+                self._history.restore(self._merger.built_in)
+                self._history.forget_changes(self._merger.built_in)
+                self._seen.begin_empty()
+                self._merger.merge_built_in(self._built_in())
 
-    def publish(self, report: Report) -> list[str]:
+    def publish(self, report: Report, *, even_if_held: bool = False) -> list[str]:
         """Bring every target up to date. The result says why some could not be."""
+        troubles, progress = [], self._run.progress
+        if even_if_held or progress.is_merged or progress.fate != "held":
+            troubles = self._publish(report)
+        write_problems(self._tally.problems(), self._folder.work, report)
+        return troubles
+
+    def _publish(self, report: Report) -> list[str]:
+        if other := [name for name in self._plan.kinds if self._records.has_other_key(name)]:
+            report.notes.append(f'nothing is published while the stored "{other[0]}" records have another key')
+            return []
         outlets, troubles = self.publisher.publish_all(found_something=self.found_something)
         for outlet in outlets:
             self._tally.add(outlet.problems)
@@ -179,17 +222,10 @@ class Conclusion:
                 annex.publish(report)
             except Trouble as trouble:
                 troubles.append(f"{trouble}; the pages are safe, and the same command goes on without crawling")
-        write_problems(self._tally.problems(), self._folder.work, report)
         return troubles
 
     def finish(self, exit_code: int) -> None:
-        self._records.forget_old_visits()
-        filled = (
-            None
-            if self.has_collapsed or (exit_code and not self.found_something)
-            else self._usual.with_run(self._survey)
-        )
-        self._runs.finish(self._run, now(), exit_code, filled)
+        self._runs.finish(self._run, now(), exit_code, self._findings)
 
     def close(self) -> None:
         self.publisher.close()
@@ -201,6 +237,6 @@ class Conclusion:
         self.annexes.clear()
 
     def rows(self) -> Iterator[Row]:
-        """After `settle`: the records of this run, in the site's order."""
+        """After `settle`: the records of this run, and those that stand for its pages in doubt, in the site's order."""
         for record in self._records.in_order(this_run=True):
             yield Row(self._plan.kinds[record.name], record.identity, record.data)

@@ -1,17 +1,10 @@
-"""Watching and steering a job from another process, and publishing it again."""
+"""Watching and steering a job from another process."""
 
 import time
-from collections.abc import Mapping
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from webant.errors import Trouble
-from webant.job.conclusion import Conclusion
 from webant.job.folder import OpenJob
-from webant.job.params import refuse_missing, with_unstored
-from webant.job.report import Report
-from webant.job.setup import Setup
-from webant.language.model import Rule
 from webant.store.runs import StoredRun
 from webant.store.tally import Tally
 
@@ -24,7 +17,7 @@ class Status:
     rule: str
     run: int
     status: str
-    """running, paused, stopping, interrupted, complete or failed."""
+    """running, paused, stopping, interrupted, complete, held or failed."""
     started: str
     finished: str | None
     exit_code: int | None
@@ -58,31 +51,3 @@ def ask(job: OpenJob, wish: str | None, *, waits: bool = True) -> None:
         if time.monotonic() > deadline:
             raise Trouble(f"{job.folder.path} has been asked to stop, and is still running")
         time.sleep(0.05)
-
-
-def export(job: OpenJob, rule: Rule | None, database: str | None, given: Mapping[str, str], file: str | None) -> Report:
-    """Bring the targets up to date from the store. `rule` may publish elsewhere than the job's own."""
-    rule, options = job.rule_or(rule), job.options().with_database(database)
-    needed = {name for one in rule.publishes for name in one.granted}
-    if index := rule.noting("index"):
-        needed |= {name for name in (index.database, index.hosts_database) if name}
-    params = with_unstored(
-        rule, job.launch.params, given, (file or options.params_file) if needed - job.launch.params.keys() else None
-    )
-    refuse_missing(rule, params, among=needed)
-    with job.alone():
-        run = job.runs.last() or job.run
-        setup = Setup(
-            replace(rule, login=None),
-            params,
-            options,
-            started=run.started,
-            last_run=job.runs.last_complete(run),
-        )
-        conclusion = Conclusion(setup, job.folder, options, job.db, run)
-        report = Report.begin(rule, job.folder.path, run, resumed=False)
-        with closing(conclusion):
-            conclusion.settle(report, reached_end=False)
-            report.failures += conclusion.publish(report)
-    report.status, report.exit_code = ("failed", 1) if report.failures else ("complete", 0)
-    return report

@@ -70,7 +70,6 @@ class Discovery:
             self._site.boundary.start_landed(outcome.url)
             if self._hosts:
                 self._hosts.landed(urls.origin(visit.ask.url), urls.origin(outcome.url))
-        outcome.withholds_links = extracted.withholds_links
         turn = Turn.of(visit, extracted)
         outcome.fingerprint = None if turn.is_blank else extracted.fingerprint
         if place and not turn.ends_range:

@@ -12,7 +12,7 @@ _MOST_REFUSED = 0.05
 def shortfalls(
     plan: Plan, report: Report, counts: dict[str, int], lost_starts: list[tuple[int, str, str]], found_something: bool
 ) -> Iterator[str]:
-    """`counts` has the number of records that the run found, by name."""
+    """`counts` has the number of records that the run found, for the names that are known by now."""
     rule = plan.rule
     for number, url, reason in lost_starts:
         yield f"{rule.file}:{rule.starts[number].line}: the start {url} could not be read: {reason}"
@@ -24,8 +24,15 @@ def shortfalls(
     needs_pages = any(
         isinstance(one, Record) or (isinstance(one, Noting) and one.kind != "links") for one in rule.filters()
     )
-    if needs_pages and pages["refused"] > asked * _MOST_REFUSED:
-        yield f"the site refused {pages['refused']:,} of {asked:,} pages"
+    refused, suspect = pages["refused"] * needs_pages, pages["suspect"]
+    if refused + suspect > asked * _MOST_REFUSED:
+        if refused:
+            yield f"the site refused {refused:,} of {asked:,} pages"
+        if suspect:
+            yield (
+                f"{suspect:,} of {asked:,} pages are suspect, and what they gave before stands; "
+                f"webant retry {report.job} fetches them again, and webant accept {report.job} takes them as they are"
+            )
     if needs_pages and pages["failed"] and all(expect.failed is None for expect in rule.expects):
         yield f"{pages['failed']:,} of {asked:,} pages failed; webant retry {report.job} fetches them again"
     if not (found_something or plan.uses_last_run) and all(expect.least is None for expect in rule.expects):
@@ -37,7 +44,7 @@ def shortfalls(
         place = f"{rule.file}:{expect.line}"
         if expect.failed is not None and pages["failed"] > asked * expect.failed:
             yield f"{place}: {pages['failed']:,} of {asked:,} pages failed, and {expect.failed * 100:g}% may"
-        if expect.record is None:
+        if expect.record not in counts:
             continue
         found = counts[expect.record]
         if expect.least is not None and found < expect.least:

@@ -13,7 +13,7 @@ from webant.job.quotas import Host, Hosts
 from webant.job.site import Site
 from webant.job.starts import Starts
 from webant.store.runs import StoredRun
-from webant.store.visits import Batch, Outcome, Skip, Visit, VisitStore
+from webant.store.visits import Batch, Outcome, Recalled, Skip, Visit, VisitStore
 from webant.values import urls
 
 BATCH_VISITS = 100
@@ -35,7 +35,10 @@ class Origin:
 
 
 class Frontier:
-    """`width` is how many visits to one origin may be under way. `committed` is told of each batch's visits."""
+    """`width` is how many visits to one origin may be under way. `committed` is told of each batch's visits.
+
+    `ask_again` is called when no visit is left, and says whether it has put more in the store.
+    """
 
     def __init__(
         self,
@@ -46,8 +49,10 @@ class Frontier:
         store: VisitStore,
         width: int,
         committed: Callable[[list[tuple[Visit, Outcome]]], None],
+        ask_again: Callable[[], bool],
         hosts: Hosts | None = None,
     ) -> None:
+        self._ask_again, self._is_reviewed = ask_again, False
         self._limits = plan.rule.limits
         self._site, self._store, self.width, self._committed = site, store, width, committed
         self.progress = run.progress
@@ -218,7 +223,11 @@ class Frontier:
             host.depths.remove(visit.depth)
             host.add(*outcome.cost)
         discovered = self._discovery.after(visit, extracted, outcome)
-        pages, size, errors = outcome.cost
+        for found, _ in discovered:
+            found.recalled = visit.recalled and Recalled.BEHIND
+            outcome.onward = found.key if found.start else outcome.onward
+        self._is_reviewed = False
+        pages, size, errors = outcome.cost if not visit.again else (0, 0, 0)
         self.pages, self.bytes, self.errors = self.pages + pages, self.bytes + size, self.errors + errors
         self._batch.finished.append((visit, outcome))
         self._found(discovered)
@@ -250,7 +259,7 @@ class Frontier:
         self._store.commit(self._batch)
 
     def has_work(self) -> bool:
-        """Whether any visit is left. When none is, this begins the last round for the pages that failed."""
+        """Whether any visit is left. When none is, this begins the last round: the failed pages, then the doubts."""
         if self.under_way:
             return True
         if limit := self.limit_reached():
@@ -271,10 +280,21 @@ class Frontier:
             self.commit()
             self.progress.in_last_round = True
             self._store.queue_failed()
-            self._count()
-            for name in self._store.waiting_origins():
-                self._expect(name)
+            self._take_up_waiting()
+        if not (self._turns or self._discovery.has_starts or self._is_reviewed):
+            self.commit()
+            self._is_reviewed = not self._review()
+            self._take_up_waiting()
         return bool(self._turns) or self._discovery.has_starts
+
+    def _review(self) -> bool:
+        return self._ask_again()
+
+    def _take_up_waiting(self) -> None:
+        if origins := self._store.waiting_origins():
+            self._count()
+        for name in origins:
+            self._expect(name)
 
     def count_waiting(self) -> int:
         return self._store.count_waiting() + sum(self._depths.values())

@@ -20,7 +20,7 @@ class Figures:
     waiting: int
     records: int
     errors: int
-    """Rejected records, and pages that failed or were refused. A dead link is none."""
+    """Rejected records, and pages that failed, were refused or are suspect. A dead link is none."""
     seconds: float
 
     @classmethod
@@ -33,7 +33,7 @@ class Figures:
             pages.get("read", 0),
             pages.get("waiting", 0),
             sum(records.get(count, 0) for count in ("new", "changed", "unchanged")),
-            pages.get("failed", 0) + pages.get("refused", 0) + records.get("rejected", 0),
+            sum(pages.get(kind, 0) for kind in ("failed", "refused", "suspect")) + records.get("rejected", 0),
             seconds,
         )
 

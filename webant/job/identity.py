@@ -1,34 +1,48 @@
 """What makes two records the same."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from hashlib import md5
 
 from webant.errors import Unreadable
 from webant.extraction.results import Extracted, Found
 from webant.language.shapes import KEYLESS
 from webant.store.visits import Outcome, Version
-from webant.values.codec import Value, identity_of, is_empty, to_json
+from webant.values.codec import Value, identity_of, is_empty, pack, to_json
 
 
-def digests(records: Iterable[Found], *, is_one_page: bool = True) -> list[tuple[bytes, bytes]]:
-    """The MD5 and the JSON of each of one page's records. Equal ones without a key are told apart by their number."""
+def digests(extracted: Extracted) -> list[tuple[bytes, bytes]]:
+    """The MD5 and the JSON of each of one page's records. Equal ones without a key are told apart by their number.
+
+    Those among a source's rows get their numbers when the run has all its rows.
+    """
     equals: Counter[bytes] = Counter()
     found = []
-    for record in records:
+    for record in extracted.records:
         data = to_json(record.fields)
-        digest = md5(to_json([record.name, record.key]) + data).digest()
-        if record.key is None and is_one_page:
+        digest = digest_of(record, data)
+        if record.key is None and not extracted.is_many_documents:
             equals[digest] += 1
-            if equals[digest] > 1:
-                digest = md5(digest + str(equals[digest]).encode()).digest()
+            digest = numbered(digest, equals[digest])
         found.append((digest, data))
     return found
 
 
+def digest_of(record: Found, data: bytes) -> bytes:
+    return md5(to_json([record.name, record.key]) + data).digest()
+
+
+def numbered(digest: bytes, number: int) -> bytes:
+    return md5(digest + str(number).encode()).digest() if number > 1 else digest
+
+
+def keyless_identity(digest: bytes) -> str:
+    return identity_of({KEYLESS: digest.hex()})
+
+
 def take_records(extracted: Extracted, outcome: Outcome) -> int:
     """Put the records in the outcome as they are, and say how many. The store drops the duplicates."""
-    found = digests(extracted.records, is_one_page=not extracted.is_many_documents)
+    found = digests(extracted)
     for record, (digest, data) in zip(extracted.records, found, strict=True):
         outcome.versions.append(_version(record, digest, record.key, data))
         outcome.sightings.append(digest)
@@ -36,7 +50,8 @@ def take_records(extracted: Extracted, outcome: Outcome) -> int:
 
 
 def _version(record: Found, digest: bytes, key: Mapping[str, Value] | None, data: bytes) -> Version:
-    return Version(digest, record.name, identity_of(key or {KEYLESS: digest.hex()}), md5(data).digest(), data)
+    identity, parts = identity_of(key) if key else keyless_identity(digest), getattr(record, "parts", None)
+    return Version(digest, record.name, identity, md5(data).digest(), data, pack(parts) if parts else None)
 
 
 def version_of(record: Found, digest: bytes, fields: Mapping[str, Value]) -> Version:

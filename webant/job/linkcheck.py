@@ -58,10 +58,15 @@ class LinkCheck(Annex):
         return References(*self.job.notes.data(holder.visit, "links"))
 
     def _holders(self) -> Iterator[Holder]:
-        return (next(same) for _, same in groupby(self.store.holders(), lambda holder: holder.url))
+        """Those of this run's site. The job may have been run for another."""
+        own = (holder for holder in self.store.holders() if self._is_own(holder))
+        return (next(same) for _, same in groupby(own, lambda holder: holder.url))
+
+    def _is_own(self, holder: Holder) -> bool:
+        return holder.params == self.job.run.params or self._site.boundary.contains(holder.url)
 
     def _is_fresh(self, holder: Holder) -> bool:
-        return holder.run == self.job.run.id and not holder.is_notice
+        return holder.run == self.job.run.id and not holder.is_suspect
 
     def has_lost_most(self) -> bool:
         lost, asked = self.store.lost_pages()
@@ -69,6 +74,7 @@ class LinkCheck(Annex):
 
     def gather(self) -> None:
         """Only the links of pages that this run has read are looked at. The others keep their verdicts."""
+        self.job.settle_notes()
         with transaction(self.job.db):
             self.store.begin()
             self.store.forget_old()

@@ -71,6 +71,8 @@ class Mirroring(Annex):
                 layout.alias(asked, page.url)
                 store.name(page.name)
                 store.want(self._assets(page))
+            for note in job.notes.pending("mirror"):
+                store.name(Original.restored(note).name)
             for url, detail in store.wanted():
                 asset = Original.restored(unpack(detail))
                 # What a page uses as a style sheet is one, whatever a link to it took it for.

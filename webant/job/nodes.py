@@ -35,6 +35,7 @@ class Duties(Protocol):
     def stand_aside(self) -> None: ...
     def feed(self, versions: list[Version]) -> None: ...
     def committed(self, finished: list[tuple[Visit, Outcome]]) -> None: ...
+    def ask_again(self) -> bool: ...
 
 
 class NodeFrontier(Frontier):
@@ -53,7 +54,11 @@ class NodeFrontier(Frontier):
         self._has_led = False
         self._may_feed = True
         self._next_look = 0.0
-        super().__init__(share.plan, share.site, share.starts, node.run, SharedVisits(node), width, self._tell)
+        store = SharedVisits(node)
+        super().__init__(share.plan, share.site, share.starts, node.run, store, width, self._tell, duties.ask_again)
+
+    def _review(self) -> bool:
+        return self._node.turn(self._ask_again, True)
 
     def _tell(self, finished: list[tuple[Visit, Outcome]]) -> None:
         if not self._node.is_out:
@@ -180,7 +185,7 @@ class NodeFrontier(Frontier):
             self._duties.feed(self._store.take_news())
 
     def _forget(self) -> None:
-        self._has_led = False
+        self._has_led = self._is_reviewed = False
         self._batch.found.clear()
         self._batch.finished.clear()
         self._tenure.forget()

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from webant.drivers.grants import Grants
 from webant.errors import Mistake, Trouble
 from webant.extraction.plan import Plan
 from webant.job.destinations import check_lookups, destination_of, guarded, ledger_name, table_place, without_secrets
-from webant.job.fill import Usual
 from webant.job.outlet import ROWS_AT_ONCE, Outlet
 from webant.language.destinations import SHARING
 from webant.language.model import Publish
@@ -53,12 +52,19 @@ def _in_turn(feeders: dict[Outlet, list[Outlet]]) -> list[Outlet]:
 
 
 class Publisher:
-    def __init__(self, outlets: list[Outlet], records: RecordStore, usual: Usual, *, is_dry: bool) -> None:
-        self._records, self._usual, self._is_dry = records, usual, is_dry
+    """A target fills as the run goes only if its record is one of `first`, of which the job has none yet.
+
+    Any other is brought up to date when the run has been judged.
+    """
+
+    def __init__(self, outlets: list[Outlet], records: RecordStore, first: Collection[str], *, is_dry: bool) -> None:
+        self._records, self._is_dry = records, is_dry
         self.outlets = outlets
         # Until the tables that its queries read are whole, an outlet would find too little in them.
         self._feeders = {one: [it for it in outlets if it is not one and one.columns_reading(it)] for one in outlets}
-        self._live = [outlet for outlet in outlets if outlet.is_live and not (is_dry or self._feeders[outlet])]
+        self._live = [
+            one for one in outlets if one.is_live and one.record in first and not (is_dry or self._feeders[one])
+        ]
         self._pending: dict[tuple[str, str], Stored] = {}
         self._last_offer = time.monotonic()
         for number, outlet in enumerate(outlets if is_dry else ()):
@@ -75,10 +81,9 @@ class Publisher:
     def committed(self, versions: list[Version]) -> None:
         if not self._live:
             return
-        for _, name, identity, _, data in self._records.news(versions):
-            # Which of several records with one key wins, and whether a blank is part of a collapse, shows at the end.
-            if not self._usual.is_thin(name, data):
-                self._pending.setdefault((name, identity), Stored(name, identity, data))
+        for one in self._records.news(versions):
+            # Which of several records with one key wins shows at the end.
+            self._pending.setdefault((one.name, one.identity), Stored(one.name, one.identity, one.data))
         if len(self._pending) >= ROWS_AT_ONCE:
             self.offer_pending()
 

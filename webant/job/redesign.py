@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from webant.errors import Mistake, quoted
 from webant.extraction.plan import Plan
-from webant.job.fill import FEWEST_LOST, USUALLY, Survey
+from webant.job.fill import USUALLY, Survey
+from webant.job.guards.evidence import SEVERAL
 from webant.language.model import Each, Field, Filter, Follow, Open, Record, Rule
 from webant.values import urls
 from webant.values.codec import to_json
@@ -38,9 +39,7 @@ def unlike_saved_pages(plan: Plan, survey: Survey, starts: list[str]) -> Iterato
     empty = [
         path
         for path, share in shares.items()
-        if not share
-        and survey.rows[path.rpartition(".")[0]] >= FEWEST_LOST
-        and tuple(path.split(".")[:2]) not in accepted
+        if not share and survey.rows[path.rpartition(".")[0]] >= SEVERAL and tuple(path.split(".")[:2]) not in accepted
     ]
     if not empty:
         return

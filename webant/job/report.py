@@ -13,7 +13,7 @@ from webant.targets.atomic import Replacement
 from webant.values.codec import Value, to_json
 
 COUNTS = ("new", "changed", "unchanged", "duplicate", "rejected", "not_seen")
-PAGE_FAULTS = ("dead", "refused", "failed")
+PAGE_FAULTS = ("dead", "refused", "suspect", "failed")
 _EXAMPLES = 20
 _OF_RECORDS = ("rejected", "conflict")
 
@@ -60,7 +60,7 @@ class Report:
     started: str
     resumed: bool
     status: str = "complete"
-    """complete, failed or interrupted."""
+    """complete, held, failed or interrupted."""
     dry_run: bool = False
     exit_code: int = 0
     failures: list[str] = field(default_factory=list)
@@ -74,7 +74,7 @@ class Report:
     records: dict[str, int] = field(default_factory=dict)
     by_record: dict[str, dict[str, int]] = field(default_factory=dict)
     missing: int = 0
-    """Records that this run has marked or deleted as missing."""
+    """Of the records not seen, those that this run has found gone from the site. The others were out of its reach."""
     skipped: dict[str, int] = field(default_factory=dict)
     filled: dict[str, float] = field(default_factory=dict)
     """The share of this run's records that have a value, by record.field."""

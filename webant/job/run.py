@@ -11,7 +11,9 @@ from webant.errors import Trouble
 from webant.job.conclusion import Conclusion
 from webant.job.folder import JobFolder
 from webant.job.frontier import Frontier
+from webant.job.guards.source import Account, account_of, path_of, refuse_other_rule
 from webant.job.history import remember
+from webant.job.merging import close_run
 from webant.job.options import Options
 from webant.job.params import refuse_missing, typed_params
 from webant.job.places import refuse_loops
@@ -20,9 +22,9 @@ from webant.job.report import Report
 from webant.job.setup import Setup
 from webant.job.share import Share, digest_of
 from webant.language.model import Rule
+from webant.store.accounts import AccountStore
 from webant.store.database import transaction
 from webant.store.notes import Note
-from webant.store.records import RecordStore
 from webant.store.runs import Launch, Progress, RunStore, StoredRun
 from webant.store.visits import Outcome, Version, Visit, VisitStore
 from webant.values.codec import unpack
@@ -89,7 +91,12 @@ class Run(Share):
 
     def _new_frontier(self, width: int) -> Frontier:
         hosts = self._keep_hosts()
-        return Frontier(self.plan, self.site, self.starts, self.stored, self._visits, width, self.committed, hosts)
+        return Frontier(
+            self.plan, self.site, self.starts, self.stored, self._visits, width, self.committed, self.ask_again, hosts
+        )
+
+    def ask_again(self) -> bool:
+        return self.conclusion.review.ask_again()
 
     def _keep_hosts(self) -> "HostKeeper | None":
         if self.rule.noting("index") and not self._hosts:
@@ -106,23 +113,24 @@ class Run(Share):
         self.is_resumed = must_resume or (
             run is not None and is_same and not options.fresh and (options.retry or not run.finished)
         )
-        if run and not self.is_resumed and not run.finished:
-            # What a run that is given up has collected stays, but changes nothing that a finished one did.
-            records = RecordStore(self._db, run)
-            records.merge(held=records.gather())
+        if run and not (is_same or options.fresh or self.is_resumed):
+            refuse_other_rule(rule, setup.typed, self._runs.launch(), self.folder.path)
+        account = account_of(setup.grants.secrets, self._runs.salt())
         with transaction(self._db):
             if run is None or not self.is_resumed:
+                if run:
+                    close_run(self._db, run)
                 keys = {name: kind.typed_key for name, kind in setup.plan.kinds.items()}
-                run = self._runs.add(
-                    rule.digest, params, setup.plan.setting.now, Progress(keys, is_fresh=options.fresh)
-                )
-                if options.fresh or not is_same:
-                    VisitStore(self._db, run).forget_yields()
+                progress = Progress(keys, is_fresh=options.fresh, reading=rule.reading_digest, account=account)
+                run = self._runs.add(rule.digest, params, setup.plan.setting.now, progress)
             elif options.retry and not must_resume:
                 run.progress.in_last_round, run.progress.seconds = False, 0.0
                 run.progress.limit = None if run.progress.limit == "errors" else run.progress.limit
+                run.progress.fate = None if run.is_void else run.progress.fate
                 VisitStore(self._db, run).queue_for_retry()
-            self._runs.take_up(run, Launch(rule.file, rule.source, setup.typed, asdict(options.for_later())))
+            Account.resumed_with(account, AccountStore(self._db, run), run)
+            launch = Launch(rule.file, rule.source, setup.typed, asdict(options.for_later()), path_of(rule))
+            self._runs.take_up(run, launch)
         return run
 
     def wish(self) -> str | None:
@@ -140,6 +148,7 @@ class Run(Share):
         self._uncommitted.add(version.digest)
 
     def committed(self, finished: list[tuple[Visit, Outcome]]) -> None:
+        self.conclusion.review.is_current &= not finished
         for kind, annex in () if self.is_dry else self.conclusion.annexes.items():
             annex.committed(
                 [
@@ -178,7 +187,8 @@ class Run(Share):
         report.failures += dict.fromkeys(troubles)
         if not (self.reached_end or troubles):
             report.failures.append("the run was stopped before its end; the same command continues it")
-        self.fail(None, "failed" if self.reached_end or troubles else "interrupted")
+        is_held = self.is_finished and self.stored.progress.fate == "held"
+        self.fail(None, "held" if is_held else "failed" if self.reached_end or troubles else "interrupted")
 
     def fail(self, failure: str | None, status: str = "failed") -> None:
         """Add a failure to the report, if there is one, and save the report."""

@@ -44,8 +44,14 @@ class Share:
         self.plan, self.starts, self.site, self.pace = setup.plan, setup.starts, setup.site, setup.pace
         self.site.boundary.origins.update(stored.progress.origins)
         self._recipe = digest_of(
-            rule.reading_digest, [item.line for item in rule.filters()], stored.params, __version__
+            rule.reading_digest,
+            [item.line for item in rule.filters()],
+            stored.params,
+            stored.progress.account,
+            __version__,
         )
+        self.own_since = runs.since_account(stored)
+        """The first run whose validators belong to this one's secrets."""
         self._visits, self.notes = VisitStore(db, stored), NoteStore(db, stored)
         self.shelves = Shelves(folder, setup.grants.folders, DownloadStore(db), is_dry=options.dry_run)
         self.trouble: str | None = None

@@ -49,6 +49,7 @@ class SharedRun(Run):
         """What it has not committed is void. Once another has concluded, its annexes have no more to do either."""
         self._uncommitted.clear()
         self.publisher.drop_pending()
+        self.conclusion.review.is_current = False
         if self._node.report is not None:
             self.conclusion.close_annexes()
 

@@ -1,6 +1,7 @@
 """A report in a few lines, for a terminal."""
 
 import re
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from webant.errors import quoted
@@ -17,7 +18,7 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def _sample(sample: Sample) -> str:
+def described(sample: Sample, most: int = _COLUMNS_SHOWN) -> str:
     def shown(value: Value, start: int = 0) -> str:
         text = "..." * bool(start) + text_of(value)[start:]
         return "null" if value is None else quoted(text) if isinstance(value, str | list | dict) else text_of(value)
@@ -31,26 +32,35 @@ def _sample(sample: Sample) -> str:
         return f"{name} {shown(old, start)} -> {shown(new, start)}"
 
     key = ", ".join(f"{name} {shown(value)}" for name, value in sample.key.items())
-    details = sample.reason or ", ".join(
-        map(change, [name for name in sample.new if name not in sample.key][:_COLUMNS_SHOWN])
-    )
+    details = sample.reason or ", ".join(map(change, [name for name in sample.new if name not in sample.key][:most]))
     return sample.action + f" {key}" * bool(key) + f": {details}" * bool(details)
 
 
-def summary(report: Report) -> str:
-    def counts(numbers: dict[str, int], always: tuple[str, ...]) -> str:
-        return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in numbers.items() if n or name in always)
+def _counts(numbers: dict[str, int], always: tuple[str, ...]) -> str:
+    return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in numbers.items() if n or name in always)
 
+
+def outputs_of(report: Report) -> Iterator[str]:
+    for output in report.outputs:
+        yield f"{output.location} ({output.records:,} {output.unit})"
+        if output.rows and report.dry_run:
+            yield f"  would be: {_counts(output.rows, tuple(output.rows))}"
+        elif output.rows and any(output.rows.values()):
+            yield f"  rows: {_counts(output.rows, ())}"
+        yield from (f"  {described(sample)}" for sample in output.samples)
+
+
+def summary(report: Report) -> str:
     resumed = ", resumed" * report.resumed
     limit = f", at its {report.limit} limit" if report.limit else ""
-    rows = [("Pages", counts(report.pages, ("read",))), ("Records", counts(report.records, tuple(report.records)))]
+    rows = [("Pages", _counts(report.pages, ("read",))), ("Records", _counts(report.records, tuple(report.records)))]
     rows = rows[: 1 + bool(report.by_record or not report.outputs)]
     if report.replayed:
         rows.insert(1, ("", f"{report.replayed:,} of those read were unchanged, and were not downloaded"))
     if report.missing:
-        rows.append(("", f"{report.missing:,} of those not seen are now missing"))
+        rows.append(("", f"{report.missing:,} of those not seen are gone from the site"))
     if len(report.by_record) > 1:
-        rows += [("", f"{name}: {counts(numbers, ('new',))}") for name, numbers in report.by_record.items()]
+        rows += [("", f"{name}: {_counts(numbers, ('new',))}") for name, numbers in report.by_record.items()]
     rows += [("Skipped", f"{number:,} {reason}") for reason, number in report.skipped.items()]
     rows += [("Empty", f"{name} has a value in {report.filled[name]:.0%} of records") for name in report.mostly_empty]
     for one in report.examples[:_EXAMPLES_SHOWN]:
@@ -59,13 +69,7 @@ def summary(report: Report) -> str:
         rows.append((one.kind.capitalize(), f"{place}{one.message}" + f" ({where})" * bool(where)))
     if report.examples and not report.dry_run:
         rows.append(("", f"all of them are in problems.jsonl and rejected.jsonl in {report.job}"))
-    for output in report.outputs:
-        rows.append(("Output", f"{output.location} ({output.records:,} {output.unit})"))
-        if output.rows and report.dry_run:
-            rows.append(("Output", f"  would be: {counts(output.rows, tuple(output.rows))}"))
-        elif output.rows and any(output.rows.values()):
-            rows.append(("Output", f"  rows: {counts(output.rows, ())}"))
-        rows += [("Output", f"  {_sample(sample)}") for sample in output.samples]
+    rows += [("Output", line) for line in outputs_of(report)]
     if report.dry_run:
         rows.append(("Note", "this was a dry run: no target was written, and the job is as it was"))
     rows += [("Note", note) for note in report.notes]

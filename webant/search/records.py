@@ -17,7 +17,7 @@ _LINKS = ("url", "link", "href", "permalink", "链接", "网址")
 _ADDRESS = re.compile(r"(?:https?|ftps?|file)://\S+")
 _LONGEST_TITLE = 120
 _PRESENT = "SELECT name, identity, digest, md5 FROM records WHERE missing_since IS NULL ORDER BY run DESC, place"
-_PAGES = "SELECT digest, url FROM sightings s JOIN visits v ON v.id = s.visit ORDER BY s.run, s.visit DESC"
+_PAGES = "SELECT digest, url FROM records JOIN visits ON id = visit"
 
 
 def has_records(store: Connection) -> bool:
@@ -51,7 +51,7 @@ def shelf_of_records(
 
 def _update(shelf: Shelf, store: Connection, progress: Callable[[float], None]) -> None:
     pages = dict(store.execute(_PAGES))
-    # The store does not say where a record was seen that the last run did not come to.
+    # A built-in record was seen on no page.
     (start,) = store.execute("SELECT url FROM visits ORDER BY id").fetchone() or ("",)
     wanted, digests = {}, {}
     for name, identity, digest, md5 in store.execute(_PRESENT):

@@ -16,12 +16,16 @@ from webant.checking import Checker
 from webant.errors import Mistake, Trouble
 from webant.extraction.results import Extracted
 from webant.items import Conveyor, is_watched
+from webant.job.guards.evidence import looks_blocked
 from webant.job.identity import take_records
 from webant.job.loading import load_rule
 from webant.job.run import Run
 from webant.language.model import Rule
 from webant.making import VisitMaker
-from webant.store.visits import Outcome, Visit
+from webant.middlewares import retry
+from webant.middlewares.pace import PaceMiddleware
+from webant.store.visits import Again, Outcome, Visit
+from webant.values import urls
 from webant.visiting import NUDGE
 from webant.workers.channel import Made
 from webant.workers.forking import Fork
@@ -78,8 +82,7 @@ class RuleSpider(VisitMaker):
         """By now, whatever waits for the spider to open has connected its signals."""
         crawler = self.crawler
         self._has_pipelines = self._conveyor.is_needed()
-        is_live = any(outlet.is_live for outlet in self.run.publisher.outlets)
-        self._sifts = is_live and not self._has_pipelines
+        self._sifts = self.run.publisher.is_live and not self._has_pipelines
         watches_requests = is_watched(crawler, *_OF_REQUESTS)
         forks = () if watches_requests and not self.run.options.workers else self._forks
         self._team = Team(crawler, self.run, forks, has_pipelines=self._has_pipelines, made=self._made, wake=self.wake)
@@ -100,9 +103,20 @@ class RuleSpider(VisitMaker):
             request.meta.update(returned[1])
             return request
         while self._carrying < _MOST_CARRIED and (next_visit := self.run.frontier.next_visit()):
-            if not self._team.takes(next_visit):
+            if next_visit.again or not self._team.takes(next_visit):
                 return self.request_of(next_visit)
         return None
+
+    def request_of(self, visit: Visit) -> Request:
+        request = super().request_of(visit)
+        if visit.again == Again.SUSPECT:
+            self._slow_down(visit)
+            request.meta["delay"] = retry.WAITS[0]
+        return request
+
+    def _slow_down(self, visit: Visit) -> None:
+        if pace := self.crawler.get_downloader_middleware(PaceMiddleware):
+            pace.learn(urls.origin(visit.ask.url), 503, 0)
 
     @property
     def has_visits_elsewhere(self) -> bool:
@@ -159,6 +173,8 @@ class RuleSpider(VisitMaker):
             redact = self.site.secrets.redact
             outcome.reason = outcome.reason and redact(outcome.reason)
             outcome.problems = [one._replace(message=redact(one.message)) for one in outcome.problems]
+        if outcome.state == "suspect" or looks_blocked(visit.profile, outcome.profile):
+            self._slow_down(visit)
         try:
             with self.run.folder.explained():
                 if self._sifts:

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from webant.store.database import Connection
 
 STATES = ("unchanged", "new", "changed", "not_seen", "missing")
-"""In the last run whose records are settled. One that was not seen is missing only if the rule asks to be told."""
+"""In the last run whose records are settled. One that is missing is gone from the site, and one that was not seen
+may only have been out of the run's reach."""
 _AT_ONCE = 50
 _MOST_PAGES = 5
-_STATE = """CASE WHEN missing_since IS NOT NULL THEN 'missing' WHEN run != :last THEN 'not_seen'
+_STATE = """CASE WHEN claims = '' THEN 'missing' WHEN last_run != :last THEN 'not_seen'
             WHEN md5_before IS NULL THEN 'new' WHEN md5_before != md5 THEN 'changed' ELSE 'unchanged' END"""
 _SETTLED = f"SELECT digest, {_STATE} FROM records WHERE name = :name ORDER BY run DESC, place"
 _ARRIVED = """SELECT v.digest, v.identity FROM sightings s CROSS JOIN versions v ON v.digest = s.digest
@@ -34,7 +35,7 @@ class Whole(NamedTuple):
     state: str
     missing_since: str | None
     pages: list[str]
-    """The first few that it was seen on. The store forgets them once a later run has not seen it."""
+    """The first few that the last run saw it on, or else the one where it last stood."""
 
 
 def _written(db: Connection, file: Path) -> str | None:
@@ -50,8 +51,9 @@ def _written(db: Connection, file: Path) -> str | None:
 
 def _edition(db: Connection) -> str:
     if isinstance(db, sqlite3.Connection):
-        query = """SELECT CAST(group_concat(digest || md5 || place, '') AS BLOB), sum(run),
-                          count(missing_since), count(*) FILTER (WHERE md5_before = md5) FROM records"""
+        query = """SELECT CAST(group_concat(digest || md5 || place, '') AS BLOB), sum(run + last_run),
+                          count(missing_since), count(*) FILTER (WHERE claims = ''),
+                          count(*) FILTER (WHERE md5_before = md5) FROM records"""
     else:
         query = "SELECT NULL, count(*), sum(xmin::text::bigint) FROM records"
     digests, *sums = db.execute(query).fetchone()
@@ -120,12 +122,14 @@ class Browser:
         if found is None:
             return None
         name, identity, data = found
-        query = f"SELECT {_STATE}, missing_since FROM records WHERE name = :name AND identity = :identity"
+        query = f"""SELECT {_STATE}, missing_since, (SELECT url FROM visits WHERE id = visit) FROM records
+                    WHERE name = :name AND identity = :identity"""
         settled = db.execute(query, {"last": self._last, "name": name, "identity": identity}).fetchone()
-        state, since = settled or ("new", None)
+        state, since, page = settled or ("new", None, None)
         query = """SELECT url FROM sightings s CROSS JOIN visits v ON v.id = s.visit WHERE digest = ?
                    GROUP BY url ORDER BY max(s.run) DESC, min(s.visit) LIMIT ?"""
-        return Whole(name, data, state, since, [url for (url,) in db.execute(query, (digest, _MOST_PAGES)).fetchall()])
+        pages = [url for (url,) in db.execute(query, (digest, _MOST_PAGES)).fetchall()]
+        return Whole(name, data, state, since, pages or [page] * bool(page))
 
 
 @contextmanager

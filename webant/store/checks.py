@@ -41,8 +41,10 @@ class Holder(NamedTuple):
     request: int
     run: int
     """The last that read it."""
-    is_notice: bool
-    """Whether it gave less then, so that the note is older."""
+    is_suspect: bool
+    """Whether that reading was not taken, so that the note is older."""
+    params: str
+    """Of that run."""
 
 
 class CheckStore:
@@ -62,7 +64,9 @@ class CheckStore:
 
     def holders(self) -> Iterator[Holder]:
         """By URL, and the latest read first."""
-        query = """SELECT id, notes.url, request, links.run, blank_runs > 0 FROM notes JOIN visits ON id = notes.visit
+        query = """SELECT id, notes.url, request, links.run, id IN (SELECT visit FROM pending_notes),
+                          (SELECT params FROM runs WHERE runs.id = links.run)
+                   FROM notes JOIN visits ON id = notes.visit
                    JOIN links ON links.visit = id WHERE kind = 'links' ORDER BY notes.url, links.run DESC, key"""
         return map(Holder._make, self._db.execute(query))
 
@@ -74,7 +78,7 @@ class CheckStore:
 
     def lost_pages(self) -> tuple[int, int]:
         """How many noted pages this run could not read for a failure or a refusal, and how many it asked for."""
-        query = """SELECT count(*) FILTER (WHERE state IN ('failed', 'refused') AND documents = 0), count(*)
+        query = """SELECT count(*) FILTER (WHERE state IN ('failed', 'refused', 'suspect') AND documents = 0), count(*)
                    FROM notes JOIN visits ON id = visit WHERE kind = 'links' AND run = ?"""
         lost, asked = self._db.execute(query, (self._run,)).fetchone()
         return lost, asked

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from webant.store.postgresql import Session
 
 LOCK_SECONDS = 10
-FORMAT = 2
+FORMAT = 3
 """The revision of the last migration. SQLite's user_version repeats it, so that Alembic is loaded only to migrate."""
 
 

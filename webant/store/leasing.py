@@ -9,7 +9,8 @@ from webant.store.visits import NEXT_VISITS, Batch, Skip, Version, Visit, VisitS
 
 _NEWS_AT_ONCE = 2000
 _LEASE = f"""
-    WITH next (id, key, request, url, page, depth, line, parent, detail, referrer, may_pass, recipe, checked, documents)
+    WITH next (id, key, request, url, page, depth, line, parent, detail, referrer, may_pass,
+               again, recalled, profile, recipe, checked, documents)
         AS MATERIALIZED ({NEXT_VISITS} FOR UPDATE OF v SKIP LOCKED),
     leased AS (UPDATE visits SET state = 'leased', node = ? WHERE id = ANY (ARRAY(SELECT id FROM next)))
     SELECT * FROM next ORDER BY depth, id

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from webant.store.database import Connection, scratch
+from webant.store.visits import keys_as_bytes
 
 _READ = "FROM visits JOIN links ON visit = id WHERE links.run >= ?"
-_LINKS = f"SELECT id, down, across, fingerprint {_READ} AND key = ?"
+_LINKS = f"SELECT id, down, across, fingerprint, onward {_READ} AND key = ?"
+_STANDING = "SELECT key, id, down, across FROM doubts JOIN visits ON id = visit WHERE source IS NOT NULL"
 _PLACED, _LISTED, _PASSED_OVER = 1, 2, 4
 _REMEMBERED = 16_384
 
@@ -18,10 +20,13 @@ def site_order(db: Connection, run: int, *, with_earlier: bool = False) -> Itera
 
     A visit's links down to later pages of the rule come before its others, so a next page follows the items. A visit
     that some list links down to is placed there, and never under a sideways link such as "related products".
+    A page in doubt has its stored links too, and nothing else leads to a visit that was only recalled.
     `with_earlier` also goes through the visits that only an earlier run could read.
     """
     walk = _Walk(db, 0 if with_earlier else run)
-    query = "SELECT visit FROM starts WHERE run = ? ORDER BY start, combination, step"
+    query = """SELECT visit FROM starts WHERE run = ?1
+               AND visit NOT IN (SELECT key FROM visits WHERE run = ?1 AND recalled > 0)
+               ORDER BY start, combination, step"""
     for start in array("I", walk.unplaced(walk.number(key) for (key,) in db.execute(query, (run,)))):
         yield from walk.down_from(start)
     while walk.passed_over:
@@ -30,7 +35,7 @@ def site_order(db: Connection, run: int, *, with_earlier: bool = False) -> Itera
             yield from walk.down_from(visit)
     # What a visit linked to on its first try stays in the run, even if its last try no longer leads there.
     if walk.has_unplaced():
-        query = "SELECT key FROM links JOIN visits ON id = visit WHERE links.run = ? ORDER BY url, key"
+        query = "SELECT key FROM links JOIN visits ON id = visit WHERE links.run = ? AND recalled = 0 ORDER BY url, key"
         for visit in walk.unplaced(walk.number(key) for (key,) in db.execute(query, (run,))):
             yield from walk.down_from(visit)
 
@@ -44,6 +49,9 @@ class _Walk:
     def __init__(self, db: Connection, since: int) -> None:
         self._since = since
         self._keys = array("q", (key for (key,) in db.execute(f"SELECT key {_READ} ORDER BY key", (since,))))
+        self._standing = {key: (id, down, across, None, None) for key, id, down, across in db.execute(_STANDING)}
+        if self._standing:
+            self._keys = array("q", sorted({*self._keys, *self._standing}))
         self._marks = bytearray(len(self._keys)) + bytes([_PLACED])
         self.number = lru_cache(maxsize=_REMEMBERED)(self._number)
         self.passed_over = array("I")
@@ -59,10 +67,10 @@ class _Walk:
     def _fetch_links(self, db: Connection) -> None:
         """All at once, since the walk would ask a server for each."""
         self._db.execute("DROP TABLE IF EXISTS walk")
-        self._db.execute("CREATE TEMP TABLE walk (key INTEGER PRIMARY KEY, id, down, across, fingerprint)")
-        rows = db.execute(f"SELECT key, id, down, across, fingerprint {_READ} ORDER BY key", (self._since,))
-        self._db.executemany("INSERT INTO walk VALUES (?, ?, ?, ?, ?)", rows)
-        self._links = "SELECT id, down, across, fingerprint FROM walk WHERE key = ?2"
+        self._db.execute("CREATE TEMP TABLE walk (key INTEGER PRIMARY KEY, id, down, across, fingerprint, onward)")
+        rows = db.execute(f"SELECT key, id, down, across, fingerprint, onward {_READ} ORDER BY key", (self._since,))
+        self._db.executemany("INSERT INTO walk VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._links = "SELECT id, down, across, fingerprint, onward FROM walk WHERE key = ?2"
 
     def _number(self, key: int) -> int:
         keys = self._keys
@@ -90,7 +98,10 @@ class _Walk:
             if marks[visit] & _PLACED:
                 continue
             marks[visit] |= _PLACED
-            id, down, across, fingerprint = self._db.execute(self._links, (self._since, self._keys[visit])).fetchone()
+            key = self._keys[visit]
+            row = self._standing.get(key) or self._db.execute(self._links, (self._since, key)).fetchone()
+            id, down, across, fingerprint, next_step = row
+            across += b"" if next_step is None else keys_as_bytes([next_step])
             yield id
             # A list's first page often has a second URL, whose pager must not jump ahead.
             is_twin = self._is_met.get(fingerprint)

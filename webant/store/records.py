@@ -1,78 +1,47 @@
-"""The job's records: what a run saw is merged into them when it ends or is stopped."""
+"""The job's records: what a run saw is merged into them when it ends or is stopped, and each change is noted."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from datetime import datetime
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from webant.errors import Unreadable
-from webant.store.database import Connection, take_stock, transaction
-from webant.store.dialect import as_of_now, at_least
-from webant.store.order import site_order
+from webant.store.database import Connection, take_stock
+from webant.store.dialect import as_of_now
 from webant.store.runs import StoredRun
-from webant.store.visits import GRACE_RUNS, PUT_VERSION, Version
-from webant.values.codec import Value, from_json, identity_of, is_empty
-from webant.values.locales import Conventions
-from webant.values.types import READERS
+from webant.store.seen import PLACES
+from webant.store.visits import Version
 
-_PLACE = "r.rank * 4294967296 + s.position"
-_SEEN = f"""
-    CREATE TEMP TABLE seen AS
-    SELECT v.name, v.identity, {at_least("v.digest", _PLACE)} AS digest, {at_least("v.md5", _PLACE)} AS md5,
-           {at_least("s.visit", _PLACE)} AS visit, min({_PLACE}) AS place,
-           count(*) AS times, count(DISTINCT v.md5) - 1 AS rivals
-    FROM ranks r CROSS JOIN sightings s ON s.run = :run AND s.visit = r.visit
-    CROSS JOIN versions v ON v.digest = s.digest AND v.run = :run
-    GROUP BY v.name, v.identity
+_CHANGED = """
+    INSERT INTO changes
+    SELECT :run, seen.place, name, identity, iif(coalesce(claims, '') = '', 'new', 'changed'), records.digest,
+           seen.digest, coalesce(first_run, :run), :run
+    FROM seen LEFT JOIN records USING (name, identity)
+    WHERE name = :name AND (coalesce(claims, '') = '' OR records.md5 != seen.md5)
 """
 _MERGE = """
-    INSERT INTO records (name, identity, key, digest, md5, run, place, rivals, claims)
-    SELECT name, identity, :key, digest, md5, :run, place, rivals, :params FROM seen WHERE name = :name
+    INSERT INTO records (name, identity, key, digest, md5, run, place, rivals, claims, visit, first_run, last_run)
+    SELECT name, identity, :key, digest, md5, :run, place, rivals, :params, visit, :run, :run
+    FROM seen WHERE name = :name
     ON CONFLICT (name, identity) DO UPDATE SET
         md5_before = iif(records.run = excluded.run, records.md5_before, records.md5), digest = excluded.digest,
         md5 = excluded.md5, run = excluded.run, place = excluded.place, rivals = excluded.rivals, missing_since = NULL,
-        claims = iif(instr(records.claims, :params) > 0, records.claims, records.claims || :params)
-    WHERE :held = 0
+        claims = iif(instr(records.claims, :params) > 0, records.claims, records.claims || :params),
+        visit = excluded.visit, last_run = excluded.run
 """
-_RIVALS = """
-    INSERT INTO problems
-    SELECT :run, 0, 'conflict', loser, 0,
-           'another record has the key ' || identity || '; the first on the site, from ' || winner || ', is kept',
-           name, data
-    FROM (SELECT v.digest, min(loser.url) AS loser, min(winner.url) AS winner
-          FROM sightings s CROSS JOIN versions v ON v.digest = s.digest AND v.run = :run
-          CROSS JOIN seen w ON w.name = v.name AND w.identity = v.identity AND w.md5 != v.md5
-          JOIN visits loser ON loser.id = s.visit JOIN visits winner ON winner.id = w.visit
-          WHERE s.run = :run GROUP BY v.digest) rivals
-    CROSS JOIN versions USING (digest) ORDER BY loser, identity, digest
+_STAND = f"""
+    UPDATE records SET run = :run, place = standing.rank * {PLACES} + place % {PLACES}
+    FROM (SELECT source, min(rank) AS rank FROM doubts JOIN ranks USING (visit) GROUP BY source) standing
+    WHERE source = records.visit AND name = :name AND run != :run AND instr(claims, :params) > 0
 """
-# Sightings from earlier runs with these params, of requests that this run has read in full. A source's rows
-# share one request.
-_SUPERSEDED = """
-    DELETE FROM sightings WHERE run IN (
-        SELECT id FROM runs WHERE id < :run AND params = (SELECT params FROM runs WHERE id = :run)
-    ) AND visit IN (
-        SELECT id FROM visits WHERE request IN (
-            SELECT request FROM visits JOIN links ON visit = id
-            WHERE visits.run = :run AND state = 'read' AND NOT (:spare = 1 AND blank_runs > 0)
-            AND id NOT IN (SELECT visit FROM problems WHERE run = :run AND kind = 'partial')
-            EXCEPT SELECT request FROM visits WHERE run = :run AND state != 'read' AND url LIKE 'source:%'
-        )
-    )
+_UNSEEN = "run != :run AND (claims = '' OR instr(claims, :params) > 0)"
+# The bundles of a source's rows share a request, and all of them take the place of all that it gave before.
+_READ_AGAIN = """
+    SELECT id FROM visits WHERE request IN (
+        SELECT request FROM visits JOIN ranks ON ranks.visit = id WHERE run = :run AND state = 'read'
+        EXCEPT SELECT request FROM visits WHERE run = :run AND (
+            id IN (SELECT visit FROM doubts WHERE source IS NOT NULL) OR (state != 'read' AND url LIKE 'source:%')))
 """
-
-
-_FORGET_VISITS_AFTER_RUNS = 30
+_MET = "SELECT id FROM visits WHERE request IN (SELECT request FROM visits WHERE run = :run)"
 _AT_ONCE = 50
-_BUILT_IN = -1
-"""The visit in which built-in records count as seen."""
-
-
-def _as_type(value: Value, kind: str) -> Value:
-    try:
-        return READERS[kind](value, Conventions(datetime.min)) if kind and value is not None else value
-    except Unreadable:
-        return None
 
 
 class Stored(NamedTuple):
@@ -82,193 +51,109 @@ class Stored(NamedTuple):
     missing_since: str | None = None
 
 
-class Change(NamedTuple):
-    row: int
-    stored: bytes
-    seen: bytes
-    had_to_skip: bool
-    """Whether its visit skipped the link of an open or more."""
-    is_damaged: bool
-    """Whether its visit met a file that could not be opened."""
+class Unseen(NamedTuple):
+    """A record without a key that the run has not seen, though it came to its page."""
+
+    identity: str
+    page: str
+    is_read: bool
+    """Whether the run has read all of that page."""
+    is_list: bool
+    """Whether the page had other records of the kind."""
 
 
 class RecordStore:
-    """At a run's end come `gather`, `merge` and perhaps `note_missing`. They may be repeated."""
+    """The methods that change records follow `Seen.gather`, in its transaction."""
 
     def __init__(self, db: Connection, run: StoredRun) -> None:
-        self._db = db
-        self._run = run.id
-        self._params = run.params
-        self._keys = run.progress.keys
-        self._is_partial = False
+        self._db, self._run, self._keys = db, run.id, run.progress.keys
+        self._values = {"run": run.id, "params": run.params}
 
-    def put_built_in(self, names: Collection[str], versions: Iterable[Version]) -> None:
-        """Before `gather`: all the built-in records of these names, in their order. No others of them stay."""
-        db = self._db
-        with transaction(db):
-            db.execute("DELETE FROM sightings WHERE run = ? AND visit = ?", (self._run, _BUILT_IN))
-            rest = enumerate(versions)
-            while some := list(islice(rest, _AT_ONCE)):
-                db.executemany(PUT_VERSION, [(self._run, *version) for _, version in some])
-                sightings = [(self._run, _BUILT_IN, position, version.digest) for position, version in some]
-                db.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?)", sightings)
-            take_stock(db, "sightings", "versions", "records")
-            db.executemany(
-                """DELETE FROM records WHERE name = ?1 AND identity NOT IN (
-                       SELECT identity FROM sightings JOIN versions USING (digest)
-                       WHERE sightings.run = ?2 AND visit = ?3 AND name = ?1)""",
-                [(name, self._run, _BUILT_IN) for name in names],
-            )
+    def merge(self, names: Iterable[str], *, is_noted: bool = True) -> None:
+        """Make the seen records of these kinds the job's."""
+        for name in names:
+            values = {**self._values, "name": name, "key": " ".join(self._keys[name])}
+            if is_noted:
+                self._db.execute(_CHANGED, values)
+            self._db.execute(_MERGE, values)
+        take_stock(self._db, "records", "changes")
 
-    def gather(self) -> dict[str, int]:
-        """Work out what the run has seen so far, and give the number of duplicates for each name that it has seen.
+    def stand(self, names: Iterable[str]) -> None:
+        """The records of the pages in doubt keep their place in the site's order, and do not count as gone."""
+        for name in names:
+            self._db.execute(_STAND, {**self._values, "name": name})
 
-        Of the records with one key, the first in the site's order wins.
-        """
-        db, run = self._db, {"run": self._run}
-        with transaction(db):
-            take_stock(db, "visits", "links", "starts", "sightings", "versions", "records", "problems", "detours")
-            db.execute("DROP TABLE IF EXISTS seen")
-            db.execute("CREATE TEMP TABLE ranks (rank INTEGER PRIMARY KEY, visit INTEGER)")
-            db.executemany("INSERT INTO ranks VALUES (?, ?)", enumerate(chain(site_order(db, self._run), [_BUILT_IN])))
-            take_stock(db, "ranks")
-            db.execute(_SEEN, run)
-            take_stock(db, "seen")
-            db.execute("DROP TABLE ranks")
-            db.execute("DELETE FROM problems WHERE run = :run AND visit = 0", run)
-            if db.execute("SELECT 1 FROM seen WHERE rivals > 0").fetchone():
-                db.execute("CREATE INDEX seen_by_identity ON seen (identity)")
-                db.execute(_RIVALS, run)
-        return dict(db.execute("SELECT name, sum(times - 1 - rivals) FROM seen GROUP BY name"))
+    def unseen_keyless(self, name: str) -> list[Unseen]:
+        query = f"""SELECT identity, (SELECT page FROM visits WHERE id = visit), visit IN ({_READ_AGAIN}),
+                           visit IN (SELECT visit FROM prior_records WHERE name = :name GROUP BY 1 HAVING count(*) > 1)
+                    FROM records WHERE name = :name AND key = '' AND {_UNSEEN} AND visit IN ({_MET})"""
+        return list(map(Unseen._make, self._db.execute(query, {**self._values, "name": name})))
 
-    def seen(self) -> Iterator[tuple[str, bytes]]:
-        """The name and fields of each gathered record."""
-        return iter(self._db.execute("SELECT seen.name, data FROM seen CROSS JOIN versions USING (digest)"))
+    def data(self, name: str, identity: str) -> bytes:
+        query = "SELECT data FROM records r JOIN versions USING (digest) WHERE r.name = ? AND r.identity = ?"
+        return bytes(self._db.execute(query, (name, identity)).fetchone()[0])
 
-    def overlap(self, *, stored: bool) -> Iterator[tuple[str, bytes]]:
-        """The gathered records that the job has already, as they are stored or as they were seen."""
-        query = f"""SELECT seen.name, data FROM seen CROSS JOIN records USING (name, identity)
-                    CROSS JOIN versions ON versions.digest = {"records" if stored else "seen"}.digest"""
-        return iter(self._db.execute(query))
+    def seen_now(self, name: str, *, new: bool) -> Iterator[bytes]:
+        """The fields of the records that this run has brought, or of the others that it has seen."""
+        query = f"""SELECT data FROM records r CROSS JOIN versions USING (digest)
+                    WHERE r.name = ?1 AND last_run = ?2 AND first_run {"=" if new else "<"} ?2"""
+        return (data for (data,) in self._db.execute(query, (name, self._run)))
 
-    def changes(self, name: str) -> Iterator[Change]:
-        """The gathered records that differ from what this rule read in one of the last GRACE_RUNS runs."""
-        query = """SELECT seen.place, old.data, new.data,
-                          visit IN (SELECT visit FROM problems WHERE run = :run AND kind = 'skipped'),
-                          visit IN (SELECT visit FROM problems WHERE run = :run AND kind = 'damaged')
-                   FROM seen CROSS JOIN records r USING (name, identity)
-                   CROSS JOIN versions old ON old.digest = r.digest CROSS JOIN versions new ON new.digest = seen.digest
-                   WHERE seen.name = :name AND r.md5 != seen.md5 AND old.run IN (
-                       SELECT id FROM runs WHERE id BETWEEN :run - :grace AND :run - 1
-                       AND rule = (SELECT rule FROM runs WHERE id = :run))"""
-        return map(Change._make, self._db.execute(query, {"run": self._run, "name": name, "grace": GRACE_RUNS}))
+    def replace(self, name: str, identities: Iterable[str]) -> None:
+        """These records go, unless other params have found them too."""
+        rows = [{**self._values, "name": name, "identity": identity} for identity in identities]
+        one = "name = :name AND identity = :identity"
+        self._db.executemany(self._noting_gone(one), rows)
+        self._db.executemany(f"UPDATE records SET claims = replace(claims, :params, '') WHERE {one}", rows)
+        self._db.executemany(f"DELETE FROM records WHERE {one} AND claims = ''", rows)
 
-    def undo(self, rows: list[int]) -> None:
-        """Let the stored records stand in for these gathered ones."""
-        query = """UPDATE seen SET (digest, md5) = (
-                       SELECT digest, md5 FROM records WHERE name = seen.name AND identity = seen.identity
-                   ) WHERE place = ?"""
-        self._change_seen(query, rows)
+    def drop_unseen(self, name: str) -> None:
+        """For built-in records, of which each run makes all anew."""
+        unseen = "name = :name AND records.identity NOT IN (SELECT identity FROM seen WHERE name = :name)"
+        values = {**self._values, "name": name}
+        self._db.execute(self._noting_gone(unseen, claimed="claims != ''"), values)
+        self._db.execute(f"DELETE FROM records WHERE {unseen}", values)
 
-    def _change_seen(self, statement: str, rows: list[int]) -> None:
-        if rows:
-            self._db.execute("CREATE INDEX IF NOT EXISTS seen_by_place ON seen (place)")
-            self._db.executemany(statement, [(row,) for row in rows])
-
-    def put_off(self, is_doubtful: Callable[[str, bytes], bool]) -> None:
-        """Leave the doubtful ones out of the gathered records where they would take a stored one's place."""
-        query = """SELECT seen.place, seen.name, data, EXISTS (
-                       SELECT 1 FROM records WHERE name = seen.name AND identity = seen.identity AND run < ?
-                   ) FROM seen CROSS JOIN versions USING (digest)"""
-        rows = self._db.execute(query, (self._run,))
-        doubtful = [
-            row for row, name, data, known in rows if (known or not self._keys[name]) and is_doubtful(name, data)
-        ]
-        self._change_seen("DELETE FROM seen WHERE place = ?", doubtful)
-        self._is_partial = bool(doubtful)
-
-    def merge(self, held: Collection[str], spare_blank_pages: bool = False) -> None:
-        """Make the gathered records the job's. Of the kinds in `held`, no stored record is changed or replaced."""
-        db = self._db
-        with transaction(db):
-            names = [name for (name,) in db.execute("SELECT DISTINCT name FROM seen").fetchall()]
-            for name in names:
-                key = self._keys[name]
-                if name not in held:
-                    self._rekey(name, key)
-                elif db.execute(
-                    "SELECT 1 FROM records WHERE name = ? AND (key = '' OR key != ?)", (name, " ".join(key))
-                ).fetchone():
-                    continue
-                db.execute(
-                    _MERGE,
-                    {
-                        "run": self._run,
-                        "params": self._params,
-                        "name": name,
-                        "key": " ".join(key),
-                        "held": name in held,
-                    },
-                )
-            take_stock(db, "records")
-            if names and not (held or self._is_partial) and self._run > 1:
-                self._forget_replaced(spare_blank_pages)
-
-    def note_missing(self, since: str, discard: Collection[str]) -> int:
-        """After a run that saw the whole site: the records that it lacks are missing, unless other params found them.
-
-        Those of the kinds in `discard` are deleted. The result is how many have just gone missing.
-        """
-        db, values = self._db, {"run": self._run, "params": self._params, "since": since}
-        with transaction(db):
-            db.execute(
-                """UPDATE records SET claims = replace(claims, :params, '')
-                   WHERE run != :run AND instr(claims, :params) > 0""",
-                values,
-            )
-            count = db.execute(
-                "UPDATE records SET missing_since = :since WHERE claims = '' AND missing_since IS NULL", values
-            ).rowcount
-            db.executemany(
-                "DELETE FROM records WHERE name = ? AND missing_since IS NOT NULL", [(name,) for name in discard]
-            )
+    def note_gone(self, name: str) -> int:
+        """After a run that saw the whole site: the records that it lacks are gone, unless other params found them."""
+        values = {**self._values, "name": name}
+        count = self._db.execute(self._noting_gone("name = :name AND run != :run"), values).rowcount
+        query = """UPDATE records SET claims = replace(claims, :params, '')
+                   WHERE name = :name AND run != :run AND instr(claims, :params) > 0"""
+        self._db.execute(query, values)
         return count
 
-    def forget_old_visits(self) -> None:
-        """Keep the store from growing for ever on a site whose URLs come and go."""
-        old = """SELECT id FROM visits WHERE run < ?
-                 AND id NOT IN (SELECT visit FROM sightings UNION SELECT visit FROM notes)"""
-        with transaction(self._db):
-            for table, column in (("links", "visit"), ("memories", "visit"), ("detours", "visit"), ("visits", "id")):
-                self._db.execute(
-                    f"DELETE FROM {table} WHERE {column} IN ({old})", (self._run - _FORGET_VISITS_AFTER_RUNS,)
-                )
+    @staticmethod
+    def _noting_gone(which: str, claimed: str = "claims = :params") -> str:
+        return f"""INSERT INTO changes SELECT :run, place, name, identity, 'gone', digest, NULL, first_run, last_run
+                   FROM records WHERE {which} AND {claimed}"""
 
-    def _rekey(self, name: str, key: list[str]) -> None:
-        """After a rule has changed a key, older records take the new one. Those that lack its fields are dropped."""
-        query = f"""SELECT r.identity, v.data FROM records r JOIN versions v USING (digest)
-                   WHERE r.name = ? AND r.key != ? {as_of_now("r.identity")}"""
-        joined = " ".join(key)
-        for identity, data in self._db.execute(query, (name, joined)) if key else ():
-            fields = from_json(identity) | from_json(data)
-            values = {field: _as_type(fields.get(field), kind) for field, kind in (one.split(":") for one in key)}
-            if not any(map(is_empty, values.values())):
-                change = """UPDATE records SET identity = ?1, key = ?2 WHERE name = ?3 AND identity = ?4
-                            AND (?1 = ?4 OR NOT EXISTS (SELECT 1 FROM records WHERE name = ?3 AND identity = ?1))"""
-                self._db.execute(change, (identity_of(values), joined, name, identity))
-        self._db.execute("DELETE FROM records WHERE name = ? AND key != ?", (name, joined))
+    def mark_missing(self, name: str, since: str, *, discard: bool) -> int:
+        """The records that are gone get the mark, and with `discard` are deleted. The result is how many got it."""
+        query = "UPDATE records SET missing_since = ? WHERE name = ? AND claims = '' AND missing_since IS NULL"
+        count = self._db.execute(query, (since, name)).rowcount
+        if discard:
+            self._db.execute("DELETE FROM records WHERE name = ? AND claims = ''", (name,))
+        return count
 
-    def _forget_replaced(self, spare_blank_pages: bool) -> None:
-        """A record without a key lasts as long as a page still has it, or has not been read again."""
-        db, run = self._db, {"run": self._run}
-        db.execute(_SUPERSEDED, {**run, "spare": spare_blank_pages})
-        db.execute("DELETE FROM records WHERE key = '' AND digest NOT IN (SELECT digest FROM sightings)")
-        db.execute(
-            """DELETE FROM sightings WHERE run < :run
-               AND digest NOT IN (SELECT digest FROM records WHERE key = '')""",
-            run,
-        )
-        db.execute("DELETE FROM versions WHERE run < :run AND digest NOT IN (SELECT digest FROM records)", run)
+    def under_other_key(self, name: str) -> Iterator[Stored]:
+        """Those that an earlier rule gave another key, the latest first."""
+        query = f"""SELECT r.name, r.identity, v.data FROM records r JOIN versions v USING (digest)
+                    WHERE r.name = ? AND key != ? {as_of_now("-r.run")}, place"""
+        return (Stored(*row) for row in self._db.execute(query, (name, " ".join(self._keys[name]))))
+
+    def rekey(self, name: str, identity: str, new: str) -> bool:
+        """False if another record has that identity."""
+        change = """UPDATE records SET identity = ?1, key = ?2 WHERE name = ?3 AND identity = ?4
+                    AND (?1 = ?4 OR NOT EXISTS (SELECT 1 FROM records WHERE name = ?3 AND identity = ?1))"""
+        return bool(self._db.execute(change, (new, " ".join(self._keys[name]), name, identity)).rowcount)
+
+    def drop_other_keys(self, name: str) -> None:
+        self._db.execute("DELETE FROM records WHERE name = ? AND key != ?", (name, " ".join(self._keys[name])))
+
+    def has_other_key(self, name: str, table: str = "records") -> bool:
+        query = f"SELECT 1 FROM {table} WHERE name = ? AND key != ?"
+        return self._db.execute(query, (name, " ".join(self._keys[name]))).fetchone() is not None
 
     def in_order(self, name: str | None = None, *, this_run: bool = False) -> Iterator[Stored]:
         """The run's records in the site's order, and after them those that only earlier runs saw."""
@@ -282,11 +167,13 @@ class RecordStore:
             yield from (Stored(kind, identity, data[digest], since) for digest, kind, identity, since in some)
 
     def counts(self, name: str) -> dict[str, int]:
+        """`standing` are those of the not seen that stand for a page in doubt."""
         conditions = {
-            "new": "run = ?1 AND md5_before IS NULL",
-            "changed": "run = ?1 AND md5_before != md5",
-            "unchanged": "run = ?1 AND md5_before = md5",
-            "not_seen": "run != ?1",
+            "new": "last_run = ?1 AND md5_before IS NULL",
+            "changed": "last_run = ?1 AND md5_before != md5",
+            "unchanged": "last_run = ?1 AND md5_before = md5",
+            "not_seen": "last_run != ?1",
+            "standing": "last_run != ?1 AND run = ?1",
         }
         columns = ", ".join(f"count(*) FILTER (WHERE {one})" for one in conditions.values())
         row = self._db.execute(f"SELECT {columns} FROM records WHERE name = ?2", (self._run, name)).fetchone()
@@ -295,17 +182,20 @@ class RecordStore:
     def has_any(self, name: str) -> bool:
         return self._db.execute("SELECT 1 FROM records WHERE name = ?", (name,)).fetchone() is not None
 
+    def prior_names(self) -> Collection[str]:
+        """Of the kinds that the job had when the run began."""
+        query = "SELECT 1 FROM prior_records WHERE name = ?"
+        return {name for name in self._keys if self._db.execute(query, (name,)).fetchone()}
+
     def news(self, versions: Iterable[Version]) -> Iterator[Version]:
-        """Those that a target would gain by having before the run ends: they are new or changed, and had no rival."""
+        """Those that a stop of the run has not settled already."""
         rest = iter(versions)
         while some := list(islice(rest, _AT_ONCE)):
-            for name in dict.fromkeys(version.name for version in some):
-                named = [version for version in some if version.name == name]
-                query = f"""SELECT identity, rivals, iif(missing_since IS NULL, md5, NULL) FROM records
-                            WHERE name = ? AND identity IN ({", ".join("?" * len(named))})"""
-                rows = self._db.execute(query, [name, *(version.identity for version in named)]).fetchall()
-                known = {identity: (rivals, md5) for identity, rivals, md5 in rows}
-                for version in named:
-                    rivals, md5 = known.get(version.identity, (0, None))
-                    if not rivals and md5 != version.md5:
-                        yield version
+            marks = ", ".join("?" * len(some))
+            query = f"SELECT name, identity FROM records WHERE name = ? AND identity IN ({marks})"
+            known = {
+                row
+                for name in {version.name for version in some}
+                for row in self._db.execute(query, [name, *(version.identity for version in some)]).fetchall()
+            }
+            yield from (version for version in some if version[1:3] not in known)

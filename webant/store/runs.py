@@ -23,6 +23,18 @@ class Progress:
     limit: str | None = None
     """The limit that ended the run."""
     is_fresh: bool = False
+    reading: str = ""
+    """The rule's reading_digest."""
+    account: str = ""
+    """A salted hash of the secrets that it is fetching with."""
+    witnesses: list[int] = field(default_factory=list)
+    """Visits that are made again to see whether other secrets, which it was resumed with, are the same account's."""
+    is_merged: bool = False
+    """Whether the job's records have any of its results."""
+    is_whole: bool = True
+    """False if a page failed, was refused or is suspect."""
+    fate: str | None = None
+    """held, accepted or undone."""
     landings: dict[str, str] = field(default_factory=dict)
     """For the index: the origin of a start, by the one that it redirected to."""
 
@@ -38,8 +50,20 @@ class StoredRun:
     exit_code: int | None = None
     wish: str | None = None
 
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the operator has said to take what the site gives as it is."""
+        return self.progress.is_fresh or self.progress.fate == "accepted"
+
+    @property
+    def is_void(self) -> bool:
+        """Whether the records that the job had are as they were before it."""
+        return self.progress.fate in ("held", "undone")
+
     def state(self, *, is_busy: bool) -> str:
-        """running, paused, stopping, interrupted, complete or failed."""
+        """running, paused, stopping, interrupted, complete, held or failed."""
+        if self.finished and self.progress.fate == "held":
+            return "held"
         if self.finished:
             return "failed" if self.exit_code else "complete"
         return {"pause": "paused", "stop": "stopping"}.get(self.wish or "", "running") if is_busy else "interrupted"
@@ -53,6 +77,8 @@ class Launch:
     source: bytes
     params: dict[str, str]
     options: dict[str, Value]
+    path: str | None = None
+    """That of the rule's file, from the root."""
 
 
 class RunStore:
@@ -79,17 +105,16 @@ class RunStore:
         query = """INSERT INTO runs (id, rule, params, started, progress)
                    SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ? FROM runs RETURNING id"""
         ((number,),) = self._db.execute(query, values).fetchall()
-        for table in ("problems", "starts"):
+        for table in ("problems", "starts", "sightings", "doubts"):
             self._db.execute(f"DELETE FROM {table}")
         return StoredRun(number, rule, params, started, progress)
 
     def take_up(self, run: StoredRun, launch: Launch) -> None:
         """Make the run this process's own. The visits that an earlier one held are free again."""
         self._db.execute("UPDATE visits SET state = 'waiting' WHERE state = 'leased'")
-        self._db.execute("UPDATE runs SET finished = NULL, exit_code = NULL, wish = NULL WHERE id = ?", (run.id,))
         self._db.execute("DELETE FROM launch")
         self._db.execute("INSERT INTO launch VALUES (?)", (pack(asdict(launch)),))
-        self.save_progress(run)
+        self.reopen(run)
 
     def launch(self) -> Launch:
         return Launch(**unpack(self._db.execute("SELECT data FROM launch").fetchone()[0]))
@@ -97,23 +122,43 @@ class RunStore:
     def save_progress(self, run: StoredRun) -> None:
         self._db.execute("UPDATE runs SET progress = ? WHERE id = ?", (orjson.dumps(run.progress), run.id))
 
+    def reopen(self, run: StoredRun) -> None:
+        """Until it is finished again, the same command continues it."""
+        run.finished = None
+        self._db.execute("UPDATE runs SET finished = NULL, exit_code = NULL, wish = NULL WHERE id = ?", (run.id,))
+        self.save_progress(run)
+
     def finish(self, run: StoredRun, now: datetime, exit_code: int, filled: dict[str, Value] | None) -> None:
         query = "UPDATE runs SET finished = ?, exit_code = ?, filled = ? WHERE id = ?"
         self._db.execute(query, (now.isoformat(), exit_code, filled and orjson.dumps(filled), run.id))
 
+    def take_back(self, run: StoredRun) -> None:
+        """No later run is compared with it."""
+        self._db.execute("UPDATE runs SET filled = NULL WHERE id = ?", (run.id,))
+        self.save_progress(run)
+
     def last_complete(self, run: StoredRun) -> datetime | None:
-        """When the last earlier run began that had its params, ended with exit code 0, and met no limit."""
+        """When the last earlier run began that had its params, ended with exit code 0, and left no page out."""
         query = "SELECT started, progress FROM runs WHERE id < ? AND params = ? AND exit_code = 0 ORDER BY id DESC"
-        for started, progress in self._db.execute(query, (run.id, run.params)):
-            if orjson.loads(progress).get("limit") is None:
+        for started, stored in self._db.execute(query, (run.id, run.params)):
+            progress = Progress(**orjson.loads(stored))
+            if progress.limit is None and progress.is_whole and progress.fate != "undone":
                 return datetime.fromisoformat(started)
         return None
 
-    def usual_fill(self, run: StoredRun) -> tuple[dict[str, Value], bool]:
-        """That of the last run with its params, else of the last with any; and whether it is the former."""
-        query = "SELECT filled, params = ? FROM runs WHERE id < ? AND filled IS NOT NULL ORDER BY 2 DESC, id DESC"
-        row = self._db.execute(query, (run.params, run.id)).fetchone()
-        return (orjson.loads(row[0]), bool(row[1])) if row else ({}, True)
+    def last_sound(self, run: StoredRun) -> tuple[int, dict[str, Value]]:
+        """The id and the findings of the last earlier run with its params that was taken whole. 0 if there is none."""
+        query = "SELECT id, filled FROM runs WHERE id < ? AND params = ? AND filled IS NOT NULL ORDER BY id DESC"
+        row = self._db.execute(query, (run.id, run.params)).fetchone()
+        return (row[0], orjson.loads(row[1])) if row else (0, {})
+
+    def since_account(self, run: StoredRun) -> int:
+        """The first of the runs that have had this one's secrets without a break."""
+        query = "SELECT id, progress FROM runs WHERE id < ? ORDER BY id DESC"
+        for id, stored in self._db.execute(query, (run.id,)) if run.progress.account else ():
+            if (progress := Progress(**orjson.loads(stored))).account != run.progress.account or progress.witnesses:
+                return int(id) + 1
+        return 0
 
     def wish(self, run: StoredRun) -> str | None:
         wish: str | None = self._db.execute("SELECT wish FROM runs WHERE id = ?", (run.id,)).fetchone()[0]

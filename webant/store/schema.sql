@@ -13,7 +13,7 @@ CREATE TABLE runs (
     finished TEXT,
     exit_code INTEGER,
     wish TEXT,                            -- pause or stop, from another process
-    filled BLOB,                          -- how full each field was, if the run can be compared with
+    filled BLOB,                          -- what it found, if later runs can be compared with it: see fill.Usual
     progress BLOB NOT NULL                -- see runs.Progress
 );
 
@@ -28,7 +28,7 @@ CREATE TABLE visits (
     key INTEGER NOT NULL UNIQUE,          -- hash of request, page and inherited values
     request INTEGER NOT NULL,             -- hash of the request alone
     run INTEGER NOT NULL,
-    state TEXT NOT NULL,                  -- waiting, leased, read, dead, refused, failed or skipped
+    state TEXT NOT NULL,                  -- waiting, leased, read, dead, refused, suspect, failed or skipped
     reason TEXT,
     origin TEXT NOT NULL,
     url TEXT NOT NULL,
@@ -42,7 +42,9 @@ CREATE TABLE visits (
     may_pass INTEGER NOT NULL DEFAULT 0,  -- whether its failure is worth another try
     documents INTEGER NOT NULL DEFAULT 0,
     bytes INTEGER NOT NULL DEFAULT 0,
-    replayed INTEGER NOT NULL DEFAULT 0
+    replayed INTEGER NOT NULL DEFAULT 0,
+    again INTEGER NOT NULL DEFAULT 0,     -- why it is made once more: see visits.Again
+    recalled INTEGER NOT NULL DEFAULT 0   -- whether a stored link led here: see visits.Recalled
 );
 CREATE INDEX frontier ON visits (run, origin, depth) WHERE state = 'waiting';
 CREATE INDEX variants ON visits (request) WHERE detail IS NOT NULL;
@@ -56,15 +58,41 @@ CREATE TABLE starts (
     PRIMARY KEY (run, start, combination, step)
 ) WITHOUT ROWID;
 
--- Arrays of visit keys, in document order: links to later pages of the rule, and all others.
+-- What a visit gave when it was last read. `down` and `across` are arrays of visit keys, in document order: links
+-- to later pages of the rule, and all others.
 CREATE TABLE links (
     visit INTEGER PRIMARY KEY,
     run INTEGER NOT NULL,
     down BLOB NOT NULL,
     across BLOB NOT NULL,
-    gave INTEGER NOT NULL,                -- what the page usually gives: 2 records, 1 only links, 0 nothing
-    blank_runs INTEGER NOT NULL DEFAULT 0,  -- for how many runs in a row it has given less, up to three
-    fingerprint TEXT                      -- of the page's results, if it is in a paging chain
+    fingerprint TEXT,                     -- of the page's results, if it is in a paging chain
+    repeats INTEGER NOT NULL DEFAULT 0,   -- whether those were the results of the page before it
+    onward INTEGER,                       -- key of the next step of its open-ended range
+    profile BLOB                          -- see profiles.Profile
+);
+
+-- The last good row of `links`, for as long as a later one differs from it and has not been taken.
+CREATE TABLE earlier (
+    visit INTEGER PRIMARY KEY,
+    source INTEGER NOT NULL,              -- the visit that gave it, which may have had other inherited values
+    run INTEGER NOT NULL,                 -- 0 for a page that has had no good reading
+    down BLOB NOT NULL,
+    across BLOB NOT NULL,
+    onward INTEGER,
+    profile BLOB
+);
+
+-- What the last run doubts: see doubts.Doubt.
+CREATE TABLE doubts (
+    visit INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    url TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    source INTEGER,                       -- the visit whose records stand
+    is_withheld INTEGER NOT NULL,
+    down BLOB NOT NULL,
+    across BLOB NOT NULL
 );
 
 -- What a visit read and gave when it was last read in full, to be replayed while that is unchanged.
@@ -92,10 +120,13 @@ CREATE TABLE versions (
     name TEXT NOT NULL,
     identity TEXT NOT NULL,               -- its key as a JSON object
     md5 BLOB NOT NULL,
-    data BLOB NOT NULL
+    data BLOB NOT NULL,
+    parts BLOB,                           -- the documents of its open and more: see profiles.Part
+    overwritten BLOB                      -- an earlier run's `data`, until it has a row of its own
 );
+CREATE INDEX overwritten_versions ON versions (run) WHERE overwritten IS NOT NULL;
 
--- Where each was seen, duplicates included.
+-- Where the last run saw each, duplicates included.
 CREATE TABLE sightings (
     run INTEGER NOT NULL,
     visit INTEGER NOT NULL,
@@ -112,13 +143,34 @@ CREATE TABLE records (
     digest BLOB NOT NULL,
     md5 BLOB NOT NULL,
     md5_before BLOB,                      -- when `run` began
-    run INTEGER NOT NULL,                 -- the last that saw it
+    run INTEGER NOT NULL,                 -- the last that saw it, or in which it stood for a page that was not read
     place INTEGER NOT NULL,               -- in that run's order
     rivals INTEGER NOT NULL,              -- other records of that run with this key
-    claims TEXT NOT NULL,                 -- digests of the params under which the site still had it
-    missing_since TEXT,                   -- when the last of those claims ended
+    claims TEXT NOT NULL,                 -- digests of the params under which the site still had it; '' if it is gone
+    missing_since TEXT,                   -- when it was found gone, if the rule asks for that
+    visit INTEGER NOT NULL DEFAULT 0,     -- on which it was last seen
+    first_run INTEGER NOT NULL DEFAULT 0, -- the first that saw it
+    last_run INTEGER NOT NULL DEFAULT 0,  -- the last that saw it
     PRIMARY KEY (name, identity)
 ) WITHOUT ROWID;
+
+-- The same, as of the beginning of the last run.
+CREATE TABLE prior_records AS SELECT * FROM records;
+CREATE INDEX prior_records_of_visit ON prior_records (visit);
+
+-- What each run did to the records. `old` and `new` are digests of versions.
+CREATE TABLE changes (
+    run INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    identity TEXT NOT NULL,
+    change TEXT NOT NULL,                 -- new, changed or gone
+    old BLOB,
+    new BLOB,
+    first_run INTEGER NOT NULL,
+    last_run INTEGER NOT NULL             -- the last that had seen the record by then
+);
+CREATE INDEX changes_of_run ON changes (run);
 
 CREATE TABLE problems (
     run INTEGER NOT NULL,
@@ -148,6 +200,16 @@ CREATE TABLE notes (
     kind TEXT NOT NULL,
     url TEXT NOT NULL,                    -- after redirects
     md5 BLOB NOT NULL,                    -- of the data
+    data BLOB NOT NULL,
+    UNIQUE (visit, kind)
+);
+
+-- Notes that wait until their page has been judged. Each visit among them has a row of the kind ''.
+CREATE TABLE pending_notes (
+    visit INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    url TEXT NOT NULL,
+    md5 BLOB NOT NULL,
     data BLOB NOT NULL,
     UNIQUE (visit, kind)
 );

@@ -5,14 +5,18 @@ from collections.abc import Iterator, Sequence
 from webant.extraction.results import Problem
 from webant.store.database import Connection, Rows
 from webant.store.dialect import at_least
-from webant.store.visits import GRACE_RUNS, IS_LIST, VARIANTS
+from webant.store.visits import VARIANTS, Recalled
 from webant.values.codec import from_json, to_json
 
-_PAGE_FAULTS = "('dead', 'refused', 'failed')"
-# A visit that has read its own document fails only by an open or more, which has a problem of its own.
+_PAGE_FAULTS = "('dead', 'refused', 'suspect', 'failed')"
+# A visit that has read its own document fails only by an open or more, which has a problem of its own. That a page is
+# missing is no fault of the site's where only a stored link led to it.
 _PROBLEMS = f"""
-    SELECT state, url, line, reason, NULL, NULL FROM visits
+    SELECT state, url, line, reason, CAST(NULL AS TEXT), CAST(NULL AS BLOB) FROM visits
     WHERE run = :run AND state IN {_PAGE_FAULTS} AND id NOT IN (SELECT visit FROM links WHERE run = :run)
+    AND recalled != {Recalled.PROBE:d} AND (recalled = 0 OR state != 'dead')
+    UNION ALL
+    SELECT kind, url, line, reason, NULL, NULL FROM doubts WHERE kind IN ('suspect', 'odd')
     UNION ALL
     SELECT kind, url, line, message, record, data FROM problems WHERE run = :run
 """
@@ -79,39 +83,30 @@ class Tally:
         query = "SELECT record, data FROM problems WHERE run = :run AND kind = 'rejected' AND message NOT LIKE 'zip %'"
         return iter(self._db.execute(f"{query} AND visit != 0 AND record IS NOT NULL AND data IS NOT NULL", self._run))
 
-    def gone_blank(self) -> tuple[int, int, int]:
-        """How many pages have lately stopped giving what they gave, how many of those are empty, lists or redirects,
-        and how many pages usually give as much as they did."""
-        query = f"""SELECT count(*),
-                          count(*) FILTER (WHERE bytes = 0 AND replayed = 0 OR {IS_LIST}
-                                OR id IN (SELECT visit FROM detours WHERE line IS NULL)),
-                          (SELECT count(*) FROM links l WHERE l.run = :run AND l.gave >= (
-                              SELECT min(gave) FROM links WHERE run = :run AND blank_runs > 0))
-                   FROM links JOIN visits ON id = visit
-                   WHERE links.run = :run AND blank_runs > 0 AND state = 'read'"""
-        blank, suspect, usual = self._db.execute(query, self._run).fetchone()
-        return blank, suspect, usual
+    def withheld(self) -> int:
+        """How many of the documents that were read are suspect."""
+        return int(self._db.execute("SELECT count(*) FROM doubts WHERE kind = 'suspect'").fetchone()[0])
+
+    def loose_end(self) -> str | None:
+        """The kind of a problem that may have cost a record: rejected or partial. A suspect page's do not count."""
+        query = """SELECT kind FROM problems WHERE run = :run AND kind IN ('rejected', 'partial')
+                   AND visit NOT IN (SELECT visit FROM doubts WHERE is_withheld = 1) ORDER BY kind DESC"""
+        row = self._db.execute(query, self._run).fetchone()
+        return row[0] if row else None
 
     def held_back(self) -> str | None:
         """Why a page that the rule leads to was not read, unless that was the rule's own choice."""
-        query = """SELECT reason FROM visits WHERE run = :run AND state = 'skipped' AND (
+        query = """SELECT reason FROM visits WHERE run = :run AND state = 'skipped' AND recalled = 0 AND (
                        reason LIKE '% limit' OR reason = :variants OR reason LIKE 'a private %'
                        OR (decided_by IS NULL AND id IN (SELECT visit FROM links)))"""
         row = self._db.execute(query, {**self._run, "variants": VARIANTS}).fetchone()
-        return row[0] if row else None
-
-    def lost_list(self) -> str | None:
-        """The URL of a list or a folder that is dead, and was read in one of the last runs."""
-        query = f"""SELECT url FROM visits JOIN links ON visit = id WHERE visits.run = :run AND state = 'dead'
-                    AND ({IS_LIST} OR url LIKE 'ftp%/') AND links.run >= :run - {GRACE_RUNS}"""
-        row = self._db.execute(query, self._run).fetchone()
         return row[0] if row else None
 
     def skipped(self) -> dict[str, int]:
         """Distinct URLs by reason."""
         query = """SELECT reason, count(*) FROM (
                        SELECT reason, iif(reason = :variants, CAST(key AS TEXT), url)
-                       FROM visits WHERE run = :run AND state = 'skipped'
+                       FROM visits WHERE run = :run AND state = 'skipped' AND recalled = 0
                        UNION SELECT message, url FROM problems WHERE run = :run AND kind = 'skipped'
                    ) met GROUP BY reason ORDER BY 2 DESC, 1"""
         return dict(self._db.execute(query, {**self._run, "variants": VARIANTS}))
@@ -122,11 +117,14 @@ class Tally:
     def lost_starts(self) -> list[tuple[int, str, str]]:
         """The number, first URL and reason of each <start> that has been tried and of which nothing could be read."""
         place = "s.combination + s.step"
-        query = f"""SELECT s.start, {at_least("v.url", place)}, {at_least("v.reason", place)}, min({place})
-                   FROM starts s JOIN visits v ON v.key = s.visit WHERE s.run = :run
+        query = f"""SELECT s.start, {at_least("v.url", place)}, {at_least("v.reason", place)},
+                          min(d.reason), min({place})
+                   FROM starts s JOIN visits v ON v.key = s.visit
+                   LEFT JOIN doubts d ON d.visit = v.id AND kind = 'suspect' AND is_withheld = 1 WHERE s.run = :run
                    GROUP BY s.start
-                   HAVING count(*) FILTER (WHERE v.documents > 0 OR v.state IN ('waiting', 'leased')) = 0 ORDER BY 1"""
-        return [row[:3] for row in self._db.execute(query, self._run)]
+                   HAVING count(*) FILTER (WHERE (v.documents > 0 AND d.visit IS NULL)
+                                           OR v.state IN ('waiting', 'leased')) = 0 ORDER BY 1"""
+        return [(row[0], row[1], row[2] or row[3]) for row in self._db.execute(query, self._run)]
 
     def add(self, problems: list[Problem]) -> None:
         """Problems met while publishing. They belong to no visit, and are found anew each time."""

@@ -51,8 +51,9 @@ class Trail:
 
     def problems(self, visit: Seen) -> list[tuple[str, str, int, str]]:
         """Kind, URL, line and message."""
-        query = "SELECT kind, url, line, message FROM problems WHERE run = ? AND visit = ?"
-        return self._db.execute(query, (visit.run, visit.id)).fetchall()
+        query = "SELECT kind, url, line, message FROM problems WHERE run = ?1 AND visit = ?2"
+        doubts = "SELECT kind, url, line, reason FROM doubts WHERE visit = ?2 AND kind != 'unread'"
+        return self._db.execute(f"{query} UNION ALL {doubts}", (visit.run, visit.id)).fetchall()
 
     def records(self, visit: Seen) -> int:
         query = "SELECT count(*) FROM sightings WHERE run = ? AND visit = ?"

@@ -3,23 +3,40 @@
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from webant.extraction.results import Ask, Problem
 from webant.store.database import Connection, transaction
-from webant.store.notices import make_room
 from webant.store.runs import RunStore, StoredRun
 from webant.values import urls
 from webant.values.codec import Value, pack, to_json, unpack
 
-GRACE_RUNS = 3
-"""For how many runs stored records outlast what looks like an outage of their page."""
-IS_LIST = "page LIKE '(start %'"
-"""SQL: whether a visit reads a list or a source."""
 MOST_VARIANTS = 100
 """Visits to one request and page that differ only in their inherited values."""
 VARIANTS = "too many visits that differ only in inherited values"
+LOOKED_AGAIN = 2**30
+"""From this position on, a visit's sightings are those of a second look."""
 _LONGEST_ORIGIN = 300
+
+
+class Again(IntEnum):
+    """Why a visit that has been read is made once more. If that gives no document, the first reading stands."""
+
+    NO = 0
+    SUSPECT = 1
+    LOOK = 2
+    """For records that seem to be gone. It only adds to the first reading."""
+
+
+class Recalled(IntEnum):
+    """How a run came to a visit that none of its own links had led to."""
+
+    NO = 0
+    BEHIND = 1
+    """By the stored links of a page that it doubts."""
+    PROBE = 2
+    """By a paging link that has vanished."""
 
 
 class StartPlace(NamedTuple):
@@ -75,6 +92,10 @@ class Visit:
     has_failed: bool = False
     """Whether this is its last try."""
     memory: Memory | None = None
+    again: int = Again.NO
+    recalled: int = Recalled.NO
+    profile: bytes | None = None
+    """Of its last reading."""
 
 
 class Skip(NamedTuple):
@@ -92,6 +113,7 @@ class Version(NamedTuple):
     identity: str
     md5: bytes
     data: bytes
+    parts: bytes | None = None
 
 
 @dataclass(slots=True)
@@ -119,9 +141,11 @@ class Outcome:
     notes: dict[str, tuple[bytes, bytes]] | None = None
     """The MD5 and the data of each, by its kind. None keeps the stored ones."""
     is_replayed: bool = False
-    is_filtered: bool = False
-    """Whether it had results that a condition, a pipeline or the end of its chain turned down."""
-    withholds_links: bool = False
+    repeats: bool = False
+    """Whether its results are those of the page before it, which ends the chain."""
+    onward: int | None = None
+    profile: bytes | None = None
+    """None keeps the stored one."""
 
     @property
     def cost(self) -> tuple[int, int, int]:
@@ -129,10 +153,6 @@ class Outcome:
         if self.state == "skipped" and not self.documents:
             return 0, 0, 0
         return max(self.documents, 1), self.size, int(self.state not in ("read", "skipped"))
-
-    @property
-    def gave(self) -> int:
-        return 2 if self.sightings or self.is_filtered else int(bool(self.down or self.across or self.withholds_links))
 
 
 @dataclass(slots=True)
@@ -143,34 +163,55 @@ class Batch:
 
 _ADD = """
     INSERT INTO visits (key, request, run, state, reason, decided_by, provisional, origin,
-                        url, page, depth, parent, line, detail)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                        url, page, depth, parent, line, detail, recalled)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (key) DO UPDATE SET
         run = excluded.run, state = excluded.state, reason = excluded.reason, decided_by = excluded.decided_by,
         url = excluded.url, depth = excluded.depth, parent = excluded.parent, line = excluded.line,
-        provisional = excluded.provisional, detail = excluded.detail,
-        may_pass = 0, documents = 0, bytes = 0, replayed = 0
+        provisional = excluded.provisional, detail = excluded.detail, recalled = excluded.recalled,
+        may_pass = 0, documents = 0, bytes = 0, replayed = 0, again = 0
     WHERE visits.run != excluded.run OR visits.provisional > excluded.provisional
        OR (excluded.depth < visits.depth AND visits.state IN ('waiting', 'skipped')
            AND excluded.provisional = 0 AND visits.documents = 0)
 """
-_IS_BLANK = f"excluded.gave < links.gave AND links.blank_runs < {GRACE_RUNS}"
-_LINK = f"""
-    INSERT INTO links (visit, run, down, across, gave, fingerprint) VALUES (?, ?, ?, ?, ?, ?)
+_SET_ASIDE = """
+    INSERT INTO earlier SELECT visit, visit, run, down, across, onward, profile FROM links
+    WHERE visit = ?1 AND run < ?2 AND (down != ?3 OR across != ?4 OR repeats != ?5 OR coalesce(profile, ?3) != ?6)
+    ON CONFLICT (visit) DO NOTHING
+"""
+# A visit is new when a value that it inherits has changed, and its page is not.
+_INHERIT = """
+    INSERT INTO earlier
+    SELECT ?1, coalesce(e.source, id), coalesce(e.run, l.run), coalesce(e.down, l.down), coalesce(e.across, l.across),
+           NULL, iif(e.visit IS NULL, l.profile, e.profile)
+    FROM visits INDEXED BY variants JOIN links l ON l.visit = id LEFT JOIN earlier e ON e.visit = id
+    WHERE detail IS NOT NULL AND request = ?2 AND page = ?3 AND l.run < ?4
+    AND NOT EXISTS (SELECT 1 FROM links WHERE visit = ?1) ORDER BY l.run DESC, key LIMIT 1
+    ON CONFLICT (visit) DO NOTHING
+"""
+_IS_NEW = """
+    INSERT INTO earlier (visit, source, run, down, across) SELECT ?1, ?1, 0, ?2, ?2
+    WHERE NOT EXISTS (SELECT 1 FROM links WHERE visit = ?1) ON CONFLICT (visit) DO NOTHING
+"""
+_LINK = """
+    INSERT INTO links (visit, run, down, across, repeats, profile, fingerprint, onward) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (visit) DO UPDATE SET
-        run = excluded.run, down = excluded.down, across = excluded.across, fingerprint = excluded.fingerprint,
-        gave = iif({_IS_BLANK}, links.gave, excluded.gave),
-        blank_runs = iif({_IS_BLANK}, links.blank_runs + iif(links.run != excluded.run, 1, 0), 0)
+        run = excluded.run, down = excluded.down, across = excluded.across, repeats = excluded.repeats,
+        profile = coalesce(excluded.profile, links.profile), fingerprint = excluded.fingerprint,
+        onward = excluded.onward
 """
 PUT_VERSION = """
-    INSERT INTO versions (run, digest, name, identity, md5, data) VALUES (?, ?, ?, ?, ?, ?)
+    INSERT INTO versions (run, digest, name, identity, md5, data, parts) VALUES (?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (digest) DO UPDATE SET
-    run = excluded.run, identity = excluded.identity, md5 = excluded.md5, data = excluded.data
+    run = excluded.run, identity = excluded.identity, md5 = excluded.md5, data = excluded.data,
+    parts = coalesce(excluded.parts, versions.parts), overwritten = coalesce(
+        versions.overwritten, iif(versions.run < excluded.run AND versions.md5 != excluded.md5, versions.data, NULL))
 """
 NEXT_VISITS = """
     SELECT v.id, v.key, v.request, v.url, v.page, v.depth, v.line, v.parent, v.detail, p.url, v.may_pass,
-           m.recipe, m.checked, m.documents
+           v.again, v.recalled, l.profile, m.recipe, m.checked, m.documents
     FROM visits v INDEXED BY frontier LEFT JOIN visits p ON p.key = v.parent LEFT JOIN memories m ON m.visit = v.id
+    LEFT JOIN links l ON l.visit = v.id
     WHERE v.state = 'waiting' AND v.run = ? AND v.origin = ? AND v.depth <= ? ORDER BY v.depth, v.id LIMIT ?
 """
 
@@ -184,10 +225,10 @@ class VisitStore:
         """The visits' records, the visits they found and their own completion, all or nothing."""
         with transaction(self._db):
             self._add(batch.found)
-            self._forget_dead_ends(batch.finished)
-            self._finish(batch.finished)
-            self._note(batch.finished)
-            self._remember(batch.finished)
+            finished = [one for one in batch.finished if not self._only_adds(*one)]
+            self._finish(finished)
+            self._note(finished)
+            self._remember(finished)
             RunStore(self._db).save_progress(self._run)
 
     def _add(self, found: list[tuple[Visit, Skip | None]]) -> None:
@@ -203,7 +244,7 @@ class VisitStore:
                 skip = skip or Skip("no host has so long a name", visit.line)
             state = ("skipped", *skip) if skip else ("waiting", None, None, False)
             where = (origin, url, visit.page, visit.depth, visit.parent, visit.line)
-            rows.append((visit.key, visit.request, run, *state, *where, _detail(visit)))
+            rows.append((visit.key, visit.request, run, *state, *where, _detail(visit), int(visit.recalled)))
         self._db.executemany(_ADD, rows)
         starts = [(run, *visit.start, visit.key) for visit, _ in found if visit.start]
         query = """INSERT INTO starts VALUES (?, ?, ?, ?, ?)
@@ -216,15 +257,19 @@ class VisitStore:
         values = (visit.request, self._run.id, visit.page, visit.key, MOST_VARIANTS)
         return int(self._db.execute(query, values).fetchone()[0])
 
-    def _forget_dead_ends(self, finished: list[tuple[Visit, Outcome]]) -> None:
-        """A noted page that has lost only links that led to no page has been mended, and is no notice."""
-        has_read = "SELECT 1 FROM visits JOIN links ON visit = id WHERE key = ? AND state != 'dead'"
-        for visit, outcome in finished:
-            if outcome.notes and not outcome.gave:
-                query = "SELECT down, across FROM links WHERE visit = ? AND gave = 1 AND blank_runs = 0"
-                keys = array("q", b"".join(self._db.execute(query, (visit.id,)).fetchone() or ()))
-                if keys and not any(self._db.execute(has_read, (key,)).fetchone() for key in keys):
-                    self._db.execute("UPDATE links SET gave = 0 WHERE visit = ?", (visit.id,))
+    def _only_adds(self, visit: Visit, outcome: Outcome) -> bool:
+        """Commits a visit whose first reading stands."""
+        if not visit.again or (visit.again == Again.SUSPECT and outcome.documents):
+            return False
+        db = self._db
+        db.execute("UPDATE visits SET state = 'read' WHERE id = ?", (visit.id,))
+        if outcome.documents:
+            stored = db.execute("SELECT down, across FROM links WHERE visit = ?", (visit.id,)).fetchone()
+            both = zip(stored, (outcome.down, outcome.across), strict=True)
+            links = [keys_as_bytes(dict.fromkeys([*keys_in(old), *new])) for old, new in both]
+            db.execute("UPDATE links SET down = ?, across = ? WHERE visit = ?", (*links, visit.id))
+            self._put_records([(visit, outcome)], LOOKED_AGAIN)
+        return True
 
     def _finish(self, finished: list[tuple[Visit, Outcome]]) -> None:
         run, many = self._run.id, self._db.executemany
@@ -240,35 +285,36 @@ class VisitStore:
         read = [(visit, outcome) for visit, outcome in finished if outcome.documents]
         for table in ("sightings", "problems"):
             many(f"DELETE FROM {table} WHERE run = ? AND visit = ?", [(run, visit.id) for visit, _ in read])
-        many(
-            _LINK,
-            [
-                (v.id, run, *(array("q", keys).tobytes() for keys in (o.down, o.across)), o.gave, o.fingerprint)
-                for v, o in read
-            ],
-        )
-        many(
-            "INSERT INTO sightings VALUES (?, ?, ?, ?)",
-            [(run, v.id, position, digest) for v, o in read for position, digest in enumerate(o.sightings)],
-        )
-        many(PUT_VERSION, [(run, *version) for _, outcome in read for version in outcome.versions])
+        links = [(v.id, run, keys_as_bytes(o.down), keys_as_bytes(o.across), o.repeats, o.profile) for v, o in read]
+        if run > 1:
+            many(_SET_ASIDE, links)
+            many(_INHERIT, [(v.id, v.request, v.page, run) for v, _ in read if v.values and not v.profile])
+            many(_IS_NEW, [(v.id, b"") for v, _ in read if not v.profile])
+        many(_LINK, [(*row, o.fingerprint, o.onward) for row, (_, o) in zip(links, read, strict=True)])
+        self._put_records(read)
         many(
             "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [(run, v.id, *one[:-1], one.data and to_json(one.data)) for v, o in read for one in o.problems],
         )
 
+    def _put_records(self, read: list[tuple[Visit, Outcome]], first: int = 0) -> None:
+        run, many = self._run.id, self._db.executemany
+        many(
+            "INSERT INTO sightings VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            [(run, v.id, position, digest) for v, o in read for position, digest in enumerate(o.sightings, first)],
+        )
+        many(PUT_VERSION, [(run, *version) for _, outcome in read for version in outcome.versions])
+
     def _note(self, finished: list[tuple[Visit, Outcome]]) -> None:
-        """A page that has stopped giving its links may be a notice. It keeps its notes, as a damaged file does."""
-        for visit, outcome in finished:
-            if outcome.notes is None:
-                continue
-            query = "SELECT 1 FROM links JOIN notes USING (visit) WHERE visit = ? AND (blank_runs > 0 OR ? = 1)"
-            if self._db.execute(query, (visit.id, any(one.kind == "damaged" for one in outcome.problems))).fetchone():
-                outcome.notes = outcome.memory = None
-                continue
-            make_room(self._db, visit.id, outcome.notes)
-            rows = [(visit.id, kind, outcome.url or visit.ask.url, *note) for kind, note in outcome.notes.items()]
-            self._db.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", rows)
+        """After a job's first run, a page's notes wait until it has been judged."""
+        table = "notes" if self._run.id == 1 else "pending_notes"
+        marker = {} if self._run.id == 1 else {"": (b"", b"")}
+        noted = [(v, o, o.notes | marker) for v, o in finished if o.notes is not None]
+        self._db.executemany(f"DELETE FROM {table} WHERE visit = ?", [(visit.id,) for visit, _, _ in noted])
+        self._db.executemany(
+            f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?)",
+            [(v.id, kind, o.url or v.ask.url, *note) for v, o, notes in noted for kind, note in notes.items()],
+        )
 
     def _remember(self, finished: list[tuple[Visit, Outcome]]) -> None:
         many = self._db.executemany
@@ -329,24 +375,22 @@ class VisitStore:
     def queue_failed(self) -> None:
         """Put the visits whose fault may have passed back in the frontier."""
         with transaction(self._db):
-            query = "UPDATE visits SET state = 'waiting' WHERE run = ? AND state = 'failed' AND may_pass = 1"
+            query = """UPDATE visits SET state = 'waiting', again = 0
+                       WHERE run = ? AND state IN ('failed', 'suspect') AND may_pass = 1"""
             self._db.execute(query, (self._run.id,))
             RunStore(self._db).save_progress(self._run)
 
-    def forget_yields(self) -> None:
-        """Under another rule or other params, a page may rightly give less than it did."""
-        self._db.execute("UPDATE links SET gave = 0, blank_runs = 0")
-
     def queue_for_retry(self) -> None:
-        """Put every visit that failed, was refused or was left out for such errors back in the frontier."""
-        query = """UPDATE visits SET state = 'waiting', may_pass = 0 WHERE run = ?
-                   AND (state IN ('failed', 'refused') OR reason = 'errors limit')"""
+        """Put every visit that failed, was refused, is suspect or was left out for errors back in the frontier."""
+        query = """UPDATE visits SET state = 'waiting', may_pass = 0, again = 0 WHERE run = ?
+                   AND (state IN ('failed', 'refused', 'suspect') OR reason = 'errors limit'
+                        OR id IN (SELECT visit FROM doubts WHERE kind = 'suspect'))"""
         self._db.execute(query, (self._run.id,))
 
     def skip_waiting(self, skip: Skip, origin: str | None = None) -> int:
         """Give up the rest of the frontier, and say how many visits that was. One that failed before stays failed."""
-        query = """UPDATE visits SET state = iif(may_pass = 1, 'failed', 'skipped'),
-                   reason = iif(may_pass = 1, reason, ?),
+        query = """UPDATE visits SET state = iif(again > 0, 'read', iif(may_pass = 1, 'failed', 'skipped')),
+                   reason = iif(again > 0 OR may_pass = 1, reason, ?),
                    decided_by = ? WHERE run = ? AND state IN ('waiting', 'leased')"""
         if origin:
             query = query.replace("state IN ('waiting', 'leased')", "state = 'waiting' AND origin = ?")
@@ -362,6 +406,14 @@ class VisitStore:
         return self._db.execute(query, (digest, self._run.id)).fetchone() is not None
 
 
+def keys_in(links: bytes) -> "array[int]":
+    return array("q", links)
+
+
+def keys_as_bytes(keys: Iterable[int]) -> bytes:
+    return array("q", keys).tobytes()
+
+
 def _detail(visit: Visit) -> bytes | None:
     """All that a plain GET without inherited values lacks."""
     ask = visit.ask
@@ -372,8 +424,9 @@ def _detail(visit: Visit) -> bytes | None:
 
 def visit_of(row: Any) -> Visit:
     """From a row of NEXT_VISITS."""
-    id, key, request, url, page, depth, line, parent, detail, referrer, has_failed, *memory = row
+    id, key, request, url, page, depth, line, parent, detail, referrer, has_failed, *rest = row
     visit = Visit(key, request, Ask(url), page, depth, line, {}, parent, None, None, id, referrer, bool(has_failed))
+    visit.again, visit.recalled, visit.profile, *memory = rest
     if detail:
         ask, visit.values, follows, start = unpack(detail)
         visit.follows = Before(*follows) if follows else None
@@ -381,6 +434,6 @@ def visit_of(row: Any) -> Visit:
         visit.start = StartPlace(*start) if start else None
     if memory[0]:
         visit.memory = Memory(
-            memory[0], memory[1], [Fetched(Ask.restored(ask), *rest) for ask, *rest in unpack(memory[2])]
+            memory[0], memory[1], [Fetched(Ask.restored(ask), *more) for ask, *more in unpack(memory[2])]
         )
     return visit

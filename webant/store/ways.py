@@ -19,8 +19,9 @@ class Way(NamedTuple):
 
 def ways(db: Connection, run: int) -> Iterator[Way]:
     """The visits that this run has read, and the earlier ones that still have a note."""
-    query = """SELECT id, key, request, url, down, across FROM visits JOIN links ON visit = id
-               WHERE visits.run = ? OR id IN (SELECT visit FROM notes) ORDER BY url, key"""
+    query = """SELECT id, key, request, visits.url, coalesce(d.down, l.down), coalesce(d.across, l.across)
+               FROM visits JOIN links l ON l.visit = id LEFT JOIN doubts d ON d.visit = id AND source IS NOT NULL
+               WHERE visits.run = ? OR id IN (SELECT visit FROM notes) ORDER BY visits.url, key"""
     for id, key, request, url, down, across in db.execute(query, (run,)):
         yield Way(id, key, request, url, array("q", down + across))
 

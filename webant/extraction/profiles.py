@@ -1,0 +1,166 @@
+"""A few numbers about what a document gave, by which a later run tells the page from a captcha or a notice."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from itertools import islice
+from typing import NamedTuple
+from zlib import crc32
+
+import orjson
+from selectolax.lexbor import LexborNode
+
+from webant.extraction.documents import Document
+from webant.extraction.nodes import Rows, Text, XmlNode
+from webant.extraction.results import Extracted, Found
+from webant.values.codec import Names, Value, is_empty, to_json
+
+TITLE, TEXT = "(title)", "(text)"
+"""The marks of the document itself. Those of fields are named as in book.price."""
+Mark = tuple[int, int, int]
+"""A value's size, its checksum and, for words, a checksum that times, request ids and the page's URL do not change."""
+Wanted = dict[str, str | None]
+"""Fields by name, each with its default."""
+
+_FRAME, _CHILDREN = 16, 6
+_NO_FRAME = frozenset({"script", "style", "link", "meta", "noscript", "-comment"})
+_HEX = b"0123456789abcdefABCDEF"
+
+
+class Ending(IntEnum):
+    """How sure it is that a document is all there."""
+
+    OPEN = 0
+    LINE = 1
+    CLOSED = 2
+
+
+class Profile(NamedTuple):
+    frame: tuple[int, ...] = ()
+    """Checksums of its outermost elements or members. Empty if it is not known."""
+    ending: int = Ending.CLOSED
+    size: int = 0
+    """Only of CSV and text, which have no end of their own."""
+    records: int = 0
+    links: int = 0
+    is_filtered: bool = False
+    """Whether it had results that the rule or the page itself turned down."""
+    marks: dict[str, Mark] = {}  # noqa: RUF012
+
+    def packed(self) -> bytes:
+        # A copy, since orjson's own result holds on to a buffer of 4 kB.
+        return memoryview(orjson.dumps(tuple(self))).tobytes()
+
+    @classmethod
+    def unpacked(cls, data: bytes) -> "Profile":
+        return cls.restored(orjson.loads(data))
+
+    @classmethod
+    def restored(cls, values: Value) -> "Profile":
+        return cls(tuple(values[0]), *values[1:])
+
+
+class Part(NamedTuple):
+    """A document that an `open` or `more` asked for. It has no profile if it was dead or skipped."""
+
+    url: str
+    line: int
+    members: tuple[str, ...]
+    """Those of the top-level record that depend on it."""
+    profile: Profile | None
+    is_open: bool = False
+
+    @classmethod
+    def restored(cls, values: Value) -> "Part":
+        url, line, members, profile, is_open = values
+        return cls(url, line, tuple(members), profile and Profile.restored(profile), is_open)
+
+
+class Assembled(Found):
+    parts: tuple[Part, ...] = ()
+
+
+def is_default(value: Value, default: str) -> bool:
+    try:
+        return str(value).lower() == default.lower() or float(default) == value
+    except ValueError:
+        return False
+
+
+def mark_of(value: Value, url: str) -> Mark:
+    if type(value) is not str:
+        data = to_json(value)
+        return len(data), crc32(data), 0
+    data = value.encode(errors="replace")
+    path = url[url.find("/", 8) :].encode()
+    words = (data.replace(path, b"") if len(path) > 1 else data).translate(None, _HEX)
+    return len(data), crc32(data), crc32(words) if len(words.strip(b" .,:-/")) > 2 else 0
+
+
+def digest_mark(digest: str) -> Mark:
+    """For results of which only a digest is at hand. Only equal ones count as nearly the same."""
+    return len(digest), (checksum := crc32(digest.encode())), checksum
+
+
+def marks_of(record: str, fields: Names, wanted: Wanted, url: str) -> dict[str, Mark]:
+    """Of those that have a value other than their default."""
+    return {
+        f"{record}.{name}": mark_of(value, url)
+        for name, default in wanted.items()
+        if not is_empty(value := fields.get(name)) and (default is None or not is_default(value, default))
+    }
+
+
+def profile_of(
+    document: Document, marks: dict[str, Mark], records: int = 1, links: int = 0, is_filtered: bool = False
+) -> Profile:
+    """`marks` gains the document's title."""
+    root, text, ending, size = document.root, document.text, Ending.CLOSED, 0
+    if isinstance(root, LexborNode):
+        parser = root.parser
+        frame = _html_frame(parser.body)
+        if "</html>" not in text[-2000:].lower() and "</html>" not in text:
+            ending = Ending.OPEN
+        if (head := parser.head) and (title := head.css_first("title")) and (words := title.text()):
+            marks[TITLE] = mark_of(words, document.url)
+    elif document.media:
+        frame, ending = _frame([document.media.kind]), Ending.OPEN if document.media.fault else Ending.CLOSED
+    elif isinstance(root, Rows | Text):
+        frame = _frame(root[0] if isinstance(root, Rows) and root else [type(root).__name__])
+        ending, size = Ending.LINE if document.body.rstrip(b"\0").endswith((b"\n", b"\r")) else Ending.OPEN, len(text)
+    elif isinstance(root, XmlNode):
+        frame = _frame(str(node.tag) for node in (root, *root[:_CHILDREN]))
+    else:
+        frame = _frame(root if isinstance(root, dict) else [type(root).__name__])
+    return Profile(frame, int(ending), size, records, links, is_filtered, marks)
+
+
+def page_profile(document: Document, extracted: Extracted, read: dict[str, Wanted]) -> Profile:
+    """The marks are those of the first record of each kind. One that was rejected counts as given."""
+    records = [record[:2] for record in extracted.records]
+    records += [(one.record, one.data) for one in extracted.problems if one.kind == "rejected" and one.record in read]
+    marks: dict[str, Mark] = {}
+    for name, wanted in read.items():
+        if fields := next((fields for kind, fields in records if kind == name), None):
+            marks |= marks_of(name, fields, wanted, document.url)
+    if extracted.notes and not records:
+        body = document.root.parser.body if isinstance(document.root, LexborNode) else None
+        marks[TEXT] = mark_of(body.text() if body else str(document.text) or document.size, document.url)
+    is_filtered = extracted.is_filtered or extracted.withholds_links
+    return profile_of(document, marks, len(records), len(extracted.links), is_filtered)
+
+
+def _frame(names: Iterable[str]) -> tuple[int, ...]:
+    return tuple({crc32(name.encode(errors="replace")) & 0xFFFF for name in islice(names, _FRAME)} or (0,))
+
+
+def _html_frame(body: LexborNode | None) -> tuple[int, ...]:
+    """Level by level, each element by its way from the body, so the cost is the same for any page."""
+    found = [(body, 0)] if body else []
+    for node, way in found:
+        for child in islice(node.iter(), _CHILDREN):
+            if (tag := child.tag) not in _NO_FRAME:
+                first_class = (child.attrs.get("class") or "").partition(" ")[0]
+                found.append((child, crc32(f"{tag}.{first_class}".encode(errors="replace"), way)))
+        if len(found) > _FRAME:
+            break
+    return tuple({way & 0xFFFF for _, way in found[1:]} or (0,))

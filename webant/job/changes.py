@@ -1,0 +1,52 @@
+"""What the runs of a job did to its records, as `webant changes` shows it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from webant.errors import Mistake
+from webant.job.folder import OpenJob
+from webant.language.shapes import KEYLESS
+from webant.store.history import History
+from webant.values.codec import Value, from_json, text_of, to_json
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    run: int
+    changed_at: str
+    record: str
+    key: dict[str, Value]
+    change: str
+    """new, changed or gone."""
+    changed: list[str]
+    """The fields that differ, if it has changed."""
+    old: dict[str, Value] | None
+    new: dict[str, Value] | None
+    first_seen: str
+    last_seen: str
+
+
+def changes_of(job: OpenJob, run: int | None = None, key: str | None = None) -> Iterator[Change]:
+    """Those of one run, which is the last unless a key is given. A key alone gives all that is kept of its records.
+
+    `key` is the value of a key field, or those of all of them with spaces between. Raises Mistake for an unknown run.
+    """
+    history, last = History(job.db, job.run), job.run.id
+    if run is not None and not 0 < run <= last:
+        raise Mistake(f"{job.folder.path} has no run {run}; its last is run {last}")
+    if run is not None and run < history.first_kept():
+        raise Mistake(
+            f"the changes of run {run} are not kept; the first that are kept are of run {history.first_kept()}"
+        )
+    chosen = run or (last if key is None else None)
+    holding = to_json(key.split()[0]).decode().strip('"') if key and key.split() else ""
+    for one in history.changes(chosen, holding):
+        identity = from_json(one.identity)
+        values = [text_of(value) for value in identity.values()]
+        is_chosen = key is None or key in (*values, " ".join(values))
+        # What a held run would have done is shown only to someone who asks for that run.
+        if is_chosen and (chosen or one.run < last or not job.run.is_void):
+            old, new = (from_json(data) if data else None for data in (one.old, one.new))
+            changed = [name for name in old | new if old.get(name) != new.get(name)] if old and new else []
+            identity.pop(KEYLESS, None)
+            yield Change(one.run, one.at, one.name, identity, one.change, changed, old, new, *one[-2:])

@@ -1,0 +1,121 @@
+"""What the runs did to the records, the way back from the last one, and what the store may forget."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+from hashlib import md5
+from typing import NamedTuple
+
+from webant.store.database import Connection, take_stock
+from webant.store.runs import RunStore, StoredRun
+
+KEPT_RUNS, KEPT_DAYS = 30, 30
+"""Changes are kept for whichever is more. A URL is forgotten when so many runs have not met it."""
+_DATA = "(SELECT data FROM versions WHERE digest = {})"
+_STARTED = "(SELECT started FROM runs WHERE id = {})"
+
+
+class Change(NamedTuple):
+    run: int
+    at: str
+    name: str
+    identity: str
+    change: str
+    old: bytes | None
+    new: bytes | None
+    first_seen: str
+    last_seen: str
+
+
+class History:
+    """Its methods that write belong in a transaction."""
+
+    def __init__(self, db: Connection, run: StoredRun) -> None:
+        self._db, self._run = db, run
+
+    def changes(self, run: int | None, holding: str = "") -> Iterator[Change]:
+        """Those of one run or of all, in the site's order, with the gone ones last. `holding` is a part of the key."""
+        query = f"""SELECT run, {_STARTED.format("run")}, name, identity, change, {_DATA.format("old")},
+                           {_DATA.format("new")}, {_STARTED.format("first_run")}, {_STARTED.format("last_run")}
+                    FROM (SELECT * FROM changes WHERE run BETWEEN ? AND ? AND instr(identity, ?) > 0
+                          ORDER BY run, change = 'gone', place, name, identity LIMIT {2**62}) chosen"""
+        return map(Change._make, self._db.execute(query, (run or 0, run or self._run.id, holding)))
+
+    def first_kept(self) -> int:
+        """The earliest run whose changes are known."""
+        first = self._db.execute("SELECT min(run) FROM changes").fetchone()[0]
+        return int(first or self._run.id)
+
+    def versions(self, name: str, side: str) -> Iterator[tuple[str, bytes]]:
+        """The old or the new fields of this run's changes to stored values. Without a key, those are new and gone."""
+        kinds = "'changed'" if self._run.progress.keys[name] else "'new', 'gone'"
+        query = f"""SELECT changes.name, data FROM changes CROSS JOIN versions ON digest = {side}
+                    WHERE changes.run = ? AND changes.name = ? AND change IN ({kinds})"""
+        return iter(self._db.execute(query, (self._run.id, name)))
+
+    def restore(self, names: Collection[str] | None = None) -> None:
+        """Put the records, or those of these kinds, back as they were when the run began."""
+        for name in [None] if names is None else names:
+            which = "name = coalesce(?, name)"
+            self._db.execute(f"DELETE FROM records WHERE {which}", (name,))
+            self._db.execute(f"INSERT INTO records SELECT * FROM prior_records WHERE {which}", (name,))
+
+    def forget_changes(self, names: Collection[str] | None = None) -> None:
+        for name in [None] if names is None else names:
+            self._db.execute("DELETE FROM changes WHERE run = ? AND name = coalesce(?, name)", (self._run.id, name))
+
+    def keep_overwritten(self) -> None:
+        """A pipeline may make other data of the same reading. The earlier data gets a version of its own."""
+        db = self._db
+        if not db.execute("SELECT 1 FROM versions WHERE overwritten IS NOT NULL").fetchone():
+            return
+        db.execute("CREATE TEMP TABLE moved (was BLOB PRIMARY KEY, now BLOB)")
+        query = "SELECT digest, name, identity, overwritten, parts FROM versions WHERE overwritten IS NOT NULL"
+        for digest, name, identity, data, parts in db.execute(query):
+            row = (md5(digest + data).digest(), name, identity, md5(data).digest(), data, parts)
+            db.execute("INSERT INTO versions VALUES (?, 0, ?, ?, ?, ?, ?, NULL) ON CONFLICT (digest) DO NOTHING", row)
+            db.execute("INSERT INTO moved VALUES (?, ?)", (digest, row[0]))
+        for table, column in ("records", "digest"), ("prior_records", "digest"), ("changes", "old"), ("changes", "new"):
+            db.execute(f"UPDATE {table} SET {column} = now FROM moved WHERE was = {table}.{column}")
+        db.execute("UPDATE versions SET overwritten = NULL WHERE overwritten IS NOT NULL")
+        db.execute("DROP TABLE moved")
+
+    def close(self, now: datetime) -> None:
+        """Before the next run begins. What this one has left is then the last good state."""
+        db, run = self._db, self._run
+        self.keep_overwritten()
+        if run.is_void:
+            query = """DELETE FROM changes WHERE run = ?1 AND NOT EXISTS (
+                           SELECT 1 FROM records WHERE name = changes.name AND identity = changes.identity
+                           AND first_run = ?1)"""
+            db.execute(query, (run.id,))
+        elif run.finished and run.progress.is_merged:
+            db.execute(
+                """DELETE FROM earlier WHERE visit IN (SELECT visit FROM links WHERE run = ?)
+                   AND earlier.visit NOT IN (SELECT visit FROM doubts WHERE source IS NOT NULL)""",
+                (run.id,),
+            )
+        # A replay would never give these notes again.
+        db.execute("DELETE FROM memories WHERE visit IN (SELECT visit FROM pending_notes)")
+        for table in ("pending_notes", "prior_records"):
+            db.execute(f"DELETE FROM {table}")
+        db.execute("INSERT INTO prior_records SELECT * FROM records")
+        take_stock(db, "prior_records", "changes", "versions")
+        self._forget_old(now)
+
+    def _forget_old(self, now: datetime) -> None:
+        """Keep the store from growing for ever on a site whose records and URLs come and go."""
+        db, last = self._db, self._run.id + 1 - KEPT_RUNS
+        for run in RunStore(db).latest(self._run.id + 1 - self.first_kept()):
+            if run.id <= last and now - run.started > timedelta(KEPT_DAYS):
+                db.execute("DELETE FROM changes WHERE run <= ?", (run.id,))
+                break
+        db.execute(
+            """DELETE FROM versions WHERE digest NOT IN (
+                   SELECT digest FROM records UNION ALL SELECT old FROM changes WHERE old IS NOT NULL
+                   UNION ALL SELECT new FROM changes WHERE new IS NOT NULL)"""
+        )
+        old = """SELECT id FROM visits WHERE run < ?
+                 AND id NOT IN (SELECT visit FROM records UNION SELECT visit FROM notes)"""
+        for table in ("links", "earlier", "memories", "detours") if last > 1 else ():
+            db.execute(f"DELETE FROM {table} WHERE visit IN ({old})", (last,))
+        db.execute(f"DELETE FROM visits WHERE id IN ({old})", (last,))
