@@ -59,6 +59,12 @@ def _sayings(heading: str) -> dict[str, str]:
                 "not with the regex (?P<text>.+)": _("not with the regex %(text)s"),
                 "not with (?P<text>.+)": _("not with %(text)s"),
             }
+        case "requests":
+            return {
+                "may change the site through links that act: (?P<what>.+)": _(
+                    "may change the site through links that act: %(what)s"
+                ),
+            }
         case "browser":
             return {
                 "runs the site's scripts in Chromium, with your login if it has one": _(

@@ -8,16 +8,17 @@ from webant.extraction.documents import Document
 from webant.extraction.fields import Sheet
 from webant.extraction.forms import read_form
 from webant.extraction.links import addresses_of, links_in, refresh_of
+from webant.extraction.marks import is_marked, is_marked_form
 from webant.extraction.nodes import Match, XmlNode
 from webant.extraction.results import Ask
 from webant.extraction.selecting import Selection
+from webant.extraction.tokens import FORM_TYPE, is_token, may_be_token, pairs_of
 from webant.language.css import compile_css
 from webant.language.model import Linking, Pair, Sending
 from webant.language.patterns import compile_regex
 from webant.values import urls
 from webant.values.codec import Names, text_of
 
-FORM_TYPE = "application/x-www-form-urlencoded"
 SEAL = "__seal"
 """Among the names: a function from an origin to what stands for each secret in a request to it."""
 Pairs = list[tuple[str, str | None]]
@@ -41,7 +42,7 @@ def render_headers(pairs: tuple[Pair, ...], names: Names) -> tuple[tuple[str, st
 def make_ask(url: str, sending: Sending, names: Names, encoding: str, form: tuple[str, Pairs] | None = None) -> Ask:
     """The request for a fetchable URL. `form` is the method and the values of a form that it submits."""
     if not (form or sending.method or sending.pairs):
-        return Ask(url)
+        return Ask(url, may_act=sending.may_act)
     if seal := names.get(SEAL):
         names = {**names, **seal(urls.origin(url))}
     method, values = form or ("POST" if sending.data or sending.body else "GET", [])
@@ -67,18 +68,21 @@ def make_ask(url: str, sending: Sending, names: Names, encoding: str, form: tupl
         headers += (("Content-Type", content_type),)
     if sending.queries:
         url = urls.with_query(url, render_pairs(sending.queries, names), encoding)
-    return Ask(url, method, body, headers)
+    return Ask(url, method, body, headers, sending.may_act)
 
 
 def submit(form: Match, sending: Sending, document: Document, names: Names) -> Ask | None:
     """The request that a browser sends for this form, or for the form around this element."""
     clicked = {pair.name for pair in sending.data}
-    submitted = read_form(form, clicked) if isinstance(form, LexborNode) else None
-    if submitted is None:
+    if not isinstance(form, LexborNode) or (submitted := read_form(form, clicked)) is None:
         return None
     action, method, values = submitted
     url = urls.fetchable(document.resolve(action) if action else document.url)
-    return make_ask(url, sending, names, document.encoding, (method, list(values))) if url else None
+    if url is None:
+        return None
+    ask = make_ask(url, sending, names, document.encoding, (method, list(values)))
+    has_tokens = any(map(may_be_token, pairs_of(ask)))
+    return ask._replace(is_marked=is_marked_form(form, values), token_page=document.url * has_tokens)
 
 
 def submit_on(document: Document, css: str, sending: Sending, names: Names) -> Ask:
@@ -88,6 +92,10 @@ def submit_on(document: Document, css: str, sending: Sending, names: Names) -> A
         if ask := submit(form, sending, document, names):
             return ask
     raise Unreadable(f"it has no form {quoted(css)}")
+
+
+def _has_token(url: str) -> bool:
+    return any(map(is_token, pairs_of(Ask(url))))
 
 
 class LinkFinder:
@@ -119,13 +127,23 @@ class LinkFinder:
                 for href, match in self._addresses(selection, sheet).items():
                     url = document.link(href)
                     if url and (self._match is None or self._match.occurs_in(url)):
-                        ask = make_ask(url, sending, names, document.encoding)
+                        ask = self._ask(url, match, sheet)
                         found.setdefault(ask.routed(href) if self._is_rendered else ask, match)
                         if first:
                             break
             if found:
                 return [(match, ask) for ask, match in found.items()]
         return []
+
+    def _ask(self, url: str, match: Match, sheet: Sheet) -> Ask:
+        _, document, names = sheet
+        sending = self.linking.sending
+        ask = make_ask(url, sending, names, document.encoding)
+        if self.linking.is_signed_in:
+            # A token that the link itself has is a sign that it acts, and one that the rule adds is not.
+            adds_tokens = any(map(may_be_token, pairs_of(ask))) and sending.pairs and not _has_token(url)
+            return ask._replace(is_marked=is_marked(url, match, document), token_page=document.url * bool(adds_tokens))
+        return ask
 
     def _addresses(self, selection: Selection, sheet: Sheet) -> dict[str, Match]:
         scope, document, names = sheet

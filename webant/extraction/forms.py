@@ -7,15 +7,20 @@ _SUBMIT = "input[type=submit i], input[type=image i], button:not([type=button i]
 _UNSENT = ("submit", "image", "reset", "button", "file")
 
 
+def form_of(match: LexborNode) -> LexborNode | None:
+    """The form that is, surrounds or is held by `match`."""
+    form: LexborNode | None = match
+    while form is not None and form.tag != "form":
+        form = form.parent
+    return form or match.css_first("form")
+
+
 def read_form(match: LexborNode, overridden: set[str]) -> tuple[str, str, list[tuple[str, str]]] | None:
     """The action, method and values of the form that is, holds or surrounds `match`.
 
     The button pressed is `match` if that is one, else the first, unless the rule sets a button or a postback itself.
     """
-    form: LexborNode | None = match
-    while form is not None and form.tag != "form":
-        form = form.parent
-    form = form or match.css_first("form")
+    form = form_of(match)
     if form is None:
         return None
     # The parser leaves a form that was opened between table rows empty, with its controls after it.

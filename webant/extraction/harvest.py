@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborNode
 
 from webant.errors import Unreadable, quoted
+from webant.extraction.acts import Act, act_of
 from webant.extraction.documents import Document
 from webant.extraction.links import forwards_of, links_in
+from webant.extraction.marks import marked_links
 from webant.extraction.nodes import Match, Rows, XmlNode
 from webant.extraction.plan import Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Link, Problem
@@ -62,6 +64,8 @@ class Harvest:
         self.is_filtered |= other.is_filtered or bool(other.turned_down)
 
     def finish(self, plan: PagePlan, document: Document, names: Names) -> Extracted:
+        if plan.page.is_signed_in and "links" in self.notes:
+            self._leave_unchecked(marked_links(document), document, plan.page.line)
         followed = _share_out(self.followed)
         has_links = any(not one.following.finder.is_invented for one in followed)
         if not has_links and not any(
@@ -102,10 +106,18 @@ class Harvest:
         extracted.is_many_documents = isinstance(document.root, Rows) and not document.root.is_one_document
         if plan.is_chained:
             results = [value for value in self.results if not is_empty(value)]
-            results += [link.ask for link in links if link.page != plan.name]
+            results += [link.ask.bare for link in links if link.page != plan.name]
             extracted.is_blank, extracted.has_outside_keys = not results, self.has_outside_keys
             extracted.fingerprint = fingerprint(results or _outline(document))
         return extracted
+
+    def _leave_unchecked(self, marked: set[str], document: Document, line: int) -> None:
+        """The link check knows only addresses, so it is not told of those that this page marks on its own site."""
+        texts, domain = self.notes["links"].texts, urls.domain(urls.origin(document.url))
+        for url in sorted(marked.intersection(texts)):
+            if urls.domain(urls.origin(url)) == domain and not act_of(url):
+                del texts[url]
+                self.problems.append(Problem("skipped", url, line, Act.IS_MARKED.value))
 
 
 def _endorsed(followed: list[Followed], document: Document) -> list[Followed]:

@@ -17,6 +17,17 @@ class Ask(NamedTuple):
     method: str = "GET"
     body: bytes = b""
     headers: tuple[tuple[str, str], ...] = ()
+    may_act: bool = False
+    """Whether the rule asks for it even if it changes something."""
+    is_marked: bool = False
+    """Whether its page shows that it does."""
+    token_page: str = ""
+    """If the rule has put form tokens into it: the URL of the page that gave them."""
+
+    @property
+    def bare(self) -> "Ask":
+        """Only what is sent."""
+        return Ask(self.url, self.method, self.body, self.headers)
 
     @property
     def route(self) -> str:
@@ -34,8 +45,11 @@ class Ask(NamedTuple):
 
     @classmethod
     def restored(cls, unpacked: list[Value]) -> "Ask":
-        url, method, body, headers = unpacked
-        return cls(url, method, body, tuple(map(tuple, headers)))
+        url, method, body, headers, *rest = unpacked
+        return cls(url, method, body, tuple(map(tuple, headers)), *rest)
+
+
+_PLAIN = Ask("")[1:]
 
 
 class Link(NamedTuple):
@@ -104,7 +118,7 @@ class Extracted:
 
     def packed(self) -> bytes:
         # Most links are a plain GET, whose URL says it all.
-        links = [(link.ask.url if link.ask[1:] == ("GET", b"", ()) else link.ask, *link[1:]) for link in self.links]
+        links = [(link.ask.url if link.ask[1:] == _PLAIN else link.ask, *link[1:]) for link in self.links]
         flags = (self.is_blank, self.has_outside_keys, self.is_filtered, self.is_many_documents, self.withholds_links)
         return pack([self.records, links, self.problems, self.fingerprint, *flags])
 

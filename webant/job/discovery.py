@@ -5,6 +5,7 @@ from itertools import islice
 from webant.errors import Unreadable
 from webant.extraction.plan import Plan, listing_page
 from webant.extraction.results import Ask, Extracted, Link
+from webant.extraction.tokens import token_page_after, without_tokens
 from webant.job.chains import ENDED, Turn
 from webant.job.quotas import Hosts
 from webant.job.site import Site, visit_key
@@ -86,12 +87,19 @@ class Discovery:
         """The key of the link's visit, unless it is skipped for good."""
         is_listed = parent.page in self._plan.listings
         depth = parent.depth + (not is_listed)
+        if is_listed and self._plan.listings[parent.page].sending.may_act:
+            link = link._replace(ask=link.ask._replace(may_act=True))
+        if link.ask.token_page:
+            link = link._replace(ask=link.ask._replace(token_page=token_page_after(parent.ask, link.ask)))
         if not link.values and (known := self._recent.get((link.ask, link.page))) and known[1] <= depth:
             return known[0] or None
         refusal = self._site.listed_refusal if is_listed else self._site.refusal
-        skip = refusal(link.ask.url, source) or (Skip(ENDED, link.line, True) if turn.ends(link) else None)
+        skip = refusal(link.ask.url, source, link.ask) or (Skip(ENDED, link.line, True) if turn.ends(link) else None)
         values = {} if skip else link.values
-        request = self._site.request_key(link.ask)
+        # A form is the same visit whatever its tokens, unless they alone tell it from the form that it came back in.
+        same = without_tokens(link.ask) if link.ask.token_page else link.ask
+        is_next_step = link.ask.token_page and same == without_tokens(parent.ask)
+        request = self._site.request_key(link.ask if is_next_step else same)
         key = visit_key(request, link.page, values)
         if link.ask.url.startswith(urls.SOURCE):
             # All of a source's rows take the place of all that it gave before, wherever their bundles end.

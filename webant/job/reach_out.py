@@ -18,6 +18,7 @@ _WRITES_TEXT = {
     "xpath": re.compile(r"""^[\s(]*['"]|(?:concat|translate|replace|substring[\w-]*|string|space)\s*\("""),
 }
 """By the kind of a selector: the signs that its result may be the rule's text, and not the page's."""
+_MAY_ACT = "may change the site through links that act"
 
 
 class Requests:
@@ -117,6 +118,10 @@ class Requests:
     def others(self) -> Iterator[str]:
         """What goes beyond getting a link that a page has: there, collected data can be sent along."""
         yield from (f"the header {pair}, inside the boundary" for pair in written_pairs(self._rule.headers))
+        yield from (f"{_MAY_ACT}: {_acting_start(start)}" for start in self._rule.starts if start.sending.may_act)
+        for link in self._rule.filters():
+            if isinstance(link, Linking) and link.sending.may_act:
+                yield f"{_MAY_ACT}: {_acting(link)}"
         parents = dict(_with_parents(item for page in self._rule.pages for item in page.filters))
         fields = defaultdict(list)
         for item in parents:
@@ -194,6 +199,16 @@ def _with_parents(filters: Iterable[Filter], parent: Filter | None = None) -> It
         yield item, parent
         if isinstance(item, Each | Open):
             yield from _with_parents(item.filters, item)
+
+
+def _acting_start(start: Start) -> str:
+    return f"<start> {start.url.source or start.driver or 'hostlist'}" + f" match={start.match!r}" * bool(start.match)
+
+
+def _acting(link: Linking) -> str:
+    """Here the selectors decide what is changed, so they are part of the reach."""
+    matching = f" match={link.match!r}" * bool(link.match)
+    return f"<{type(link).__name__.lower()}> {written_selectors(link.selectors)}{matching}"
 
 
 def _writes_text(selector: Selector) -> bool:

@@ -21,7 +21,7 @@ from webant.job.secrets import Secrets
 from webant.language.checks import url_problem
 from webant.language.css import compile_css
 from webant.language.faults import Fault, FaultyRule
-from webant.language.model import Format, Login
+from webant.language.model import Format, Linking, Login
 from webant.values import urls
 from webant.values.codec import Names, text_of
 
@@ -54,6 +54,11 @@ class SignIn:
         if any(map(self.is_login_page, start_urls)) or (self.url and urls.split(self.url)[1:] == ("/", "")):
             self._has_own_page = False
         self._has_password_box = False
+        self.sends_forms = any(start.form for start in plan.rule.starts) or any(
+            isinstance(one, Linking) and (one.sending.changes_content or one.selectors[0].kind == "form")
+            for one in plan.rule.filters()
+        )
+        """Whether the rule does, apart from its login."""
 
     @property
     def _names(self) -> Names:

@@ -10,11 +10,13 @@ from urllib.parse import unquote
 
 from webant.drivers.addresses import AddressGuard
 from webant.errors import Unreadable
+from webant.extraction.acts import Act, act_of
 from webant.extraction.asking import render_headers
 from webant.extraction.plan import Plan
 from webant.extraction.results import Ask
+from webant.extraction.tokens import is_token
 from webant.job.boundary import Boundary
-from webant.job.secrets import Secrets
+from webant.job.secrets import STAND_IN, Secrets
 from webant.job.signin import SignIn
 from webant.language.checks import url_problem
 from webant.language.faults import Fault, FaultyRule
@@ -29,12 +31,8 @@ OUTSIDE_FOLDER = "outside the folder, or hidden"
 LONGEST_URL = 8000
 _TRAP_REPEATS = 4
 _IN_A_ROW = re.compile(r"((?:/[^/]+){0,3}?/[^/]*[A-Za-z%][^/]*(?:/[^/]+){0,3}?)\1{3}/")
+_OWN_KEY = re.compile(rf"(?<=[?&])\w+={STAND_IN.pattern}")
 _ENCODED_AGAIN = re.compile("%(?:25)+")
-_SIGNS_OUT = re.compile(
-    r"(?:(?<!/docs)(?<!/help)(?<!/wiki)(?<!/faq)(?<!/blog)(?<!/tag)/|[?&](?:action|act|do|op|mod|cmd|a)=|[?&])"
-    r"(?:log|sign)[-_]?(?:out|off)(?:\.\w+|/|=\w*)?(?:$|[?&;])",
-    re.IGNORECASE,
-)
 
 
 class Site:
@@ -56,6 +54,9 @@ class Site:
             self.boundary.add_start(url)
         self._by_host = any(start.is_hostlist for start in rule.starts)
         self.sign_in = SignIn(rule.login, plan, secrets, self.boundary, start_urls) if rule.login else None
+        self.is_signed_in, self.renders = rule.signed_in_at is not None, rule.renders
+        login_url = self.sign_in.url if self.sign_in else None
+        self._domains = {urls.domain(urls.origin(url)) for url in (*prefixes, *start_urls, login_url) if url}
         self.outside = Skip(OUTSIDE, rule.boundary[0].line if rule.boundary else None)
         self._stop_texts = [
             (text, stop.line) for stop in rule.stops if stop.text and (text := self._filled(stop.text, stop.line))
@@ -101,33 +102,46 @@ class Site:
                     return Skip("the stop-list's regex took too long", line)
         return None
 
-    def refusal(self, url: str, source: str) -> Skip | None:
+    def refusal(self, url: str, source: str, ask: Ask | None = None) -> Skip | None:
         """Why a link on the page at `source` is not to be requested."""
         if self._by_host and urls.origin(url) != urls.origin(source):
             # Its own host's turn may come.
             return Skip(OUTSIDE, is_provisional=True)
         if not self.boundary.contains(url):
             return Skip(OUTSIDE_FOLDER) if url.startswith(urls.FILE) else self.outside
-        return self.signs_out(url) or self.stopped(url) or trap(url, source)
+        return self.stopped(url) or self.acts(url, ask) or trap(url, source)
 
-    def signs_out(self, url: str) -> Skip | None:
-        if self.sign_in and _SIGNS_OUT.search(url, len(urls.origin(url))):
-            return Skip("it would sign out", self.sign_in.login.line)
-        return None
+    def acts(self, url: str, ask: Ask | None = None) -> Skip | None:
+        """Why a rule that is signed in leaves this URL alone, as that of `ask` or as a hop of it.
 
-    def listed_refusal(self, url: str, source: str) -> Skip | None:
+        Only the domains that may get its credentials or its cookies count. The skip holds for this link alone, so it
+        does not matter whether a link that is not marked, or that the rule asks for, is met before it or after it.
+        """
+        if not self.is_signed_in or (ask and ask.may_act):
+            return None
+        if not (self.boundary.names(url) or urls.domain(urls.origin(url)) in self._domains):
+            return None
+        # An API repeats the rule's own key in the link to its next page.
+        url = _OWN_KEY.sub(lambda pair: pair[0] * is_token(pair[0]), url)
+        act = act_of(url, with_tokens=not (ask and ask.token_page)) or (ask and ask.is_marked and Act.IS_MARKED)
+        return Skip(act.value, self._rule.signed_in_at, is_provisional=True) if act else None
+
+    signs_out = acts
+
+    def listed_refusal(self, url: str, source: str, ask: Ask | None = None) -> Skip | None:
         """The same for an entry of a list. One that could send the rule's secrets anywhere does not widen the site."""
         if url.startswith(urls.SOURCE):
             return None
         self.boundary.add_listed(source, url, any_site=not (self._rule.secrets or self.sign_in))
-        return self.refusal(url, url)
+        return self.refusal(url, url, ask)
 
     def comparable(self, url: str) -> str:
         return urls.comparable(url, self._ignored)
 
     def request_key(self, ask: Ask) -> int:
         url = self.comparable(ask.url)
-        return _hash(repr((url, *ask[1:])).encode() if ask != Ask(ask.url) else url.encode())
+        sent = (url, ask.method, ask.body, ask.headers)
+        return _hash((url if sent[1:] == ("GET", b"", ()) else repr(sent)).encode())
 
 
 def visit_key(request: int, page: str, values: Value) -> int:

@@ -177,7 +177,7 @@ class Trial:
 
     def tried(self, url: str, plan: PagePlan, document: Document, extracted: Extracted) -> Tried:
         self.site.boundary.start_landed(url if self.url else self._base)
-        skips = [self.site.refusal(link.ask.url, self._base) for link in extracted.links]
+        skips = [self.site.refusal(link.ask.url, self._base, link.ask) for link in extracted.links]
         is_blank = not plan.format.rendering and _gives_nothing(plan, extracted)
         return Tried(url, plan.name, extracted, skips, script_hint(document) if is_blank else None)
 

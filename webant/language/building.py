@@ -1,5 +1,6 @@
 """Builds the model from elements that have passed `check_structure`. A missing name becomes the empty name."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from hashlib import md5
@@ -16,14 +17,18 @@ from webant.language.templates import PAGE, PAGE_MEMBERS, Template, compile_expr
 _T = TypeVar("_T")
 _NOTING = ("index", "mirror", "classify", "links")
 FILTERS = ("field", "each", "record", "follow", "open", "more", *_NOTING)
+_CREDENTIALS = re.compile(r"cookie|authorization|token|session|api-?key", re.IGNORECASE)
 
 
 def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
+    signed_in_at = _signed_in_at(root)
+    is_signed_in = signed_in_at is not None
     return model.Rule(
         file=file,
         line=root.line,
         digest=_digest(root, "about"),
-        reading_digest=_digest(root, "about", "publish", "template", "categories", "expect"),
+        # Results that were stored without the marks of links that act must not be replayed.
+        reading_digest=_digest(root, "about", "publish", "template", "categories", "expect") + "+" * is_signed_in,
         source=source,
         name=root.get("name") or "",
         encoding=root.get("encoding"),
@@ -49,12 +54,25 @@ def build_rule(root: Element, file: str, source: bytes) -> model.Rule:
         limits=next(map(_limits, root.all("limits")), model.Limits()),
         headers=_pairs(root, "header"),
         login=next(map(_login, root.all("login")), None),
-        pages=tuple(map(_page, root.all("page"))),
+        signed_in_at=signed_in_at,
+        pages=tuple(_page(page, is_signed_in) for page in root.all("page")),
         categories=tuple(_category(one) for tree in root.all("categories") for one in tree.children),
         templates=tuple(map(_file_template, root.all("template"))),
         publishes=tuple(map(_publish, root.all("publish"))),
         expects=tuple(map(_expect, root.all("expect"))),
     )
+
+
+def _signed_in_at(root: Element) -> int | None:
+    secrets = {param.get("name") for param in root.all("param") if param.get("type") == "secret"}
+    lines = [login.line for login in root.all("login")] + [
+        one.line
+        for part in root.all("header", "start", "page")
+        for one in part.walk()
+        if (one.tag in ("header", "query") and secrets & _template(one, "value").names)
+        or (one.tag == "header" and _CREDENTIALS.search(one.get("name") or ""))
+    ]
+    return next(iter(lines), None)
 
 
 def _digest(element: Element, *left_out: str) -> str:
@@ -176,9 +194,10 @@ def _expect(expect: Element) -> model.Expect:
     )
 
 
-def _page(page: Element) -> model.Page:
+def _page(page: Element, is_signed_in: bool) -> model.Page:
     revisit = revisit_seconds(page.get("revisit") or "always")
-    return model.Page(page.line, page.get("name") or "", _format(page), _filters(page), revisit)
+    filters = _filters(page, is_signed_in)
+    return model.Page(page.line, page.get("name") or "", _format(page), filters, revisit, is_signed_in)
 
 
 def _login(login: Element) -> model.Login:
@@ -250,7 +269,8 @@ def _sending(element: Element) -> model.Sending:
         declared = next((pair.value.source for pair in headers if pair.name.lower() == "content-type"), None)
         content_type = given.get("type") or declared or _content_type(text)
         body = model.Pair(given.line, content_type, compile_template(text, body_context(content_type)))
-    return model.Sending(element.get("method"), _pairs(element, "query"), _pairs(element, "data"), headers, body)
+    queries, data = _pairs(element, "query"), _pairs(element, "data")
+    return model.Sending(element.get("method"), queries, data, headers, body, element.get("acts") == "true")
 
 
 def _content_type(body: str) -> str:
@@ -301,11 +321,11 @@ def _rewrite(step: Element) -> model.Rewrite:
     return model.Rewrite(step.line, "text", _line_breaks(step.get("text") or ""), _line_breaks(step.get("with") or ""))
 
 
-def _filters(parent: Element) -> tuple[model.Filter, ...]:
-    return tuple(map(_filter, parent.all(*FILTERS)))
+def _filters(parent: Element, is_signed_in: bool = False) -> tuple[model.Filter, ...]:
+    return tuple(_filter(child, is_signed_in) for child in parent.all(*FILTERS))
 
 
-def _filter(element: Element) -> model.Filter:
+def _filter(element: Element, is_signed_in: bool) -> model.Filter:
     if element.tag in _NOTING:
         return _noting(element)
     common = (element.line, _selectors(element), _optional(element, "if", compile_expression))
@@ -328,13 +348,13 @@ def _filter(element: Element) -> model.Filter:
             folder=element.get("folder"),
         )
     if element.tag in ("each", "record"):
-        passes = (*common, element.get("until"), element.get("zip") == "true", _filters(element))
+        passes = (*common, element.get("until"), element.get("zip") == "true", _filters(element, is_signed_in))
         if element.tag == "each":
             return model.Each(*passes)
         return model.Record(*passes, element.get("name") or "", names_in(element.get("key") or ""))
-    linking = (*common, element.get("match"), _sending(element))
+    linking = (*common, element.get("match"), _sending(element), is_signed_in)
     if element.tag == "follow":
         return model.Follow(*linking, element.get("page") or "")
     if element.tag == "open":
-        return model.Open(*linking, _format(element), _filters(element))
+        return model.Open(*linking, _format(element), _filters(element, is_signed_in))
     return model.More(*linking)

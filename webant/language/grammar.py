@@ -59,7 +59,8 @@ _READING = _SELECTING | {"value": kinds.TEMPLATE, "auto": one_of(*AUTO)}
 _IF = {"if": kinds.EXPRESSION}
 _PASSES = _READING | _IF | {"until": kinds.CSS, "zip": kinds.FLAG}
 _METHOD = {"method": one_of("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"), "form": kinds.CSS}
-_LINKING = _SELECTING | _IF | _METHOD | {"url": kinds.TRIMMED_TEMPLATE, "match": kinds.REGEX}
+_ACTS = {"acts": kinds.FLAG}
+_LINKING = _SELECTING | _IF | _METHOD | _ACTS | {"url": kinds.TRIMMED_TEMPLATE, "match": kinds.REGEX}
 _ONE_LINK = (*_ONE_SELECTOR, ("form", "css", "xpath", "cell", "json", "url"))
 _DOCUMENT = {
     "encoding": kinds.ENCODING,
@@ -114,6 +115,7 @@ GRAMMAR: dict[str, Shape] = {
         "A source of first documents, and the page that reads them.",
         {"page": kinds.NAME},
         _METHOD
+        | _ACTS
         | {
             "url": kinds.TRIMMED_TEMPLATE,
             "list": kinds.TRIMMED_TEMPLATE,

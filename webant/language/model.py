@@ -59,6 +59,8 @@ class Sending:
     headers: tuple[Pair, ...]
     body: Pair | None
     """Its name is the content type."""
+    may_act: bool = False
+    """Whether it is made even if it looks as if it changes something on the site."""
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
@@ -200,6 +202,7 @@ class Linking:
     condition: Template | None
     match: str | None
     sending: Sending
+    is_signed_in: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -229,6 +232,7 @@ class Page:
     filters: tuple[Filter, ...]
     revisit: float = 0.0
     """Seconds for which a visit's results stand without a request."""
+    is_signed_in: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -432,6 +436,8 @@ class Rule:
     limits: Limits
     headers: tuple[Pair, ...]
     login: Login | None
+    signed_in_at: int | None
+    """The line of its login, or of the first cookie or token that it sends to the site."""
     pages: tuple[Page, ...]
     categories: tuple[Category, ...]
     """Whether an embedding model helps to sort links into them."""

@@ -20,13 +20,10 @@ class BoundaryMiddleware(SiteMiddleware):
         meta = request.meta
         if ASK not in meta or ERRAND in meta or IS_DOWNLOAD in meta or request.url.startswith(urls.SOURCE):
             return
-        if part := meta.get(PAGE_PART):
-            if skip := self.site.signs_out(request.url):
-                raise Skipped(skip, request.url)
-            if not part.is_navigation:
-                if request.method in _ONLY_READ or self.site.boundary.names(request.url):
-                    return
-                raise Skipped(Skip(f"a {request.method} to another site; to allow it, add a <boundary>"), request.url)
+        if (part := meta.get(PAGE_PART)) and not part.is_navigation:
+            if request.method in _ONLY_READ or self.site.boundary.names(request.url):
+                return
+            raise Skipped(Skip(f"a {request.method} to another site; to allow it, add a <boundary>"), request.url)
         if meta.get(IS_START):
             if request.url == meta[ASK].url:
                 return

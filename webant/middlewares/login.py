@@ -1,4 +1,5 @@
 import asyncio
+from functools import partial
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -9,6 +10,7 @@ from webant.errors import Trouble
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
+from webant.middlewares.renewal import Renewal
 from webant.store.visits import Skip
 from webant.values import urls
 from webant.visiting import (
@@ -29,7 +31,10 @@ from webant.visiting import (
 _SESSION = "cookiejar"
 """Each login has a cookie jar of its own, so that a late answer from the old session cannot spoil the new one."""
 _GOES_FIRST = "webant_goes_first"
+_REFUSALS = "webant_refusals"
+"""How often its form has been refused."""
 _MAY_ASK_FOR_LOGIN = (200, 400, 403, 419, 440)
+_MAY_REFUSE_A_TOKEN = (400, 403, 419, 422, 440)
 _MOST_FRUITLESS = 3
 
 
@@ -44,6 +49,9 @@ class LoginMiddleware(SiteMiddleware):
     that one is asked to sign in, the fault is its page's, which is refused. A login that fails ends the run. After
     three such pages in a row no new login is tried, and the run ends unless `ok` has shown that it works. A login page
     is never handed on as content.
+
+    A form that was read in another session is sent with the tokens that its page has now. A site may check those
+    before the session, so when it refuses a form, that page is also asked whether the session has lapsed.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -57,6 +65,7 @@ class LoginMiddleware(SiteMiddleware):
         self._has_failed = False
         self._has_worked = False
         self._fruitless = 0
+        self._renewal = Renewal(self._sign_in.format)
 
     def _is_ours(self, request: Request) -> bool:
         meta = request.meta
@@ -74,7 +83,7 @@ class LoginMiddleware(SiteMiddleware):
         if meta[HOPS] and self._sign_in.leads_to_login(request.url):
             return await self._lapsed(request)
         if _GOES_FIRST in meta:
-            return None
+            return await self._with_new_tokens(request)
         while not self._open.is_set():
             await self._open.wait()
         if self._has_failed:
@@ -84,7 +93,45 @@ class LoginMiddleware(SiteMiddleware):
         if meta[HOPS] and meta.get(_SESSION) != self._session:
             return self._from_the_top(request)
         meta[_SESSION] = self._session
-        return None
+        return await self._with_new_tokens(request)
+
+    async def _with_new_tokens(self, request: Request) -> Request | None:
+        """None if it may go as it is."""
+        meta = request.meta
+        if meta[HOPS] or not meta[ASK].token_page:
+            return None
+        ask = await self._renewed(request, was_refused=_REFUSALS in meta)
+        if meta[_SESSION] != self._session:
+            return self._from_the_top(request)
+        return (
+            None if (ask.url, ask.body) == (request.url, request.body) else request.replace(url=ask.url, body=ask.body)
+        )
+
+    async def _renewed(self, request: Request, *, was_refused: bool) -> Ask:
+        fetch = partial(self._page_of_form, request)
+        return await self._renewal.renewed(request.meta[ASK], fetch, was_refused=was_refused)
+
+    async def _page_of_form(self, request: Request, url: str) -> Response | None:
+        meta = {key: request.meta[key] for key in (_SESSION, _GOES_FIRST, "depth") if key in request.meta}
+        try:
+            return await self.crawler.engine.download_async(request_for(Ask(url), None, meta))
+        except (Trouble, DownloadCancelledError):
+            raise
+        except Exception:
+            return None
+
+    async def _deserves_another_try(self, request: Request) -> bool:
+        """For a form that has been refused: whether its session is over, or it has other tokens to show."""
+        meta = request.meta
+        if meta.get(_REFUSALS, 0) >= _MOST_FRUITLESS:
+            return False
+        if meta[_SESSION] == self._session and _REFUSALS not in meta:
+            sent = await self._renewed(request, was_refused=False)
+            if await self._renewed(request, was_refused=True) != sent:
+                return True
+        if meta[_SESSION] == self._session and _GOES_FIRST not in meta:
+            await self._renewal.read(meta[ASK].token_page, partial(self._page_of_form, request), anew=True)
+        return bool(meta[_SESSION] != self._session)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if not self._is_ours(request) or "signed in" in response.flags:
@@ -95,8 +142,14 @@ class LoginMiddleware(SiteMiddleware):
         is_code = PAGE_PART in request.meta and request.meta[PAGE_PART].kind in ("script", "style")
         if response.status in _MAY_ASK_FOR_LOGIN and not is_code and await self._asks_for_login(response):
             return await self._lapsed(request)
+        is_form_refused = response.status in _MAY_REFUSE_A_TOKEN and request.meta[ASK].token_page
+        if is_form_refused and await self._deserves_another_try(request):
+            request.meta[_REFUSALS] = request.meta.get(_REFUSALS, 0) + 1
+            return self._from_the_top(request)
         if response.status < 400:
             self._has_worked, self._fruitless = True, 0
+            if self._sign_in.sends_forms and request.meta.get(_SESSION) == self._session:
+                await self._renewal.note(response)
         return response
 
     def _covers(self, request: Request) -> bool:
@@ -151,6 +204,7 @@ class LoginMiddleware(SiteMiddleware):
         """Sign in, and give the answer to `request` in the new session."""
         self._open.clear()
         self._session += 1
+        self._renewal = Renewal(self._sign_in.format)
         try:
             await self._log_in()
             first = self._from_the_top(request)
