@@ -64,6 +64,8 @@ def _asks_first(node: LexborNode) -> bool:
 
 def _is_labelled(node: LexborNode) -> bool:
     """Whether all that it says is "Delete" or the like. If its address says so too, that may be a page's title."""
+    if node.tag not in ("a", "button", "span"):
+        return False
     label = node.text().strip() or node.attrs.get("title") or node.attrs.get("aria-label") or ""
     if not label and (image := node.css_first("img[alt]")):
         label = image.attrs.sget("alt")

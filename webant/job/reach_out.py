@@ -119,9 +119,9 @@ class Requests:
         """What goes beyond getting a link that a page has: there, collected data can be sent along."""
         yield from (f"the header {pair}, inside the boundary" for pair in written_pairs(self._rule.headers))
         yield from (f"{_MAY_ACT}: {_acting_start(start)}" for start in self._rule.starts if start.sending.may_act)
-        for link in self._rule.filters():
-            if isinstance(link, Linking) and link.sending.may_act:
-                yield f"{_MAY_ACT}: {_acting(link)}"
+        for one in self._rule.filters():
+            if (isinstance(one, Linking) and one.sending.may_act) or (isinstance(one, Field) and one.may_act):
+                yield f"{_MAY_ACT}: {_acting(one)}"
         parents = dict(_with_parents(item for page in self._rule.pages for item in page.filters))
         fields = defaultdict(list)
         for item in parents:
@@ -205,10 +205,10 @@ def _acting_start(start: Start) -> str:
     return f"<start> {start.url.source or start.driver or 'hostlist'}" + f" match={start.match!r}" * bool(start.match)
 
 
-def _acting(link: Linking) -> str:
+def _acting(item: Linking | Field) -> str:
     """Here the selectors decide what is changed, so they are part of the reach."""
-    matching = f" match={link.match!r}" * bool(link.match)
-    return f"<{type(link).__name__.lower()}> {written_selectors(link.selectors)}{matching}"
+    matching = f" match={item.match!r}" if isinstance(item, Linking) and item.match else ""
+    return f"<{type(item).__name__.lower()}> {written_selectors(item.selectors)}{matching}"
 
 
 def _writes_text(selector: Selector) -> bool:

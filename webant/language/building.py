@@ -342,6 +342,8 @@ def _filter(element: Element, is_signed_in: bool) -> model.Filter:
             join=_optional(element, "join", _line_breaks),
             default=element.get("default"),
             required=element.get("required") == "true",
+            may_act=element.get("acts") == "true",
+            is_signed_in=is_signed_in,
             removes=tuple(css for remove in element.all("remove") if (css := remove.get("css"))),
             rewrites=tuple(map(_rewrite, element.all("replace", "map"))),
             localize=_optional(element, "localize", compile_template),

@@ -198,6 +198,7 @@ GRAMMAR: dict[str, Shape] = {
         {"name": kinds.NAME},
         _READING
         | _IF
+        | _ACTS
         | {
             "as": one_of("text", "html", "markdown", "source"),
             "type": one_of("text", "integer", "decimal", "boolean", "date", "datetime", "json", "url", "file"),

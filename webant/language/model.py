@@ -132,6 +132,8 @@ class Field:
     localize: Template | None = None
     folder: str | None = None
     """The folder param that its downloads go to."""
+    may_act: bool = False
+    is_signed_in: bool = False
 
     @cached_property
     def downloads(self) -> bool:

@@ -68,6 +68,8 @@ def _check_download(item: Field, rule: Rule) -> Iterator[Fault]:
         yield Fault(item.line, 'localize rewrites the images of as="html" or as="markdown"; add one of them')
     if item.folder and not item.downloads:
         yield Fault(item.line, 'folder is for downloads; add type="file" or localize, or remove it')
+    if item.may_act and not item.downloads:
+        yield Fault(item.line, 'acts is for downloads; add type="file" or localize, or remove it')
     if item.type == "file" and item.join is not None:
         yield Fault(item.line, 'files cannot be joined; write all="true"')
 

@@ -34,7 +34,7 @@ class Renewal:
                 offer = Offer(await document_of(response, self._format))
         if offer and offer.tokens:
             self._given.update(map(hash, offer.tokens))
-        else:
+        elif response.status == 200:
             self._without_tokens.add(hash(response.url))
         return offer
 
