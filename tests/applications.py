@@ -106,7 +106,19 @@ def dokuwiki(folder):
     _copy("dokuwiki", folder)
     shutil.copytree("/etc/dokuwiki", folder / "conf", ignore=shutil.ignore_patterns("*.auth.php"))
     (folder / "inc/preload.php").unlink()
-    for name in "attic cache index locks log media media_attic media_meta meta pages tmp".split():
+    for name in [
+        "attic",
+        "cache",
+        "index",
+        "locks",
+        "log",
+        "media",
+        "media_attic",
+        "media_meta",
+        "meta",
+        "pages",
+        "tmp",
+    ]:
         (folder / "data" / name).mkdir(parents=True)
     settings = {"savedir": str(folder / "data"), "useacl": 1, "superuser": "admin", "updatecheck": 0, "subscribers": 1}
     files = {

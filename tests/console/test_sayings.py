@@ -58,6 +58,11 @@ def test_a_reach_in_chinese_keeps_the_rules_own_text(chinese):
     assert said["secrets"][0].startswith("key 作为 key 发送到 {{ site }}")
 
 
+def test_a_reach_says_in_chinese_which_links_may_act(chinese):
+    said = reach_in_words(reach(checked(rule().replace("<follow", '<follow css="a" acts="true"').encode(), "rule")))
+    assert said["requests"] == ["可能通过删除、编辑等操作链接修改网站：<follow> css='a'"]
+
+
 def test_a_form_names_no_flag_and_gives_another_rules_job_away_only_with_a_tick(console, serve):
     site = serve({"/": page("a")})
     install(console, rule())

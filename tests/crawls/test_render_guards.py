@@ -135,6 +135,15 @@ def test_scripts_work_in_the_session_and_see_no_secret(job, serve, chromium):
     assert "/logout" not in site.paths
 
 
+@pytest.mark.parametrize(("attribute", "acted"), [("", []), ('acts="true"', ["/7/delete"])])
+def test_a_script_may_send_its_tokens_and_acts_only_with_leave(job, serve, attribute, acted):
+    script = "fetch('/7/delete').catch(() => 0); fetch('/rows?nonce=9f2c41ab').then(answer => answer.json()).then(add)"
+    site = serve({"/": shell(script), "*": ["a"]})
+    source = rendering('render="true"', ROWS, '<header name="Cookie" value="id=1"/>')
+    job.run(source.replace("<start", f"<start {attribute}"), site)
+    assert (job.texts(), sorted(site.paths)) == (["a"], ["/", *acted, "/rows?nonce=9f2c41ab"])
+
+
 def processes_below(pid):
     """Their command lines, by id."""
     found = {}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import read
+from tests.rules import MARKS, faults, read, rule
 from webant.extraction.acts import Act, act_of
 from webant.extraction.results import Extracted
 from webant.extraction.verbs import DESTROYING, DOUBTFUL, SURE
@@ -35,7 +35,7 @@ def act(path, **options):
 def test_the_addresses_of_real_applications():
     lines = Path(__file__).with_name("acts.txt").read_text(encoding="utf-8").splitlines()
     labelled = [line.split() for line in lines if not line.startswith("#")]
-    assert {path for label, _, path in labelled if bool(act(path)) != (label == "acts")} <= MISJUDGED
+    assert {path for label, _, path in labelled if bool(act(path)) != (label == "acts")} == MISJUDGED
 
 
 @pytest.mark.parametrize(
@@ -123,6 +123,11 @@ def test_forms_that_delete():
     body = """<form method=post action=7><input type=hidden name=_method value=DELETE></form>
         <form method=post action=8 onsubmit="return confirm('Sure?')"><input></form><form method=post action=9><input></form>"""
     assert marked(body, '<follow form="form" page="p"/>') == ["7", "8"]
+
+
+def test_acts_on_a_field_needs_a_download():
+    (fault,) = faults(rule(MARKS.replace('name="text"', 'name="text" acts="true"')))
+    assert "acts is for downloads" in fault
 
 
 def test_marks_and_leave_are_stored_with_the_results():

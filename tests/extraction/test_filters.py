@@ -187,7 +187,7 @@ def test_a_form_is_sent_as_a_browser_sends_it(form, button):
     (posted,) = read(filters, FORM.replace("METHOD", "post"), more=OTHER).links
     assert posted.ask[:3] == ("https://site.example/find?old=1", "POST", values.encode())
     (got,) = read(filters, FORM.replace("METHOD", "get"), more=OTHER).links
-    assert got.ask == Ask(f"https://site.example/find?{values}")
+    assert got.ask.bare == Ask(f"https://site.example/find?{values}")
 
 
 OPEN = """<record name="r" css="li"><field name="name" css="a"/><field name="both" value="{{ name }}{{ price }}"/>

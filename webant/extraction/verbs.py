@@ -24,7 +24,8 @@ THINGS = _set("new update block pin flag spam sticky star copy drop lock mark se
 DOUBTFUL = THINGS | _set(
     """add create insert save rename move duplicate clone restore reset clear cancel close reopen approve reject accept
     publish activate enable disable install upgrade hide unhide unlock ban unban subscribe follow watch like unlike
-    vote upvote downvote react apply ignore forbid customize changestatus buy pay send sync flush exit quit shenhe zhiding quxiao baocun 审核 置顶 取消 保存 发布"""
+    vote upvote downvote react apply ignore forbid customize changestatus buy pay send sync flush exit quit
+    shenhe zhiding quxiao baocun 审核 置顶 取消 保存 发布"""
 )
 """These have other meanings too, and name an action only with more evidence."""
 PROSE = _set("a an the to of for and or your how")
