@@ -54,4 +54,6 @@ def test_dokuwiki(job):
         before = content()
         asked = mirror(job, url, login)
     assert content() == before
+    # Showing a page frees its lock, so one that was taken may have left no trace.
+    assert [path for path in asked if "do=edit" in path or "sectok=" in path] == []
     assert {"/doku.php?id=delete", "/doku.php?id=sencha&do=revisions", "/doku.php?id=start&do=admin"} <= asked

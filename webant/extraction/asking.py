@@ -42,7 +42,7 @@ def render_headers(pairs: tuple[Pair, ...], names: Names) -> tuple[tuple[str, st
 def make_ask(url: str, sending: Sending, names: Names, encoding: str, form: tuple[str, Pairs] | None = None) -> Ask:
     """The request for a fetchable URL. `form` is the method and the values of a form that it submits."""
     if not (form or sending.method or sending.pairs):
-        return Ask(url, may_act=sending.may_act)
+        return Ask(url, may_act=True) if sending.may_act else Ask(url)
     if seal := names.get(SEAL):
         names = {**names, **seal(urls.origin(url))}
     method, values = form or ("POST" if sending.data or sending.body else "GET", [])
@@ -94,8 +94,11 @@ def submit_on(document: Document, css: str, sending: Sending, names: Names) -> A
     raise Unreadable(f"it has no form {quoted(css)}")
 
 
-def _has_token(url: str) -> bool:
-    return any(map(is_token, pairs_of(Ask(url))))
+def _with_evidence(ask: Ask, url: str, match: Match, document: Document) -> Ask:
+    """A token that the link's own `url` has is a sign that it acts, and one that the rule has added is not."""
+    added = set(pairs_of(ask)) - set(own := pairs_of(Ask(url)))
+    adds_tokens = any(map(may_be_token, added)) and not any(map(is_token, own))
+    return ask._replace(is_marked=is_marked(url, match, document), token_page=document.url * adds_tokens)
 
 
 class LinkFinder:
@@ -127,23 +130,15 @@ class LinkFinder:
                 for href, match in self._addresses(selection, sheet).items():
                     url = document.link(href)
                     if url and (self._match is None or self._match.occurs_in(url)):
-                        ask = self._ask(url, match, sheet)
+                        ask = make_ask(url, sending, names, document.encoding)
+                        if self.linking.is_signed_in:
+                            ask = _with_evidence(ask, url, match, document)
                         found.setdefault(ask.routed(href) if self._is_rendered else ask, match)
                         if first:
                             break
             if found:
                 return [(match, ask) for ask, match in found.items()]
         return []
-
-    def _ask(self, url: str, match: Match, sheet: Sheet) -> Ask:
-        _, document, names = sheet
-        sending = self.linking.sending
-        ask = make_ask(url, sending, names, document.encoding)
-        if self.linking.is_signed_in:
-            # A token that the link itself has is a sign that it acts, and one that the rule adds is not.
-            adds_tokens = any(map(may_be_token, pairs_of(ask))) and sending.pairs and not _has_token(url)
-            return ask._replace(is_marked=is_marked(url, match, document), token_page=document.url * bool(adds_tokens))
-        return ask
 
     def _addresses(self, selection: Selection, sheet: Sheet) -> dict[str, Match]:
         scope, document, names = sheet
