@@ -88,7 +88,7 @@ class Copier(Saver):
     async def _asset(self, need: Need, reader: Reader, may_ask: bool) -> Original | None:
         url = need.ask.url
         try:
-            if skip := self._run.site.signs_out(url):
+            if skip := self._run.site.acts(url):
                 raise Unread("skipped", skip.reason, skip.line)
             kept = await self.get(need, reader.download_counted, is_last_try=reader.is_last_try, may_ask=may_ask)
         except Unread as error:

@@ -85,6 +85,14 @@ def test_a_mark_holds_for_its_page_whichever_answers_first(job, serve, slow):
     assert (job.texts(), job.report["skipped"]) == (list("abcd"), {})
 
 
+@pytest.mark.parametrize(("attribute", "asked"), [("", []), ('acts="true"', ["/7", "/bill?_wpnonce=9f2c41ab"])])
+def test_downloads(job, serve, attribute, asked):
+    site = serve({"/": page("a", "/bill?_wpnonce=9f2c41ab") + BUTTON, "*": reply(b"\0bill", type="application/zip")})
+    field = f'<field name="files" css="a" type="file" all="true" {attribute}/>'
+    job.run(rule(f'<record name="r"><field name="text" css=".x"/>{field}</record>', COOKIE), site)
+    assert sorted(site.paths) == ["/", *asked]
+
+
 def test_a_replayed_page_keeps_its_marks(job, serve):
     site = serve(
         {

@@ -61,7 +61,7 @@ class _Fetcher:
     async def asset(self, url: str) -> Asset | None:
         """As a browser would ask for it, and behind the address guard."""
         site, origin, began = self.trial.site, urls.origin(url), time.monotonic()
-        if origin in self._silent or site.signs_out(url):
+        if origin in self._silent or site.acts(url):
             return None
         meta = {ERRAND: "asset", PAGE_PART: PagePart("style", ""), TAKES: Takes.BYTES, "cookiejar": self._session}
         meta |= {IS_LOOKED_AT: True, "download_maxsize": LARGEST, "download_timeout": _ASSET_SECONDS}

@@ -4,6 +4,7 @@ from webant.errors import quoted
 from webant.extraction.documents import UNSTATED
 from webant.extraction.fields import Sheet
 from webant.extraction.images import images_in, with_copies
+from webant.extraction.marks import marked_links
 from webant.extraction.needs import Lack, Need, Reading, Saved, Shelf
 from webant.extraction.results import Ask, Problem
 from webant.language.model import Field
@@ -42,7 +43,8 @@ def _download(
     for address in addresses:
         url = document.link(address)
         if url and len(needs) < MOST_TO_A_FIELD:
-            needs.append((address, Need(Ask(url), document.url, UNSTATED, field.line, shelf)))
+            ask = Ask(url, may_act=field.may_act, is_marked=field.is_signed_in and url in marked_links(document))
+            needs.append((address, Need(ask, document.url, UNSTATED, field.line, shelf)))
         else:
             why = f"is past the {MOST_TO_A_FIELD:,} downloads of a field" if url else "cannot be downloaded from here"
             problems.append(Problem("unsaved", document.url, field.line, f"{field.name}: {quoted(address)} {why}"))

@@ -93,7 +93,7 @@ class LinkCheck(Annex):
         state, reason, may_pass = self.store.fate(request) or ("skipped", OUTSIDE, False)
         # A page may have failed for its size or its content, while the link to it works.
         is_open = reason in (OUTSIDE, "depth limit") or reason.startswith(_TRAP) or (state == "failed" and not may_pass)
-        if skip := self._site.signs_out(url):
+        if skip := self._site.acts(url):
             self.store.put(request, Verdict("unchecked", skip.reason))
         elif not is_open:
             self.store.put(request, verdict_of(state, reason, is_inside=is_inside))

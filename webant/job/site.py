@@ -126,8 +126,6 @@ class Site:
         act = act_of(url, with_tokens=not (ask and ask.token_page)) or (ask and ask.is_marked and Act.IS_MARKED)
         return Skip(act.value, self._rule.signed_in_at, is_provisional=True) if act else None
 
-    signs_out = acts
-
     def listed_refusal(self, url: str, source: str, ask: Ask | None = None) -> Skip | None:
         """The same for an entry of a list. One that could send the rule's secrets anywhere does not widen the site."""
         if url.startswith(urls.SOURCE):

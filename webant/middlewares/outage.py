@@ -72,7 +72,7 @@ class OutageMiddleware(SiteMiddleware):
                 origin.failures += 1
             else:
                 origin.failures, origin.probe = 0, None
-                if response.status < 400 and request.method == "GET":
+                if response.status < 400 and request.method == "GET" and not request.meta[ASK].may_act:
                     origin.good = Ask(request.url)
         return response
 

@@ -130,7 +130,7 @@ class Parts:
 
     def _chosen_by(self, skipped: Skipped) -> int | None:
         """The line, if the rule itself has no use for the URL. The boundary may have refused it first."""
-        skip = self.site.stopped(skipped.url) or self.site.signs_out(skipped.url)
+        skip = self.site.stopped(skipped.url) or self.site.acts(skipped.url)
         return skip.line if skip else None
 
     def _lacks(self, url: str, kind: str, error: Unread) -> None:

@@ -209,8 +209,8 @@ class Desk:
         """To start at another page. It has to be inside the site, since a start may be a private address."""
         if not (self._site.boundary.contains(url) and urls.origin(url) in await self.origins(sketch)):
             raise Unfit("another site")
-        if self._site.signs_out(url):
-            raise Unfit("signs out")
+        if self._site.acts(url):
+            raise Unfit("acts")
         sketch.start = url
         return sketch
 

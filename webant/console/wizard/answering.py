@@ -73,5 +73,5 @@ def _reasons() -> dict[str, str]:
         "no value": _("There is no text, link or image there. Click the value itself."),
         "no wider": _("It cannot be made wider."),
         "not in a row": _("That is outside the rows. Click inside one of them."),
-        "signs out": _("That link would sign you out."),
+        "acts": _("That link may sign you out or change the site."),
     }
