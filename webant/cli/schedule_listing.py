@@ -109,6 +109,7 @@ def _line(schedule: "Schedule") -> str:
 def _told(launch: "Launch") -> list[str]:
     head = f"{_local(launch.started or launch.queued)}  {launch.state}"
     lines = [f"{head}: {launch.figures}" if launch.figures else head, *(launch.cause or "").splitlines()]
+    lines += filter(None, [launch.advice])
     return lines + [f"its webhook was not told: {launch.webhook_fault}"] * bool(launch.webhook_fault)
 
 

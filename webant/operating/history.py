@@ -15,10 +15,13 @@ from webant.operating.workspace import NotFound, Workspace
 from webant.store.database import transaction
 
 Action = Literal["run", "resume", "retry"]
-State = Literal["queued", "running", "complete", "failed", "interrupted", "refused", "killed", "cancelled"]
-"""Refused: the rule or the order was wrong, and no run began. Interrupted: someone stopped it."""
+State = Literal["queued", "running", "complete", "failed", "held", "interrupted", "refused", "killed", "cancelled"]
+"""Held: it would have lost much, and waits to be accepted. Interrupted: someone stopped it.
+
+Refused: the rule or the order was wrong, and no run began.
+"""
 OPEN = ("queued", "running")
-FAILURES = ("failed", "refused", "killed")
+FAILURES = ("failed", "held", "refused", "killed")
 KEPT = 500
 """Launches of one job, with their logs."""
 _LONGEST_CAUSE = 4000
@@ -74,7 +77,7 @@ class Launch:
     cause: str | None
     figures: Figures | None
     webhook: str | None
-    """due, sent or failed."""
+    """due, sent or failed. While the launch is open the call says that it is overdue, and then that it failed."""
     webhook_fault: str | None
 
     @property
@@ -84,6 +87,13 @@ class Launch:
     @property
     def is_open(self) -> bool:
         return self.state in OPEN
+
+    @property
+    def advice(self) -> str | None:
+        """What its operator should know and do, beyond its cause."""
+        where = f"on the node {self.order.node}, " * bool(self.order.node)
+        accept = f"if the site has really changed so, {where}webant accept {self.job} takes the run"
+        return f"nothing was removed from any target; {accept}" if self.state == "held" else None
 
 
 def select(db: sqlite3.Connection, where: str, *values: object) -> list[Launch]:
@@ -162,7 +172,7 @@ class History:
         """Of a launch that is still open. The failure of a schedule's run makes a call of its webhook due."""
         figures = ending.figures and json.dumps(asdict(ending.figures))
         cause = ending.cause and ending.cause[:_LONGEST_CAUSE].encode(errors="replace").decode()
-        query = """UPDATE launches SET state = ?, ended = ?, exit_code = ?, cause = ?, figures = ?,
+        query = """UPDATE launches SET state = ?, ended = ?, exit_code = ?, cause = ?, figures = ?, webhook_fault = NULL,
             webhook = (SELECT 'due' FROM schedules s WHERE s.id = schedule AND s.webhook IS NOT NULL AND ?)
             WHERE id = ? AND state IN (?, ?)"""
         values = (ending.state, stamp(now()), ending.exit_code, cause, figures, ending.state in FAILURES)

@@ -1,7 +1,7 @@
 """The schedules of a workspace. Each holds the time that it is next due, so nothing about it lives in a process."""
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from webant.errors import Mistake, Trouble, quoted, suggestion
@@ -15,6 +15,8 @@ from webant.operating.timing import Timing
 from webant.operating.webhooks import Webhook
 from webant.operating.workspace import NotFound, Workspace, checked_name
 from webant.store.database import transaction
+
+OVERDUE_TURNS = 3
 
 
 class UnderWay(Trouble):
@@ -39,11 +41,15 @@ class Schedule:
 
     def is_held_up_by(self, launch: Launch) -> bool:
         """Whether this run of it is still going or waiting, and has cost it a turn."""
-        if not (launch.is_open and self.due):
+        return launch.is_open and self.has_had_turns(1, since=launch.queued)
+
+    def has_had_turns(self, count: int, *, since: datetime) -> bool:
+        """At least so many, fired or passed."""
+        if not self.due:
             return False
         if self.timing.seconds:
-            return launch.queued < self.due - timedelta(seconds=self.timing.seconds)
-        return self.timing.after(launch.queued) < self.due
+            return since < self.due - timedelta(seconds=count * self.timing.seconds)
+        return self.timing.coming(count, self.timing.after(since))[-1] < self.due
 
 
 class Schedules:
@@ -145,9 +151,10 @@ class Schedules:
             for number in numbers:
                 with transaction(db):
                     for schedule in _select(db, "id = ? AND due <= ?", number, stamp(moment)):
-                        _enqueue(db, schedule)
-                        due = stamp(schedule.timing.after(moment, since=schedule.due))
-                        db.execute("UPDATE schedules SET due = ? WHERE id = ?", (due, number))
+                        due = schedule.timing.after(moment, since=schedule.due)
+                        db.execute("UPDATE schedules SET due = ? WHERE id = ?", (stamp(due), number))
+                        if _enqueue(db, schedule) is None and schedule.webhook:
+                            _note_overdue(db, replace(schedule, due=due))
         return bool(numbers)
 
 
@@ -155,6 +162,13 @@ def _enqueue(db: sqlite3.Connection, schedule: Schedule) -> int | None:
     if select(db, "schedule = ? AND state IN (?, ?)", schedule.id, *OPEN):
         return None
     return add(db, schedule.order, "run", schedule.id)
+
+
+def _note_overdue(db: sqlite3.Connection, schedule: Schedule) -> None:
+    """Make a call of the webhook due, once for each launch."""
+    for launch in select(db, "schedule = ? AND state IN (?, ?) AND webhook IS NULL", schedule.id, *OPEN):
+        if schedule.has_had_turns(OVERDUE_TURNS, since=launch.started or launch.queued):
+            db.execute("UPDATE launches SET webhook = 'due' WHERE id = ?", (launch.id,))
 
 
 def _select(db: sqlite3.Connection, where: str, *values: object) -> list[Schedule]:

@@ -28,7 +28,7 @@ CREATE TABLE launches (
     exit_code INTEGER,
     cause TEXT,
     figures TEXT,
-    webhook TEXT,  -- due, sent or failed
+    webhook TEXT,  -- due, sent or failed: see Launch.webhook
     webhook_fault TEXT
 );
 CREATE INDEX launches_by_job ON launches (job, id);
