@@ -1,16 +1,16 @@
 """Publishes records as the end of a run does, without a crawl."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 from types import SimpleNamespace
 
 from tests.rules import NOW, rule
 from webant.drivers.grants import Grants
 from webant.extraction.plan import Plan
 from webant.job.destinations import destination_of
+from webant.job.folder import JobFolder
 from webant.job.outlet import Outlet
 from webant.job.publishing import check_targets
 from webant.language.reading import read_rule
-from webant.store.database import connect
 from webant.store.records import Stored
 from webant.store.runs import Progress, RunStore
 from webant.values.codec import identity_of, to_json
@@ -31,7 +31,18 @@ class Desk:
         self.folder, self.url = folder, url
         self.filters, self.key, self.attributes = fields(id="text", title="text"), "id", ""
 
-    def publish(self, records, attributes='table="t"', children="", *, record="r", missing=(), dry=False, fresh=False):
+    def publish(
+        self,
+        records,
+        attributes='table="t"',
+        children="",
+        *,
+        record="r",
+        missing=(),
+        dry=False,
+        fresh=False,
+        restore=(),
+    ):
         """The counts of rows, the reasons for those that were refused, and the output."""
         publish = f'<publish record="{record}" {attributes}>{children}</publish>'
         filters = f'<record name="r" key="{self.key}">{self.filters}</record>'
@@ -46,9 +57,11 @@ class Desk:
             for one in some
         ]
         destination = destination_of(plan.rule.publishes[0], plan.rule, plan.kinds, self.folder, self.url, grants)
-        with closing(connect(self.folder / "state.db")) as db:
+        job = JobFolder(self.folder)
+        with job.copied() if dry else nullcontext(job) as work, closing(work.connect()) as db:
             run = RunStore(db).add("rule", "params", NOW, Progress({}, is_fresh=fresh))
             with closing(Outlet(destination, plan, db, run, dry)) as outlet:
+                outlet.restore(restore)
                 outlet.match(stored)
         output = outlet.output()
         rows = {action: count for action, count in (output.rows or {}).items() if count}

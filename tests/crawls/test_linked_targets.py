@@ -122,3 +122,15 @@ def test_a_dry_run_changes_no_file_that_is_written_once(job, serve):
     job.run(rule(ITEMS, publish=once), site)
     routes["/"] = items("a", "b", code="new")
     assert "1 inserted, 0 changed" in job.run(rule(ITEMS, publish=once), site, "--dry-run")
+
+
+def test_the_meta_rows_of_a_deleted_post_are_not_rejected(job, serve, database):
+    make(database, posts="slug VARCHAR(9)", meta="post_id INTEGER, name VARCHAR(9), val VARCHAR(9)")
+    linked, site = rule(ITEMS, CMS, publish=meta("price") + POSTS.format("")), serve({"/": items("a", "b")})
+    job.run(linked, site, f"cms={database.url}")
+    database.sql("DELETE FROM posts WHERE slug = 'a'", "DELETE FROM meta WHERE post_id = 1")
+    assert job.run(linked, site, f"cms={database.url}", "--dry-run").count("0 refused, 1 left deleted") == 2
+    printed = job.run(linked, site, f"cms={database.url}")
+    assert (printed.count("rows: 1 left deleted"), "--restore KEY" in printed) == (2, True)
+    assert (rows(job), job.report["records"]["rejected"]) == ([{"left_deleted": 1}] * 2, 0)
+    assert database.sql("SELECT post_id FROM meta") == database.sql("SELECT id FROM posts") == [(2,)]

@@ -41,7 +41,8 @@ def add(
     ] = None,
     db: Annotated[str | None, typer.Option(metavar="KEPT", help="A kept connection for tables.")] = None,
     webhook: Annotated[
-        str | None, typer.Option(metavar="KEPT", help="A kept secret with the URL to call when a run fails.")
+        str | None,
+        typer.Option(metavar="KEPT", help="A kept secret with the URL to call when a run fails, is held or hangs."),
     ] = None,
     node: Annotated[str | None, typer.Option(metavar="TARGET", help="A deploy target of scrapy.cfg.")] = None,
     params_file: ParamsFile = None,

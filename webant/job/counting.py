@@ -1,16 +1,23 @@
 """Counts what happens to the rows of one target, or would in a dry run."""
 
 import sqlite3
+from array import array
 from collections.abc import Iterable, Iterator
+from contextlib import closing
+from hashlib import md5
+from pathlib import Path
 
 from webant.job.report import Sample
 from webant.language.records import RecordKind
 from webant.targets.changes import Change
 from webant.targets.driver import Row
+from webant.targets.notes import Notes
 from webant.values.codec import Value, from_json, text_of
 
 _SAMPLES = 3
 _LONGEST = 2000
+_KEYS_AT_ONCE = 50_000
+_SCHEMA = "CREATE TABLE IF NOT EXISTS rosters (target TEXT PRIMARY KEY, hashes BLOB)"
 
 
 class RowCounts:
@@ -23,14 +30,19 @@ class RowCounts:
             if self._count(action):
                 old = {name: before for name, (before, _) in columns.items()}
                 new = row.fields if action == "inserted" else {name: after for name, (_, after) in columns.items()}
-                self.samples.append(Sample(action, row.key, _short(old), _short(new)))
+                self.samples.append(Sample(action.replace("_", " "), row.key, _short(old), _short(new)))
 
     def refuse(self, row: Row, reason: str) -> None:
         if self._count("refused"):
             self.samples.append(Sample("refused", row.key if row.identity else {}, reason=reason))
 
+    def begin_round(self) -> None:
+        """Forget what every round finds anew."""
+        self.rows["refused"] = 0
+        self.rows.pop("left_deleted", None)
+
     def _count(self, action: str) -> bool:
-        self.rows[action] += 1
+        self.rows[action] = self.rows.get(action, 0) + 1
         return self.rows[action] <= _SAMPLES
 
 
@@ -38,6 +50,32 @@ def _short(values: dict[str, Value]) -> dict[str, Value]:
     return {
         name: one if len(text_of(one)) <= _LONGEST else f"{text_of(one)[:_LONGEST]}..." for name, one in values.items()
     }
+
+
+class Roster:
+    """The keys of a target that is replaced as a whole, at 8 bytes each, to tell how many rows a replacement drops."""
+
+    def __init__(self, job: Path, target: str, *, is_gone: bool) -> None:
+        self._notes, self._target, self._is_gone = Notes(job, _SCHEMA), target, is_gone
+        self._hashes = array("q")
+
+    def add(self, identities: Iterable[str]) -> None:
+        self._hashes.frombytes(b"".join([md5(identity.encode()).digest()[:8] for identity in identities]))
+
+    def replace(self) -> int:
+        """Once the target holds what was added: how many rows it has lost. Raises Trouble."""
+        with closing(self._notes), self._notes.transaction() as db:
+            query = "SELECT hashes FROM rosters WHERE target = ?"
+            before = memoryview(b"".join(db.execute(query, [self._target]).fetchone() or ())).cast("q")
+            if before == memoryview(self._hashes):
+                return 0
+            db.execute("REPLACE INTO rosters VALUES (?, ?)", [self._target, self._hashes])
+        lost = 0
+        for start in range(0, 0 if self._is_gone else len(before), _KEYS_AT_ONCE):
+            some = set(before[start : start + _KEYS_AT_ONCE])
+            some.difference_update(self._hashes)
+            lost += len(some)
+        return lost
 
 
 class Earlier:

@@ -2,31 +2,40 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
 from hashlib import md5
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from webant.errors import Trouble
 from webant.extraction.plan import Plan
 from webant.extraction.results import Problem
-from webant.job.counting import Earlier, RowCounts
+from webant.job.counting import Earlier, Roster, RowCounts
+from webant.job.courier import Stopped
+from webant.job.deletions import DeletedRecords, is_named
 from webant.job.destinations import guarded, ledger_name, lookups_for, without_secrets
+from webant.job.merging import Merger
 from webant.job.report import Output
+from webant.job.sending import Sender
 from webant.job.shaping import Shaped, Shaper
 from webant.language.shapes import Level, shape_of
 from webant.store.database import Connection, scratch
-from webant.store.published import Ledger
+from webant.store.published import Entry, Ledger, left_nothing_undone
 from webant.store.records import Stored
-from webant.store.runs import StoredRun
+from webant.store.runs import RunStore, StoredRun
 from webant.targets.changes import Change, Merging
 from webant.targets.driver import Destination, Refusal, Row, open_target
 from webant.targets.layout import lay_out
 
+if TYPE_CHECKING:
+    from webant.targets.many_files import ManyFiles
+
 ROWS_AT_ONCE = 500
 _REST_SECONDS = 60
 _NUL_IN_JSON = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
+_Of = tuple[str, Shaped]
+"""A row, after the identity of the record that it was made from."""
 
 
 class Outlet:
@@ -41,19 +50,28 @@ class Outlet:
         with guarded(destination):
             self._target = target = open_target(publish.driver, destination)
             self.is_live, self.location = target.live, without_secrets(target.location, destination)
-        self._table = target if isinstance(target, Merging) else None
-        self._compares = getattr(target, "compares", True)
+        self._files: ManyFiles | None = getattr(target, "many_files", None)
         self._lacks_nul = getattr(target, "lacks_nul", False)
         layout = lay_out(destination.name, Level.top(destination.kind))
         self._table_names = [one.table for one in layout.tables()] if publish.driver == "table" else []
         self._lookups = lookups_for(destination, is_dry=is_dry)
         self._shaper = Shaper(publish, shape, plan.names, self._lookups)
         self._ledger = Ledger(db, ledger_name(destination, shape, self.location), run) if self.is_live else None
+        self._sender = Sender(target, destination, self._ledger, lambda: RunStore(db).wish(run))
+        self._trusts_unnoted = left_nothing_undone(db, run)
+        self._table: Merger | None = None
+        if self._ledger and isinstance(target, Merging):
+            self._table = Merger(target, self._ledger, is_dry=is_dry, trusts_unnoted=self._trusts_unnoted)
+        has_queries = any(column.query for one in destination.rule.publishes for column in one.columns)
+        self._deleted_records = DeletedRecords(scratch(db), self.record) if has_queries else None
+        self._deleted_files: set[str] = set()
+        self._restored: Collection[str] = ()
         self._earlier: Earlier | None = None
+        self._roster: Roster | None = None
         self._counts = RowCounts()
         self._keys: dict[bytes, int] = {}
         self._rests_until = 0.0
-        self._has_lost_a_key = False
+        self._has_lost_a_key = self._is_matching = self._is_hurried = False
         self.problems: list[Problem] = []
         self.notes: list[str] = []
         self.written = self._with_nul = self._awaiting = self._held_back = 0
@@ -64,10 +82,13 @@ class Outlet:
 
     def columns_reading(self, other: "Outlet") -> set[str]:
         """Those whose query names a table that the other fills."""
+        return self._columns_naming(other._table_names)
+
+    def _columns_naming(self, tables: Collection[str]) -> set[str]:
         return {
             column.name
             for column in self.publish.columns
-            for table in other._table_names
+            for table in tables
             if re.search(rf"(?<![\w:]){re.escape(table)}\b", column.query or "", re.IGNORECASE)
         }
 
@@ -78,14 +99,27 @@ class Outlet:
     def remember(self, records: Iterable[Stored], number: int) -> None:
         """Before a dry run changes the job's records. A file that is gone holds none of them."""
         if not self._table:
-            is_gone = self.publish.driver == "file" and not Path(self.location).exists()
-            rows = (one.row for one in self._shaped(() if is_gone else records) if one.is_chosen)
+            rows = (one.row for _, one in self._shaped(() if self._is_gone() else records) if one.is_chosen)
             self._earlier = Earlier(scratch(self._db), number, rows)
+
+    def restore(self, keys: Collection[str]) -> None:
+        """Have `match` put back the rows that someone else has deleted, if a value of their key is among these."""
+        self._restored = keys
+
+    def hurry(self) -> None:
+        """The run was stopped before its end, so `match` may leave a slow target behind, with a note."""
+        self._is_hurried = True
+        self._sender.hurry()
+
+    def drop_offers(self) -> None:
+        """Another node feeds the target from now on, so what has not left for it yet must not."""
+        self._sender.drop_waiting()
 
     def offer(self, records: Iterable[Stored]) -> None:
         """While the run goes. A target in trouble is left alone for a while, and gets everything at the end."""
         if time.monotonic() >= self._rests_until:
             try:
+                self._sender.catch_up()
                 self._write(records)
             except Trouble:
                 self._rests_until = time.monotonic() + _REST_SECONDS
@@ -93,11 +127,35 @@ class Outlet:
     def match(self, records: Iterable[Stored]) -> None:
         """Make the target hold these records, and none that this job wrote and no longer has. Raises Trouble."""
         self.problems, self.notes, self.written, self._has_lost_a_key = [], [], 0, False
-        self._counts.rows["refused"] = self._with_nul = self._awaiting = self._held_back = 0
+        self._with_nul = self._awaiting = self._held_back = 0
+        self._counts.begin_round()
         self._keys.clear()
+        self._is_matching = True
+        try:
+            self._sender.recall()
+            self._begin_round()
+            self._write(records)
+            self._add_notes()
+            self._end_round()
+        except Stopped:
+            said = f"{self.location} was still taking records when the run was stopped"
+            if not self._is_hurried:
+                raise Trouble(said) from None
+            self.notes.append(f"{said}; it gets the rest when the run is continued")
+        finally:
+            self._is_matching = False
+
+    def _begin_round(self) -> None:
         if self._ledger:
             self._ledger.begin_round()
-        self._write(records)
+        elif self._files:
+            deleted = self._files.deleted_by_others(trusts_unnoted=self._trusts_unnoted)
+            self._deleted_files = {identity for identity in deleted if not is_named(self._restored, identity)}
+        elif not self._is_dry:
+            name = self.location.replace(str(self._destination.job), "")
+            self._roster = Roster(self._destination.job, f"{self.publish.record} {name}", is_gone=self._is_gone())
+
+    def _add_notes(self) -> None:
         if self._with_nul:
             self.notes.append(
                 f"{self.location} cannot hold NUL, and has U+FFFD in its place in {self._with_nul:,} of the rows"
@@ -107,13 +165,25 @@ class Outlet:
                 f"{self._awaiting:,} of the rows for {self.location} look up rows that only a real run makes, "
                 "so they are counted but not checked"
             )
+        if count := self._counts.rows.get("left_deleted"):
+            self.notes.append(
+                f"someone else has deleted {count:,} of the rows from {self.location}; "
+                f"they stay deleted, and webant export {self._destination.job} --restore KEY publishes one again"
+            )
+
+    def _end_round(self) -> None:
         if self._ledger:
             self._take_back(self._ledger)
         elif self._earlier:
-            self._counts.add(self._earlier.gone(self._destination.kind))
+            gone = self._earlier.gone(self._destination.kind)
+            self._counts.add(change for change in gone if change.row.identity not in self._deleted_files)
         if not self._is_dry:
             with guarded(self._destination):
                 self._target.finish()
+            if self._roster:
+                self._counts.rows["deleted"] += self._roster.replace()
+            elif self._files:
+                self._counts.rows["deleted"] += self._files.removed
 
     def take_back_again(self) -> None:
         """After `match`: the rows that the target would not let go of. Raises Trouble."""
@@ -124,19 +194,24 @@ class Outlet:
             self._take_back(self._ledger)
 
     def output(self) -> Output:
-        rows = self._counts.rows if self._table or self._is_dry else None
+        """Of a target that cannot be read, a real run knows only what it has lost."""
+        rows = self._counts.rows
+        if not (self._table or self._is_dry):
+            rows = {action: rows[action] for action in ("deleted", "left_deleted") if action in rows}
         return Output(self.location, self.written, rows, self._counts.samples if self._is_dry else [])
 
     def close(self) -> None:
         if self._lookups:
             self._lookups.close()
-        with suppress(Trouble), guarded(self._destination):
-            self._target.close()
+        self._sender.close()
 
-    def _shaped(self, records: Iterable[Stored]) -> Iterator[Shaped]:
-        return (shaped for record in records for shaped in self._shaper.rows(record))
+    def _is_gone(self) -> bool:
+        return self.publish.driver in ("file", "template") and not (self._files or Path(self.location).exists())
 
-    def _next_of(self, shaped: Iterator[Shaped]) -> list[Shaped]:
+    def _shaped(self, records: Iterable[Stored]) -> Iterator[_Of]:
+        return ((record.identity, shaped) for record in records for shaped in self._shaper.rows(record))
+
+    def _next_of(self, shaped: Iterator[_Of]) -> list[_Of]:
         try:
             return list(islice(shaped, ROWS_AT_ONCE))
         finally:
@@ -148,35 +223,47 @@ class Outlet:
             self._lookups.forget()
         shaped = self._shaped(records)
         while some := self._next_of(shaped):
-            for one in some:
+            for record, one in some:
                 if one.fault:
-                    self._reject(one.row, one.fault)
-                    self._has_lost_a_key |= not one.row.identity
-            known: dict[str, bytes | None] = {}
+                    self._take_fault(record, one.row, one.fault)
+            entries: dict[str, Entry] = {}
             if self._ledger:
-                known = self._ledger.known([one.row.identity for one in some])
-                self._ledger.keep(known)
-            for row in (one.row for one in some if one.is_awaiting):
-                self._counts.add([Change("changed" if row.identity in known else "inserted", row, {})])
-                self._awaiting += 1
-                self.written += 1
-            chosen = [one for one in some if one.is_chosen and self._is_first(one.row)]
-            rows = [one.row for one in chosen]
-            if self._table:
-                frozen = {one.row.identity for one in chosen if one.is_missing and one.row.identity not in known}
-                changes, refusals = self._table.merge(rows, None if self._is_dry else self._claim, frozen)
-                self._counts.add(changes)
-            else:
-                refusals = self._send(rows, known)
-            if self._ledger:
-                self._ledger.forget(row.identity for row, _ in refusals if row.identity not in known)
-            self.written += len(rows) - len(refusals)
+                entries = self._ledger.entries([one.row.identity for _, one in some])
+                self._ledger.keep(entries)
+            for record, row in ((record, one.row) for record, one in some if one.is_awaiting):
+                if not self._went_with_another(record, row):
+                    self._counts.add([Change("changed" if row.identity in entries else "inserted", row, {})])
+                    self._awaiting += 1
+                    self.written += 1
+            chosen = [pair for pair in some if pair[1].is_chosen and self._is_first(pair[1].row)]
+            rows = [one.row for _, one in chosen]
+            refusals, deleted = self._merge(self._table, chosen, entries) if self._table else self._send(rows, entries)
+            if deleted and self._deleted_records:
+                self._deleted_records.add(
+                    (key for key, one in chosen if one.row.identity in deleted), self._table_names
+                )
+            self.written += len(rows) - len(refusals) - len(deleted)
             if self._lacks_nul:
-                refused = {row.identity for row, _ in refusals}
-                suspects = (row for row in rows if b"\\u0000" in row.data and row.identity not in refused)
+                absent = deleted | {row.identity for row, _ in refusals}
+                suspects = (row for row in rows if b"\\u0000" in row.data and row.identity not in absent)
                 self._with_nul += sum(bool(_NUL_IN_JSON.search(row.data)) for row in suspects)
             for row, reason in refusals:
                 self._reject(row, reason)
+
+    def _take_fault(self, record: str, row: Row, fault: str) -> None:
+        if row.identity or not self._went_with_another(record, row):
+            self._reject(row, fault)
+            self._has_lost_a_key |= not row.identity
+
+    def _went_with_another(self, record: str, row: Row) -> bool:
+        """Whether its key is looked up in a table where its record's row stays deleted. Then it stays deleted too."""
+        if not self._deleted_records:
+            return False
+        if self._columns_naming(self._deleted_records.tables_of(record)).isdisjoint(self.publish.key):
+            return False
+        self._deleted_records.add([record], self._table_names)
+        self._counts.add([Change("left_deleted", Row(row.kind, record, row.data), {})])
+        return True
 
     def _is_first(self, row: Row) -> bool:
         """Of the rows with one key, the first in the site's order is kept. An equal one is no fault."""
@@ -190,32 +277,39 @@ class Outlet:
             self._reject(row, f"another row has the key {row.identity}; the first on the site is kept", "conflict")
         return False
 
-    def _claim(self, rows: list[Row]) -> None:
-        if self._ledger:
-            self._ledger.note(row.identity for row in rows)
+    def _merge(self, table: Merger, chosen: list[_Of], entries: dict[str, Entry]) -> tuple[list[Refusal], set[str]]:
+        """The refusals, and the identities of the rows that stay deleted."""
+        missing = {one.row.identity for _, one in chosen if one.is_missing}
+        restored = {one.row.identity for record, one in chosen if is_named(self._restored, record, one.row.identity)}
+        outcome = table.merge([one.row for _, one in chosen], entries, missing, restored)
+        self._counts.add(outcome.changes)
+        return outcome.refusals, outcome.deleted
 
-    def _send(self, rows: list[Row], known: dict[str, bytes | None]) -> list[Refusal]:
-        digests = {} if self._compares else {row.identity: md5(row.data).digest() for row in rows}
-        if digests:
-            rows = [row for row in rows if known.get(row.identity) != digests[row.identity]]
+    def _send(self, rows: list[Row], entries: dict[str, Entry]) -> tuple[list[Refusal], set[str]]:
+        """The refusals, and the identities of the rows that stay deleted."""
+        deleted = [row for row in rows if row.identity in self._deleted_files] if self._deleted_files else []
+        if deleted:
+            rows = [row for row in rows if row.identity not in self._deleted_files]
+            self._counts.add(Change("left_deleted", row, {}) for row in deleted)
+        news, refusals = self._sender.news(rows, entries), list[Refusal]()
         if self._is_dry:
-            self._counts.add(filter(None, (self._foresee(row, known) for row in rows)))
-            return []
-        self._claim(rows)
-        with guarded(self._destination):
-            refusals = [Refusal(row, str(reason)) for row, reason in self._target.write(rows)] if rows else []
-        if digests and self._ledger:
+            self._counts.add(filter(None, (self._foresee(row, entries) for row in news)))
+        elif self._sender.is_slow and not self._is_matching:
+            self._sender.send_later(news, entries)
+        else:
+            refusals = self._sender.send(news, entries)
+        if self._roster:
             refused = {row.identity for row, _ in refusals}
-            self._ledger.confirm({row.identity: digests[row.identity] for row in rows if row.identity not in refused})
-        return refusals
+            self._roster.add([row.identity for row in rows if row.identity not in refused])
+        return refusals, {row.identity for row in deleted}
 
-    def _foresee(self, row: Row, known: dict[str, bytes | None]) -> Change | None:
-        if self._ledger and row.identity not in known:
+    def _foresee(self, row: Row, entries: dict[str, Entry]) -> Change | None:
+        if self._ledger and row.identity not in entries:
             return Change("inserted", row, {})
         change = self._earlier.change(row) if self._earlier else None
         if change and change.action == "changed" and not self.publish.updates:
             return None
-        return change or (None if self._compares else Change("changed", row, {}))
+        return change or (None if self._sender.compares else Change("changed", row, {}))
 
     def _take_back(self, ledger: Ledger) -> None:
         for identities in ledger.left_over():
@@ -224,11 +318,11 @@ class Outlet:
                 return
             rows = [Row(self._destination.kind, identity, identity.encode()) for identity in identities]
             changes, refusals = [Change("deleted", row, {}) for row in rows], list[Refusal]()
+            ledger.void(identities)
             if self._table:
-                changes, refusals = self._table.withdraw(rows, is_dry=self._is_dry)
+                changes, refusals, *_ = self._table.withdraw(rows)
             elif not self._is_dry:
-                with guarded(self._destination):
-                    self._target.remove([row.key for row in rows])
+                self._sender.remove(rows)
             self._counts.add(changes)
             self._held_back += len(refusals)
             for row, reason in refusals:

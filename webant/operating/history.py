@@ -172,8 +172,9 @@ class History:
         """Of a launch that is still open. The failure of a schedule's run makes a call of its webhook due."""
         figures = ending.figures and json.dumps(asdict(ending.figures))
         cause = ending.cause and ending.cause[:_LONGEST_CAUSE].encode(errors="replace").decode()
-        query = """UPDATE launches SET state = ?, ended = ?, exit_code = ?, cause = ?, figures = ?, webhook_fault = NULL,
-            webhook = (SELECT 'due' FROM schedules s WHERE s.id = schedule AND s.webhook IS NOT NULL AND ?)
+        query = """UPDATE launches SET state = ?, ended = ?, exit_code = ?, cause = ?, figures = ?,
+            webhook = (SELECT 'due' FROM schedules s WHERE s.id = schedule AND s.webhook IS NOT NULL AND ?),
+            webhook_fault = NULL
             WHERE id = ? AND state IN (?, ?)"""
         values = (ending.state, stamp(now()), ending.exit_code, cause, figures, ending.state in FAILURES)
         with transaction(db):

@@ -1,16 +1,41 @@
 """Which rows this job has put in a target, so that it can take back its own and no others."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from webant.store.database import Connection, transaction
 from webant.store.dialect import as_of_now
-from webant.store.runs import StoredRun
+from webant.store.runs import RunStore, StoredRun
 
 _AT_ONCE = 500
 
 
+class Entry(NamedTuple):
+    is_own: bool
+    """False for a row that the job has only found in a table, or that someone else has deleted from it."""
+    receipt: bytes | None
+    """What the target is known to have had: the MD5 of the row, or for a table the marks of the record's rows."""
+    is_recent: bool
+    """False if the receipt is older than a fresh run."""
+
+    @property
+    def digest(self) -> bytes | None:
+        return self.receipt if self.is_recent else None
+
+
+def left_nothing_undone(db: Connection, run: StoredRun) -> bool:
+    """Whether the last run that can have published has finished, so that every row which it claimed was written.
+
+    Earlier versions of webant kept no receipts for tables and files, and this stands in for them.
+    """
+    begun = (one for one in RunStore(db).latest(2) if one.id < run.id or one.finished or one.progress.starts_fed)
+    return bool(run.finished or next(begun, run).finished)
+
+
 class Ledger:
+    """The column md5 holds the receipt. A row that has one and no run is not the job's own."""
+
     def __init__(self, db: Connection, target: str, run: StoredRun) -> None:
         self._db, self._target, self._run = db, target, run.id
         self._trusted_from = run.id if run.progress.is_fresh else 0
@@ -24,25 +49,34 @@ class Ledger:
         """Every row that is not noted or kept from here on is left over."""
         self._round = self._last_round() + 1
 
-    def known(self, identities: Sequence[str]) -> dict[str, bytes | None]:
-        """Those that are noted, each with the MD5 that the target took, unless that was before a fresh run."""
-        query = f"""SELECT identity, iif(run >= ?, md5, NULL) FROM published
+    def entries(self, identities: Sequence[str]) -> dict[str, Entry]:
+        """Of those that are noted."""
+        query = f"""SELECT identity, md5, run FROM published
                     WHERE target = ? AND identity IN ({", ".join("?" * len(identities))})"""
-        return (
-            dict(self._db.execute(query, (self._trusted_from, self._target, *identities)).fetchall())
-            if identities
-            else {}
-        )
+        rows = self._db.execute(query, (self._target, *identities)).fetchall() if identities else []
+        return {
+            identity: Entry(receipt is None or run is not None, receipt, (run or 0) >= self._trusted_from)
+            for identity, receipt, run in rows
+        }
 
     def note(self, identities: Iterable[str]) -> None:
         """Before they are written, so that a crash leaves no row that the job has forgotten."""
-        change = """INSERT INTO published (round, target, identity) VALUES (?1, ?2, ?3)
-                    ON CONFLICT (target, identity) DO UPDATE SET round = ?1, md5 = NULL, run = NULL"""
-        self._change(change, [(self._round, self._target, identity) for identity in identities])
+        self._put(dict.fromkeys(identities), None)
 
-    def confirm(self, digests: dict[str, bytes]) -> None:
+    def put(self, receipts: Mapping[str, bytes], *, is_own: bool = True) -> None:
+        """A row that is not the job's own is never left over."""
+        self._put(receipts, self._run if is_own else None)
+
+    def _put(self, receipts: Mapping[str, bytes | None], run: int | None) -> None:
+        change = """INSERT INTO published (target, identity, round, md5, run) VALUES (?, ?, ?, ?, ?)
+                    ON CONFLICT (target, identity)
+                    DO UPDATE SET round = excluded.round, md5 = excluded.md5, run = excluded.run"""
+        self._change(change, [(self._target, identity, self._round, one, run) for identity, one in receipts.items()])
+
+    def void(self, identities: Iterable[str]) -> None:
+        """Before they are removed, so that after a crash no receipt stands for a row that the job took away."""
         change = "UPDATE published SET md5 = ?, run = ? WHERE target = ? AND identity = ?"
-        self._change(change, [(digest, self._run, self._target, identity) for identity, digest in digests.items()])
+        self._change(change, [(b"", self._run, self._target, identity) for identity in identities])
 
     def keep(self, identities: Iterable[str]) -> None:
         """Let rows that were noted before stay, without noting any that were not."""
@@ -55,7 +89,8 @@ class Ledger:
 
     def left_over(self) -> Iterator[list[str]]:
         """In batches, each of which may be forgotten before the next is read."""
-        query = f"SELECT identity FROM published WHERE target = ? AND round < ? {as_of_now('identity')}"
+        query = f"""SELECT identity FROM published
+                    WHERE target = ? AND round < ? AND (md5 IS NULL OR run IS NOT NULL) {as_of_now("identity")}"""
         rest = (identity for (identity,) in self._db.execute(query, (self._target, self._round)))
         while some := list(islice(rest, _AT_ONCE)):
             yield some

@@ -1,6 +1,6 @@
-"""What a write does to a target, for those that can tell beforehand."""
+"""What a write does to a target, for those that can tell."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from webant.targets.driver import Refusal, Row
@@ -8,23 +8,37 @@ from webant.values.codec import Value
 
 
 class Change(NamedTuple):
-    action: Literal["inserted", "changed", "deleted"]
+    action: Literal["inserted", "changed", "deleted", "left_deleted"]
+    """left_deleted: someone else has deleted the row, or one that is nested in it, and it is not put back."""
     row: Row
     columns: dict[str, tuple[Value, Value]]
     """The old and the new value of each column that changes in a row that stays."""
 
 
-Outcome = tuple[list[Change], list[Refusal]]
+class Outcome(NamedTuple):
+    changes: list[Change]
+    refusals: list[Refusal]
+    receipts: dict[str, bytes]
+    """By identity, for the rows that were not refused."""
+    deleted: set[str]
+    """The identities of the rows that someone else has deleted."""
+
+
+Claim = Callable[[dict[str, bytes]], None]
+"""Is given the rows that differ before they are committed: by identity, the receipt that holds either way."""
 
 
 @runtime_checkable
 class Merging(Protocol):
     """A live target that shares its rows with others, so that the job must know which of them it wrote."""
 
-    def merge(self, rows: Sequence[Row], claim: Callable[[list[Row]], None] | None, frozen: Container[str]) -> Outcome:
-        """Like `write`. `claim` is given the rows that differ before they are committed. With None, nothing is.
+    def merge(
+        self, rows: Sequence[Row], claim: Claim | None, frozen: Container[str], receipts: Mapping[str, bytes | None]
+    ) -> Outcome:
+        """Like `write`. Without `claim`, nothing is written.
 
-        A row whose identity is in `frozen` may be inserted, but not changed.
+        A row whose identity is in `frozen` may be inserted, but not changed. `receipts` are those of the last time,
+        with None for a row that was written before there were any.
         """
 
     def withdraw(self, rows: Sequence[Row], *, is_dry: bool) -> Outcome:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from hashlib import md5
+from secrets import token_hex
 
 import sqlalchemy as sa
 
@@ -81,18 +82,18 @@ class Builder:
         ]
         texts = [name for name in key if self._kind(*columns[name], in_key=True) == "text"]
         listed = ", ".join(map(self._quote, key))
-        after = []
+        after, mark = [], f"{MARK}_{token_hex(6)}"
         if self._dialect == "sqlite":
-            parts.append(f"CONSTRAINT {MARK} PRIMARY KEY ({listed})")
+            parts.append(f"CONSTRAINT {mark} PRIMARY KEY ({listed})")
         elif self._dialect == "mysql":
             parts += self._mysql_indexes(key, texts)
         else:
-            after.append(f"COMMENT ON TABLE {self._table} IS '{MARK}'")
+            after.append(f"COMMENT ON TABLE {self._table} IS '{mark}'")
             if texts:
                 after += self._postgresql_indexes(key, texts, root_width)
             else:
                 parts.append(f"PRIMARY KEY ({listed})")
-        options = f" ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COMMENT='{MARK}'" * (self._dialect == "mysql")
+        options = f" ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COMMENT='{mark}'" * (self._dialect == "mysql")
         self._run(f"CREATE TABLE {self._table} ({', '.join(parts)}){options}", *after)
 
     def _mysql_indexes(self, key: Sequence[str], texts: Sequence[str]) -> list[str]:

@@ -76,8 +76,9 @@ class Refusal(NamedTuple):
 class Target(Protocol):
     """Any method may raise Trouble. Everything is then offered again, so a repeat must be harmless.
 
-    Two members are optional. A live target with `compares = False` is sent only the rows that it has not yet taken
-    as they are. `check()` is called before the crawl, changes nothing, and raises Mistake or Trouble.
+    Three members are optional. A live target with `compares = False` is sent only the rows that it has not yet taken
+    as they are. One with `slow = True` is called from another thread, one call at a time, while the crawl goes on.
+    `check()` is called before the crawl, changes nothing, and raises Mistake or Trouble.
     """
 
     live: ClassVar[bool]

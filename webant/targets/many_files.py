@@ -1,9 +1,11 @@
 """A file for each record, and the list of the files that this job wrote."""
 
+import os
 import sqlite3
 import stat
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from hashlib import md5
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from webant.targets.atomic import Replacement
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.folder import OutputFolder
 from webant.targets.notes import Notes
-from webant.values.codec import Names, to_json
+from webant.values.codec import Names, from_json, to_json
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
@@ -28,12 +30,20 @@ CREATE TABLE IF NOT EXISTS files (
     digest BLOB, earlier BLOB,  -- of what it was last given and before, since a crash may come between
     PRIMARY KEY (folder, folded)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS states (  -- of files that are written only once; earlier versions noted none
+    folder TEXT, folded TEXT,
+    state TEXT,     -- written; changing, while this job writes or removes it; or deleted, by someone else
+    PRIMARY KEY (folder, folded)
+) WITHOUT ROWID;
 CREATE TEMP TABLE offered (
     identity TEXT UNIQUE, wanted TEXT,
     name TEXT, folded TEXT UNIQUE,  -- once it is chosen
     digest BLOB, content BLOB       -- null for a row that was refused, whose file stays
 );
 """
+_LEFT_OVER = """FROM files WHERE (folder, record, pattern, params) = (:folder, :record, :pattern, :params)
+    AND NOT EXISTS (SELECT 1 FROM offered WHERE offered.folded = files.folded AND offered.name = files.name)
+    AND folded NOT IN (SELECT folded FROM states WHERE folder = :folder AND state = 'deleted')"""
 
 
 def _label(publish: Publish) -> str:
@@ -67,6 +77,36 @@ class ManyFiles:
         others = [one for one in rule.publishes if one is not publish and one.driver in ("file", "template")]
         self._others = {(one.record, _label(one)) for one in others if one.folder == publish.folder}
         self._reserved = {folded(one.destination) for one in others if one.folder == publish.folder}
+        self._naming = from_json(to_json({one: names[one] for one in name.names if one in names}))
+        self._deleted: dict[str, str] = {}
+        """The identity for each folded name."""
+        self.removed = 0
+        """How many files `finish` has removed because their records were not offered."""
+
+    def deleted_by_others(self, *, trusts_unnoted: bool) -> set[str]:
+        """The identities of the records whose files were written once and are gone. It changes nothing.
+
+        One that is offered all the same is written again, as all are if the folder that the rule names is gone.
+        `trusts_unnoted` says that the files which an earlier version of webant listed were all written.
+        """
+        self._deleted = {}
+        if self._updates or not self._notes.exist():
+            return set()
+
+        @cache
+        def counts(pattern: str, params: str) -> bool:
+            folder = from_json(pattern)[0].partition("{{")[0].rpartition("/")[0]
+            is_own = (self._own["record"], pattern) not in self._others
+            is_own &= all(self._naming.get(name, value) == value for name, value in from_json(params).items())
+            return is_own and (self._folder.path / folder).is_dir()
+
+        query = """SELECT folded, identity, name, pattern, params FROM files LEFT JOIN states USING (folder, folded)
+                   WHERE folder = :folder AND record = :record AND coalesce(state != 'changing', :trusts)"""
+        with self._notes.transaction() as db:
+            for key, identity, name, pattern, params in db.execute(query, self._own | {"trusts": trusts_unnoted}):
+                if counts(pattern, params) and not os.path.lexists(self._folder.path / name):
+                    self._deleted[key] = identity
+        return set(self._deleted.values())
 
     def write(self, rows: Sequence[tuple[Row, Names]]) -> list[Refusal]:
         refusals = []
@@ -106,10 +146,18 @@ class ManyFiles:
     def finish(self) -> None:
         with self._notes.transaction() as db:
             self._take_over(db)
+            db.executemany(
+                """REPLACE INTO states
+                SELECT ?, ?, iif(EXISTS (SELECT 1 FROM offered WHERE identity = ?), 'changing', 'deleted')""",
+                ((self._own["folder"], *one) for one in self._deleted.items()),
+            )
             self._give_names(db)
+            self._note(db, "changing", _LEFT_OVER)
+        with self._notes.transaction() as db:
             self._remove_left_over(db)
             if not self._updates:
                 self._leave_existing(db)
+            self._note(db, "changing", "FROM offered WHERE content IS NOT NULL")
             db.execute(
                 """INSERT INTO files
                 SELECT :folder, folded, name, :record, :pattern, :params, identity, digest, NULL
@@ -125,6 +173,13 @@ class ManyFiles:
                     # The next run compares every file, and mends what a power cut has torn.
                     with Replacement(path, durable=False) as replacement:
                         replacement.file.write(content)
+            self._note(db, "written", "FROM offered WHERE content IS NOT NULL")
+
+    def _note(self, db: sqlite3.Connection, state: str, source: str) -> None:
+        """For the files in `source`, which is SQL. One that may be updated has no state."""
+        forget = f"DELETE FROM states WHERE folder = :folder AND +folded IN (SELECT folded {source})"
+        note = f"REPLACE INTO states SELECT :folder, folded, :state {source}"
+        db.execute(forget if self._updates else note, self._own | {"state": state})
 
     def _take_over(self, db: sqlite3.Connection) -> None:
         """The files of a <publish> of this record that the rule no longer has, such as this one before an edit."""
@@ -155,22 +210,25 @@ class ManyFiles:
                 name = marked(name, identity)
 
     def _is_free(self, db: sqlite3.Connection, key: str) -> bool:
-        return key not in self._reserved and self._holder(db, key) not in self._others
+        return key not in self._reserved and key not in self._deleted and self._holder(db, key) not in self._others
 
     def _remove_left_over(self, db: sqlite3.Connection) -> None:
         """A file that someone has edited stays, and is theirs from now on."""
-        left_over = """FROM files WHERE (folder, record, pattern, params) = (:folder, :record, :pattern, :params)
-            AND NOT EXISTS (SELECT 1 FROM offered WHERE offered.folded = files.folded AND offered.name = files.name)"""
-        for name, *digests in db.execute(f"SELECT name, digest, earlier {left_over}", self._own):
+        self.removed = 0
+        query = f"SELECT name, identity NOT IN (SELECT identity FROM offered), digest, earlier {_LEFT_OVER}"
+        for name, is_gone, *digests in db.execute(query, self._own):
             path = self._folder.path / name
             with suppress(NotADirectoryError):
                 content = None if self._folder.obstacle(name) else _content(path)
                 if content is not None and md5(content).digest() in digests:
                     path.unlink()
+                    self.removed += is_gone
                     with suppress(OSError):
-                        for parent in Path(name).parents[:-1]:
+                        # Without their folder, the deleted files would be written again.
+                        for parent in () if self._deleted else Path(name).parents[:-1]:
                             (self._folder.path / parent).rmdir()
-        db.execute(f"DELETE {left_over}", self._own)
+        db.execute(f"DELETE FROM states WHERE folder = :folder AND folded IN (SELECT folded {_LEFT_OVER})", self._own)
+        db.execute(f"DELETE {_LEFT_OVER}", self._own)
 
     def _leave_existing(self, db: sqlite3.Connection) -> None:
         for number, name, key in db.execute("SELECT rowid, name, folded FROM offered WHERE content IS NOT NULL"):
@@ -178,6 +236,10 @@ class ManyFiles:
             # An empty file of this job's is what a power cut leaves.
             if content or (content is not None and self._holder(db, key) is None):
                 db.execute("UPDATE offered SET content = NULL WHERE rowid = ?", [number])
+                query = (
+                    "REPLACE INTO states SELECT folder, folded, 'written' FROM files WHERE (folder, folded) = (?, ?)"
+                )
+                db.execute(query, [self._own["folder"], key])
 
     def close(self) -> None:
         self._notes.close()

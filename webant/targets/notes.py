@@ -15,6 +15,9 @@ class Notes:
         self._path, self._schema = job / ".targets.db", schema
         self._db: sqlite3.Connection | None = None
 
+    def exist(self) -> bool:
+        return self._path.exists()
+
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Raises Trouble."""

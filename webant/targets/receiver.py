@@ -24,7 +24,7 @@ MOST_BYTES = 900_000
 """Under the megabyte that web servers take by default. A larger row goes alone."""
 WAITS = (1.0, 2.0, 4.0)
 PATIENCE_SECONDS = 15.0
-"""No new try begins later than this after a batch's first, since the crawl stands still meanwhile."""
+"""No new try begins later than this after a batch's first, since the end of the run waits for it."""
 LONGEST_RETRY_AFTER = 120.0
 _PASSING = frozenset({408, 423, 425, 429})
 _REMEDIES = {
@@ -54,6 +54,7 @@ class ReceiverTarget:
 
     live: ClassVar[bool] = True
     compares: ClassVar[bool] = False
+    slow: ClassVar[bool] = True
 
     def __init__(self, destination: Destination) -> None:
         publish, grants = destination.publish, destination.grants

@@ -13,7 +13,7 @@ from webant.language.records import Column
 from webant.targets import slots
 
 MARK = "webant_key"
-"""In the comment of a table that webant has made, or in SQLite the name of its key."""
+"""In the comment of a table that webant has made, or in SQLite the name of its key. Its birth may follow."""
 _BITS = {"TINYINT": 8, "SMALLINT": 16, "MEDIUMINT": 24, "INTEGER": 32}
 _LITERAL = re.compile(r"\(?(?:'((?:[^'\\]|'')*)'(?:::[\w ]+)?|(-?[\d.]+|true|false))\)?", re.IGNORECASE)
 _MYSQL_COLUMNS = """SELECT column_name, character_set_name, character_octet_length FROM information_schema.columns
@@ -50,6 +50,8 @@ class Existing:
     has_md5_index: bool = False
     has_transactions: bool = True
     largest_statement: int | None = None
+    birth: str = ""
+    """Random, and another each time that webant makes the table."""
 
 
 def reflect(connection: sa.Connection, name: str) -> Existing | None:
@@ -75,7 +77,8 @@ def reflect(connection: sa.Connection, name: str) -> Existing | None:
         is_plain = index.get("dialect_options", {}).get("postgresql_using", "hash") == "hash"
         if is_plain and not is_partial and index.get("type") != "FULLTEXT":
             indexes.append(([(one or "").lower() for one in index["column_names"]], bool(index["unique"])))
-    table = Existing(name, columns, primary["constrained_columns"], indexes, is_own=mark == MARK)
+    made = re.fullmatch(rf"{MARK}(_[0-9a-f]+|)", mark or "")
+    table = Existing(name, columns, primary["constrained_columns"], indexes, bool(made), birth=made[1] if made else "")
     table.has_md5_index = table.is_own and any("md5(" in one for index in found for one in index.get("expressions", ()))
     if dialect == "mysql":
         for column, charset, octets in connection.exec_driver_sql(_MYSQL_COLUMNS, (name,)):

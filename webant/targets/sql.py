@@ -128,6 +128,9 @@ class SqlTable:
     def root_of(self, cells: Cells) -> Cells:
         return self._plain(cells[: self._terms.root_width])
 
+    def key_of(self, cells: Cells) -> Cells:
+        return self._plain(cells[: self._width])
+
     def _plain(self, cells: Cells) -> Cells:
         return tuple([None if one is None else slot.plain(one) for slot, one in zip(self._slots, cells, strict=False)])
 
@@ -144,17 +147,16 @@ class SqlTable:
 
     def compare(self, wanted: Sequence[Cells], stored: Sequence[Cells], difference: Difference) -> None:
         """Add what makes one record's `stored` rows the `wanted` ones. Raises Unfit."""
-        width = self._width
-        old = {self._plain(row[:width]): row for row in stored}
+        old = {self.key_of(row): row for row in stored}
         if len(old) < len(stored):
-            key = ", ".join(self.names[:width])
+            key = ", ".join(self.names[: self._width])
             raise Unfit(
                 f'several rows of "{self._name}" have its key ({key}); remove all but one, or choose another key'
             )
         before = len(difference.steps)
         new: dict[Cells, Cells] = {}
         for row in wanted:
-            new.setdefault(self._plain(row[:width]), row)
+            new.setdefault(self.key_of(row), row)
         for key_cells, row in new.items():
             if key_cells in old:
                 self._update(row, old.pop(key_cells), difference)

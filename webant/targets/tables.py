@@ -1,7 +1,7 @@
 """The table target: rows updated in place by key, with nested records in child tables."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC
@@ -16,14 +16,15 @@ from webant.drivers.databases import reason_of
 from webant.errors import Mistake, Trouble
 from webant.language.records import MISSING_SINCE, Column, record_kinds
 from webant.language.shapes import Level, is_same_table, shape_of
-from webant.targets.changes import Change, Outcome
+from webant.targets.changes import Change, Claim, Outcome
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.finding import Cells
 from webant.targets.fitting import Fitting, Terms, Values
 from webant.targets.layout import lay_out
 from webant.targets.link import Link, Misfit, Unfit, is_of_a_row
+from webant.targets.receipts import mark_of, marks_in, receipt_of
 from webant.targets.sql import Difference, SqlTable
-from webant.values.codec import Value, identity_of
+from webant.values.codec import Value, identity_of, to_json
 
 
 @dataclass(slots=True)
@@ -34,17 +35,29 @@ class _Task:
     values: list[list[Values]]
     """Its rows in each table."""
     is_frozen: bool = False
+    receipt: bytes | None = b""
     wanted: list[list[Cells]] = field(default_factory=list)
     roots: list[Cells] = field(default_factory=list)
     difference: Difference = field(default_factory=Difference)
     is_stored: bool = False
     fault: str | None = None
+    met: set[bytes] = field(default_factory=set)
+    """The marks of its rows that have been in their tables, whether or not they still are."""
+    coming: set[bytes] = field(default_factory=set)
+    """The marks of those that are to be inserted."""
+    left_deleted: int = 0
+
+    @property
+    def is_deleted(self) -> bool:
+        """Whether someone has deleted the record's own row."""
+        return bool(self.left_deleted) and not self.is_stored
 
 
 class TableTarget:
     """Rows in SQLite, PostgreSQL, MariaDB or MySQL, updated in place by key.
 
-    Rows that have not changed are not written, and columns that the rule does not name are left alone.
+    Rows that have not changed are not written, and columns that the rule does not name are left alone. A row that
+    someone has deleted is put back only if webant made the table and may update it.
     """
 
     live: ClassVar[bool] = True
@@ -71,6 +84,12 @@ class TableTarget:
         self._kept_tables = {
             self._places[one.table] for name, child in layout.children.items() if name in kept for one in child.tables()
         }
+        self._parents = {
+            self._places[child.table]: place
+            for place, one in enumerate(layout.tables())
+            for child in one.children.values()
+        }
+        self._mends = publish.updates
         self._updates = publish.updates or publish.missing == "mark"
         self._kind = destination.kind
         self._tables: list[SqlTable] = []
@@ -87,15 +106,18 @@ class TableTarget:
                 raise
 
     def write(self, rows: Sequence[Row]) -> list[Refusal]:
-        return self.merge(rows, lambda _: None, ())[1]
+        return self.merge(rows, lambda _: None, (), {}).refusals
 
     def remove(self, keys: Sequence[dict[str, Value]]) -> None:
         self.withdraw([Row(self._kind, identity_of(key), b"{}") for key in keys], is_dry=False)
 
-    def merge(self, rows: Sequence[Row], claim: Callable[[list[Row]], None] | None, frozen: Container[str]) -> Outcome:
+    def merge(
+        self, rows: Sequence[Row], claim: Claim | None, frozen: Container[str], receipts: Mapping[str, bytes | None]
+    ) -> Outcome:
         tasks = []
         for row in rows:
             task = _Task(row, [[] for _ in self._fittings], not self._updates or row.identity in frozen)
+            task.receipt = receipts.get(row.identity, b"")
             for table, values in self._layout.rows(row.fields, row.key):
                 task.values[self._places[table]].append(values)
             tasks.append(task)
@@ -114,7 +136,7 @@ class TableTarget:
     def close(self) -> None:
         self._link.close()
 
-    def _carry_out(self, tasks: list[_Task], claim: Callable[[list[Row]], None] | None) -> None:
+    def _carry_out(self, tasks: list[_Task], claim: Claim | None) -> None:
         if not tasks:
             return
         with self._explained():
@@ -128,7 +150,7 @@ class TableTarget:
             if all(table.existing and table.existing.has_transactions for table in self._tables):
                 self._in_halves(partial(_apply_and_claim, claim), pending)
             else:
-                claim([task.row for task in pending])
+                _claim(claim, pending)
                 self._link.run(partial(self._one_by_one, pending))
 
     def _prepare(self, tasks: Sequence[_Task], *, is_dry: bool) -> None:
@@ -171,16 +193,61 @@ class TableTarget:
             table.stored(connection, [task.roots[place] for task in tasks]) if connection else {}
             for place, table in enumerate(self._tables)
         ]
+        births = {
+            place: table.existing.birth
+            for place, table in enumerate(self._tables)
+            if table.existing and not (table.existing.is_own and self._mends)
+        }
         for task in tasks:
-            task.difference = Difference()
+            found = [
+                some.get(table.root_of(root), []) if some else []
+                for table, root, some in zip(self._tables, task.roots, stored, strict=True)
+            ]
+            task.difference, task.is_stored = Difference(), bool(found[0])
+            wanted = self._without_deleted(task, found, births) if births and task.wanted[0] else task.wanted
             try:
-                for place, table in enumerate(self._tables):
-                    rows = stored[place].get(table.root_of(task.roots[place]), []) if stored[place] else []
-                    task.is_stored = task.is_stored if place else bool(rows)
-                    if not (task.is_stored and task.wanted[0] and (task.is_frozen or place in self._kept_tables)):
-                        table.compare(task.wanted[place], rows, task.difference)
+                for place, table in () if task.is_deleted else enumerate(self._tables):
+                    if not self._is_kept(task, place):
+                        table.compare(wanted[place], found[place], task.difference)
             except Unfit as error:
                 task.fault = str(error)
+
+    def _is_kept(self, task: _Task, place: int) -> bool:
+        """Whether the record's rows in this table stay as they are."""
+        return bool(task.is_stored and task.wanted[0] and (task.is_frozen or place in self._kept_tables))
+
+    def _without_deleted(self, task: _Task, found: list[list[Cells]], births: dict[int, str]) -> list[list[Cells]]:
+        """The wanted rows, but for those that someone has deleted from a table in `births`, and all nested in them."""
+        top, width = self._layout.table, len(self._layout.key)
+        had = {mark_of("", top)} if task.receipt is None else marks_in(task.receipt)
+        task.met, task.coming, task.left_deleted = set(), set(), 0
+        if not task.is_stored:
+            if 0 in births and mark_of(births[0], top) in had:
+                task.met, task.left_deleted = had, 1
+                return []
+            # Its nested rows went with it.
+            had = set()
+        wanted: list[list[Cells]] = []
+        deleted: set[tuple[int, bytes]] = set()
+        for place, (table, fitting) in enumerate(zip(self._tables, self._fittings, strict=True)):
+            parent, present = self._parents.get(place, 0), {*map(table.key_of, found[place])} if place else set()
+            wanted.append([])
+            for values, cells in zip(task.values[place], task.wanted[place], strict=True):
+                key = [values.get(name) for name in fitting.layout.key[width:]]
+                mark = mark_of(births.get(place, ""), fitting.layout.table, key)
+                is_there = table.key_of(cells) in present if place else task.is_stored
+                outer = key[: len(self._fittings[parent].layout.key) - width]
+                is_orphan = bool(deleted) and (parent, to_json(outer)) in deleted
+                if place in births and (is_there or mark in had):
+                    task.met.add(mark)
+                if not is_there and (is_orphan or mark in task.met):
+                    deleted.add((place, to_json(key)))
+                    task.left_deleted += not is_orphan
+                    continue
+                wanted[place].append(cells)
+                if place in births and not self._is_kept(task, place):
+                    task.coming.add(mark)
+        return wanted
 
     def _in_halves(
         self, work: Callable[[list[_Task], sa.Connection], None], tasks: list[_Task], again: bool = False
@@ -225,7 +292,14 @@ class TableTarget:
             for task in tasks
             if task.difference.steps and not task.fault
         ]
-        return changes, [Refusal(task.row, task.fault) for task in tasks if task.fault]
+        sound = [task for task in tasks if not task.fault]
+        changes += [Change("left_deleted", task.row, {}) for task in sound for _ in range(task.left_deleted)]
+        return Outcome(
+            changes,
+            [Refusal(task.row, task.fault) for task in tasks if task.fault],
+            {task.row.identity: receipt_of(task.met | task.coming) for task in sound},
+            {task.row.identity for task in sound if task.is_deleted},
+        )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -249,10 +323,14 @@ def _mixed(destination: Destination) -> Iterator[str]:
             yield from (name for name, ours in destination.kind.members.items() if theirs.get(name, ours) != ours)
 
 
-def _apply_and_claim(claim: Callable[[list[Row]], None], tasks: list[_Task], connection: sa.Connection) -> None:
+def _claim(claim: Claim, tasks: list[_Task]) -> None:
+    claim({task.row.identity: receipt_of(task.met) for task in tasks})
+
+
+def _apply_and_claim(claim: Claim, tasks: list[_Task], connection: sa.Connection) -> None:
     """Just before the commit, so that neither a crash loses a row of the job's nor a failure makes an editor's one."""
     _apply(tasks, connection)
-    claim([task.row for task in tasks])
+    _claim(claim, tasks)
 
 
 def _apply(tasks: list[_Task], connection: sa.Connection) -> None:

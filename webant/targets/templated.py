@@ -42,6 +42,11 @@ class TemplateTarget:
             self._files = OneFile(OutputFolder(destination), only, text, names)
             self.location = str(destination.folder / only)
 
+    @property
+    def many_files(self) -> ManyFiles | None:
+        """None if there is one file for all records."""
+        return self._files if isinstance(self._files, ManyFiles) else None
+
     def write(self, rows: Sequence[Row]) -> list[Refusal]:
         with writing(self.location):
             return self._files.write([(row, with_marks(row.names, self._marks)) for row in rows])
