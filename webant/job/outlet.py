@@ -280,7 +280,8 @@ class Outlet:
     def _merge(self, table: Merger, chosen: list[_Of], entries: dict[str, Entry]) -> tuple[list[Refusal], set[str]]:
         """The refusals, and the identities of the rows that stay deleted."""
         missing = {one.row.identity for _, one in chosen if one.is_missing}
-        restored = {one.row.identity for record, one in chosen if is_named(self._restored, record, one.row.identity)}
+        asked = chosen if self._restored else ()
+        restored = {one.row.identity for record, one in asked if is_named(self._restored, record, one.row.identity)}
         outcome = table.merge([one.row for _, one in chosen], entries, missing, restored)
         self._counts.add(outcome.changes)
         return outcome.refusals, outcome.deleted
