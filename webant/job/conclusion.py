@@ -12,12 +12,12 @@ from webant.job.folder import JobFolder
 from webant.job.guards.losses import Loss
 from webant.job.guards.review import Review
 from webant.job.guards.source import ANOTHER_ACCOUNT, Account
-from webant.job.merging import Merged, Merger
 from webant.job.options import Options
 from webant.job.outlet import Outlet
 from webant.job.publishing import Publisher
 from webant.job.redesign import dead_ends, unlike_saved_pages
 from webant.job.report import COUNTS, PAGE_FAULTS, Report, write_problems
+from webant.job.settling import Merged, Merger
 from webant.job.setup import Setup, now
 from webant.store.accounts import AccountStore
 from webant.store.database import Connection, transaction

@@ -77,6 +77,8 @@ class Publisher:
 
     def drop_pending(self) -> None:
         self._pending.clear()
+        for outlet in self._live:
+            outlet.drop_offers()
 
     def committed(self, versions: list[Version]) -> None:
         if not self._live:

@@ -34,7 +34,7 @@ class Output:
     location: str
     records: int
     rows: dict[str, int] | None = None
-    """How many were inserted, changed, deleted and refused: for a table, and for every target in a dry run."""
+    """How many were deleted, and left_deleted if any; for a table or in a dry run, also inserted, changed, refused."""
     samples: list[Sample] = field(default_factory=list)
     unit: str = "records"
     """What `records` counts."""

@@ -13,12 +13,12 @@ from webant.job.folder import JobFolder
 from webant.job.frontier import Frontier
 from webant.job.guards.source import Account, account_of, path_of, refuse_other_rule
 from webant.job.history import remember
-from webant.job.merging import close_run
 from webant.job.options import Options
 from webant.job.params import refuse_missing, typed_params
 from webant.job.places import refuse_loops
 from webant.job.publishing import check_targets
 from webant.job.report import Report
+from webant.job.settling import close_run
 from webant.job.setup import Setup
 from webant.job.share import Share, digest_of
 from webant.language.model import Rule
@@ -172,6 +172,8 @@ class Run(Share):
         try:
             with self.folder.explained():
                 self.frontier.commit()
+                for outlet in () if self.reached_end else self.publisher.outlets:
+                    outlet.hurry()
                 self.conclusion.settle(report, reached_end=self.reached_end)
                 troubles += self.conclusion.publish(report)
                 if self._hosts:

@@ -26,7 +26,7 @@ class PublishedFiles:
         # Only a run knows the name that has a param in it.
         with suppress(OSError, ValueError, LookupError, TypeError):
             report = json.loads((self._root / "report.json").read_bytes())
-            places = [PurePath(one["location"]) for one in report["outputs"] if one["rows"] is None]
+            places = [PurePath(one["location"]) for one in report["outputs"]]
             names += [one.relative_to(report["job"]).as_posix() for one in places if one.is_relative_to(report["job"])]
         names = [name for name in dict.fromkeys(names) if not is_jobs_own(name)]
         names += [name for name, filter in _OF_ANNEXES.items() if rule.noting(filter)]
