@@ -13,6 +13,7 @@ from webant.extraction.assets import PAGES, Outline, kind_of, outline_of
 from webant.extraction.documents import is_markup
 from webant.extraction.needs import Need, Shelf
 from webant.extraction.results import Ask, Extracted, Problem
+from webant.job.sealing import HoldsSecret
 from webant.job.share import Share
 from webant.job.site import LONGEST_URL
 from webant.language.model import Format, Takes
@@ -39,7 +40,7 @@ _NOT_KEPT = re.compile(
 class Copier(Saver):
     """Its methods do nothing for a visit that has no note of <mirror>. They raise Trouble."""
 
-    # Text comes into memory, where secrets are taken out of it.
+    # Text comes into memory, where it is read for the files that it uses.
     takes = Takes.OTHER
 
     def __init__(self, run: Share) -> None:
@@ -58,9 +59,12 @@ class Copier(Saver):
         return stored is None or self._shelves.has(stored.name, ORIGINALS)
 
     async def keep_page(self, response: Response, extracted: Extracted) -> None:
-        """The note, which is an Outline, becomes an Original."""
-        if outline := extracted.notes.get("mirror"):
-            extracted.notes["mirror"] = await asyncio.to_thread(self._original, response, outline)
+        """The note, which is an Outline, becomes an Original. A binary file with a secret loses it, and is reported."""
+        if outline := extracted.notes.pop("mirror", None):
+            try:
+                extracted.notes["mirror"] = await asyncio.to_thread(self._original, response, outline)
+            except HoldsSecret as error:
+                extracted.problems.append(Problem("unsaved", response.url, self._line, str(error)))
 
     async def fetch_assets(self, visit: Visit, extracted: Extracted, reader: Reader, *, may_ask: bool) -> None:
         """Also for a page that is unchanged, since they may not be."""
@@ -112,7 +116,8 @@ class Copier(Saver):
 
     def _original(self, response: Response, outline: Outline) -> Original:
         if isinstance(response, FileResponse):
-            body, name = response.file, response.file.md5()
+            body = self._sealed(response)
+            name = body.md5()
         else:
             name = md5(response.body).hexdigest() + PACKED * bool(outline.kind)
             body = self._on_disk(gzip.compress(response.body, 1, mtime=0) if outline.kind else response.body)

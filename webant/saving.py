@@ -10,6 +10,7 @@ from scrapy.http import Response
 
 from webant.extraction.needs import Need, Saved, Shelf
 from webant.job.bodies import Body, Part
+from webant.job.sealing import HoldsSecret, sealed_file
 from webant.job.share import Share
 from webant.language.model import Takes
 from webant.media.kinds import extension_of, is_image
@@ -60,6 +61,8 @@ class Saver:
                 check_status(response)
                 name, detail = await asyncio.to_thread(self._keep, response, need, shelf)
                 kept = Download(name, 0, header_of(response, b"ETag"), header_of(response, b"Last-Modified"), detail)
+        except HoldsSecret as error:
+            raise Unread("refused", str(error)) from error
         except Unread as unread:
             if kept is None or unread.outcome.state == "skipped":
                 raise
@@ -75,12 +78,17 @@ class Saver:
             part.end()
         return part
 
+    def _sealed(self, response: FileResponse) -> Body:
+        """Raises HoldsSecret."""
+        with self._run.folder.explained():
+            return sealed_file(response.file, self._run.folder.parts)
+
     def _keep(self, response: Response, need: Need, shelf: Shelf) -> tuple[str, bytes | None]:
         """Its name on the shelf, and what else is to be stored about it."""
         path = unquote(urls.split(response.url)[1])
         body: Body
         if isinstance(response, FileResponse):
-            body = response.file
+            body = self._sealed(response)
         elif _OF_A_PAGE.search(path) and response.url == response.meta[ASK].url:
             body = self._on_disk(response.body)
         else:

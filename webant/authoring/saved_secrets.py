@@ -4,9 +4,10 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
 from hashlib import md5, sha1, sha256
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-from webant.job.secrets import STAND_IN, Secrets, spellings
+from webant.job.secrets import STAND_IN, Secrets
+from webant.job.spellings import replaced, spellings
 
 _SHORTEST = 4
 _ALWAYS = r"[cx]srf|authenticity|formhash|nonce|sess(?:ion)?[_-]?(?:id|key|token)|sesskey|verificationtoken"
@@ -76,44 +77,24 @@ class Scrubber:
 
     def scrub(self, text: str) -> str:
         if self._patterns is None:
-            longest_first = sorted(self._masks.items(), key=lambda pair: -len(pair[0]))
-            self._patterns = [(_pattern(secret), its_mask) for secret, its_mask in longest_first]
-        # A mask goes in only at the end, since a short secret might be found inside one.
-        found = sorted(
-            (one.start(), -one.end(), its_mask)
-            for pattern, its_mask in self._patterns
-            for one in pattern.finditer(text)
+            self._patterns = [(_pattern(secret), its_mask) for secret, its_mask in self._masks.items()]
+        return replaced(
+            text, ((*one.span(), its_mask) for pattern, its_mask in self._patterns for one in pattern.finditer(text))
         )
-        pieces, done = [], 0
-        for start, end, its_mask in found:
-            pieces += [text[done:start], its_mask] if start >= done else []
-            done = max(done, -end)
-        return "".join([*pieces, text[done:]])
 
 
 def _pattern(secret: str) -> re.Pattern[str]:
-    is_long = len(secret) >= 1000
-    either = f"{re.escape(secret)}|{re.escape(quote(secret, safe=''))}" if is_long else "".join(map(_ways, secret))
-    return re.compile(either if len(secret) >= _SHORTEST else rf"(?<![\w<&/-])(?:{either})(?![\w>-])")
-
-
-def _ways(letter: str) -> str:
-    """A page that will be shared is searched for escapes of plain letters and digits too."""
-    if not (letter.isascii() and letter.isalnum()):
-        return spellings(letter)
-    code = ord(letter)
-    return rf"(?:{letter}|(?i:\\{{1,2}}(?:u00|x){code:x}|%(?:25)?{code:x}|&#0*{code};|&#x0*{code:x};))"
+    either = spellings(secret)
+    return re.compile(either if len(secret) >= _SHORTEST else rf"(?<![\w<&/-]){either}(?![\w>-])")
 
 
 def _encoded(secret: str, encoding: str) -> Iterable[str]:
-    """The forms that a site may repeat it in, beyond escaped ones: bytes in a URL, hex, digests and base64."""
+    """The forms that a site may repeat it in, beyond escaped ones: hex, digests and base64."""
     if len(secret) < _SHORTEST:
         return ()
     data = secret.encode(encoding if not encoding.startswith("utf") else "utf-8", errors="replace")
     in_hex = [data.hex(), *(digest(data).hexdigest() for digest in (md5, sha1, sha256))]
-    whole = ["".join(form.format(ord(letter)) for letter in secret) for form in ("&#{};", "&#x{:x};", "\\u{:04x}")]
-    in_url = [quote(data, safe=""), "".join(f"%{byte:02X}" for byte in data)]
-    return [*in_url, *whole, *in_hex, *map(str.upper, in_hex), *_in_base64(data)]
+    return [*in_hex, *map(str.upper, in_hex), *_in_base64(data)]
 
 
 def _in_base64(data: bytes) -> Iterator[str]:

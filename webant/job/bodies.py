@@ -6,12 +6,18 @@ import uuid
 import weakref
 from pathlib import Path
 
+from webant.job.secrets import Seal
+
 
 class Body:
     """A local file, which is only read."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.seal: Seal | None = None
+        """In a run with secrets: what takes them out of all that is read from it, or stored of it."""
+        self.tells_secret = False
+        """Whether what was read from it had one, which its bytes may not show."""
 
     @property
     def size(self) -> int:

@@ -1,6 +1,7 @@
 """Tells the bodies that are files rather than text, and makes documents of them."""
 
 import asyncio
+from dataclasses import replace
 
 from webant.errors import need_extra
 from webant.extraction.documents import Document, is_binary, is_markup
@@ -54,4 +55,8 @@ async def hold_file(document: Document, file: Body, kind: str, format: Format, r
     if kind != "other":
         need_extra("media", "reading an MP3 or a PDF", "mutagen", "pdfminer", "pypdfium2")
     media = Media(kind, {}, [], None) if kind == "other" else await reader.read(file.path, kind, format.encoding)
+    if file.seal:
+        told = [media.values, media.links]
+        values, links = sealed = await asyncio.to_thread(file.seal.value, told)
+        media, file.tells_secret = replace(media, values=values, links=links), sealed != told
     document.hold(media, file.size, await asyncio.to_thread(file.md5) if Takes.DIGEST in format.takes else "")

@@ -1,17 +1,25 @@
 import logging
+from contextlib import suppress
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
-from scrapy.http import Response
+from scrapy.exceptions import DownloadFailedError, NotConfigured
+from scrapy.http import Headers, Response
 
+from webant.downloader.unpacking import unpacked
+from webant.job.listing import LARGEST_LIST
+from webant.job.secrets import Seal
+from webant.language.model import Takes
 from webant.middlewares.base import SiteMiddleware
 from webant.values import urls
-from webant.visiting import ERRAND
+from webant.visiting import ERRAND, TAKES, FileResponse
 
 
 class SecretsMiddleware(SiteMiddleware):
-    """Puts stand-ins where an answer repeats a secret, before anything reads it, and keeps secrets out of the log."""
+    """Puts stand-ins where an answer repeats a secret, before anything reads it, and keeps secrets out of the log.
+
+    A body on disk is only given its Seal, which is used when it is read or stored.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -36,4 +44,11 @@ class SecretsMiddleware(SiteMiddleware):
             return response
         seal, origin = self._secrets.seal, urls.origin(request.url)
         headers = {name: [seal(value, origin) for value in values] for name, values in response.headers.items()}
-        return response.replace(headers=headers, body=seal(response.body, origin))
+        body = response.body
+        if isinstance(response, FileResponse):
+            response.file.seal = Seal(self._secrets, origin)
+        elif Takes.BYTES in request.meta.get(TAKES, Takes.DOCUMENT) and body.startswith(b"\x1f\x8b"):
+            # Such as sitemap.xml.gz. The reader of lists reports a damaged one.
+            with suppress(DownloadFailedError):
+                body = unpacked(body, Headers({"Content-Encoding": "gzip"}), LARGEST_LIST)
+        return response.replace(headers=headers, body=seal(body, origin))
