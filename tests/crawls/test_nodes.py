@@ -110,7 +110,8 @@ def test_two_nodes_share_the_visits_and_one_publishes(nodes, site):
     site.is_quick = True
     nodes.end("ab")
     nodes.assert_whole()
-    assert len(site.paths) == len(TEXTS) + 1
+    # The second node asks for the start too, in case that sets a cookie.
+    assert len(site.paths) == len(TEXTS) + 2
     assert nodes.publisher() is nodes.jobs["a"]
     assert "published by the node" in nodes.printed["b"]
     assert nodes.jobs["b"].report["records"] == nodes.jobs["a"].report["records"]

@@ -2,9 +2,23 @@
 
 from typing import Self
 
+from scrapy import Request
 from scrapy.crawler import Crawler
 
+from webant.job.run import Run
 from webant.visiting import visitor_of
+
+
+def run_of(crawler: Crawler) -> Run | None:
+    """None in a worker, and outside any job."""
+    run = getattr(crawler.spider, "run", None)
+    return run if isinstance(run, Run) else None
+
+
+def first_url(request: Request) -> str:
+    """Before any redirect."""
+    url: str = request.meta.get("redirect_urls", [request.url])[0]
+    return url
 
 
 class SiteMiddleware:

@@ -1,12 +1,17 @@
+import asyncio
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
 
+from webant.middlewares.base import run_of
+from webant.middlewares.continuity import SESSION, Continuity
 from webant.values import urls
 from webant.visiting import CRUMBS, LEFT_ORIGIN, PAGE_PART, Crumb, visitor_of
 
@@ -22,9 +27,15 @@ def joined_cookies(request: Request, *, before: str = "", after: str = "") -> st
 
 
 class CookiesMiddleware:
-    """Scrapy's cookie jar, loaded when the first cookie is met, and kept from downloading the public suffix list."""
+    """Scrapy's cookie jar, loaded when the first cookie is met, and kept from downloading the public suffix list.
+
+    In a run, Continuity carries the cookies over a break.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
+        run = run_of(crawler)
+        # Also without cookies, since it deletes those of an earlier run.
+        self._continuity = run and Continuity(crawler, run, self._jar_of)
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         self._crawler = crawler
@@ -37,6 +48,8 @@ class CookiesMiddleware:
 
     def has_any_for(self, origin: str) -> bool:
         """Whether this host has set a cookie, or another of its domain may have for it."""
+        if self._continuity and self._continuity.may_have_any_for(origin):
+            return True
         return bool(self._domains) and urls.domain(origin) in self._domains
 
     def _loaded(self) -> "cookies.CookiesMiddleware":
@@ -47,10 +60,13 @@ class CookiesMiddleware:
             self._jar = cookies.CookiesMiddleware.from_crawler(self._crawler)
         return self._jar
 
+    def _jar_of(self, request: Request) -> CookieJar:
+        return self._loaded().jars[request.meta.get(SESSION)]
+
     def _readable(self, response: Response) -> Iterator[Crumb]:
         """Those of its host, in the session that it came in, that are not kept from scripts."""
         host = urls.host_and_port(urls.origin(response.url))[0]
-        for cookie in self._jar.jars[response.meta.get("cookiejar")] if self._jar else ():
+        for cookie in self._jar.jars[response.meta.get(SESSION)] if self._jar else ():
             is_of_host = cookie.domain in (host, f"{host}.local") or (
                 cookie.domain.startswith(".") and f".{host}".endswith(cookie.domain)
             )
@@ -62,9 +78,12 @@ class CookiesMiddleware:
         """A rendered page must not act in the session on other hosts or ports, which may share the site's cookies."""
         return PAGE_PART in request.meta and not visitor_of(self._crawler).site.boundary.names(request.url)
 
-    def process_request(self, request: Request) -> None:
+    async def process_request(self, request: Request) -> None:
         if self._is_anonymous(request):
             return
+        restoring = self._continuity and self._continuity.restoring(request)
+        if restoring and (error := await asyncio.shield(restoring)):
+            raise error.with_traceback(None)
         if self._jar or request.cookies:
             self._loaded().process_request(request)
         part = request.meta.get(PAGE_PART)
@@ -76,7 +95,8 @@ class CookiesMiddleware:
             origin = urls.origin(request.url)
             self._domains.add(urls.domain(origin))
             visitor_of(self._crawler).keep_to_itself(origin)
-            self._loaded().process_response(request, response)
+            with self._continuity.watching(request, response) if self._continuity else nullcontext():
+                self._loaded().process_response(request, response)
         if self._jar:
             request.meta[CRUMBS] = self._readable
         return response

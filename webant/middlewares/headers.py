@@ -4,7 +4,7 @@ from scrapy import Request
 
 from webant.extraction.results import ROUTE
 from webant.job.boundary import is_same_site
-from webant.middlewares.base import SiteMiddleware
+from webant.middlewares.base import SiteMiddleware, first_url
 from webant.middlewares.cookies import joined_cookies
 from webant.values import urls
 from webant.visiting import ASK, ERRAND, LEFT_ORIGIN
@@ -22,7 +22,7 @@ class HeadersMiddleware(SiteMiddleware):
         left_out: Collection[str] = ()
         if request.meta.get(ERRAND) == "login" and self.site.sign_in:
             left_out = self.site.sign_in.login.tokens
-        elif request.meta.get(LEFT_ORIGIN) and ask and not is_same_site(urls.origin(ask.url), urls.origin(request.url)):
+        elif request.meta.get(LEFT_ORIGIN) and not is_same_site(*map(urls.origin, (first_url(request), request.url))):
             left_out = self.site.secrets.names
         of_rule = self.site.headers(request.url, left_out)
         if not (of_rule or (ask and ask.headers)):

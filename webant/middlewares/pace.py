@@ -1,16 +1,21 @@
+import logging
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from scrapy import Request
+from scrapy.core.downloader import Slot
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from webant.middlewares.base import SiteMiddleware
+from webant.job.waits import WAITS, Waits
+from webant.middlewares.base import SiteMiddleware, run_of
 from webant.values import urls
 from webant.values.waits import seconds_asked
 from webant.visiting import IS_LOOKED_AT, Lasting, header_of
+
+logger = logging.getLogger(__name__)
 
 LONGEST_CRAWL_DELAY = 60.0
 LONGEST_RETRY_AFTER = 120.0
@@ -50,12 +55,19 @@ class PaceMiddleware(SiteMiddleware):
 
     Retry-After holds back every request to the host. 429, 503 and time-outs halve the concurrency, and 429 adds to the
     delay as well. Good answers bring both back step by step.
+
+    A wait outlasts the process. One over the cap is kept for its page, or for its host after three in a row, and
+    those then fail without a request.
     """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._pace = self.visitor.pace
         self._hosts: dict[str, _Host] = {}
+        run = run_of(crawler)
+        self._waits = Waits(run.folder.path / WAITS, run.folder.work / WAITS) if run else Waits()
+        self._waited_for = {urls.server(urls.origin(one)) if "/" in one else one for one in self._waits.earlier}
+        """Hosts that no worker may ask, since it would not know of the waits."""
 
     def _host(self, url: str) -> tuple[str, _Host]:
         name = urls.server(urls.origin(url))
@@ -66,8 +78,17 @@ class PaceMiddleware(SiteMiddleware):
                 own.get("delay", self._pace.delay(hostname) if name else 0.0),
                 own.get("concurrency", self._pace.concurrency),
             )
+            self._go_on_waiting(name, self._hosts[name])
             self._apply(name, self._hosts[name])
         return name, self._hosts[name]
+
+    def _go_on_waiting(self, name: str, host: _Host) -> None:
+        if (left := self._waits.left(name)) > LONGEST_RETRY_AFTER:
+            host.sent_away = _MOST_SENT_AWAY
+        elif left:
+            logger.warning("waiting %.0f s for %s, which asked for that with Retry-After", left, name)
+            slot = self.crawler.engine.downloader.slots.setdefault(name, Slot(host.concurrency, host.delay))
+            slot.lastseen, host.is_held = time.monotonic() + left, True
 
     def _apply(self, name: str, host: _Host) -> None:
         downloader = self.crawler.engine.downloader
@@ -82,7 +103,8 @@ class PaceMiddleware(SiteMiddleware):
         """Whether it has no delay, and has not asked for less."""
         host = self._host(origin)[1]
         is_relieved = not host.last_strain or host.good_answers >= _ANSWERS_TO_SHARE
-        return is_relieved and not (host.delay or host.back_off or host.is_held)
+        has_waits = bool(self._waits.earlier) and urls.server(origin) in self._waited_for
+        return is_relieved and not (host.delay or host.back_off or host.is_held or has_waits)
 
     def concurrency_of(self, origin: str) -> int:
         return self._host(origin)[1].concurrency
@@ -101,6 +123,10 @@ class PaceMiddleware(SiteMiddleware):
         if status in SLOW_DOWN:
             self._answered(*self._host(origin), status, wait, sent=time.monotonic() - 1)
 
+    def keep_away(self, url: str, wait: float) -> None:
+        """This page has asked for a wait that is over the cap."""
+        self._waits.add(url, wait)
+
     def obey_crawl_delay(self, origin: str, seconds: float) -> None:
         name, host = self._host(origin)
         host.delay = max(host.delay, min(seconds, LONGEST_CRAWL_DELAY))
@@ -118,18 +144,24 @@ class PaceMiddleware(SiteMiddleware):
             self.crawler.engine.downloader.per_slot_settings[slot] = {"delay": 0, "concurrency": host.concurrency}
         if host.sent_away >= _MOST_SENT_AWAY:
             raise Lasting(f"not asked for, since the site keeps asking for a wait of over {LONGEST_RETRY_AFTER:g} s")
+        if self._waits.earlier and (left := self._waits.left(request.url)):
+            raise Lasting(f"not asked for, since its Retry-After lasts for another {left:,.0f} s")
 
     def process_response(self, request: Request, response: Response) -> Response:
         if not self._hosts:
             return response
         name, host = self._host(request.url)
         wait = retry_after(response) if response.status in SLOW_DOWN else 0
+        if wait > LONGEST_RETRY_AFTER:
+            self.keep_away(request.url, wait)
         self._answered(name, host, response.status, wait, _sent(request))
         return response
 
     def _answered(self, name: str, host: _Host, status: int, wait: float, sent: float) -> None:
         host.sent_away = host.sent_away + 1 if wait > LONGEST_RETRY_AFTER else 0
         if status in SLOW_DOWN:
+            if 0 < wait <= LONGEST_RETRY_AFTER or host.sent_away >= _MOST_SENT_AWAY:
+                self._waits.add(name, wait)
             if 0 < wait <= LONGEST_RETRY_AFTER and (slot := self.crawler.engine.downloader.slots.get(name)):
                 slot.lastseen, host.is_held = max(slot.lastseen, time.monotonic() + wait), True
             self._strained(name, host, sent, is_too_fast=status == 429 and not 0 < wait <= LONGEST_RETRY_AFTER)

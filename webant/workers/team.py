@@ -237,6 +237,7 @@ class Team:
         if not fault:
             self._returned.append((visit, {}))
         elif fault.is_of_visit and (reason := too_long(fault.status, fault.wait)):
+            self._pace.keep_away(visit.ask.url, fault.wait)
             self._made(visit, Made(visit.id, Outcome("failed", reason), None, 0))
         else:
             self._returned.append((visit, fault.next_try()))
