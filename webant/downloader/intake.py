@@ -1,10 +1,12 @@
 """Takes a body part by part: a document into memory, a file onto the disk, and nothing that no filter can use."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadFailedError
 from scrapy.http import Headers, HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
@@ -25,11 +27,13 @@ class Room(NamedTuple):
     file: int
     parts: Path
     """The folder for files under way."""
+    has_secrets: bool
 
     @classmethod
     def of(cls, crawler: Crawler) -> "Room":
         document, file = map(crawler.settings.getint, ("DOWNLOAD_MAXSIZE", "WEBANT_FILE_MAXSIZE"))
-        return cls(document, file, visitor_of(crawler).parts)
+        visitor = visitor_of(crawler)
+        return cls(document, file, visitor.parts, bool(visitor.site.secrets.names))
 
 
 class Intake:
@@ -92,6 +96,10 @@ class Intake:
                 self.file.end()
             return FileResponse(url, status=self._status, headers=headers, file=self.file, kind=self._kind)
         body = b"".join(self._chunks)
+        if self._room.has_secrets and Takes.BYTES in self._takes and body.startswith(b"\x1f\x8b"):
+            # Such as sitemap.xml.gz, whose secrets must show before it is read. Its reader reports a damaged one.
+            with suppress(DownloadFailedError):
+                body = unpacked(body, Headers({"Content-Encoding": "gzip"}), self._largest)
         is_html = self._type.startswith("text/html") and not self._is_packed
         kind = HtmlResponse if is_html else responsetypes.from_args(headers=headers, url=url, body=body)
         response = kind(url, status=self._status, body=body, protocol="HTTP/1.1")

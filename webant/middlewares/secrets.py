@@ -1,18 +1,14 @@
 import logging
-from contextlib import suppress
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DownloadFailedError, NotConfigured
-from scrapy.http import Headers, Response
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
 
-from webant.downloader.unpacking import unpacked
-from webant.job.listing import LARGEST_LIST
 from webant.job.secrets import Seal
-from webant.language.model import Takes
 from webant.middlewares.base import SiteMiddleware
 from webant.values import urls
-from webant.visiting import ERRAND, TAKES, FileResponse
+from webant.visiting import ERRAND, FileResponse
 
 
 class SecretsMiddleware(SiteMiddleware):
@@ -44,11 +40,6 @@ class SecretsMiddleware(SiteMiddleware):
             return response
         seal, origin = self._secrets.seal, urls.origin(request.url)
         headers = {name: [seal(value, origin) for value in values] for name, values in response.headers.items()}
-        body = response.body
         if isinstance(response, FileResponse):
             response.file.seal = Seal(self._secrets, origin)
-        elif Takes.BYTES in request.meta.get(TAKES, Takes.DOCUMENT) and body.startswith(b"\x1f\x8b"):
-            # Such as sitemap.xml.gz. The reader of lists reports a damaged one.
-            with suppress(DownloadFailedError):
-                body = unpacked(body, Headers({"Content-Encoding": "gzip"}), LARGEST_LIST)
-        return response.replace(headers=headers, body=seal(body, origin))
+        return response.replace(headers=headers, body=seal(response.body, origin))
