@@ -113,7 +113,8 @@ def test_retry_fetches_only_what_failed(job, serve):
     site.routes |= {"/a": page("a", "/d"), "/c": page("c"), "/d": page("d")}
     site.hits.clear()
     job.command("retry", job.out)
-    assert sorted(site.paths) == ["/a", "/c", "/d"]
+    # A node cannot know whether the start has set a cookie on another.
+    assert sorted(site.paths) == ["/"] * bool(job.store) + ["/a", "/c", "/d"]
     assert job.texts() == ["home", "a", "d", "b", "c"]
     assert (job.report["run"], job.report["records"]["new"]) == (1, 5)
 
