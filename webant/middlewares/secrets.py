@@ -5,13 +5,17 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from webant.job.secrets import Seal
 from webant.middlewares.base import SiteMiddleware
 from webant.values import urls
-from webant.visiting import ERRAND
+from webant.visiting import ERRAND, FileResponse
 
 
 class SecretsMiddleware(SiteMiddleware):
-    """Puts stand-ins where an answer repeats a secret, before anything reads it, and keeps secrets out of the log."""
+    """Puts stand-ins where an answer repeats a secret, before anything reads it, and keeps secrets out of the log.
+
+    A body on disk is only given its Seal, which is used when it is read or stored.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -36,4 +40,6 @@ class SecretsMiddleware(SiteMiddleware):
             return response
         seal, origin = self._secrets.seal, urls.origin(request.url)
         headers = {name: [seal(value, origin) for value in values] for name, values in response.headers.items()}
+        if isinstance(response, FileResponse):
+            response.file.seal = Seal(self._secrets, origin)
         return response.replace(headers=headers, body=seal(response.body, origin))
