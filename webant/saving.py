@@ -53,7 +53,8 @@ class Saver:
 
     async def _save(self, need: Need, shelf: Shelf, kept: Download | None, download: Downloader) -> Download:
         meta: dict[str, object] = {IS_DOWNLOAD: True, TAKES: self.takes}
-        if kept and (kept.etag or kept.modified) and not self._run.stored.progress.is_fresh:
+        is_own = kept and kept.run >= self._run.own_since and not self._run.stored.progress.is_fresh
+        if kept and is_own and (kept.etag or kept.modified):
             meta[KNOWN] = Fetched(need.ask, "", need.line, kept.etag, kept.modified)
         try:
             response = await download(need.ask, need.referrer, need.line, **meta)

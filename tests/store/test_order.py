@@ -21,7 +21,7 @@ def ordered(starts, links):
                 (key,),
             )
             row = (key, array("q", down).tobytes(), array("q", across).tobytes())
-            db.execute("INSERT INTO links VALUES (?, 1, ?, ?, 1, 0, NULL)", row)
+            db.execute("INSERT INTO links (visit, run, down, across) VALUES (?, 1, ?, ?)", row)
         return list(site_order(db, 1))
 
 

@@ -127,6 +127,10 @@ def export(
     rule: Annotated[
         str | None, typer.Option(metavar="RULE", help="The job's rule with other <publish> elements.")
     ] = None,
+    restore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY", help='Put back the deleted row with this key, or "all" of them. Repeat it.'),
+    ] = None,
     params_file: ParamsFile = None,
     db: Database = None,
     store: Store = None,
@@ -139,7 +143,7 @@ def export(
 
     with open_job(job, store) as opened:
         given = republishing.Given(db, named(params), params_file)
-        report = republishing.export(opened, load_rule(rule) if rule else None, given)
+        report = republishing.export(opened, load_rule(rule) if rule else None, given, restore or ())
     show_published(report, as_json)
 
 

@@ -17,7 +17,7 @@ from webant.extraction.needs import UNREAD, Lack, Need, Reading
 from webant.extraction.nodes import Match, Rows, source_of
 from webant.extraction.noting import note_of
 from webant.extraction.plan import Block, Continuation, Following, PagePlan, columns_read
-from webant.extraction.profiles import TEXT, Assembled, Part, digest_mark, marks_of, profile_of
+from webant.extraction.profiles import TEXT, Part, digest_mark, marks_of, profile_of
 from webant.extraction.results import Ask, Extracted, Found, Problem
 from webant.language.model import Field, Noting, Open
 from webant.language.templates import PAGE, look_up
@@ -245,7 +245,7 @@ class _Extraction:
                 earlier = seen.setdefault((nested.name, text_of(nested.key)), nested) if nested.key else nested
                 if earlier is nested:
                     fields[nested.name].append(nested.fields)
-                    parts += (part._replace(members=(nested.name,)) for part in getattr(nested, "parts", ()))
+                    parts += (part._replace(members=(nested.name,)) for part in nested.parts)
                 elif earlier.fields != nested.fields:
                     message = f"an earlier one in the same {record.name} has the key {text_of(nested.key)}"
                     self.report("rejected", sheet.document, record.line, message, nested.name, nested.fields)
@@ -271,10 +271,7 @@ class _Extraction:
             self.report("rejected", sheet.document, record.line, refusal, record.name, fields)
         else:
             key = {name: names[name] for name in record.key} or None
-            found = (Assembled if parts else Found)(record.name, fields, key)
-            if isinstance(found, Assembled):
-                found.parts = tuple(parts)
-            self.harvest.made.append(Made(found, sheet.scope))
+            self.harvest.made.append(Made(Found(record.name, fields, key, tuple(parts)), sheet.scope))
             self.harvest.has_outside_keys |= block.has_outside_key
 
     def _asks(self, finder: LinkFinder, sheet: Sheet, *, first: bool = False) -> list[tuple[Match, Ask]]:

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 
 from webant.extraction.documents import Document
 from webant.extraction.nodes import Rows, Text, XmlNode
-from webant.extraction.results import Extracted, Found
+from webant.extraction.results import Extracted
 from webant.values.codec import Names, Value, is_empty, to_json
 
 TITLE, TEXT = "(title)", "(text)"
@@ -73,10 +73,6 @@ class Part(NamedTuple):
     def restored(cls, values: Value) -> "Part":
         url, line, members, profile, is_open = values
         return cls(url, line, tuple(members), profile and Profile.restored(profile), is_open)
-
-
-class Assembled(Found):
-    parts: tuple[Part, ...] = ()
 
 
 def is_default(value: Value, default: str) -> bool:

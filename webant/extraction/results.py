@@ -1,5 +1,6 @@
 """What goes into and comes out of reading a page. All of it is plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -76,13 +77,15 @@ class Found(NamedTuple):
     name: str
     fields: dict[str, Value]
     key: dict[str, Value] | None
+    parts: Sequence[Value] = ()
+    """The documents of its `open` and `more`, as profiles.Part describes them."""
 
 
 class Problem(NamedTuple):
     """Something to report.
 
     `kind` is unreadable (a value), damaged (a file), unsaved (a download), rejected or dropped (a record), partial
-    (a rendered page), or, for the link of an `open` or `more`, dead, refused, failed or skipped.
+    (a rendered page), or, for the link of an `open` or `more`, dead, refused, suspect, failed or skipped.
     """
 
     kind: str

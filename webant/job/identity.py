@@ -50,8 +50,10 @@ def take_records(extracted: Extracted, outcome: Outcome) -> int:
 
 
 def _version(record: Found, digest: bytes, key: Mapping[str, Value] | None, data: bytes) -> Version:
-    identity, parts = identity_of(key) if key else keyless_identity(digest), getattr(record, "parts", None)
-    return Version(digest, record.name, identity, md5(data).digest(), data, pack(parts) if parts else None)
+    identity = identity_of(key) if key else keyless_identity(digest)
+    return Version(
+        digest, record.name, identity, md5(data).digest(), data, pack(record.parts) if record.parts else None
+    )
 
 
 def version_of(record: Found, digest: bytes, fields: Mapping[str, Value]) -> Version:

@@ -1,6 +1,6 @@
 """Publishes a job again without crawling: as it is, with its last run accepted, or with that run taken back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import NamedTuple
@@ -51,8 +51,11 @@ def _ended(report: Report) -> Report:
     return report
 
 
-def export(job: OpenJob, rule: Rule | None, given: Given) -> Report:
-    """Bring the targets up to date from the store. `rule` may publish elsewhere than the job's own."""
+def export(job: OpenJob, rule: Rule | None, given: Given, restored: Collection[str]) -> Report:
+    """Bring the targets up to date from the store. `rule` may publish elsewhere than the job's own.
+
+    `restored` has the keys of rows to put back although someone else has deleted them.
+    """
     rule = job.rule_or(rule)
     with _alone(job, rule, given) as (run, setup), _conclusion(job, run, setup) as conclusion:
         report = Report.begin(rule, job.folder.path, run, resumed=False)
@@ -60,7 +63,9 @@ def export(job: OpenJob, rule: Rule | None, given: Given) -> Report:
             conclusion.refresh()
         else:
             conclusion.settle(report, reached_end=run.progress.fate == "accepted")
-        report.failures = conclusion.publish(report, even_if_held=True) + report.failures
+        for outlet in conclusion.publisher.outlets:
+            outlet.restore(restored)
+        report.failures += conclusion.publish(report, even_if_held=True)
     return _ended(report)
 
 

@@ -9,8 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from webant.job.spellings import MOST_BYTES_TO_A_CHARACTER, apart, byte_pattern, encodings_for, replaced
-from webant.job.spellings import spellings as spellings
+from webant.job.spellings import MOST_BYTES_TO_A_CHARACTER, apart, byte_pattern, encodings_for, replaced, spellings
 from webant.values import urls
 from webant.values.codec import Value
 

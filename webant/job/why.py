@@ -27,7 +27,7 @@ class Step:
 @dataclass(slots=True)
 class Fate:
     status: str
-    """fetched, skipped, failed, dead, refused, waiting or never seen."""
+    """fetched, skipped, failed, dead, refused, suspect, waiting or never seen."""
     reason: str | None = None
     line: int | None = None
     run: int | None = None
@@ -64,9 +64,11 @@ def why(job: OpenJob, given: str) -> tuple[str, list[Fate]]:
 
 def _of_visit(trail: Trail, visit: Seen) -> Fate:
     reason = visit.reason or ("unchanged, so its stored results were used" if visit.replayed else None)
+    problems = trail.problems(visit)
+    doubt = next((message for kind, url, _, message in problems if (kind, url) == ("suspect", visit.url)), None)
     return Fate(
-        _STATES.get(visit.state, visit.state),
-        reason,
+        "suspect" if doubt else _STATES.get(visit.state, visit.state),
+        doubt or reason,
         visit.decided_by or visit.line,
         visit.run,
         [Step(one.url, one.page, one.line) for one in trail.chain(visit)],
@@ -74,7 +76,8 @@ def _of_visit(trail: Trail, visit: Seen) -> Fate:
         trail.records(visit) if visit.state == "read" else None,
         [
             f"line {line}: {kind}: {message}" if line else f"{kind}: {message}"
-            for kind, _, line, message in trail.problems(visit)
+            for kind, _, line, message in problems
+            if message != doubt
         ],
     )
 

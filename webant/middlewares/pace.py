@@ -22,6 +22,7 @@ LONGEST_RETRY_AFTER = 120.0
 SLOW_DOWN = (429, 503)
 _LONGEST_BACK_OFF = 5.0
 _FIRST_BACK_OFF = 0.1
+_SUSPECT_DELAYS = 4
 _MOST_SENT_AWAY = 3
 _ANSWERS_PER_STEP = 10
 _ANSWERS_TO_SHARE = 500
@@ -126,6 +127,12 @@ class PaceMiddleware(SiteMiddleware):
     def keep_away(self, url: str, wait: float) -> None:
         """This page has asked for a wait that is over the cap."""
         self._waits.add(url, wait)
+
+    def slow_down(self, origin: str) -> None:
+        """It has given a suspect page, as a site does that is asked too fast."""
+        name, host = self._host(origin)
+        host.back_off = max(host.back_off, min(_SUSPECT_DELAYS * host.delay, _LONGEST_BACK_OFF))
+        self._strained(name, host, time.monotonic() - 1, is_too_fast=False)
 
     def obey_crawl_delay(self, origin: str, seconds: float) -> None:
         name, host = self._host(origin)

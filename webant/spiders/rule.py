@@ -103,7 +103,9 @@ class RuleSpider(VisitMaker):
             request.meta.update(returned[1])
             return request
         while self._carrying < _MOST_CARRIED and (next_visit := self.run.frontier.next_visit()):
-            if next_visit.again or not self._team.takes(next_visit):
+            if next_visit.ask.may_act and (next_visit.again or next_visit.recalled):
+                self.run.frontier.finish(next_visit, Outcome("skipped", "it may act, and no page leads to it now"))
+            elif next_visit.again or not self._team.takes(next_visit):
                 return self.request_of(next_visit)
         return None
 
@@ -116,7 +118,7 @@ class RuleSpider(VisitMaker):
 
     def _slow_down(self, visit: Visit) -> None:
         if pace := self.crawler.get_downloader_middleware(PaceMiddleware):
-            pace.learn(urls.origin(visit.ask.url), 503, 0)
+            pace.slow_down(urls.origin(visit.ask.url))
 
     @property
     def has_visits_elsewhere(self) -> bool:

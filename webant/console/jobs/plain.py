@@ -41,6 +41,7 @@ def _sayings() -> dict[str, str]:
         'the required field "(?P<field>[^"]+)" has no value': _("The required field %(field)s has no value"),
         r"the start (?P<url>\S+) could not be read: (?P<reason>.+)": _("The start %(url)s was not read. %(reason)s"),
         f"the site refused {some}": _("The site refused %(count)s of %(all)s pages."),
+        f"{some} are suspect, .*": _("%(count)s of %(all)s pages are suspect. What they gave before is kept."),
         f"{some} failed; webant retry .*": _("%(count)s of %(all)s pages failed. A retry fetches only those."),
         "the run found no record; .*": _("The run found no record. Open the rule, and try it on a page."),
         f'the field "(?P<field>[^"]+)" has no value on {mend}': _(

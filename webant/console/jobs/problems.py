@@ -17,7 +17,19 @@ router = APIRouter()
 _ON_A_PAGE = 50
 _KINDS = {
     "rejected": ("rejected", "conflict"),
-    "problems": ("failed", "refused", "dead", "unreadable", "damaged", "unsaved", "partial", "dropped", "unchecked"),
+    "problems": (
+        "failed",
+        "refused",
+        "suspect",
+        "dead",
+        "odd",
+        "unreadable",
+        "damaged",
+        "unsaved",
+        "partial",
+        "dropped",
+        "unchecked",
+    ),
 }
 _Number = Annotated[int, Query(alias="page", ge=1, le=10**9)]
 _Line = Annotated[int | None, Query(ge=0, le=10**9)]

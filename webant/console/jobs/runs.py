@@ -49,5 +49,5 @@ def _run_of(launch: Launch, last: Past) -> int | None:
     if launch.figures:
         return launch.figures.run
     is_since = launch.started is not None and last.started >= launch.started.replace(microsecond=0)
-    is_open = last.state not in ("complete", "failed")
+    is_open = last.state not in ("complete", "held", "failed")
     return last.run if launch.state in ("running", "killed") and (is_open or is_since) else None

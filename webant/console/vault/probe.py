@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
 from webant.job.places import settled_database
-from webant.job.secrets import spellings
+from webant.job.spellings import spellings
 from webant.values.databases import sqlite_path, without_password
 
 SECONDS = 5
