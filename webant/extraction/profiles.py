@@ -30,7 +30,9 @@ class Ending(IntEnum):
     """How sure it is that a document is all there."""
 
     OPEN = 0
+    """It stops in the middle of a line or a text."""
     LINE = 1
+    """It stops after a line or a tag."""
     CLOSED = 2
 
 
@@ -115,7 +117,7 @@ def profile_of(
         parser = root.parser
         frame = _html_frame(parser.body)
         if "</html>" not in text[-2000:].lower() and "</html>" not in text:
-            ending = Ending.OPEN
+            ending = Ending.LINE if text[-2000:].rstrip().endswith(">") else Ending.OPEN
         if (head := parser.head) and (title := head.css_first("title")) and (words := title.text()):
             marks[TITLE] = mark_of(words, document.url)
     elif document.media:

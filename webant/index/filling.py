@@ -25,8 +25,8 @@ _COUNTED = (schema.pages, schema.mp3)
 
 @dataclass(slots=True)
 class Matched:
-    documents: int = 0
-    """The pages and MP3s that the job has in the index."""
+    documents: set[int] = field(default_factory=set)
+    """The keys of the pages and MP3s that the job has in the index."""
     textless: int = 0
     """The HTML pages in which no part was found to be indexed."""
     changes: dict[int, str] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class Filler:
         held = {table: ledger.held() if has_tables else {} for table, ledger in self._ledgers.items()}
         is_intact = has_tables and all(claim.stamp is not None for some in held.values() for claim in some.values())
         if is_intact and {ledger.seal() for ledger in self._sealed} == {self._seal(state)}:
-            return Matched(sum(len(held[table]) for table in _COUNTED))
+            return Matched({key for table in _COUNTED for key in held[table]})
         graph, matched = graph_of(), Matched()
         hosts = self._host_ids(graph.origins, graph.linked if self._queues else ()) if has_tables else {}
         changes: dict[sa.Table, dict[int, Change]] = {table: {} for table in TABLES}
@@ -93,7 +93,7 @@ class Filler:
                     changes[table][key] = Change(entry.url, rows)
                     size += entry.note["size"]
                 if table in _COUNTED:
-                    matched.documents += 1
+                    matched.documents.add(key)
                     if (is_new := claim is None or key in self._added) or key in changes[table]:
                         matched.changes[key] = "inserted" if is_new else "changed"
             if size > _BYTES_AT_ONCE or any(len(some) >= AT_ONCE for some in changes.values()):
@@ -111,7 +111,8 @@ class Filler:
             refused = self._ledgers[table].write(some) if some and not self._is_dry else {}
             matched.refusals |= {some[key].url: reason for key, reason in refused.items()}
             for key in refused if table in _COUNTED else ():
-                matched.documents -= matched.changes.pop(key) == "inserted"
+                if matched.changes.pop(key) == "inserted":
+                    matched.documents.discard(key)
             some.clear()
 
     def _release(self, held: dict[sa.Table, dict[int, Claim]], matched: Matched) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 
 from webant.extraction.results import Found
@@ -12,7 +13,7 @@ from webant.job.setup import Setup
 from webant.language.model import Noting
 from webant.store.database import Connection
 from webant.store.notes import Note, NoteStore
-from webant.store.runs import StoredRun
+from webant.store.runs import RunStore, StoredRun
 from webant.values.codec import Value
 
 # Imported only for a rule that has the filter, since they are heavy.
@@ -36,6 +37,14 @@ class Job:
     notes: NoteStore
     settle_notes: Callable[[], None]
     """Once the crawl has ended: makes the notes of this run's sound pages the job's."""
+
+    @cached_property
+    def _own_runs(self) -> set[int]:
+        return {run.id for run in RunStore(self.db).latest(self.run.id) if run.params == self.run.params}
+
+    def is_own(self, run: int, url: str) -> bool:
+        """Whether a page that this run last met is of the present run's site. A job may have been run for several."""
+        return run in self._own_runs or self.setup.site.boundary.contains(url)
 
 
 class Annex:

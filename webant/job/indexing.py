@@ -104,7 +104,11 @@ class Indexing(Annex):
         except (Mistake, Trouble, Unfit) as error:
             places = " and ".join(link.place for link in self.databases.links if link.place not in str(error))
             raise Trouble(f"the index{places and ' in '}{places} could not be written: {error}") from error
+        others = {hash_of(note.url) for note in notes if not self.job.is_own(note.run, note.url)} & matched.documents
+        matched.documents -= others
         _report(matched, self.databases.pages, report)
+        if others:
+            report.notes.append(f"the index has {len(others):,} more pages, of other sites that this job was run for")
         if matched.textless and (filter := self.job.setup.plan.rule.noting("index")) and filter.css:
             report.notes.append(
                 f"{report.file}:{filter.line}: css={quoted(filter.css)} matches nothing on {matched.textless:,} of the "
@@ -137,7 +141,7 @@ class Indexing(Annex):
 def _report(matched: Matched, link: Link, report: Report) -> None:
     rows = dict.fromkeys(("inserted", "changed", "deleted"), 0) | dict(Counter(matched.changes.values()))
     report.outputs.append(
-        Output(link.place, matched.documents, rows | {"refused": len(matched.refusals)}, unit="pages")
+        Output(link.place, len(matched.documents), rows | {"refused": len(matched.refusals)}, unit="pages")
     )
     refusals = [f"{url} is not in the index: {reason}" for url, reason in matched.refusals.items()]
     (report.notes if matched.documents else report.failures).extend(refusals[:_NAMED_REFUSALS])

@@ -53,17 +53,14 @@ class LinkCheck(Annex):
         """An address on another site that has answered in this run."""
         self._key = lru_cache(maxsize=20_000)(lambda url: self._site.request_key(Ask(url)))
         self._broken = self._pages = 0
+        self._has_pages = False
 
     def _note(self, holder: Holder) -> References:
         return References(*self.job.notes.data(holder.visit, "links"))
 
     def _holders(self) -> Iterator[Holder]:
-        """Those of this run's site. The job may have been run for another."""
-        own = (holder for holder in self.store.holders() if self._is_own(holder))
+        own = (holder for holder in self.store.holders() if self.job.is_own(holder.run, holder.url))
         return (next(same) for _, same in groupby(own, lambda holder: holder.url))
-
-    def _is_own(self, holder: Holder) -> bool:
-        return holder.params == self.job.run.params or self._site.boundary.contains(holder.url)
 
     def _is_fresh(self, holder: Holder) -> bool:
         return holder.run == self.job.run.id and not holder.is_suspect
@@ -134,7 +131,7 @@ class LinkCheck(Annex):
                     self.store.add_anchors(request, anchors)
         self._broken = self._pages = 0
         for holder in self._holders():
-            faults = list(self._faults(holder))
+            faults, self._has_pages = list(self._faults(holder)), True
             self._broken += len(faults)
             self._pages += bool(faults)
             for url, reason, text in faults:
@@ -156,7 +153,7 @@ class LinkCheck(Annex):
     def publish(self, report: Report) -> None:
         if self.is_outage:
             report.failures.append("the site seems to be down, so its links were not judged; run again when it is back")
-        if not self.job.notes.count():
+        if not self._has_pages:
             return
         unchecked, tally = 0, Tally(self.job.db, self.job.run.id)
         with self.job.folder.explained(), transaction(self.job.db):

@@ -43,8 +43,6 @@ class Holder(NamedTuple):
     """The last that read it."""
     is_suspect: bool
     """Whether that reading was not taken, so that the note is older."""
-    params: str
-    """Of that run."""
 
 
 class CheckStore:
@@ -64,8 +62,7 @@ class CheckStore:
 
     def holders(self) -> Iterator[Holder]:
         """By URL, and the latest read first."""
-        query = """SELECT id, notes.url, request, links.run, id IN (SELECT visit FROM pending_notes),
-                          (SELECT params FROM runs WHERE runs.id = links.run)
+        query = """SELECT id, notes.url, request, links.run, id IN (SELECT visit FROM pending_notes)
                    FROM notes JOIN visits ON id = notes.visit
                    JOIN links ON links.visit = id WHERE kind = 'links' ORDER BY notes.url, links.run DESC, key"""
         return map(Holder._make, self._db.execute(query))

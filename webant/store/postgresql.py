@@ -151,9 +151,15 @@ class Session:
                 rows = self.attempt(lambda _: own.execute(fetch, prepare=False, binary=True), may_repeat=False)
                 yield from rows.fetchall()
                 if rows.rowcount < _ROWS_AT_ONCE:
-                    return
-        finally:
+                    break
+        except BaseException:
             # The collector may get here in the middle of another statement.
+            self._unclosed.append(name)
+            raise
+        if self.in_transaction:
+            # While it is open, the tables that it read cannot be dropped or indexed.
+            self.attempt(lambda _: own.execute(f"CLOSE {name}", prepare=False))
+        else:
             self._unclosed.append(name)
 
     def rollback(self) -> None:

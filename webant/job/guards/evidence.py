@@ -71,8 +71,12 @@ class Norm:
         return self._count >= SEVERAL and self.count_alike(profile.frame) <= (0 if self.is_known else self._count / 2)
 
     def is_cut(self, profile: Profile) -> bool:
-        """Whether it begins as its kind does, and lacks the end that all of those have."""
-        return self._is_closed and profile.ending == Ending.OPEN and not self.is_foreign(profile)
+        """Whether it lacks the end that all of its kind have, unless it is of another make."""
+        return (
+            self._is_closed
+            and profile.ending < Ending.CLOSED
+            and (profile.ending == Ending.OPEN or not self.is_foreign(profile))
+        )
 
     def is_thin(self, profile: Profile) -> bool:
         """Whether it lacks half of what its kind usually gives."""

@@ -1,22 +1,25 @@
 """Which records are there again, under another identity or with some values changed."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 import orjson
 
+_WORD = re.compile(r"[^\W\d_]{2}")
+
 
 def _values(data: bytes, fields: Collection[str] | None) -> dict[int, int]:
-    """The size of each, by its hash. Numbers change too readily, and count only in a record that has no text."""
+    """The size of each, by its hash. Numbers and dates change and coincide, so they count only where it has no words."""
     chosen = [(name, one) for name, one in orjson.loads(data).items() if one and (fields is None or name in fields)]
-    texts = [(name, one) for name, one in chosen if isinstance(one, str)]
+    texts = [(name, one) for name, one in chosen if isinstance(one, str) and _WORD.search(one)]
     return {hash(pair): len(pair[1]) for pair in texts or [(name, str(one)) for name, one in chosen]}
 
 
 def recurring(
     old: Iterable[bytes], new: Iterable[bytes], others: Iterable[bytes] = (), fields: Collection[str] | None = None
 ) -> Iterator[bool]:
-    """For each old record: whether half of what is its own, by size, is in a new one.
+    """For each old record: whether half of what is its own, by number or by size, is in a new one.
 
     A value is not its own if another old record, several new ones or any of the `others` have it.
     """
@@ -26,4 +29,5 @@ def recurring(
     had.update(value for data in others for value in _values(data, fields) if value in had)
     for values in records:
         own = {value: size for value, size in values.items() if had[value] == 1 and met[value] <= 1} or values
-        yield 2 * sum(size for value, size in own.items() if met[value]) >= sum(own.values())
+        found = [size for value, size in own.items() if met[value]]
+        yield 2 * len(found) >= len(own) or 2 * sum(found) >= sum(own.values())

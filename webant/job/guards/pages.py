@@ -186,13 +186,14 @@ class PageGuard:
         _, before, now = reading
         assert before
         # A text has no end but that of its last line, which an editor may leave out.
-        if now.ending != Ending.OPEN or not (before.ending == Ending.CLOSED or now.size < before.size):
+        is_shorter = now.ending == Ending.OPEN and now.size < before.size
+        if not (is_shorter or now.ending < before.ending == Ending.CLOSED):
             return False
         last, stored = self._store.last_record(page.id), [data for _, data in self._store.stored(page.source)]
         if before.ending == Ending.CLOSED:
             differs = last not in stored if last and stored else before.marks != now.marks
             is_less = now.records < before.records or now.links < before.links
-            return is_less or (differs and are_alike(before.frame, now.frame))
+            return is_less or (differs and (now.ending == Ending.OPEN or are_alike(before.frame, now.frame)))
         if last is None or last in stored:
             return not stored and before.ending == Ending.LINE
         if before.ending == Ending.LINE and (now.records < before.records or now.records == 1):
@@ -283,15 +284,13 @@ class PageGuard:
     def _goes_on_unlinked(self, page: Page) -> bool:
         """Whether a paging link that it has lost still leads to results which the run would lack. Each is tried."""
         before, had, has = self._before(page), (page.before or _NOTHING).sideways, (page.now or _NOTHING).sideways
-        # A page that has gained a link, such as a new cursor, has not lost its way on.
-        if (
-            not before
-            or before.records + before.links <= 2 - bool(before.records)
-            or set(has) - set(had)
-            or self._is_lenient(page)
-        ):
+        if not before or max(before.records, before.links - 1) <= 1 or self._is_lenient(page):
             return False
-        for key, target in self._next_pages(list(set(had) - set(has))):
+        lost = list(set(had) - set(has))
+        # A page that has gained a way on, such as a new cursor, has not lost it.
+        if lost and any(one.is_new for _, one in self._next_pages(list(set(has) - set(had)))):
+            return False
+        for key, target in self._next_pages(lost):
             if not target.is_met:
                 self.found.vanished.append(key)
             elif target.recalled and target.has_results and self._brings_known(target):

@@ -122,7 +122,7 @@ class PartGuard:
         why = judge.shared_value(reading)
         if not self._is_lenient or judge.is_foreign(reading):
             why = why or judge.lost_values(reading)
-        if (before.ending, now.ending) == (Ending.CLOSED, Ending.OPEN) and before.marks != now.marks:
+        if now.ending < before.ending == Ending.CLOSED and before.marks != now.marks:
             why = why or CUT
         if why:
             judge.remember_suspect(reading)
