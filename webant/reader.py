@@ -11,17 +11,16 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from selectolax.lexbor import LexborNode
 
-from webant.errors import Mistake, Trouble, Unreadable, quoted
+from webant.errors import Mistake, Trouble, Unreadable
 from webant.extraction.documents import UNSTATED, Document, TooMuch
 from webant.extraction.needs import UNREAD, Answer, Lack, Need, Saved, Shelf
-from webant.extraction.page_tests import passes
+from webant.extraction.page_tests import failed_ok
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Ask, Extracted
 from webant.job.files import hold_file
-from webant.job.reading import read_page, within_limits
+from webant.job.reading import is_ok, read_page
 from webant.job.site import OUTSIDE
 from webant.language.model import Format
-from webant.language.weights import weight_of
 from webant.saving import Saver
 from webant.store.visits import Fetched, Outcome
 from webant.values import urls
@@ -59,11 +58,10 @@ async def _markup_or_text(response: Response, format: Format) -> Document:
 async def _check(test: str, document: Document) -> None:
     """Raises Unread unless the document passes the rule's `ok`."""
     try:
-        is_ok = await within_limits(lambda: passes(test, document), document, weight_of(test, "css"))
+        if not await is_ok(test, document):
+            raise Unread("suspect", failed_ok(test), may_pass=True)
     except TooMuch as error:
         raise Unread("failed", str(error)) from error
-    if not is_ok:
-        raise Unread("suspect", f"it has nothing that matches ok={quoted(test)}", may_pass=True)
 
 
 class Reader:

@@ -21,7 +21,7 @@ def test_a_held_run_only_adds_until_it_is_accepted(job, shop, filters, key):
     job.run(rule(filters, key), shop)
     shop.listed = [*range(25), 50]
     for _ in range(2):
-        assert 'held, since it found 26 "r" records, where the last sound run found 40' in job.run(
+        assert 'held, since the last sound run found 40 "r" records, and this one 26' in job.run(
             rule(filters, key), shop, code=1
         )
         assert (job.report["status"], len(rows(job, "name")), len(job.records())) == ("held", 41, 41)
@@ -56,12 +56,12 @@ def test_blanking_over_ten_records_and_a_fifth_holds_it(job, shop, key, blank, c
 
 def test_a_front_page_that_is_all_new_is_held_only_if_its_rows_would_be_removed(job, serve):
     shop = Shop(serve, 12)
-    for job.out, source, code, count in (
-        (job.folder / "a", rule(INLINE, missing="keep"), 0, 24),
-        (job.folder / "b", rule(INLINE, ""), 0, 12),
-        (job.folder / "c", rule(INLINE), 1, 24),
+    for name, source, code, count in (
+        ("a", rule(INLINE, missing="keep"), 0, 24),
+        ("b", rule(INLINE, ""), 0, 12),
+        ("c", rule(INLINE), 1, 24),
     ):
-        shop.listed = list(range(12))
+        job.out, shop.listed = job.folder / name, list(range(12))
         job.run(source, shop)
         shop.listed = list(range(12, 24))
         job.run(source, shop, code=code)
@@ -161,7 +161,7 @@ def test_a_report_of_links_and_an_index_for_one_site_claim_nothing_about_another
     for site in (one, other):
         printed = job.command("run", "links", f"site={site.url}", "--out", job.out)
     assert "1 broken link on 1 page" in printed
-    assert one.url not in (job.out / "broken.csv").read_text(encoding="utf-8")
+    assert one.url not in (job.out / "broken.csv").read_text(encoding="utf-8") + job.command("changes", job.out)
     job.out = job.folder / "index"
     for site in (one, other):
         printed = job.command("run", "index", f"site={site.url}", "--out", job.out)

@@ -88,3 +88,20 @@ def test_what_a_pipeline_made_of_the_same_reading_is_kept(job, shop):
     assert [one["new"]["price"] for one in changes(job, "--key", name_of(0))] == [101, 102, 103]
     job.command("undo", job.out)
     assert job.records()[0]["price"] == 102
+
+
+def test_the_store_forgets_what_is_older_than_both_of_its_limits(job, shop):
+    job.hurried("import webant.store.history as _history\n_history.KEPT_RUNS = 2")
+    tables = ("versions", "changes", "visits", "links", "memories", "earlier", "sightings", "prior_records")
+    sizes = []
+    for night in range(9):
+        shop.listed, shop.prices = list(range(2 * night, 2 * night + 30)), dict.fromkeys(range(99), 200 + night)
+        job.run(rule(), shop)
+        if night == 3:
+            assert len(changes(job, "--run", 1)) == 30
+        if night >= 3:
+            job.sql("UPDATE runs SET started = '2020-01-01T00:00:00+00:00'", "state.db")
+        sizes.append([job.sql(f"SELECT count(*) FROM {table}", "state.db") for table in tables])
+    assert sizes[6] == sizes[7] == sizes[8]
+    assert "are not kept" in job.command("changes", job.out, "--run", 7, code=2)
+    assert len(changes(job, "--run", 8)) == 32

@@ -349,3 +349,15 @@ def test_a_boundary_that_one_node_has_widened_holds_for_all(nodes, serve, site):
     site.is_quick = True
     nodes.end("ab")
     nodes.assert_whole()
+
+
+def test_pages_that_either_node_finds_suspect_change_nothing(nodes, site):
+    site.is_quick = True
+    nodes.start("a", SOURCE, site)
+    nodes.end("a")
+    site.is_quick = False
+    site.routes |= {f"/{text}": "<form><h1>Are you human?</h1></form>" for text in TEXTS[3::8]}
+    both_at_work(nodes, site)
+    site.is_quick = True
+    nodes.end("ab", code=1)
+    assert (nodes.publisher().texts(), nodes.jobs["b"].report["pages"]["suspect"]) == (TEXTS, 30)

@@ -5,7 +5,10 @@ import json
 import pytest
 
 from tests.crawls.shops import CAPTCHA, FOLLOWED, INLINE, OPENED, Shop, name_of, rows, rule, themed
-from tests.site import redirect, reply
+from tests.ftp import ftp_server
+from tests.rules import rule as plain_rule
+from tests.rules import write
+from tests.site import page, redirect, reply
 
 
 @pytest.fixture
@@ -90,6 +93,11 @@ def test_ok_works_on_a_first_run_and_without_it_the_page_stands_out(job, shop, f
     job.run(rule(filters, ok=".text"), shop)
     assert (len(job.records()), problems(job, "suspect")) == (29, ["item/3"])
     assert shop.site.paths.count("/item/3") == 2
+    (job.folder / "captcha.html").write_text(CAPTCHA)
+    if filters is FOLLOWED:
+        assert 'nothing that matches ok=".text"' in job.command(
+            "try", "site.xml", "captcha.html", "--page", "item", code=1
+        )
     job.out = job.folder / "other"
     job.run(rule(filters), shop)
     assert (len(job.records()), problems(job, "odd")) == (30, ["item/3"])
@@ -111,6 +119,40 @@ def test_an_error_object_in_place_of_a_page_of_json(job, serve, ok):
     pages["/3"]["items"].append({"id": 40})
     job.run(source, site, code=1)
     assert ([one["id"] for one in job.records()], problems(job, "suspect")) == (list(range(41)), ["1"])
+
+
+def test_a_list_whose_cursors_are_new_in_every_answer(job, serve):
+    job.hurried()
+    ids, broken = list(range(105)), []
+
+    def api(hit):
+        first = int(hit.path.partition("=")[2].partition("-")[0] or 0)
+        if first in broken:
+            return {"errcode": 45009, "errmsg": "reach max api daily quota limit"}
+        return {
+            "items": [{"id": one} for one in ids[first : first + 10]],
+            "next": f"{first + 10}-{hit.at}" * (first + 10 < len(ids)),
+        }
+
+    source = """<rule version="1" name="api"><param name="site"/><start url="{{ site }}" page="p"/><page name="p">
+        <record name="r" json="items" key="id"><field name="id"/></record><field name="cursor" json="next"/>
+        <follow page="p" if="cursor"><query name="after" value="{{ cursor }}"/></follow></page>
+        <publish record="r" file="r.jsonl" missing="delete"/></rule>"""
+    site = serve({"*": api})
+    job.run(source, site)
+    for broken[:], code, count in (([90], 1, 105), ([0], 1, 105), ([], 0, 104)):
+        ids[:], site.hits[:] = range(104), []
+        job.run(source, site, code=code)
+        assert (len(job.records()), len(site.paths) <= 24) == (count, True)
+
+
+def test_a_list_that_is_emptied_of_dead_items_arrives_in_one_run(job, shop):
+    shop.listed = list(range(25))
+    job.run(rule(), shop)
+    shop.instead["/list/2"] = shop.list(2)
+    shop.listed = list(range(20))
+    job.run(rule(), shop)
+    assert (len(job.records()), job.report["problems"]) == (20, {})
 
 
 @pytest.mark.parametrize("filters", [FOLLOWED, INLINE])
@@ -230,3 +272,35 @@ def test_with_a_store_on_a_server(served_job, serve):
         job.command("undo", job.out)
         assert job.records() == before
         job.run(rule(filters, key), shop, code=1)
+
+
+@pytest.mark.parametrize("filters", [FOLLOWED, OPENED])
+def test_the_first_run_after_a_migration_is_guarded_by_the_stored_records(job, shop, filters):
+    job.run(rule(filters), shop)
+    before = job.records()
+    for change in ("links SET profile", "versions SET parts"):
+        job.sql(f"UPDATE {change} = NULL", "state.db")
+    shop.block(range(4))
+    job.run(rule(filters), shop, code=1)
+    assert (job.records(), len(problems(job, "suspect"))) == (before, 4)
+
+
+def test_a_file_on_an_ftp_server_that_is_emptied(job, tmp_path):
+    job.hurried()
+    files = write(tmp_path / "files", {f"{n}.html": page(name_of(n)) for n in range(5)})
+    with ftp_server(files) as server:
+        job.run(plain_rule(), server)
+        (files / "1.html").write_text("<!doctype html><html><he")
+        (files / "4.html").unlink()
+        job.run(plain_rule(publish='<publish record="r" file="r.jsonl" missing="delete"/>'), server, code=1)
+    assert (job.texts(), problems(job, "suspect")) == (list(map(name_of, range(5))), ["1.html"])
+
+
+def test_a_link_that_acts_is_never_asked_for_again_or_from_memory(job, shop):
+    source = rule().replace('<follow css="li a"', '<follow acts="true" css="li a"')
+    job.run(source, shop)
+    shop.instead = {"/list/2": CAPTCHA, "/item/0": CAPTCHA}
+    shop.site.hits.clear()
+    job.run(source, shop, code=1)
+    assert sorted(path for path in shop.site.paths if "item" in path) == sorted(f"/item/{n}" for n in range(10))
+    assert len(job.records()) == 30

@@ -33,6 +33,11 @@ def add_revision(tmp_path, monkeypatch, then):
     monkeypatch.setattr(database, "FORMAT", database.FORMAT + 1)
 
 
+def columns(db):
+    query = "SELECT one.name, c.name FROM sqlite_master one, pragma_table_info(one.name) c ORDER BY one.name, cid"
+    return db.execute(query).fetchall(), db.execute("SELECT type, name FROM sqlite_master ORDER BY name").fetchall()
+
+
 def formats(db):
     return db.execute(
         "SELECT user_version, CAST(version_num AS INTEGER) FROM pragma_user_version, alembic_version"
@@ -81,3 +86,10 @@ def test_a_job_in_each_format_opens_whole(job, dump):
     assert job.sql("SELECT count(*), sum(stock) FROM teas") == [(12, 214)]
     with serving() as site:
         assert "12 unchanged" in job.command("run", "teas", f"site={site}", "--out", job.out)
+    with closing(database.connect(job.out / "state.db")) as migrated, closing(database.connect(":memory:")) as new:
+        assert columns(migrated) == columns(new)
+        assert migrated.execute("SELECT min(visit) > 0, min(first_run), max(last_run) FROM records").fetchone() == (
+            1,
+            1,
+            2,
+        )

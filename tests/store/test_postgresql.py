@@ -1,6 +1,9 @@
 import json
 import shutil
+import sqlite3
 from contextlib import closing
+from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,6 +14,7 @@ from tests.rules import rule
 from tests.site import page, redirect, reply
 from tests.store.test_formats import add_revision
 from webant.errors import Mistake, Trouble
+from webant.sample.server import serving
 from webant.store import postgresql
 from webant.store.dialect import translated
 from webant.store.server import Server
@@ -115,3 +119,22 @@ def test_a_job_lives_on_the_server_from_run_to_run(served_job, serve):
     wrong = job.command("status", "job", "--store", job.database.url.replace(PASSWORD, "not-it"), code=1)
     assert "PGPASSWORD" in wrong
     assert "not-it" not in wrong
+
+
+def test_a_job_in_format_2_is_migrated_on_the_server(served_job):
+    job, dump = served_job, Path(__file__).with_name("format_2.sql")
+    server, own_part = Server.named(job.store, "job"), files("webant.store").joinpath("postgresql.sql").read_text()
+    with closing(sqlite3.connect(":memory:")) as old, closing(postgresql.Session(server)) as db:
+        old.executescript(dump.read_text(encoding="utf-8"))
+        made = old.execute("SELECT type, name, sql FROM sqlite_master WHERE sql NOT NULL ORDER BY type DESC").fetchall()
+        db.raw.execute(
+            f"CREATE SCHEMA {server.schema}; {';'.join(translated(sql).text for *_, sql in made)}; {own_part}"
+        )
+        for table in (name for kind, name, _ in made if kind == "table"):
+            for row in old.execute(f"SELECT * FROM {table}"):
+                db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        db.raw.execute("SELECT setval(pg_get_serial_sequence('visits', 'id'), 1000)")
+    job.command("export", job.out, "--store", job.store)
+    assert job.sql("SELECT count(*), sum(stock) FROM teas") == [(12, 214)]
+    with serving() as site:
+        assert "12 unchanged" in job.command("run", "teas", f"site={site}", "--out", job.out)

@@ -9,14 +9,10 @@ import typer
 from webant.cli.arguments import AsJson, Database, JobName, Pairs, ParamsFile, Store, named
 from webant.cli.jobs import show_published
 from webant.cli.run import show
+from webant.errors import quoted
 
 if TYPE_CHECKING:
     from webant.job.changes import Change
-
-_FATES = {
-    "held": "The run is held, so no stored record has been changed or removed. To do that: webant accept {job}",
-    "undone": "The run has been undone, so these changes stand no more.",
-}
 
 
 def changes(
@@ -29,7 +25,7 @@ def changes(
     as_json: AsJson = False,
 ) -> None:
     """Show the records that were new, changed or gone."""
-    from webant.job.changes import changes_of
+    from webant.job.changes import changes_of, remarks_on
     from webant.job.folder import open_job
     from webant.job.summary import printable
     from webant.values.codec import to_json
@@ -37,7 +33,6 @@ def changes(
     with open_job(job, store) as opened:
         found = changes_of(opened, run, key)
         is_of_last = run == opened.run.id or (run is None and key is None)
-        fate = _FATES.get(opened.run.progress.fate or "", "") * is_of_last
         if as_json:
             first = next(found, None)
             write = sys.stdout.buffer.write
@@ -52,9 +47,12 @@ def changes(
                     print(f"Run {(shown_run := change.run)}, begun {change.changed_at}")
                 counts[change.change] += 1
                 print(printable(_line(change)))
-            print(", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone")))
-        if fate:
-            print(printable(fate.format(job=opened.folder.path)), file=sys.stderr if as_json else sys.stdout)
+            if counts or key is None:
+                print(", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone")))
+            else:
+                print(printable(f"no change is kept of a record with the key {quoted(key)}"))
+        for remark in remarks_on(opened) if is_of_last else ():
+            print(printable(remark), file=sys.stderr if as_json else sys.stdout)
 
 
 def _line(change: "Change") -> str:

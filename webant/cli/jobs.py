@@ -31,6 +31,8 @@ def status(job: JobName, store: Store = None, as_json: AsJson = False) -> None:
         print(printable(f"  Nodes    {', '.join(found.nodes)}"))
     if found.status == "interrupted":
         print(f"  Continue it with: webant resume {found.job}")
+    elif found.is_undone:
+        print(f"  It has been undone. To take it again: webant accept {found.job}")
     elif found.status == "held":
         print(f"  See what it would do with: webant changes {found.job}")
 

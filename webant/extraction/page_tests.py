@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
 
+from webant.errors import quoted
 from webant.extraction.css import css_nodes
 from webant.extraction.documents import Document
 from webant.extraction.nodes import XmlNode
@@ -22,3 +23,7 @@ def passes(test: str, document: Document) -> bool:
         found = compile_json_path(test).search(root)
         return found is not False and not is_empty(found)
     return False
+
+
+def failed_ok(test: str) -> str:
+    return f"it has nothing that matches ok={quoted(test)}"

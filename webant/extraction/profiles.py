@@ -47,6 +47,8 @@ class Profile(NamedTuple):
     is_filtered: bool = False
     """Whether it had results that the rule or the page itself turned down."""
     marks: dict[str, Mark] = {}  # noqa: RUF012
+    turns_page: bool = False
+    """Whether it links to a next page."""
 
     def packed(self) -> bytes:
         # A copy, since orjson's own result holds on to a buffer of 4 kB.
@@ -144,7 +146,8 @@ def page_profile(document: Document, extracted: Extracted, read: dict[str, Wante
         body = document.root.parser.body if isinstance(document.root, LexborNode) else None
         marks[TEXT] = mark_of(body.text() if body else str(document.text) or document.size, document.url)
     is_filtered = extracted.is_filtered or extracted.withholds_links
-    return profile_of(document, marks, len(records), len(extracted.links), is_filtered)
+    profile = profile_of(document, marks, len(records), len(extracted.links), is_filtered)
+    return profile._replace(turns_page=True) if any(link.turns_page for link in extracted.links) else profile
 
 
 def _frame(names: Iterable[str]) -> tuple[int, ...]:

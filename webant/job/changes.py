@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from webant.errors import Mistake
+from webant.errors import Mistake, counted
 from webant.job.folder import OpenJob
 from webant.language.shapes import KEYLESS
 from webant.store.history import History
+from webant.store.tally import Tally
 from webant.values.codec import Value, from_json, text_of, to_json
 
 
@@ -50,3 +51,14 @@ def changes_of(job: OpenJob, run: int | None = None, key: str | None = None) -> 
             changed = [name for name in old | new if old.get(name) != new.get(name)] if old and new else []
             identity.pop(KEYLESS, None)
             yield Change(one.run, one.at, one.name, identity, one.change, changed, old, new, *one[-2:])
+
+
+def remarks_on(job: OpenJob) -> Iterator[str]:
+    """What the changes of the last run do not show."""
+    folder, fate = job.folder.path, job.run.progress.fate
+    if fate == "held":
+        yield f"The run is held, so no stored record has been changed or removed. To do that: webant accept {folder}"
+    elif fate == "undone":
+        yield "The run has been undone, so these changes stand no more."
+    if suspect := Tally(job.db, job.run.id).withheld():
+        yield f"This leaves out {counted(suspect, 'suspect page')}, which webant accept would take too."

@@ -43,15 +43,15 @@ class Conclusion:
         self._runs, self._records, self._tally = RunStore(db), RecordStore(db, run), Tally(db, run.id)
         self._seen, self._history, self._merger = Seen(db, run), History(db, run), Merger(plan, db, run)
         self._usual = Usual(self._runs.last_sound(run)[1], plan.rule, plan.kinds)
-        self._account = Account(plan, AccountStore(db, run), run, self._usual.account)
-        self.review = Review(plan, db, run, self._account)
+        self.account = Account(plan, AccountStore(db, run), run, self._usual.account)
+        self.review = Review(plan, db, run, self.account)
         self._is_dry = options.dry_run
         destinations = (
             destination_of(publish, plan.rule, plan.kinds, folder.path, folder.database(options), setup.grants)
             for publish in plan.rule.publishes
         )
         outlets = [Outlet(destination, plan, db, run, self._is_dry) for destination in destinations]
-        first = () if self._account.is_unproven else plan.kinds.keys() - self._records.prior_names()
+        first = () if self.account.is_unproven else plan.kinds.keys() - self._records.prior_names()
         self.publisher = Publisher(outlets, self._records, first, is_dry=self._is_dry)
         self._notes = NoteStore(db, run)
         self.annexes = open_annexes(Job(setup, folder, options, db, run, self._notes, self._settle_notes))
@@ -75,7 +75,7 @@ class Conclusion:
                 history.restore()
             history.forget_changes()
             self.review.conclude(is_stopped=not reached_end)
-            self._seen.gather(has_looked_again=self.review.has_looked_again())
+            self._seen.gather(has_looked_again=progress.has_reread)
             self._merger.complete_seen(self.review.mended)
             losses = self._merge(report, reached_end=reached_end)
             progress.is_merged = self.found_something and all(loss.shrinks for loss in losses)
@@ -92,16 +92,20 @@ class Conclusion:
             self._merger.add_only()
         if reached_end:
             report.failures[:0] = [f"the run is held, since {loss.reason}" for loss in losses]
-            report.notes.append(
-                f"nothing has been changed or removed; webant changes {report.job} shows what the run would do, "
-                f"and webant accept {report.job} does it"
-            )
+            accept = f"webant accept {report.job}"
+            if way_out := next((loss.way_out for loss in losses if loss.way_out), None):
+                report.notes.append(f"nothing is published; {way_out}. Only to give up the job's own records: {accept}")
+            elif not self._is_dry:
+                report.notes.append(
+                    f"nothing has been changed or removed; webant changes {report.job} shows what the run would do, "
+                    f"and {accept} does it"
+                )
         else:
             report.notes.append("nothing is changed or removed until the run has reached its end and can be judged")
 
     def _merge(self, report: Report, *, reached_end: bool) -> list[Loss]:
         plan, run, merger = self._plan, self._run, self._merger
-        is_another = self._account.is_unproven and (not reached_end or self._account.is_another())
+        is_another = self.account.is_unproven and (not reached_end or self.account.is_another())
         if not is_another:
             self._notes.take_pending()
         duplicates = self._seen.duplicates()
@@ -132,7 +136,7 @@ class Conclusion:
         if reached_end:
             found |= {name: sum(merged.counts[name][count] for count in COUNTS[:3]) for name in merger.built_in}
             report.failures += shortfalls(plan, report, found, lost_starts, self.found_something)
-            if report.failures and not self.found_something:
+            if report.failures and not (self.found_something or self._tally.distinct_records()):
                 report.failures += dead_ends(plan, self._tally.by_page(), survey)
             elif not losses:
                 report.failures += unlike_saved_pages(plan, survey, self._starts)
@@ -182,7 +186,7 @@ class Conclusion:
         if report.limit:
             return f"the run ended at its {report.limit} limit"
         if url := next(iter(self.review.found.unsure_lists.values()), None):
-            return f"they may be on {url}, which was not read as it should be"
+            return f"they may be on {url}, which gave less than it should"
         if kind := self._tally.loose_end():
             return _LOOSE_ENDS[kind]
         reason = self._tally.held_back()

@@ -25,6 +25,7 @@ class Status:
     records: int
     nodes: list[str]
     """Those at work on a store on a server."""
+    is_undone: bool
 
 
 def state_of(job: OpenJob) -> tuple[StoredRun, str]:
@@ -38,7 +39,7 @@ def status_of(job: OpenJob) -> Status:
     run, status = state_of(job)
     tally = Tally(job.db, run.id)
     head = (str(job.folder.path), job.launch.file, run.id, status, run.started.isoformat(), run.finished, run.exit_code)
-    return Status(*head, tally.states(), tally.records(), job.nodes())
+    return Status(*head, tally.states(), tally.records(), job.nodes(), run.progress.fate == "undone")
 
 
 def ask(job: OpenJob, wish: str | None, *, waits: bool = True) -> None:

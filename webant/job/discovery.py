@@ -4,6 +4,7 @@ from itertools import islice
 
 from webant.errors import Unreadable
 from webant.extraction.plan import Plan, listing_page
+from webant.extraction.profiles import Profile
 from webant.extraction.results import Ask, Extracted, Link
 from webant.extraction.tokens import token_page_after, without_tokens
 from webant.job.chains import ENDED, Turn
@@ -11,7 +12,7 @@ from webant.job.quotas import Hosts
 from webant.job.site import Site, visit_key
 from webant.job.starts import Starts
 from webant.store.runs import Progress
-from webant.store.visits import Before, Outcome, Skip, StartPlace, Visit
+from webant.store.visits import Again, Before, Outcome, Recalled, Skip, StartPlace, Visit
 from webant.values import urls
 
 Discovered = list[tuple[Visit, Skip | None]]
@@ -75,11 +76,18 @@ class Discovery:
         outcome.fingerprint = None if turn.is_blank else extracted.fingerprint
         if place and not turn.ends_range:
             found += self._start(place._replace(step=place.step + 1), turn.mark)
+            outcome.onward = found[0][0].key if found else None
         ranks = self._plan.ranks
         for link in extracted.links:
             if (key := self._link(link, visit, outcome.url or visit.ask.url, turn, found)) is not None:
                 is_down = link.page != visit.page and ranks[link.page] >= ranks[visit.page] and not link.comes_last
                 (outcome.down if is_down else outcome.across).append(key)
+        is_among_its_list = visit.again == Again.LOOK or visit.recalled == Recalled.BEHIND
+        if is_among_its_list and visit.profile and Profile.unpacked(visit.profile).turns_page:
+            # The pages that came after it are asked for too, and each new cursor would begin the list again.
+            found = [(one, skip) for one, skip in found if not one.follows]
+        for onward, _ in found if visit.recalled else ():
+            onward.recalled = Recalled.BEHIND
         return found
 
     def _link(self, link: Link, parent: Visit, source: str, turn: Turn, found: Discovered) -> int | None:

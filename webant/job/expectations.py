@@ -16,7 +16,7 @@ def shortfalls(
     rule = plan.rule
     for number, url, reason in lost_starts:
         yield f"{rule.file}:{rule.starts[number].line}: the start {url} could not be read: {reason}"
-    if lost_starts and not report.pages["read"]:
+    if lost_starts and not (report.pages["read"] or report.pages["suspect"]):
         return
     pages = report.pages
     asked = pages["read"] + sum(pages[kind] for kind in PAGE_FAULTS)
@@ -30,12 +30,12 @@ def shortfalls(
             yield f"the site refused {refused:,} of {asked:,} pages"
         if suspect:
             yield (
-                f"{suspect:,} of {asked:,} pages are suspect, and what they gave before stands; "
+                f"{suspect:,} of {asked:,} pages are suspect, and change nothing; "
                 f"webant retry {report.job} fetches them again, and webant accept {report.job} takes them as they are"
             )
     if needs_pages and pages["failed"] and all(expect.failed is None for expect in rule.expects):
         yield f"{pages['failed']:,} of {asked:,} pages failed; webant retry {report.job} fetches them again"
-    if not (found_something or plan.uses_last_run) and all(expect.least is None for expect in rule.expects):
+    if not (found_something or plan.uses_last_run or suspect) and all(expect.least is None for expect in rule.expects):
         if any(start.is_hostlist for start in rule.starts) and not asked:
             yield f"no host is waiting; add one with: webant hosts {report.job} HOST, or queue them all with --queue"
         else:

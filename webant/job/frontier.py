@@ -13,7 +13,7 @@ from webant.job.quotas import Host, Hosts
 from webant.job.site import Site
 from webant.job.starts import Starts
 from webant.store.runs import StoredRun
-from webant.store.visits import Batch, Outcome, Recalled, Skip, Visit, VisitStore
+from webant.store.visits import Batch, Outcome, Skip, Visit, VisitStore
 from webant.values import urls
 
 BATCH_VISITS = 100
@@ -223,9 +223,6 @@ class Frontier:
             host.depths.remove(visit.depth)
             host.add(*outcome.cost)
         discovered = self._discovery.after(visit, extracted, outcome)
-        for found, _ in discovered:
-            found.recalled = visit.recalled and Recalled.BEHIND
-            outcome.onward = found.key if found.start else outcome.onward
         self._is_reviewed = False
         pages, size, errors = outcome.cost if not visit.again else (0, 0, 0)
         self.pages, self.bytes, self.errors = self.pages + pages, self.bytes + size, self.errors + errors

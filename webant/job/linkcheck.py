@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
+from webant.errors import counted
 from webant.extraction.references import References, names_a_part, spellings
 from webant.extraction.results import Ask, Found, Problem
 from webant.job.annexes import Annex, Job
@@ -166,10 +167,6 @@ class LinkCheck(Annex):
                 ]
                 tally.add(problems)
                 unchecked += len(problems)
-        found = f"{_counted(self._broken, 'broken link')} on {_counted(self._pages, 'page')}"
-        rest = f"; {_counted(unchecked, 'link')} could not be checked" * bool(unchecked)
+        found = f"{counted(self._broken, 'broken link')} on {counted(self._pages, 'page')}"
+        rest = f"; {counted(unchecked, 'link')} could not be checked" * bool(unchecked)
         report.notes.append((found if self._broken else "no broken link was found") + rest)
-
-
-def _counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"

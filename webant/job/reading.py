@@ -24,9 +24,10 @@ from webant.extraction.documents import Document, TooMuch
 from webant.extraction.extract import extract
 from webant.extraction.needs import Answer, Need
 from webant.extraction.nodes import Rows
+from webant.extraction.page_tests import passes
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Extracted
-from webant.language.weights import HEAVY
+from webant.language.weights import HEAVY, weight_of
 from webant.values.codec import Names, pack
 
 _T = TypeVar("_T")
@@ -89,6 +90,11 @@ async def within_limits(step: Callable[[], _T], document: Document, weight: int)
     """What a step gives that searches a parsed document with selectors of this weight. Raises TooMuch."""
     allowed = READ_SECONDS + READ_SECONDS_PER_MB * len(document.text) / 1e6
     return (await _limited(step, allowed, 0, is_risky=_is_risky(document, weight)))[0]
+
+
+async def is_ok(test: str, document: Document) -> bool:
+    """Whether a parsed document passes the rule's `ok`. Raises TooMuch."""
+    return await within_limits(lambda: passes(test, document), document, weight_of(test, "css"))
 
 
 async def _limited(step: Callable[[], _T], allowed: float, used: float, *, is_risky: bool) -> tuple[_T, float]:

@@ -102,11 +102,12 @@ def undo(job: OpenJob, given: Given) -> Report:
             raise Mistake(f"run {run.id} gave the records a new key, and cannot be undone")
         report = Report.begin(rule, job.folder.path, run, resumed=False)
         with _conclusion(job, run, setup) as conclusion:
+            again = "; that run had been undone already" * (run.progress.fate == "undone")
             with transaction(job.db):
                 History(job.db, run).restore()
                 run.progress.fate, run.progress.is_merged = "undone", False
                 job.runs.take_back(run)
             conclusion.refresh()
-            report.notes.append(f"the records are as they were before run {run.id}")
+            report.notes.append(f"the records are as they were before run {run.id}{again}")
             report.failures += conclusion.publish(report)
     return _ended(report)

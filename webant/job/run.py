@@ -149,7 +149,9 @@ class Run(Share):
 
     def committed(self, finished: list[tuple[Visit, Outcome]]) -> None:
         self.conclusion.review.is_current &= not finished
-        for kind, annex in () if self.is_dry else self.conclusion.annexes.items():
+        for kind, annex in (
+            () if self.is_dry or self.conclusion.account.is_unproven else self.conclusion.annexes.items()
+        ):
             annex.committed(
                 [
                     (Note(v.id, o.url or v.ask.url, note[0], v.depth, v.key, v.parent, self.stored.id), unpack(note[1]))

@@ -58,7 +58,7 @@ def summary(report: Report) -> str:
     if report.replayed:
         rows.insert(1, ("", f"{report.replayed:,} of those read were unchanged, and were not downloaded"))
     if report.missing:
-        rows.append(("", f"{report.missing:,} of those not seen are gone from the site"))
+        rows.append(("", f"of those not seen, {report.missing:,} gone from the site"))
     if len(report.by_record) > 1:
         rows += [("", f"{name}: {_counts(numbers, ('new',))}") for name, numbers in report.by_record.items()]
     rows += [("Skipped", f"{number:,} {reason}") for reason, number in report.skipped.items()]

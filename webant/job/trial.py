@@ -13,6 +13,7 @@ from urllib.request import url2pathname
 from webant.errors import Mistake, Trouble, Unreadable, quoted, suggestion
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.needs import offline
+from webant.extraction.page_tests import failed_ok
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Extracted
 from webant.extraction.scripted import ScriptHint, script_hint
@@ -20,7 +21,7 @@ from webant.job.bodies import Body
 from webant.job.files import TELLING, hold_file, kind_for
 from webant.job.options import Options
 from webant.job.params import refuse_missing, typed_params
-from webant.job.reading import Fetch, parse, read_page
+from webant.job.reading import Fetch, is_ok, parse, read_page
 from webant.job.setup import Setup
 from webant.language.checks import url_problem
 from webant.language.model import Record, Rule, Takes, walk
@@ -166,6 +167,8 @@ class Trial:
     async def read_file(self, opened: tuple[PagePlan, Document] | None = None, fetch: Fetch = offline) -> Tried:
         plan, document = opened or await self.open_file()
         with self._reading_file():
+            if (test := plan.format.ok) and not (document.media or await is_ok(test, document)):
+                raise Unreadable(failed_ok(test))
             return self.tried(self.place, plan, document, await read_page(plan, document, self.plan.names, 0, fetch))
 
     @contextmanager

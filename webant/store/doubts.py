@@ -11,7 +11,7 @@ _GOOD = ", ".join(
     f"iif(e.visit IS NULL, l.{name}, e.{name})" for name in ("run", "down", "across", "onward", "profile")
 )
 _PAGES = f"""
-    SELECT id, origin, page, url, line, state, recalled, again, key IN (SELECT visit FROM starts),
+    SELECT id, origin, page, url, line, state, recalled, again, parent IS NULL,
            coalesce(e.source, id), {_GOOD}, l.run, l.down, l.across, l.onward, l.profile, l.repeats
     FROM visits LEFT JOIN links l ON l.visit = id LEFT JOIN earlier e ON e.visit = id WHERE visits.run = :run
 """
@@ -107,8 +107,8 @@ class DoubtStore:
         db.execute("CREATE INDEX unseen_by_identity ON unseen (identity)")
         take_stock(db, "unseen")
 
-    def _pages(self, condition: str) -> Iterator[Page]:
-        for row in self._db.execute(f"{_PAGES} AND {condition}", {"run": self._run}):
+    def _pages(self, condition: str, **values: int) -> Iterator[Page]:
+        for row in self._db.execute(f"{_PAGES} AND {condition}", {"run": self._run, **values}):
             before, now = Given._make(row[10:15]), Given._make(row[15:20])
             has_past = before.run and before.run < self._run
             yield Page(*row[:10], before if has_past else None, now if now.run == self._run else None, bool(row[20]))  # type: ignore[call-arg]
@@ -117,30 +117,37 @@ class DoubtStore:
         """Those that were read, and gave something else than at their last good reading."""
         return self._pages("l.run = :run AND id IN (SELECT visit FROM earlier WHERE run > 0)")
 
-    def new(self) -> Iterator[Page]:
-        """Those that were read, and have had no good reading."""
+    def new(self) -> Iterator[tuple[int, str, str, bytes]]:
+        """The id, origin, page and profile of those that were read, and have had no good reading."""
         is_new = "1 = 1" if self._run == 1 else "id IN (SELECT visit FROM earlier WHERE run = 0)"
-        return self._pages(f"l.run = :run AND {is_new}")
+        query = f"""SELECT id, origin, page, profile FROM visits JOIN links ON visit = id
+                    WHERE links.run = ? AND profile IS NOT NULL AND {is_new}"""
+        return iter(self._db.execute(query, (self._run,)))
+
+    def page(self, id: int) -> Page:
+        (page,) = self._pages("id = :id", id=id)
+        return page
 
     def unread(self) -> Iterator[Page]:
         """Those that gave no document, or only a part of what they should."""
         return self._pages(
             """(state IN ('dead', 'refused', 'suspect', 'failed') OR (state = 'skipped' AND l.run < :run AND (
-                    key IN (SELECT visit FROM starts) OR id IN (SELECT visit FROM detours WHERE line IS NULL)))
+                    parent IS NULL OR id IN (SELECT visit FROM detours WHERE line IS NULL)))
                 OR id IN (SELECT visit FROM problems WHERE kind = 'partial'
                           UNION SELECT visit FROM problems WHERE kind = 'rejected'
                           AND visit IN (SELECT visit FROM problems WHERE kind IN ('dead', 'skipped'))))"""
         )
 
-    def samples(self, most: int, *, good: bool) -> Iterator[tuple[str, str, bytes]]:
-        """The origin, page and profile of some visits of each kind: their last good ones, or else this run's."""
-        profile, chosen = "l.profile", "l.run = :run"
+    def samples(self, most: int, *, good: bool) -> Iterator[tuple[str, str, bool, bytes]]:
+        """Of some visits of each kind: origin, page, whether it is blank, and its last good or its latest profile."""
+        profile, chosen, is_blank = "l.profile", "l.run = :run", "l.fingerprint IS NULL"
         if good:
             profile = "iif(e.visit IS NULL, l.profile, e.profile)"
+            is_blank += " AND e.visit IS NULL"
             chosen = f"{profile} IS NOT NULL AND :run > 1 AND coalesce(e.source, id) = id"
-        query = f"""SELECT origin, page, {profile} FROM (
+        query = f"""SELECT origin, page, {is_blank}, {profile} FROM (
                         SELECT id, origin, page, row_number() OVER (
-                            PARTITION BY origin, page ORDER BY visits.run DESC, key) AS number
+                            PARTITION BY origin, page, {is_blank} ORDER BY visits.run DESC, key) AS number
                         FROM visits JOIN links l ON l.visit = id LEFT JOIN earlier e ON e.visit = id WHERE {chosen}
                     ) numbered JOIN links l ON l.visit = id LEFT JOIN earlier e ON e.visit = id
                     WHERE number <= :most AND {profile} IS NOT NULL"""
@@ -172,6 +179,9 @@ class DoubtStore:
         query = """SELECT 1 FROM sightings s CROSS JOIN versions USING (digest) CROSS JOIN unseen USING (name, identity)
                    WHERE s.run = ? AND s.visit = ?"""
         return self._db.execute(query, (self._run, visit)).fetchone() is not None
+
+    def has_any_unseen(self) -> bool:
+        return self._db.execute("SELECT 1 FROM unseen WHERE is_claimed").fetchone() is not None
 
     def last_record(self, visit: int) -> bytes | None:
         query = """SELECT data FROM sightings s CROSS JOIN versions USING (digest) WHERE s.run = ? AND visit = ?
@@ -239,7 +249,3 @@ class DoubtStore:
                      AND again != {Again.LOOK:d} AND recalled = 0 AND (url LIKE 'http%' OR url LIKE 'ftp%')"""
         changes = [("id", one) for one in ids] + [("page", one) for one in pages]
         return sum(self._db.execute(f"{change} AND {name} = ?", (self._run, one)).rowcount for name, one in changes) > 0
-
-    def has_looked_again(self) -> bool:
-        query = f"SELECT 1 FROM visits WHERE run = ? AND again = {Again.LOOK:d}"
-        return self._db.execute(query, (self._run,)).fetchone() is not None

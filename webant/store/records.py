@@ -108,10 +108,10 @@ class RecordStore:
         self._db.executemany(f"DELETE FROM records WHERE {one} AND claims = ''", rows)
 
     def drop_unseen(self, name: str) -> None:
-        """For built-in records, of which each run makes all anew."""
+        """For built-in records, of which each run makes all anew. Those of other params are not called gone."""
         unseen = "name = :name AND records.identity NOT IN (SELECT identity FROM seen WHERE name = :name)"
         values = {**self._values, "name": name}
-        self._db.execute(self._noting_gone(unseen, claimed="claims != ''"), values)
+        self._db.execute(self._noting_gone(unseen), values)
         self._db.execute(f"DELETE FROM records WHERE {unseen}", values)
 
     def note_gone(self, name: str) -> int:
@@ -124,9 +124,9 @@ class RecordStore:
         return count
 
     @staticmethod
-    def _noting_gone(which: str, claimed: str = "claims = :params") -> str:
+    def _noting_gone(which: str) -> str:
         return f"""INSERT INTO changes SELECT :run, place, name, identity, 'gone', digest, NULL, first_run, last_run
-                   FROM records WHERE {which} AND {claimed}"""
+                   FROM records WHERE {which} AND claims = :params"""
 
     def mark_missing(self, name: str, since: str, *, discard: bool) -> int:
         """The records that are gone get the mark, and with `discard` are deleted. The result is how many got it."""

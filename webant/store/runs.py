@@ -29,6 +29,8 @@ class Progress:
     """A salted hash of the secrets that it is fetching with."""
     witnesses: list[int] = field(default_factory=list)
     """Visits that are made again to see whether other secrets, which it was resumed with, are the same account's."""
+    has_reread: bool = False
+    """Whether it has looked again at the lists that seem to have lost records."""
     is_merged: bool = False
     """Whether the job's records have any of its results."""
     is_whole: bool = True

@@ -40,7 +40,7 @@ class Tally:
 
     def states(self) -> dict[str, int]:
         query = """SELECT replace(state, 'leased', 'waiting'), count(*) FROM visits WHERE run = :run
-                   GROUP BY 1 ORDER BY 1"""
+                   AND (recalled = 0 OR state != 'dead') GROUP BY 1 ORDER BY 1"""
         return dict(self._db.execute(query, self._run))
 
     def by_page(self) -> dict[str, int]:

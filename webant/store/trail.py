@@ -56,5 +56,8 @@ class Trail:
         return self._db.execute(f"{query} UNION ALL {doubts}", (visit.run, visit.id)).fetchall()
 
     def records(self, visit: Seen) -> int:
-        query = "SELECT count(*) FROM sightings WHERE run = ? AND visit = ?"
+        """Those that it gave in the last run, or else those that stand from it."""
+        query = """SELECT iif(?1 = (SELECT max(id) FROM runs),
+                              (SELECT count(*) FROM sightings WHERE run = ?1 AND visit = ?2),
+                              (SELECT count(*) FROM prior_records WHERE visit = ?2))"""
         return int(self._db.execute(query, (visit.run, visit.id)).fetchone()[0])

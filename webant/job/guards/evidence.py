@@ -1,5 +1,6 @@
 """Whether a document is the page that it stands for, judged by its values and its frame. No phrase is looked for."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import NamedTuple
@@ -49,11 +50,14 @@ def _size(marks: Iterable[Mark]) -> int:
 
 
 class Norm:
-    """What the pages of one kind are like. `is_known` says that the sample is of good readings from earlier runs."""
+    """What the pages of one kind are like. `is_known` says that the sample is of good readings from earlier runs.
 
-    def __init__(self, sample: Collection[Profile], *, is_known: bool) -> None:
+    `ends` are pages past the end of a list, of which only the frames count.
+    """
+
+    def __init__(self, sample: Collection[Profile], ends: Collection[Profile] = (), *, is_known: bool) -> None:
         self.is_known, self._count = is_known, len(sample)
-        self._frames = Counter(one.frame for one in sample)
+        self._frames = Counter(one.frame for one in (*sample, *ends))
         values = Counter((name, mark[1]) for one in sample for name, mark in one.marks.items())
         self.commonplace = {value for value, count in values.items() if count > 1}
         given = Counter(name for one in sample for name in _given(one))
@@ -130,8 +134,7 @@ class Judge:
     def study(self, reading: Reading) -> None:
         kind, before, now = reading
         if before is None:
-            if self.may_stand_out(reading):
-                self._new_twins[_content(now)] += 1
+            self._new_twins[_content(now)] += 1
             return
         values = self._values(reading)
         for name in values.replaced:
@@ -217,11 +220,20 @@ class Judge:
         same = (name for name, mark in marks.items() if hash((name, mark[2])) in self._notices)
         return next((name for name in same if (name, marks[name][1]) not in common), None)
 
-    def may_stand_out(self, reading: Reading) -> bool:
-        """A quick look at a document without a past."""
-        norm = self._norm_of(reading.kind)
-        now = reading.now
-        return norm.is_foreign(now) or norm.is_thin(now) or norm.is_cut(now) or bool(self._as_on_a_suspect(reading))
+    def worth_a_look(self, readings: Iterable[tuple[int, Reading]]) -> list[int]:
+        """Study many documents without a past, and give the numbers of those that `about_new` may say something of."""
+        numbers, contents, chosen = array("q"), array("q"), set()
+        for number, reading in readings:
+            norm, now = self._norm_of(reading.kind), reading.now
+            numbers.append(number)
+            contents.append(_content(now))
+            if norm.is_thin(now) or norm.is_cut(now) or self._as_on_a_suspect(reading):
+                chosen.add(number)
+        self._new_twins.update(contents)
+        twins = self._new_twins
+        return [
+            one for one, content in zip(numbers, contents, strict=True) if one in chosen or twins[content] >= SEVERAL
+        ]
 
     def about_new(self, reading: Reading) -> tuple[bool, str] | None:
         """For a document without a past: whether it is suspect or only stands out, and why."""
@@ -231,10 +243,11 @@ class Judge:
         if norm.is_cut(now) and now.records:
             return True, CUT
         is_thin = norm.is_thin(now)
-        is_foreign, is_twin = self.is_foreign(reading), self._new_twins[_content(now)] >= SEVERAL
-        if now.links > 1 and not is_twin:
-            # A page that leads on, among pages that give records.
+        is_twin = self._new_twins[_content(now)] >= SEVERAL
+        # A thin page with links of its own is a list among pages that give records.
+        if not (is_twin or (is_thin and now.links <= 1)):
             return None
+        is_foreign = self.is_foreign(reading)
         signs = ["has another structure"] * is_foreign + ["gives less"] * is_thin
         reason = f"it {' and '.join(signs)} than the other pages of its kind" + ", and the same as others" * is_twin
         if norm.is_known and is_foreign and (is_thin or (is_twin and now.records)):

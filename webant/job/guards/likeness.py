@@ -10,7 +10,7 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def _values(data: bytes, fields: Collection[str] | None) -> dict[int, int]:
-    """The size of each, by its hash. Numbers and dates change and coincide, so they count only where it has no words."""
+    """The size of each, by its hash. Numbers and dates change and coincide, so they count only where no words do."""
     chosen = [(name, one) for name, one in orjson.loads(data).items() if one and (fields is None or name in fields)]
     texts = [(name, one) for name, one in chosen if isinstance(one, str) and _WORD.search(one)]
     return {hash(pair): len(pair[1]) for pair in texts or [(name, str(one)) for name, one in chosen]}

@@ -19,6 +19,8 @@ class Loss(NamedTuple):
 
     reason: str
     shrinks: bool = False
+    way_out: str | None = None
+    """If there is a better one than accepting the run."""
 
 
 def tolerated(rule: Rule, name: str | None = None) -> float:
@@ -46,7 +48,7 @@ def losses_of(
     found = sum(counts[count] for count in ("new", "changed", "unchanged", "standing"))
     is_fewer = is_large(usual - found, usual, share) if found else usual >= SEVERAL and not may_be_none(plan.rule, name)
     if is_fewer:
-        yield Loss(f'it found {found:,} "{name}" records, where the last sound run found {usual:,}', shrinks=True)
+        yield Loss(f'the last sound run found {usual:,} "{name}" records, and this one {found:,}', shrinks=True)
     blanked, emptiest = 0, ""
     replaced = counts["replaced"]
     if counts["changed"] + replaced > FEW:

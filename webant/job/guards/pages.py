@@ -7,14 +7,15 @@ from functools import cached_property
 
 from webant.extraction.plan import Plan
 from webant.extraction.profiles import TEXT, Ending, Profile, marks_of
-from webant.job.guards.evidence import CUT, SAMPLE, SMALL_PART, Judge, Norm, Reading, are_alike
-from webant.job.guards.losses import FEW, may_be_none
-from webant.store.doubts import Doubt, DoubtStore, Given, Page, Target
+from webant.job.guards.evidence import CUT, SAMPLE, Judge, Norm, Reading, are_alike
+from webant.job.guards.lists import NOTHING, Lists, is_most
+from webant.store.doubts import Doubt, DoubtStore, Page
 from webant.store.visits import Recalled, keys_as_bytes, keys_in
 from webant.values import urls
 from webant.values.codec import from_json, text_of
 
-_NOTHING = Given(0, b"", b"", None, None)
+_Samples = dict[Hashable, tuple[list[Profile], list[Profile]]]
+"""For each kind of page: some that have results, and some that were past the end of their list."""
 
 
 @dataclass(slots=True)
@@ -44,30 +45,31 @@ class PageGuard:
     def __init__(
         self, plan: Plan, store: DoubtStore, last_sound: int, other_rules: set[int], *, is_stopped: bool
     ) -> None:
-        self._plan, self._store, self._is_stopped = plan, store, is_stopped
-        self._last_sound, self._other_rules = last_sound, other_rules
-        self.judge = Judge(self._norm_of, counted_marks(plan))
-        self.found = Findings()
+        self._plan, self._store, self._is_stopped, self._other_rules = plan, store, is_stopped, other_rules
+        self._judge = Judge(self._norm_of, counted_marks(plan))
+        self._lists = Lists(plan, store, last_sound)
+        self.found = Findings(vanished=self._lists.vanished)
         self._norms: dict[Hashable, Norm] = {}
 
-    def _samples(self, *, good: bool) -> dict[Hashable, list[Profile]]:
-        samples = defaultdict[Hashable, list[Profile]](list)
-        for origin, page, profile in self._store.samples(SAMPLE, good=good):
-            samples[origin, page].append(Profile.unpacked(profile))
+    def _samples(self, *, good: bool) -> _Samples:
+        samples: _Samples = defaultdict(lambda: ([], []))
+        for origin, page, is_blank, profile in self._store.samples(SAMPLE, good=good):
+            plan = self._plan.pages.get(page)
+            samples[origin, page][bool(is_blank and plan and plan.is_guessed)].append(Profile.unpacked(profile))
         return samples
 
     @cached_property
-    def _good_samples(self) -> dict[Hashable, list[Profile]]:
+    def _good_samples(self) -> _Samples:
         return self._samples(good=True)
 
     @cached_property
-    def _own_samples(self) -> dict[Hashable, list[Profile]]:
+    def _own_samples(self) -> _Samples:
         return self._samples(good=False)
 
     def _norm_of(self, kind: Hashable) -> Norm:
         if kind not in self._norms:
-            good = self._good_samples[kind]
-            self._norms[kind] = Norm(good or self._own_samples[kind], is_known=bool(good))
+            is_known = bool(self._good_samples[kind][0])
+            self._norms[kind] = Norm(*(self._good_samples if is_known else self._own_samples)[kind], is_known=is_known)
         return self._norms[kind]
 
     def _before(self, page: Page) -> Profile | None:
@@ -76,10 +78,10 @@ class PageGuard:
         if page.before.profile:
             return Profile.unpacked(page.before.profile)
         # A store that was migrated has only the records.
-        stored, plan = self._store.stored(page.source), self._plan.pages.get(page.name)
-        marks = {}
-        for name, data in stored[:1] if plan else ():
-            marks = marks_of(name, from_json(data), plan.read.get(name, {}), page.url) if plan else {}
+        stored, plan, marks = self._store.stored(page.source), self._plan.pages.get(page.name), {}
+        if stored and plan:
+            name, data = stored[0]
+            marks = marks_of(name, from_json(data), plan.read.get(name, {}), page.url)
         links = len(keys_in(page.before.down + page.before.across))
         return Profile(ending=Ending.OPEN, records=len(stored), links=links, marks=marks)
 
@@ -89,61 +91,75 @@ class PageGuard:
             if page.now and page.now.profile and not (page.url.startswith(urls.SOURCE) and "?" in page.url):
                 yield page, Reading((page.origin, page.name), self._before(page), Profile.unpacked(page.now.profile))
 
-    def look_at_read(self) -> None:
-        judge = self.judge
+    def look_at_changed(self) -> None:
+        judge, lists = self._judge, self._lists
         for _, reading in self._readings(self._store.changed()):
             judge.study(reading)
         for page, reading in self._readings(self._store.changed()):
-            if page.recalled == Recalled.PROBE and not self._gives_any(page, reading.now):
+            _, before, now = reading
+            assert before
+            if page.recalled == Recalled.PROBE and not _gives_any(page, now):
                 continue
-            is_cut = self._is_cut(page, reading)
+            is_cut, is_lenient = self._is_cut(page, before, now), self._is_lenient(page)
+            is_emptied = not (_gives_any(page, now) or now.is_filtered or page.repeats or is_lenient)
             if reason := self._not_the_page(page, reading) or CUT * is_cut:
                 judge.remember_suspect(reading)
                 self._doubt(page, "suspect", reason, is_withheld=is_cut or not self._is_only_short(page, reading))
-            elif self._goes_on_unlinked(page):
+            elif not is_lenient and lists.goes_on_unlinked(page, before):
                 self._doubt(page, "suspect", "its link to the next page has vanished, though that page is still there")
-            elif self._has_ended(page, reading):
+            elif is_emptied and lists.has_just_ended(page, before):
                 self._doubt(page, "unread", "it is empty")
             elif self._is_stopped and judge.has_any_sign(reading):
                 self._doubt(page, "unread", "the run was stopped", is_withheld=True)
-        odd = []
-        for page, reading in self._readings(self._store.new()):
-            plan = self._plan.pages.get(page.name)
-            is_past_the_end = plan and plan.is_guessed and not reading.now.records and page.now and not page.now.down
-            if plan and not (is_past_the_end or page.repeats) and judge.may_stand_out(reading):
-                judge.study(reading)
-                odd.append((page, reading))
-        for page, reading in odd:
+
+    def look_at_new(self) -> None:
+        judge, store, pages = self._judge, self._store, self._plan.pages
+
+        def readings() -> Iterator[tuple[int, Reading]]:
+            for id, origin, page, profile in store.new():
+                if page in pages:
+                    yield id, Reading((origin, page), None, Profile.unpacked(profile))
+
+        doubted = {id for id, reading in (readings() if self._is_stopped else ()) if judge.has_any_sign(reading)}
+        for page, reading in self._readings(map(store.page, sorted(doubted.union(judge.worth_a_look(readings()))))):
             is_suspect, reason = judge.about_new(reading) or (False, "")
-            if is_suspect:
+            # A made-up URL gives anything past the end of its list. That matters only if records are lacking.
+            may_be_the_end = page.repeats or (pages[page.name].is_guessed and not _gives_any(page, reading.now))
+            if is_suspect and (not may_be_the_end or store.has_any_unseen()):
                 self._doubt(page, "suspect", reason, is_withheld=True)
-            elif self._is_stopped and judge.has_any_sign(reading):
+            elif page.id in doubted:
                 self._doubt(page, "unread", "the run was stopped", is_withheld=True)
-            elif reason:
-                self.found.doubts.append(Doubt(page.id, "odd", page.url, page.line, reason))
+            elif reason and not may_be_the_end:
+                self.found.doubts.append(Doubt(page.id, "odd", page.url, self._line(page), reason))
 
     def look_at_unread(self, *, is_trusted: bool) -> None:
         """The records of a page that failed or was refused stand. So, for one run, do those of one that is dead."""
         doubted = {doubt.visit for doubt in self.found.doubts if doubt.source}
-        for page in self._store.unread():
-            if page.id in doubted:
-                continue
+        for page in (one for one in self._store.unread() if one.id not in doubted):
             if page.now or page.state in ("failed", "refused", "suspect"):
                 is_past_the_end = page.recalled == Recalled.PROBE and page.state != "failed"
                 if not is_past_the_end:
                     self._doubt(page, "unread", page.state, is_followed=page.state == "suspect" and not is_trusted)
-            elif page.before and not is_trusted and (self._goes_on_unlinked(page) or self._is_unconfirmed(page)):
+            elif not is_trusted and self._may_come_back(page):
                 self._doubt(page, "unread", "it is dead")
+
+    def _may_come_back(self, page: Page) -> bool:
+        before, lists = self._before(page), self._lists
+        return before is not None and (lists.goes_on_unlinked(page, before) or lists.is_unconfirmed(page, before))
+
+    def _line(self, page: Page) -> int:
+        plan = self._plan.pages.get(page.name)
+        return plan.page.line if plan else page.line
 
     def _doubt(
         self, page: Page, kind: str, reason: str, *, is_withheld: bool = False, is_followed: bool = True
     ) -> None:
-        stored = (page.before if is_followed else None) or _NOTHING
-        now = page.now or _NOTHING
+        stored, now, found = (page.before if is_followed else None) or NOTHING, page.now or NOTHING, self.found
         down = keys_as_bytes(dict.fromkeys([*keys_in(stored.down), *keys_in(now.down)]))
         across = keys_as_bytes(dict.fromkeys([*stored.sideways, *now.sideways]))
-        found = self.found
-        found.doubts.append(Doubt(page.id, kind, page.url, page.line, reason, page.source, is_withheld, down, across))
+        found.doubts.append(
+            Doubt(page.id, kind, page.url, self._line(page), reason, page.source, is_withheld, down, across)
+        )
         found.behind += [*keys_in(stored.down), *stored.sideways]
         if self._may_list(page, is_followed=is_followed):
             found.unsure_lists.setdefault(page.name, page.url)
@@ -161,30 +177,26 @@ class PageGuard:
         return self._plan.uses_last_run or (page.before is not None and page.before.run in self._other_rules)
 
     def _not_the_page(self, page: Page, reading: Reading) -> str | None:
-        judge, before, now = self.judge, reading.before, reading.now
+        judge, (_, before, now) = self._judge, reading
         assert before
         is_single = before.records <= 1 and now.records <= 1
-        if (reason := judge.shared_value(reading)) and (is_single or _most(*self._store.lost(page.source))):
+        if (reason := judge.shared_value(reading)) and (is_single or is_most(*self._store.lost(page.source))):
             return reason
         is_foreign = judge.is_foreign(reading)
         if not is_foreign and (now.is_filtered or page.repeats or self._is_lenient(page)):
             return None
         if is_single and now.records == before.records and (reason := judge.lost_values(reading)):
             return reason
-        return self._lost_results(page, reading, is_foreign=is_foreign)
+        if now.records >= before.records and not before.links:
+            return None
+        return self._lists.lost_results(page, before, now, is_foreign=is_foreign, is_itself=judge.is_itself(reading))
 
     def _is_only_short(self, page: Page, reading: Reading) -> bool:
         """Whether what it still gives can be taken: it is a list that has some of its stored records."""
         lost, known = self._store.lost(page.source)
-        return reading.now.records > 1 and lost < known and not self.judge.is_foreign(reading)
+        return reading.now.records > 1 and lost < known and not self._judge.is_foreign(reading)
 
-    @staticmethod
-    def _gives_any(page: Page, now: Profile) -> bool:
-        return bool(now.records or (page.now and page.now.down)) and not page.repeats
-
-    def _is_cut(self, page: Page, reading: Reading) -> bool:
-        _, before, now = reading
-        assert before
+    def _is_cut(self, page: Page, before: Profile, now: Profile) -> bool:
         # A text has no end but that of its last line, which an editor may leave out.
         is_shorter = now.ending == Ending.OPEN and now.size < before.size
         if not (is_shorter or now.ending < before.ending == Ending.CLOSED):
@@ -204,105 +216,6 @@ class PageGuard:
             for whole in map(from_json, stored)
         )
 
-    def _results(self, page: Page, reading: Reading) -> Iterator[tuple[str, int, int, bytes | None]]:
-        """What it had, how many of them it had and has, and the keys of those that are links."""
-        before, now = page.before or _NOTHING, page.now or _NOTHING
-        assert reading.before
-        plan = self._plan.pages.get(page.name)
-        may_empty = plan and all(may_be_none(self._plan.rule, name) for name in plan.read)
-        if reading.before.records and (not may_empty or self.judge.is_foreign(reading)):
-            yield "records", reading.before.records, reading.now.records, None
-        if before.down:
-            yield "links", len(keys_in(before.down)), len(keys_in(now.down)), before.down
-        elif before.across and not reading.before.records:
-            yield "links", len(keys_in(before.across)), len(keys_in(now.across)), before.across
 
-    def _lost(self, page: Page, links: bytes | None) -> tuple[int, int]:
-        """How many of its records or links have turned up nowhere, though nothing says that they are dead."""
-        if links is None:
-            return self._store.lost(page.source)
-        targets = list(filter(None, map(self._store.target, keys_in(links))))
-        return sum(not one.is_met or bool(one.recalled and one.state != "dead") for one in targets), len(targets)
-
-    def _lost_results(self, page: Page, reading: Reading, *, is_foreign: bool) -> str | None:
-        plan = self._plan.pages.get(page.name)
-        is_guessed = bool(plan and plan.is_guessed)
-        for what, had, has, links in self._results(page, reading):
-            if has >= had or (has > had * SMALL_PART and not is_foreign):
-                continue
-            if links is not None and self.judge.is_itself(reading):
-                continue
-            lost, known = self._lost(page, links)
-            if has:
-                is_suspect = _most(lost, known) and (lost == known or lost > FEW)
-            elif is_foreign:
-                is_suspect = bool(lost) or (bool(plan and plan.is_chained) and not is_guessed)
-            else:
-                is_suspect = not is_guessed and _most(lost, known) and (links is None or lost > 1 or plan is None)
-            if is_suspect or (not has and self._goes_on(page)):
-                return f"it gives {has:,} {what}, where it gave {had:,}"
-        return None
-
-    def _has_ended(self, page: Page, reading: Reading) -> bool:
-        """Whether a list's last page is empty for the first time, so that records may be lost or have shifted to it."""
-        plan = self._plan.pages.get(page.name)
-        if not (plan and plan.is_chained) or self._gives_any(page, reading.now) or reading.now.is_filtered:
-            return False
-        return not (page.repeats or self._is_lenient(page)) and self._is_unconfirmed(page)
-
-    def _is_unconfirmed(self, page: Page) -> bool:
-        """For a page that is dead or empty. A link to it says otherwise, so that takes a second run to be believed."""
-        before, plan = self._before(page), self._plan.pages.get(page.name)
-        if not (before and page.before):
-            return False
-        if (
-            page.recalled
-            or page.before.run < self._last_sound
-            or not (before.records or page.before.down or (before.links and not page.now))
-        ):
-            return False
-        if plan and (plan.is_guessed or page.is_start):
-            lost = [self._lost(page, links) for links in (None, page.before.down)]
-            return any(_most(some, known) and known > 1 for some, known in lost)
-        return True
-
-    def _next_pages(self, keys: list[int]) -> Iterator[tuple[int, Target]]:
-        for key in keys:
-            target = self._store.target(key)
-            plan = self._plan.pages.get(target.page) if target else None
-            if target and plan and plan.is_chained:
-                yield key, target
-
-    def _goes_on(self, page: Page) -> bool:
-        """Whether a later page of its list has results. A pager's links to earlier pages have lower numbers."""
-        links = [*(page.before or _NOTHING).sideways, *(page.now or _NOTHING).sideways]
-        return any(
-            one.has_results and not one.recalled and (len(one.url), one.url) > (len(page.url), page.url)
-            for _, one in self._next_pages(links)
-        )
-
-    def _goes_on_unlinked(self, page: Page) -> bool:
-        """Whether a paging link that it has lost still leads to results which the run would lack. Each is tried."""
-        before, had, has = self._before(page), (page.before or _NOTHING).sideways, (page.now or _NOTHING).sideways
-        if not before or max(before.records, before.links - 1) <= 1 or self._is_lenient(page):
-            return False
-        lost = list(set(had) - set(has))
-        # A page that has gained a way on, such as a new cursor, has not lost it.
-        if lost and any(one.is_new for _, one in self._next_pages(list(set(has) - set(had)))):
-            return False
-        for key, target in self._next_pages(lost):
-            if not target.is_met:
-                self.found.vanished.append(key)
-            elif target.recalled and target.has_results and self._brings_known(target):
-                return True
-        return False
-
-    def _brings_known(self, target: Target) -> bool:
-        ahead = filter(None, map(self._store.target, keys_in(target.links)))
-        return self._store.has_unseen(target.id) or any(
-            one.recalled and one.state == "read" and not one.is_new and one.page != target.page for one in ahead
-        )
-
-
-def _most(lost: int, known: int) -> bool:
-    return 2 * lost > known
+def _gives_any(page: Page, now: Profile) -> bool:
+    return bool(now.records or (page.now and page.now.down)) and not page.repeats

@@ -52,11 +52,14 @@ class Review:
 
     def _reread_lists(self) -> bool:
         """Records shift from page to page while a list is read, so one may have slipped through."""
-        if self.found.unsure_lists or self._plan.uses_last_run or self._run.progress.limit:
+        progress = self._run.progress
+        if self.found.unsure_lists or self._plan.uses_last_run or progress.limit or progress.has_reread:
             return False
         places = list(self._store.places_of_unseen())
         paged = {name for name, _ in places if name in self._plan.pages and self._plan.pages[name].is_paged}
-        return self._store.look_again([id for name, id in places if id and name not in paged], paged)
+        progress.has_reread = self._store.look_again([id for name, id in places if id and name not in paged], paged)
+        self._runs.save_progress(self._run)
+        return progress.has_reread
 
     def judge(self, *, is_stopped: bool) -> None:
         """Store the doubts. Of a run that the operator trusts, only the pages that gave nothing are in doubt."""
@@ -65,7 +68,8 @@ class Review:
         self._store.begin()
         pages = PageGuard(plan, self._store, last_sound, self._other_rules, is_stopped=is_stopped)
         if not run.is_trusted:
-            pages.look_at_read()
+            pages.look_at_changed()
+            pages.look_at_new()
         pages.look_at_unread(is_trusted=run.is_trusted)
         self.found, self.mended = pages.found, {}
         if not run.is_trusted and any(isinstance(item, Open | More) for item in plan.rule.filters()):
@@ -82,6 +86,3 @@ class Review:
             with transaction(self._db):
                 self.judge(is_stopped=is_stopped)
             self.is_current = not is_stopped
-
-    def has_looked_again(self) -> bool:
-        return self._store.has_looked_again()

@@ -5,7 +5,7 @@ from datetime import datetime
 from hashlib import pbkdf2_hmac
 from pathlib import Path
 
-from webant.errors import Mistake, Unreadable
+from webant.errors import Mistake, Unreadable, counted
 from webant.extraction.plan import Plan
 from webant.job.guards.evidence import SAMPLE, SMALL_PART
 from webant.job.guards.likeness import recurring
@@ -26,8 +26,8 @@ _ROUNDS = 50_000
 """Enough to make guessing a password from the store slow."""
 _WITNESSES = 10
 ANOTHER_ACCOUNT = Loss(
-    "its secrets and its records are not those that the job has, so it seems to be another account's; "
-    "give each account a job folder of its own with --out"
+    "its secrets and its records are not those that the job has, so it seems to be another account's",
+    way_out="give each account a job folder of its own with --out",
 )
 
 
@@ -136,6 +136,6 @@ def rekey(records: RecordStore, seen: Seen, name: str, key: list[str]) -> Iterat
     records.drop_other_keys(name)
     if unfit and (lost := len(unfit) - sum(recurring(unfit, (data for _, data in seen.identified(name))))):
         yield Loss(
-            f'the new key of "{name}" would drop {lost:,} stored records, which lack its fields or share its value; '
-            "put the old key back, or give the rule a new job folder with --out"
+            f'the new key of "{name}" would drop {counted(lost, "stored record")} without a value of their own for it',
+            way_out="put the old key back, or give the rule a new job folder with --out",
         )
