@@ -102,7 +102,9 @@ class VisitMaker(Spider):
                 one.etag or one.modified or one.saved for one in memory.documents
             ):
                 meta[KNOWN] = memory.documents[0]
-        request = request_for(visit.ask, visit.referrer, meta)
+        # An FTP folder that no longer lists a file is no reason to think that it is there.
+        is_unlisted = visit.recalled and visit.ask.url.startswith("ftp")
+        request = request_for(visit.ask, None if is_unlisted else visit.referrer, meta)
         request.callback, request.errback = self.parse, self._not_fetched
         request.cb_kwargs["visit"] = visit
         return request

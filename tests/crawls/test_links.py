@@ -100,7 +100,10 @@ def test_the_report_follows_the_site_but_not_an_outage(job, serve):
     site.routes = routes | {"/gone": page("back"), "/a.png": None}
     check(job, site)
     assert broken(job, site).keys() == {(name, "a.png") for name in "abcd"}
-    assert job.report["replayed"] >= 4
+    site.routes["/a.png"] = routes["/a.png"]
+    site.routes["/gone"] = None
+    check(job, site)
+    assert (broken(job, site), job.report["replayed"] >= 4) == (first, True)
     (job.out / "broken.csv").unlink()
     job.command("export", job.out)
     assert len(rows(job)) == 4

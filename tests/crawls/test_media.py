@@ -86,5 +86,5 @@ def test_a_file_that_turns_corrupt_keeps_its_record(job, serve):
     site = serve({"/a": reply(FILES["a.pdf"])})
     job.run(rule(READ), f"{site.url}a")
     site.routes["/a"] = reply(FILES["a.pdf"][:200])
-    assert "stay as they were" in job.run(rule(READ), f"{site.url}a")
+    assert "1 suspect" in job.run(rule(READ), f"{site.url}a", code=1)
     assert job.texts() == ["Green tea"]

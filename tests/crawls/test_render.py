@@ -29,7 +29,8 @@ def test_an_infinite_scroll_page_is_collected(job, serve, chromium):
     job.run(rendering('scroll="true"'), site)
     assert job.texts() == rows(0, 150)
     site.routes["*"] = batches(2)
-    job.run(rendering('scroll="true"'), site)
+    job.run(rendering('scroll="true"'), site, code=1)
+    job.command("accept", job.out)
     assert job.texts() == rows(0, 60)
     # A page that is cut short takes no stored record away.
     site.routes["/rows?1"] = reply(status=403)

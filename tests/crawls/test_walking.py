@@ -199,7 +199,7 @@ def test_open_and_more_happen_inside_the_visit(job, serve):
                  <open css="a"><field name="text" css=".x" join=" "/><more css="a"/></open></record>"""
     job.run(rule(filters), serve(routes))
     assert job.texts() == [*(f"{n} end" for n in range(40)), None]
-    assert job.report["pages"] == {"read": 81, "dead": 1, "refused": 0, "failed": 0, "waiting": 0}
+    assert job.report["pages"] == {"read": 81, "dead": 1, "refused": 0, "suspect": 0, "failed": 0, "waiting": 0}
 
 
 def test_the_rules_encoding_wins_over_a_wrong_label(job, serve):

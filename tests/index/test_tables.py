@@ -124,8 +124,10 @@ def test_twins_are_stored_once_and_one_takes_the_others_place(job, serve):
         ("Zed", "Zed\nTwin", 1),
     ]
     del site.routes["/z/"]
-    job.run(rule(), site)
-    assert paths(job) == ["/", "/a/", "/a/leaf", "/deep/", "/new"]
+    # What only a dead page led to is still read in the run that first finds it dead.
+    for behind in (["/z/leaf"], []):
+        job.run(rule(), site)
+        assert paths(job) == ["/", "/a/", "/a/leaf", "/deep/", "/new", *behind]
 
 
 def test_noindex_and_nofollow_are_obeyed_also_when_they_come_later(job, serve):

@@ -173,7 +173,7 @@ def test_the_egg_of_a_clone_is_all_that_a_node_needs(node, tmp_path, serve):
     with closing(sqlite3.connect(out / "state.db")) as db:
         db.executescript((ROOT / "tests/store/format_1.sql").read_text(encoding="utf-8"))
     site = serve({"/a.pdf": reply(pdf(), type="application/pdf")})
-    log = node.log("webant", node.schedule("webant", rule="papers", site=f"{site.url}a.pdf"))
+    log = node.log("webant", node.schedule("webant", rule="papers", site=f"{site.url}a.pdf", setting="WEBANT_FRESH=1"))
     assert result_of(log)["status"] == "complete", log
     assert "webant/99!" in site.hit("/a.pdf").headers["user-agent"]
     assert texts(out / "r.jsonl")[0].endswith(".egg/webant/media/worker.pyc Hello")

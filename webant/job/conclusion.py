@@ -17,7 +17,7 @@ from webant.job.outlet import Outlet
 from webant.job.publishing import Publisher
 from webant.job.redesign import dead_ends, unlike_saved_pages
 from webant.job.report import COUNTS, PAGE_FAULTS, Report, write_problems
-from webant.job.settling import Merged, Merger
+from webant.job.settling import Merged, RecordMerger
 from webant.job.setup import Setup, now
 from webant.store.accounts import AccountStore
 from webant.store.database import Connection, transaction
@@ -41,7 +41,7 @@ class Conclusion:
         plan, self._starts = setup.plan, setup.starts.first_urls
         self._plan, self._folder, self._run, self._db = plan, folder, run, db
         self._runs, self._records, self._tally = RunStore(db), RecordStore(db, run), Tally(db, run.id)
-        self._seen, self._history, self._merger = Seen(db, run), History(db, run), Merger(plan, db, run)
+        self._seen, self._history, self._merger = Seen(db, run), History(db, run), RecordMerger(plan, db, run)
         self._usual = Usual(self._runs.last_sound(run)[1], plan.rule, plan.kinds)
         self.account = Account(plan, AccountStore(db, run), run, self._usual.account)
         self.review = Review(plan, db, run, self.account)

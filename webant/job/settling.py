@@ -38,7 +38,7 @@ class Merged:
     losses: list[Loss] = field(default_factory=list)
 
 
-class Merger:
+class RecordMerger:
     """Its methods belong in one transaction, after `Seen.gather`. `History.restore` takes back what they do."""
 
     def __init__(self, plan: Plan, db: Connection, run: StoredRun) -> None:

@@ -25,6 +25,8 @@ def sync(engine: "sa.Engine") -> int:
     with engine.connect() as connection:
         session = Session(connection)
         pages, media = _pages(session), dict((*_songs(session), *_images(session)))
+        # MySQL refuses to read a table that another crawler has made since the transaction's first read.
+        session.commit()
 
         def read(sources: Sequence[Source]) -> Iterator[tuple[Source, Document]]:
             yield from ((source, media[source]) for source in sources if source in media)

@@ -117,8 +117,11 @@ class Browser:
             yield from ((one, data[one.digest]) for one in some if one.digest in data)
 
     def whole(self, digest: bytes) -> Whole | None:
+        """None also for a version that only the history still has."""
         db = self._db
-        found = db.execute("SELECT name, identity, data FROM versions WHERE digest = ?", (digest,)).fetchone()
+        query = """SELECT name, identity, data FROM versions v WHERE digest = ?1 AND (run = ?2 OR EXISTS (
+                       SELECT 1 FROM records r WHERE r.name = v.name AND r.identity = v.identity AND r.digest = ?1))"""
+        found = db.execute(query, (digest, self._run)).fetchone()
         if found is None:
             return None
         name, identity, data = found

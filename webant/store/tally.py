@@ -45,7 +45,8 @@ class Tally:
 
     def by_page(self) -> dict[str, int]:
         """For each of the rule's pages that a link or a start led to, how many were read."""
-        query = "SELECT page, count(*) FILTER (WHERE state = 'read') FROM visits WHERE run = :run GROUP BY page"
+        query = """SELECT page, count(*) FILTER (WHERE state = 'read') FROM visits
+                   WHERE run = :run AND recalled = 0 GROUP BY page"""
         return dict(self._db.execute(query, self._run))
 
     def records(self) -> int:

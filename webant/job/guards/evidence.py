@@ -14,7 +14,7 @@ SEVERAL = 3
 CUT = "it ends too early, as a file does while it is being written"
 _LONG = 80
 """A text of so many bytes is more than a label such as "sold out"."""
-_BY_CHANCE = 20
+_BY_CHANCE = 16
 """Pages may come to share a value by chance, while its size times their number less one is below this."""
 _LINKS = "(links)"
 _MOST_FRAMES = 50
@@ -243,9 +243,9 @@ class Judge:
         if norm.is_cut(now) and now.records:
             return True, CUT
         is_thin = norm.is_thin(now)
-        is_twin = self._new_twins[_content(now)] >= SEVERAL
+        is_twin = bool(now.marks) and self._new_twins[_content(now)] >= SEVERAL
         # A thin page with links of its own is a list among pages that give records.
-        if not (is_twin or (is_thin and now.links <= 1)):
+        if not (is_twin or (is_thin and not now.links)):
             return None
         is_foreign = self.is_foreign(reading)
         signs = ["has another structure"] * is_foreign + ["gives less"] * is_thin

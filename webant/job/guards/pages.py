@@ -154,13 +154,14 @@ class PageGuard:
     def _doubt(
         self, page: Page, kind: str, reason: str, *, is_withheld: bool = False, is_followed: bool = True
     ) -> None:
-        stored, now, found = (page.before if is_followed else None) or NOTHING, page.now or NOTHING, self.found
-        down = keys_as_bytes(dict.fromkeys([*keys_in(stored.down), *keys_in(now.down)]))
-        across = keys_as_bytes(dict.fromkeys([*stored.sideways, *now.sideways]))
+        stored, now, found = page.before or NOTHING, page.now or NOTHING, self.found
+        first, second = (now, stored) if now.down and not is_withheld else (stored, now)
+        down = keys_as_bytes(dict.fromkeys([*keys_in(first.down), *keys_in(second.down)]))
+        across = keys_as_bytes(dict.fromkeys([*first.sideways, *second.sideways]))
         found.doubts.append(
             Doubt(page.id, kind, page.url, self._line(page), reason, page.source, is_withheld, down, across)
         )
-        found.behind += [*keys_in(stored.down), *stored.sideways]
+        found.behind += [*keys_in(stored.down), *stored.sideways] if is_followed else []
         if self._may_list(page, is_followed=is_followed):
             found.unsure_lists.setdefault(page.name, page.url)
 
