@@ -154,7 +154,7 @@ def test_an_ftp_music_library(job):
         assert job.sql("SELECT title, album, seconds FROM songs ORDER BY title") == [("Été", "B", 1), ("绿茶", None, 2)]
         (folder / "b/é.mp3").unlink()
         job.command(*command)
-        assert len(server.sent("RETR")) == 2
+        assert server.sent("RETR").count("/专辑 1/01 茶.MP3") == 1
     assert job.sql("SELECT title FROM songs") == [("绿茶",)]
 
 

@@ -59,7 +59,8 @@ class Norm:
         self.is_known, self._count = is_known, len(sample)
         self._frames = Counter(one.frame for one in (*sample, *ends))
         values = Counter((name, mark[1]) for one in sample for name, mark in one.marks.items())
-        self.commonplace = {value for value, count in values.items() if count > 1}
+        self.commonplace = {value for value, count in values.items() if count >= SEVERAL}
+        """Two pages with one value may well be one page under two URLs."""
         given = Counter(name for one in sample for name in _given(one))
         self._usual = {name for name, count in given.items() if count > len(sample) * (0.9 if is_known else 0.5)}
         self.is_list = any(one.records > 1 for one in sample)
@@ -257,7 +258,8 @@ class Judge:
 
 def _content(profile: Profile) -> int:
     """Equal for documents that give nearly the same."""
-    return hash((profile.links, *((name, near or exact) for name, (_, exact, near) in profile.marks.items())))
+    values = ((name, near or exact) for name, (_, exact, near) in profile.marks.items())
+    return hash((profile.frame, profile.links, *values))
 
 
 def _named(mark: str) -> str:
