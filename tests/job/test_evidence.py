@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webant.extraction.documents import Document
-from webant.extraction.profiles import TITLE, Ending, Profile, mark_of, marks_of, profile_of
+from webant.extraction.profiles import TITLE, Ending, Profile, marks_of, profile_of, text_mark
 from webant.job.guards.evidence import Judge, Norm, Reading, are_alike
 from webant.job.guards.likeness import recurring
 
@@ -67,7 +67,7 @@ def test_labels_that_coincide_are_no_notice():
     st.binary(max_size=200).filter(lambda body: b"<" not in body), st.sampled_from(["<p>", "<title>x</title><ul><li>"])
 )
 def test_a_profile_survives_the_store_and_is_like_itself(rest, start):
-    made = profile_of(Document(URL, start.encode() + rest, "text/html"), {"r.name": mark_of("茶", URL)})
+    made = profile_of(Document(URL, start.encode() + rest, "text/html"), {"r.name": text_mark("茶", b"/")})
     restored = Profile.unpacked(made.packed())
     assert restored.packed() == made.packed()
     assert are_alike(restored.frame, made.frame)

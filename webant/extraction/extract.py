@@ -245,7 +245,8 @@ class _Extraction:
                 earlier = seen.setdefault((nested.name, text_of(nested.key)), nested) if nested.key else nested
                 if earlier is nested:
                     fields[nested.name].append(nested.fields)
-                    parts += (part._replace(members=(nested.name,)) for part in nested.parts)
+                    for part in nested.parts:
+                        parts.append(part._replace(members=(nested.name,)))
                 elif earlier.fields != nested.fields:
                     message = f"an earlier one in the same {record.name} has the key {text_of(nested.key)}"
                     self.report("rejected", sheet.document, record.line, message, nested.name, nested.fields)

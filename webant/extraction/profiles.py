@@ -1,5 +1,6 @@
 """A few numbers about what a document gave, by which a later run tells the page from a captcha or a notice."""
 
+import re
 from collections.abc import Iterable
 from enum import IntEnum
 from itertools import islice
@@ -12,7 +13,7 @@ from selectolax.lexbor import LexborNode
 from webant.extraction.documents import Document
 from webant.extraction.nodes import Rows, Text, XmlNode
 from webant.extraction.results import Extracted
-from webant.values.codec import Names, Value, is_empty, to_json
+from webant.values.codec import Names, Value
 
 TITLE, TEXT = "(title)", "(text)"
 """The marks of the document itself. Those of fields are named as in book.price."""
@@ -21,7 +22,9 @@ Mark = tuple[int, int, int]
 Wanted = dict[str, str | None]
 """Fields by name, each with its default."""
 
-_FRAME, _CHILDREN = 16, 6
+_FRAME, _CHILDREN = 10, 6
+_LONGEST_NOTICE = 1000
+_TITLE = re.compile(r"<title\b[^>]{0,200}>([^<]{1,1000})", re.IGNORECASE)
 _NO_FRAME = frozenset({"script", "style", "link", "meta", "noscript", "-comment"})
 _HEX = b"0123456789abcdefABCDEF"
 
@@ -51,16 +54,27 @@ class Profile(NamedTuple):
     """Whether it links to a next page."""
 
     def packed(self) -> bytes:
-        # A copy, since orjson's own result holds on to a buffer of 4 kB.
-        return memoryview(orjson.dumps(tuple(self))).tobytes()
+        """Its first line is its shape, which most pages of a kind share."""
+        frame, ending, size, records, links, is_filtered, marks, turns_page = self
+        shape = orjson.dumps((frame, ending, is_filtered, bool(links), list(marks)))
+        return b"\n".join((shape, orjson.dumps((size, records, links, turns_page, list(marks.values())))))
 
     @classmethod
     def unpacked(cls, data: bytes) -> "Profile":
-        return cls.restored(orjson.loads(data))
+        (frame, ending, is_filtered, _, names), (size, records, links, turns_page, marks) = map(
+            orjson.loads, data.split(b"\n")
+        )
+        return cls(
+            tuple(frame), ending, size, records, links, is_filtered, dict(zip(names, marks, strict=True)), turns_page
+        )
 
     @classmethod
     def restored(cls, values: Value) -> "Profile":
         return cls(tuple(values[0]), *values[1:])
+
+
+def shape_of(packed: bytes) -> bytes:
+    return packed.partition(b"\n")[0]
 
 
 class Part(NamedTuple):
@@ -86,14 +100,19 @@ def is_default(value: Value, default: str) -> bool:
         return False
 
 
-def mark_of(value: Value, url: str) -> Mark:
-    if type(value) is not str:
-        data = to_json(value)
-        return len(data), crc32(data), 0
-    data = value.encode(errors="replace")
-    path = url[url.find("/", 8) :].encode()
-    words = (data.replace(path, b"") if len(path) > 1 else data).translate(None, _HEX)
-    return len(data), crc32(data), crc32(words) if len(words.strip(b" .,:-/")) > 2 else 0
+def text_mark(text: str, path: bytes, longest: int = _LONGEST_NOTICE) -> Mark:
+    """`path` is the page's own. Of a text over `longest`, only an equal one counts as nearly the same."""
+    data = text.encode(errors="replace")
+    exact = crc32(data)
+    if len(data) > longest:
+        return len(data), exact, exact
+    words = data.replace(path, b"").translate(None, _HEX)
+    return len(data), exact, crc32(words) if len(words.strip(b" .,:-/")) > 2 else 0
+
+
+def path_of(url: str) -> bytes:
+    path = url[url.find("/", 8) :]
+    return (path if len(path) > 1 else url).encode()
 
 
 def digest_mark(digest: str) -> Mark:
@@ -102,12 +121,19 @@ def digest_mark(digest: str) -> Mark:
 
 
 def marks_of(record: str, fields: Names, wanted: Wanted, url: str) -> dict[str, Mark]:
-    """Of those that have a value other than their default."""
-    return {
-        f"{record}.{name}": mark_of(value, url)
-        for name, default in wanted.items()
-        if not is_empty(value := fields.get(name)) and (default is None or not is_default(value, default))
-    }
+    """Of those that have a value other than their default. A list is known by its length and its first member."""
+    marks, path = {}, path_of(url)
+    for name, default in wanted.items():
+        value = fields.get(name)
+        if value is None or (default is not None and is_default(value, default)):
+            continue
+        if type(value) is str:
+            if value:
+                marks[f"{record}.{name}"] = text_mark(value, path)
+        elif count := len(value) if type(value) is list else 1:
+            data = str(value[0] if type(value) is list else value).encode(errors="replace")
+            marks[f"{record}.{name}"] = len(data) * count, crc32(data, count), 0
+    return marks
 
 
 def profile_of(
@@ -116,12 +142,11 @@ def profile_of(
     """`marks` gains the document's title."""
     root, text, ending, size = document.root, document.text, Ending.CLOSED, 0
     if isinstance(root, LexborNode):
-        parser = root.parser
-        frame = _html_frame(parser.body)
-        if "</html>" not in text[-2000:].lower() and "</html>" not in text:
+        frame = _html_frame(root.parser.body)
+        if text.rfind("</html>") < 0 and "</HTML>" not in text:
             ending = Ending.LINE if text[-2000:].rstrip().endswith(">") else Ending.OPEN
-        if (head := parser.head) and (title := head.css_first("title")) and (words := title.text()):
-            marks[TITLE] = mark_of(words, document.url)
+        if title := _TITLE.search(text):
+            marks[TITLE] = text_mark(title[1], path_of(document.url))
     elif document.media:
         frame, ending = _frame([document.media.kind]), Ending.OPEN if document.media.fault else Ending.CLOSED
     elif isinstance(root, Rows | Text):
@@ -131,27 +156,33 @@ def profile_of(
         frame = _frame(str(node.tag) for node in (root, *root[:_CHILDREN]))
     else:
         frame = _frame(root if isinstance(root, dict) else [type(root).__name__])
-    return Profile(frame, int(ending), size, records, links, is_filtered, marks)
+    return Profile(frame, ending, size, records, links, is_filtered, marks)
 
 
 def page_profile(document: Document, extracted: Extracted, read: dict[str, Wanted]) -> Profile:
     """The marks are those of the first record of each kind. One that was rejected counts as given."""
-    records = [record[:2] for record in extracted.records]
-    records += [(one.record, one.data) for one in extracted.problems if one.kind == "rejected" and one.record in read]
+    records: list[Value] = extracted.records
+    if extracted.problems:
+        rejected = (one for one in extracted.problems if one.kind == "rejected" and one.record in read)
+        records = [*records, *((one.record, one.data) for one in rejected)]
     marks: dict[str, Mark] = {}
     for name, wanted in read.items():
-        if fields := next((fields for kind, fields in records if kind == name), None):
-            marks |= marks_of(name, fields, wanted, document.url)
+        for record in records:
+            if record[0] == name:
+                marks |= marks_of(name, record[1], wanted, document.url)
+                break
     if extracted.notes and not records:
         body = document.root.parser.body if isinstance(document.root, LexborNode) else None
-        marks[TEXT] = mark_of(body.text() if body else str(document.text) or document.size, document.url)
+        text = body.text() if body else document.text
+        marks[TEXT] = text_mark(text, path_of(document.url), 4 * len(text)) if text or body else (document.size, 0, 0)
+    links = extracted.links
     is_filtered = extracted.is_filtered or extracted.withholds_links
-    profile = profile_of(document, marks, len(records), len(extracted.links), is_filtered)
-    return profile._replace(turns_page=True) if any(link.turns_page for link in extracted.links) else profile
+    profile = profile_of(document, marks, len(records), len(links), is_filtered)
+    return profile._replace(turns_page=True) if links and any(link.turns_page for link in links) else profile
 
 
 def _frame(names: Iterable[str]) -> tuple[int, ...]:
-    return tuple({crc32(name.encode(errors="replace")) & 0xFFFF for name in islice(names, _FRAME)} or (0,))
+    return tuple({crc32(name.encode(errors="replace")) & 0xFFFF for name in islice(names, 2 * _FRAME)} or (0,))
 
 
 def _html_frame(body: LexborNode | None) -> tuple[int, ...]:

@@ -10,7 +10,7 @@ from webant.extraction.profiles import is_default
 from webant.job.guards.evidence import SEVERAL, SMALL_PART
 from webant.language.model import Rule
 from webant.language.records import RecordKind
-from webant.values.codec import Value
+from webant.values.codec import Value, is_empty
 
 USUALLY = 0.5
 """Only a field that had a value in this share of records can collapse."""
@@ -35,16 +35,16 @@ class Survey:
 
     def _count(self, path: str, kind: RecordKind, rows: list[Value]) -> None:
         self.rows[path] += len(rows)
+        rows = [row for row in rows if isinstance(row, dict)]
         for name, member in kind.members.items():
-            values = [value for row in rows if isinstance(row, dict) and (value := row.get(name)) not in (None, "", [])]
-            self.filled[f"{path}.{name}"] += len(values)
+            values = [row.get(name) for row in rows]
+            filled = read = len(values) - values.count(None) - values.count("") - values.count([])
             if isinstance(member, RecordKind):
-                self._count(
-                    f"{path}.{name}", member, [row for value in values if isinstance(value, list) for row in value]
-                )
+                self._count(f"{path}.{name}", member, [row for one in values if isinstance(one, list) for row in one])
             elif member.default is not None:
-                values = [value for value in values if not is_default(value, member.default)]
-            self.read[f"{path}.{name}"] += len(values)
+                read -= sum(not is_empty(value) and is_default(value, member.default) for value in values)
+            self.filled[f"{path}.{name}"] += filled
+            self.read[f"{path}.{name}"] += read
 
     def shares(self, counts: Counter[str]) -> dict[str, float]:
         return {path: count / rows for path, count in counts.items() if (rows := self.rows[path.rpartition(".")[0]])}

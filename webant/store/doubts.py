@@ -1,5 +1,6 @@
 """This run's readings beside the last good ones, the doubts that come of that, and the visits that they call for."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -144,14 +145,15 @@ class DoubtStore:
         if good:
             profile = "iif(e.visit IS NULL, l.profile, e.profile)"
             is_blank += " AND e.visit IS NULL"
-            chosen = f"{profile} IS NOT NULL AND :run > 1 AND coalesce(e.source, id) = id"
-        query = f"""SELECT origin, page, {is_blank}, {profile} FROM (
-                        SELECT id, origin, page, row_number() OVER (
-                            PARTITION BY origin, page, {is_blank} ORDER BY visits.run DESC, key) AS number
-                        FROM visits JOIN links l ON l.visit = id LEFT JOIN earlier e ON e.visit = id WHERE {chosen}
-                    ) numbered JOIN links l ON l.visit = id LEFT JOIN earlier e ON e.visit = id
-                    WHERE number <= :most AND {profile} IS NOT NULL"""
-        return iter(self._db.execute(query, {"run": self._run, "most": most}))
+            chosen = ":run > 1 AND coalesce(e.source, id) = id"
+        query = f"""SELECT origin, page, {is_blank}, {profile}
+                    FROM visits JOIN links l ON l.visit = id LEFT JOIN earlier e ON e.visit = id
+                    WHERE {chosen} AND {profile} IS NOT NULL ORDER BY {"visits.run DESC," * good} key"""
+        counts: Counter[tuple[str, str, bool]] = Counter()
+        for row in self._db.execute(query, {"run": self._run}):
+            counts[kind := row[:3]] += 1
+            if counts[kind] <= most:
+                yield row
 
     def target(self, key: int) -> Target | None:
         query = """SELECT id, page, url, visits.run = :run, state, recalled,

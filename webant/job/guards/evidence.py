@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import NamedTuple
 
-from webant.extraction.profiles import TEXT, TITLE, Ending, Mark, Profile
+from webant.extraction.profiles import TEXT, TITLE, Ending, Mark, Profile, shape_of
 
 SAMPLE = 100
 """So many pages show what their kind is like."""
@@ -221,14 +221,21 @@ class Judge:
         same = (name for name, mark in marks.items() if hash((name, mark[2])) in self._notices)
         return next((name for name in same if (name, marks[name][1]) not in common), None)
 
-    def worth_a_look(self, readings: Iterable[tuple[int, Reading]]) -> list[int]:
-        """Study many documents without a past, and give the numbers of those that `about_new` may say something of."""
+    def worth_a_look(self, documents: Iterable[tuple[int, Hashable, bytes]]) -> list[int]:
+        """Study many without a past, each with its number, kind and packed profile. `about_new` has no word on those
+        whose numbers are not given back."""
+        usual: dict[tuple[Hashable, bytes], bool] = {}
         numbers, contents, chosen = array("q"), array("q"), set()
-        for number, reading in readings:
-            norm, now = self._norm_of(reading.kind), reading.now
+        for number, kind, packed in documents:
+            if (is_usual := usual.get(shape := (kind, shape_of(packed)))) and not self._notices:
+                continue
+            norm, now = self._norm_of(kind), Profile.unpacked(packed)
+            is_less = norm.is_thin(now) or norm.is_cut(now)
+            if is_usual is None:
+                usual[shape] = not (is_less or norm.is_foreign(now))
             numbers.append(number)
             contents.append(_content(now))
-            if norm.is_thin(now) or norm.is_cut(now) or self._as_on_a_suspect(reading):
+            if is_less or self._as_on_a_suspect(Reading(kind, None, now)):
                 chosen.add(number)
         self._new_twins.update(contents)
         twins = self._new_twins

@@ -115,13 +115,15 @@ class PageGuard:
     def look_at_new(self) -> None:
         judge, store, pages = self._judge, self._store, self._plan.pages
 
-        def readings() -> Iterator[tuple[int, Reading]]:
-            for id, origin, page, profile in store.new():
-                if page in pages:
-                    yield id, Reading((origin, page), None, Profile.unpacked(profile))
+        def new() -> Iterator[tuple[int, Hashable, bytes]]:
+            return ((id, (origin, page), profile) for id, origin, page, profile in store.new() if page in pages)
 
-        doubted = {id for id, reading in (readings() if self._is_stopped else ()) if judge.has_any_sign(reading)}
-        for page, reading in self._readings(map(store.page, sorted(doubted.union(judge.worth_a_look(readings()))))):
+        doubted = {
+            id
+            for id, kind, profile in (new() if self._is_stopped else ())
+            if judge.has_any_sign(Reading(kind, None, Profile.unpacked(profile)))
+        }
+        for page, reading in self._readings(map(store.page, sorted(doubted.union(judge.worth_a_look(new()))))):
             is_suspect, reason = judge.about_new(reading) or (False, "")
             # A made-up URL gives anything past the end of its list. That matters only if records are lacking.
             may_be_the_end = page.repeats or (pages[page.name].is_guessed and not _gives_any(page, reading.now))
