@@ -270,7 +270,7 @@ def test_results_equal_those_of_one_process(nodes, serve, tmp_path, source):
     chance = random.Random(1)
     routes = random_site(chance)
     # So small a site may fit in one node's lease. With these it cannot, and both nodes must have work.
-    wide = {f"/wide{n}": f"<p id=wide{n}>{n}</p>" for n in range(LEASED_AT_ONCE * 2) if source == GRAPH_RULE}
+    wide = {f"/wide{n}": f"<p id=wide{n}>{n}</p>" for n in range(LEASED_AT_ONCE * 2)}
     routes |= wide | {"/": routes["/"] + "".join(f'<a class="l" href="{path}"></a>' for path in wide)}
     site, alone = serve(routes), Job(tmp_path)
     alone.run(source, site)
@@ -292,7 +292,7 @@ def test_results_equal_those_of_one_process(nodes, serve, tmp_path, source):
     nodes.start("ab", source, site)
     nodes.end("ab")
     assert results(nodes.publisher()) == results(alone)
-    assert not wide or asked_by(site).keys() == {"a", "b"}
+    assert asked_by(site).keys() == {"a", "b"}
 
 
 def test_nodes_share_a_range_of_starts(nodes, site):

@@ -8,7 +8,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from typer.testing import CliRunner
 
-from tests.operating.launches import order
+from tests.conftest import wait_until
+from tests.crawls import shops
+from tests.operating.launches import ended, order
 from tests.site import redirect, reply
 from webant.cli.schedule import app
 from webant.errors import Mistake, Trouble
@@ -102,6 +104,17 @@ def end(workspace, launch, ending):
 
 def events(hook):
     return [json.loads(hit.body)["event"] for hit in hook.hits]
+
+
+def test_a_schedule_whose_site_has_shrunk_calls_its_webhook(workspace, serve):
+    hook, shop, schedules = serve({"*": ""}), shops.Shop(serve, 30), Schedules(workspace)
+    Vault(workspace).keep("ops", "secret", hook.url)
+    schedule = schedules.save("", order(workspace, shop, shops.rule(shops.INLINE)), Timing(3600), "ops")
+    assert ended(workspace, schedules.run_now(schedule)).state == "complete"
+    shop.listed = shop.listed[:12]
+    assert ended(workspace, schedules.run_now(schedule)).state == "held"
+    wait_until(lambda: hook.hits)
+    assert events(hook) == ["held"]
 
 
 def test_a_held_run_is_told_with_the_way_to_accept_it(workspace, serve):

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborNode
 from webant.extraction.documents import Document
 from webant.extraction.nodes import Rows, Text, XmlNode
 from webant.extraction.results import Extracted
-from webant.values.codec import Names, Value
+from webant.values.codec import Names, Value, to_json
 
 TITLE, TEXT = "(title)", "(text)"
 """The marks of the document itself. Those of fields are named as in book.price."""
@@ -121,7 +121,7 @@ def digest_mark(digest: str) -> Mark:
 
 
 def marks_of(record: str, fields: Names, wanted: Wanted, url: str) -> dict[str, Mark]:
-    """Of those that have a value other than their default. A list is known by its length and its first member."""
+    """Of those that have a value other than their default."""
     marks, path = {}, path_of(url)
     for name, default in wanted.items():
         value = fields.get(name)
@@ -130,9 +130,8 @@ def marks_of(record: str, fields: Names, wanted: Wanted, url: str) -> dict[str, 
         if type(value) is str:
             if value:
                 marks[f"{record}.{name}"] = text_mark(value, path)
-        elif count := len(value) if type(value) is list else 1:
-            data = str(value[0] if type(value) is list else value).encode(errors="replace")
-            marks[f"{record}.{name}"] = len(data) * count, crc32(data, count), 0
+        elif value != []:
+            marks[f"{record}.{name}"] = len(data := to_json(value)), crc32(data), 0
     return marks
 
 
