@@ -19,13 +19,14 @@ from tests.databases import Server as Throwaway
 from webant.extraction.results import Ask
 from webant.job.site import visit_key
 from webant.store.database import connect, transaction
+from webant.store.frontier import VisitStore
 from webant.store.leasing import SharedVisits
 from webant.store.nodes import Node
 from webant.store.records import RecordStore
 from webant.store.runs import Progress, RunStore
 from webant.store.seen import Seen
 from webant.store.server import Server
-from webant.store.visits import Batch, Outcome, StartPlace, Version, Visit, VisitStore
+from webant.store.visits import Batch, Outcome, StartPlace, Version, Visit
 
 ORIGIN = "https://shop.example"
 

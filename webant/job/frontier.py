@@ -12,8 +12,9 @@ from webant.job.discovery import Discovered, Discovery
 from webant.job.quotas import Host, Hosts
 from webant.job.site import Site
 from webant.job.starts import Starts
+from webant.store.frontier import VisitStore
 from webant.store.runs import StoredRun
-from webant.store.visits import Batch, Outcome, Skip, Visit, VisitStore
+from webant.store.visits import Batch, Outcome, Skip, Visit
 from webant.values import urls
 
 BATCH_VISITS = 100

@@ -24,9 +24,10 @@ from webant.job.share import Share, digest_of
 from webant.language.model import Rule
 from webant.store.accounts import AccountStore
 from webant.store.database import transaction
+from webant.store.frontier import VisitStore
 from webant.store.notes import Note
 from webant.store.runs import Launch, Progress, RunStore, StoredRun
-from webant.store.visits import Outcome, Version, Visit, VisitStore
+from webant.store.visits import Outcome, Version, Visit
 from webant.values.codec import unpack
 
 if TYPE_CHECKING:

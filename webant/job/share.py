@@ -14,9 +14,10 @@ from webant.job.shelves import Shelves
 from webant.language.model import Rule
 from webant.store.database import Connection
 from webant.store.downloads import DownloadStore
+from webant.store.frontier import VisitStore
 from webant.store.notes import NoteStore
 from webant.store.runs import RunStore, StoredRun
-from webant.store.visits import Fetched, Memory, Visit, VisitStore
+from webant.store.visits import Fetched, Memory, Visit
 from webant.values.codec import to_json
 
 

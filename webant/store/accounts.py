@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from webant.store.database import Connection
+from webant.store.frontier import LOOKED_AGAIN
 from webant.store.runs import StoredRun
-from webant.store.visits import LOOKED_AGAIN, Again
+from webant.store.visits import Again
 
 _LATEST = """FROM prior_records p WHERE instr(claims, :params) > 0 AND visit != 0
              AND p.run = (SELECT max(run) FROM prior_records WHERE instr(claims, :params) > 0 AND visit != 0)"""

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from functools import partial
 
+from webant.store.frontier import NEXT_VISITS, VisitStore, visit_of
 from webant.store.nodes import Node
 from webant.store.runs import RunStore
-from webant.store.visits import NEXT_VISITS, Batch, Skip, Version, Visit, VisitStore, visit_of
+from webant.store.visits import Batch, Skip, Version, Visit
 
 _NEWS_AT_ONCE = 2000
 _LEASE = f"""

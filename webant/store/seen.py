@@ -5,9 +5,10 @@ from itertools import islice
 
 from webant.store.database import Connection, take_stock
 from webant.store.dialect import at_least
+from webant.store.frontier import LOOKED_AGAIN, PUT_VERSION
 from webant.store.order import site_order
 from webant.store.runs import StoredRun
-from webant.store.visits import LOOKED_AGAIN, PUT_VERSION, Version
+from webant.store.visits import Version
 
 PLACES = 2**32
 """A record's place is its visit's rank times this, plus its position there."""

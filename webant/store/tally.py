@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from webant.extraction.results import Problem
 from webant.store.database import Connection, Rows
 from webant.store.dialect import at_least
-from webant.store.visits import VARIANTS, Recalled
+from webant.store.frontier import VARIANTS
+from webant.store.visits import Recalled
 from webant.values.codec import from_json, to_json
 
 _PAGE_FAULTS = "('dead', 'refused', 'suspect', 'failed')"
