@@ -157,7 +157,7 @@ def test_so_does_a_run_that_is_resumed(job, serve, token, code):
 
 
 def test_a_report_of_links_and_an_index_for_one_site_claim_nothing_about_another(job, serve):
-    one, other = (serve({"/": page(name, "/a", f"/{name}"), "/a": page(f"about {name}")}) for name in ("tea", "mug"))
+    one, other = (serve({"/": page(name, "/a", f"/{name}"), "/a": page("a twin")}) for name in ("tea", "mug"))
     for site in (one, other):
         printed = job.command("run", "links", f"site={site.url}", "--out", job.out)
     assert "1 broken link on 1 page" in printed

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from heapq import nsmallest
 from sys import intern
@@ -20,11 +20,16 @@ _MOST_ANCHORS, _MOST_COUNTED, _LONGEST_ANCHOR = 300, 1000, 300
 class Graph:
     """`notes` has one for each URL. `landing` gives the URL of the note to which another URL leads, if any.
 
+    Pages are twins only if `site_of` gives the same for both.
     Nothing in it depends on the order in which the pages were read. It holds no page's text.
     """
 
     def __init__(
-        self, notes: Sequence[Note], read: Callable[[Note], IndexNote], landing: Callable[[str], str | None]
+        self,
+        notes: Sequence[Note],
+        read: Callable[[Note], IndexNote],
+        landing: Callable[[str], str | None],
+        site_of: Callable[[Note], Hashable],
     ) -> None:
         self._notes, self._read = sorted(notes, key=lambda note: note.url), read
         numbers = {note.url: number for number, note in enumerate(self._notes)}
@@ -47,10 +52,10 @@ class Graph:
             return self._levels[page], url.count("/"), f"/{facts[page][1]}/" not in url.lower(), f"{len(url):9}{url}"
 
         self._order = sorted(range(len(links)), key=precedence)
-        first: dict[str | int, int] = {}
+        first: dict[tuple[Hashable, str | int], int] = {}
         self._winners = list(range(len(links)))
         for page in self._order:
-            self._winners[page] = first.setdefault(facts[page][0] or page, page)
+            self._winners[page] = first.setdefault((site_of(self._notes[page]), facts[page][0] or page), page)
         self._ranks = self._rank(links)
         self._sites = [(urls.origin(note.url), fact[1]) for note, fact in zip(self._notes, facts, strict=True)]
         self._repeats = self._find_repeats([page for page in first.values() if facts[page][2]])

@@ -39,12 +39,16 @@ class Job:
     """Once the crawl has ended: makes the notes of this run's sound pages the job's."""
 
     @cached_property
-    def _own_runs(self) -> set[int]:
-        return {run.id for run in RunStore(self.db).latest(self.run.id) if run.params == self.run.params}
+    def _params_by_run(self) -> dict[int, str]:
+        return {run.id: run.params for run in RunStore(self.db).latest(self.run.id)}
+
+    def site_of(self, run: int, url: str) -> str | None:
+        """The params that stand for the site of a page which `run` last met. A job may have been run for several."""
+        params = self._params_by_run.get(run)
+        return params if params == self.run.params or not self.setup.site.boundary.contains(url) else self.run.params
 
     def is_own(self, run: int, url: str) -> bool:
-        """Whether a page that this run last met is of the present run's site. A job may have been run for several."""
-        return run in self._own_runs or self.setup.site.boundary.contains(url)
+        return self.site_of(run, url) == self.run.params
 
 
 class Annex:

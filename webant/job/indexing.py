@@ -93,6 +93,7 @@ class Indexing(Annex):
                 notes,
                 lambda note: self.job.notes.data(note.visit, "index"),
                 lambda url: landings.get(request_key(Ask(url))),
+                lambda note: self.job.site_of(note.run, note.url),
             )
 
         try:
