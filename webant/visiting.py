@@ -1,5 +1,6 @@
 """A rule's requests in Scrapy: how they are made and marked, and what an answer or an error means."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, cast
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 
 from webant.errors import Trouble, Unreadable
 from webant.extraction.documents import UNSTATED, Document, NotADocument, TooMuch
@@ -189,6 +190,11 @@ def unread(error: BaseException, request: Request) -> Unread:
     return Unread("failed", str(error) or type(error).__name__, may_pass=not isinstance(error, Lasting))
 
 
+def lists_in(headers: Headers) -> Iterable[tuple[bytes, list[bytes]]]:
+    """The same as headers.items(), which takes several times as long."""
+    return dict.items(headers)
+
+
 def header_of(response: Response, name: bytes) -> str | None:
     value = response.headers.get(name)
     return None if value is None else value.decode(errors="replace")
@@ -211,7 +217,7 @@ async def document_of(response: Response, format: Format = UNSTATED) -> Document
     def by_name() -> dict[str, str]:
         return {
             name.decode("latin-1").lower(): b", ".join(values).decode(errors="replace")
-            for name, values in headers.items()
+            for name, values in lists_in(headers)
         }
 
     try:

@@ -13,6 +13,7 @@ from scrapy.settings import BaseSettings
 
 from webant.job.secrets import Secrets
 from webant.values import urls
+from webant.visiting import lists_in
 
 SILENCE_SECONDS = 30
 SLOWEST_FILE = 10_000
@@ -31,7 +32,7 @@ class Wire(NamedTuple):
     def of(cls, request: Request, secrets: Secrets) -> "Wire":
         headers = [
             (name.decode("latin-1"), one.decode(errors="replace"))
-            for name, all in request.headers.items()
+            for name, all in lists_in(request.headers)
             for one in all
         ]
         if not secrets.values:
