@@ -165,6 +165,12 @@ def test_the_digest_ignores_what_changes_no_result():
     assert read_rule(rule(more='<stop text="a"/>')).digest != read_rule(rule()).digest
 
 
+@pytest.mark.parametrize("typed", ["50%", "50 %", "50％"])
+def test_a_percentage_reads_the_same_from_any_keyboard(typed):
+    [expect] = read_rule(rule(more=f'<expect lost="{typed}"/>'), "site.xml").expects
+    assert expect.lost == 0.5
+
+
 def test_the_schema_agrees_with_the_parser():
     validator = etree.XMLSchema(etree.fromstring(schema().encode()))
     assert validator.validate(etree.fromstring(CHINESE))

@@ -96,7 +96,7 @@ def _line_breaks(text: str) -> str:
 
 
 def _share(text: str) -> float:
-    return float(text.rstrip("% ")) / 100
+    return float(text.rstrip("%％ ")) / 100
 
 
 def _about(about: Element) -> model.About:
