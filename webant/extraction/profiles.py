@@ -190,7 +190,7 @@ def _html_frame(body: LexborNode | None) -> tuple[int, ...]:
     for node, way in found:
         for child in islice(node.iter(), _CHILDREN):
             if (tag := child.tag) not in _NO_FRAME:
-                first_class = (child.attrs.get("class") or "").partition(" ")[0]
+                first_class = (child.attributes.get("class") or "").partition(" ")[0]
                 found.append((child, crc32(f"{tag}.{first_class}".encode(errors="replace"), way)))
         if len(found) > _FRAME:
             break
