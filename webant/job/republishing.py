@@ -46,6 +46,10 @@ def _conclusion(job: OpenJob, run: StoredRun, setup: Setup) -> closing[Conclusio
     return closing(Conclusion(setup, job.folder, setup.pace.options, job.db, run))
 
 
+def _unfinished(job: OpenJob) -> Mistake:
+    return Mistake(f"the last run has not reached its end; continue it with: webant resume {job.folder.path}")
+
+
 def _ended(report: Report) -> Report:
     report.status, report.exit_code = ("failed", 1) if report.failures else ("complete", 0)
     return report
@@ -74,7 +78,7 @@ def accept(job: OpenJob, given: Given) -> Report:
     rule = job.rule()
     with _alone(job, rule, given) as (run, setup):
         if not run.finished and run.progress.fate != "accepted":
-            raise Mistake(f"the last run has not reached its end; continue it with: webant resume {job.folder.path}")
+            raise _unfinished(job)
         run.progress.fate = "accepted"
         report = Report.begin(rule, job.folder.path, run, resumed=False)
         report.seconds = round(run.progress.seconds, 2)
@@ -94,7 +98,7 @@ def undo(job: OpenJob, given: Given) -> Report:
     rule = job.rule()
     with _alone(job, rule, given) as (run, setup):
         if not run.finished:
-            raise Mistake(f"the last run has not reached its end; continue it with: webant resume {job.folder.path}")
+            raise _unfinished(job)
         if not (run.progress.is_merged or run.progress.fate == "undone"):
             raise Mistake(f"run {run.id} of {job.folder.path} has changed no record, so there is nothing to undo")
         records = RecordStore(job.db, run)

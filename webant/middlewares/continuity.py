@@ -23,6 +23,7 @@ from webant.values import urls
 from webant.visiting import ASK, ERRAND, FROM, IS_CHECK, IS_START, PASSING_STATUSES, Lasting, header_of, visitor_of
 
 SESSION = "cookiejar"
+"""Each login has a cookie jar of its own, so that a late answer from the old session cannot spoil the new one."""
 _FOR_COOKIES = "webant_for_cookies"
 """The method that a request began with, which is made only for the cookies in its answer."""
 

@@ -10,6 +10,7 @@ from webant.errors import Trouble
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
+from webant.middlewares.continuity import SESSION
 from webant.middlewares.renewal import Renewal
 from webant.store.visits import Skip
 from webant.values import urls
@@ -28,8 +29,6 @@ from webant.visiting import (
     unread,
 )
 
-_SESSION = "cookiejar"
-"""Each login has a cookie jar of its own, so that a late answer from the old session cannot spoil the new one."""
 _GOES_FIRST = "webant_goes_first"
 _REFUSALS = "webant_refusals"
 """How often its form has been refused."""
@@ -90,9 +89,9 @@ class LoginMiddleware(SiteMiddleware):
             raise DownloadCancelledError("the login has failed")
         if not self._session:
             return await self._renew(request)
-        if meta[HOPS] and meta.get(_SESSION) != self._session:
+        if meta[HOPS] and meta.get(SESSION) != self._session:
             return self._from_the_top(request)
-        meta[_SESSION] = self._session
+        meta[SESSION] = self._session
         return await self._with_new_tokens(request)
 
     async def _with_new_tokens(self, request: Request) -> Request | None:
@@ -101,7 +100,7 @@ class LoginMiddleware(SiteMiddleware):
         if meta[HOPS] or not meta[ASK].token_page:
             return None
         ask = await self._renewed(request, was_refused=_REFUSALS in meta)
-        if meta[_SESSION] != self._session:
+        if meta[SESSION] != self._session:
             return self._from_the_top(request)
         return (
             None if (ask.url, ask.body) == (request.url, request.body) else request.replace(url=ask.url, body=ask.body)
@@ -112,7 +111,7 @@ class LoginMiddleware(SiteMiddleware):
         return await self._renewal.renewed(request.meta[ASK], fetch, was_refused=was_refused)
 
     async def _page_of_form(self, request: Request, url: str) -> Response | None:
-        meta = {key: request.meta[key] for key in (_SESSION, _GOES_FIRST, "depth") if key in request.meta}
+        meta = {key: request.meta[key] for key in (SESSION, _GOES_FIRST, "depth") if key in request.meta}
         try:
             return await self.crawler.engine.download_async(request_for(Ask(url), None, meta))
         except (Trouble, DownloadCancelledError):
@@ -125,13 +124,13 @@ class LoginMiddleware(SiteMiddleware):
         meta = request.meta
         if meta.get(_REFUSALS, 0) >= _MOST_FRUITLESS:
             return False
-        if meta[_SESSION] == self._session and _REFUSALS not in meta:
+        if meta[SESSION] == self._session and _REFUSALS not in meta:
             sent = await self._renewed(request, was_refused=False)
             if await self._renewed(request, was_refused=True) != sent:
                 return True
-        if meta[_SESSION] == self._session and _GOES_FIRST not in meta:
+        if meta[SESSION] == self._session and _GOES_FIRST not in meta:
             await self._renewal.read(meta[ASK].token_page, partial(self._page_of_form, request), anew=True)
-        return bool(meta[_SESSION] != self._session)
+        return bool(meta[SESSION] != self._session)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if not self._is_ours(request) or "signed in" in response.flags:
@@ -148,7 +147,7 @@ class LoginMiddleware(SiteMiddleware):
             return self._from_the_top(request)
         if response.status < 400:
             self._has_worked, self._fruitless = True, 0
-            if self._sign_in.sends_forms and request.meta.get(_SESSION) == self._session:
+            if self._sign_in.sends_forms and request.meta.get(SESSION) == self._session:
                 await self._renewal.note(response)
         return response
 
@@ -167,7 +166,7 @@ class LoginMiddleware(SiteMiddleware):
     async def _lapsed(self, request: Request) -> Request | Response:
         if _GOES_FIRST in request.meta:
             raise _Lapsed
-        if not self._open.is_set() or request.meta.get(_SESSION) != self._session or self._has_failed:
+        if not self._open.is_set() or request.meta.get(SESSION) != self._session or self._has_failed:
             return self._from_the_top(request)
         if self._sign_in.first_ask() is None or self._sign_in.login.is_basic or self._fruitless >= _MOST_FRUITLESS:
             # Signing in again would change nothing.
@@ -208,7 +207,7 @@ class LoginMiddleware(SiteMiddleware):
         try:
             await self._log_in()
             first = self._from_the_top(request)
-            first.meta.update({_SESSION: self._session, _GOES_FIRST: True})
+            first.meta.update({SESSION: self._session, _GOES_FIRST: True})
             try:
                 response = await self.crawler.engine.download_async(first)
             except _Lapsed:
@@ -236,7 +235,7 @@ class LoginMiddleware(SiteMiddleware):
             raise sign_in.failure(str(error)) from error
 
     async def _fetch(self, ask: Ask, referrer: str | None) -> Document:
-        request = request_for(ask, referrer, {ERRAND: "login", _SESSION: self._session})
+        request = request_for(ask, referrer, {ERRAND: "login", SESSION: self._session})
         try:
             return await document_of(await self.crawler.engine.download_async(request), self._sign_in.format)
         except Exception as error:

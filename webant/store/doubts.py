@@ -7,6 +7,7 @@ from typing import NamedTuple
 from webant.store.database import Connection, take_stock
 from webant.store.runs import StoredRun
 from webant.store.visits import Again, Recalled, keys_in
+from webant.values import urls
 
 _GOOD = ", ".join(
     f"iif(e.visit IS NULL, l.{name}, e.{name})" for name in ("run", "down", "across", "onward", "profile")
@@ -213,7 +214,7 @@ class DoubtStore:
             if row := self._db.execute(query, (waiting.pop(),)).fetchone():
                 id, page, url, run, recalled = row[:5]
                 # A source gives other documents in each run.
-                if run != self._run and page in pages and not url.startswith("source:"):
+                if run != self._run and page in pages and not url.startswith(urls.SOURCE):
                     chosen.append((self._run, int(how), id))
                 if how == Recalled.BEHIND and (run != self._run or recalled):
                     given = Given._make(row[5:])

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from webant.extraction.plan import Plan
 from webant.extraction.profiles import Ending, Part, Profile, marks_of
+from webant.extraction.results import Found
 from webant.job.guards.evidence import CUT, SAMPLE, Judge, Norm, Reading
 from webant.job.guards.pages import counted_marks
-from webant.job.identity import keyless_identity
+from webant.job.identity import digest_of, keyless_identity
 from webant.store.assembled import AssembledStore
 from webant.store.doubts import Doubt
 from webant.store.visits import Version
@@ -139,7 +140,11 @@ class PartGuard:
         parts = [part for part in _parts(pair.new) if members.isdisjoint(part.members)] + kept
         data = to_json(fields)
         is_keyed = bool(self._plan.kinds[old.name].key)
-        digest = md5((pair.new.identity.encode() if is_keyed else to_json([old.name, None])) + data).digest()
+        digest = (
+            md5(pair.new.identity.encode() + data).digest()
+            if is_keyed
+            else digest_of(Found(old.name, fields, None), data)
+        )
         identity = pair.new.identity if is_keyed else keyless_identity(digest)
         return Version(digest, old.name, identity, md5(data).digest(), data, pack(parts))
 
