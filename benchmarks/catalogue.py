@@ -18,12 +18,12 @@ from html import escape
 from pathlib import Path
 
 from benchmarks.measuring import own_peak
-from webant.catalogue.pages import Page
-from webant.catalogue.sorting import Sorter
 from webant.extraction.contexts import context_note, mentions_in
 from webant.extraction.documents import Document
 from webant.extraction.fields import Sheet
 from webant.language.model import Category
+from webant.sitewide.catalogue.pages import Page
+from webant.sitewide.catalogue.sorter import Sorter
 
 SITE = "https://directory.example/"
 # Written by a model, before it saw any result. The sections of the packages are Debian's own.

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from benchmarks.measuring import own_peak
 from webant.drivers.grants import Grants
-from webant.job.destinations import destination_of
-from webant.language.reading import read_rule
+from webant.job.publish.destinations import destination_of
+from webant.language.reader import read_rule
 from webant.language.records import record_kinds
 from webant.targets.driver import Row, open_target
 from webant.values.codec import identity_of, to_json

@@ -14,7 +14,7 @@ from pathlib import Path
 from pdfminer.high_level import extract_text
 
 from tests.samples import pdf
-from webant.media.reading import MediaReader
+from webant.media.reader import MediaReader
 
 TIMES_PDFMINER = 20
 PAGES = 100

@@ -15,11 +15,11 @@ from itertools import accumulate, islice
 
 from tests.databases import DIALECTS, Server
 from webant.drivers.databases import engine_for
-from webant.index import schema
 from webant.job.searching import open_shelf
-from webant.search.finding import find
-from webant.search.queries import read_query
-from webant.search.syncing import sync
+from webant.sitewide.index import schema
+from webant.sitewide.search.finder import find
+from webant.sitewide.search.queries import read_query
+from webant.sitewide.search.sync import sync
 
 GOAL_MS = 50
 WORDS_ON_A_PAGE = 300

@@ -17,10 +17,10 @@ from tempfile import TemporaryDirectory
 from benchmarks.measuring import own_peak
 from tests.databases import Server as Throwaway
 from webant.extraction.results import Ask
-from webant.job.site import visit_key
+from webant.job.policy.site import visit_key
 from webant.store.database import connect, transaction
 from webant.store.frontier import VisitStore
-from webant.store.leasing import SharedVisits
+from webant.store.leases import SharedVisits
 from webant.store.nodes import Node
 from webant.store.records import RecordStore
 from webant.store.runs import Progress, RunStore

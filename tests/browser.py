@@ -6,8 +6,8 @@ import pytest
 from scrapy.settings import Settings
 
 from tests.rules import rule
+from webant.crawl.rendering.options import RenderOptions
 from webant.errors import Mistake
-from webant.rendering.options import RenderOptions
 
 ROWS = '<record name="r" css="#list > .x"><field name="text"/></record>'
 _HELPERS = """const go = document.querySelector(".go");

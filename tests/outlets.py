@@ -6,11 +6,11 @@ from types import SimpleNamespace
 from tests.rules import NOW, rule
 from webant.drivers.grants import Grants
 from webant.extraction.plan import Plan
-from webant.job.destinations import destination_of
 from webant.job.folder import JobFolder
-from webant.job.outlet import Outlet
-from webant.job.publishing import check_targets
-from webant.language.reading import read_rule
+from webant.job.publish.destinations import destination_of
+from webant.job.publish.publication import Outlet
+from webant.job.publish.publisher import check_targets
+from webant.language.reader import read_rule
 from webant.store.records import Stored
 from webant.store.runs import Progress, RunStore
 from webant.values.codec import identity_of, to_json

@@ -6,7 +6,7 @@ from webant.extraction.documents import Document
 from webant.extraction.extract import Lack, extract
 from webant.extraction.plan import Plan
 from webant.language.faults import FaultyRule
-from webant.language.reading import read_rule
+from webant.language.reader import read_rule
 
 NOW = datetime(2026, 6, 15, 12, tzinfo=UTC)
 URL = "https://site.example/dir/page"

@@ -7,7 +7,7 @@ from webant.authoring.importing.converting import import_sitemap
 from webant.extraction.documents import Document
 from webant.extraction.extract import extract
 from webant.extraction.plan import Plan
-from webant.language.reading import read_rule
+from webant.language.reader import read_rule
 
 
 def one(kind, id, selector="", parents="_root", **keys):

@@ -8,9 +8,9 @@ import typer
 
 from tests.rules import faults
 from webant.cli.app import app
+from webant.cli.sample.server import serving
 from webant.language.grammar import GRAMMAR
 from webant.language.sandbox import environment
-from webant.sample.server import serving
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

@@ -1,6 +1,6 @@
 """The Scrapy settings of a webant project. A project of your own begins with `from webant.settings import *`.
 
-The rule spider adds its own scheduler, middlewares and pipelines (see components.py), so you may assign
+The rule spider adds its own scheduler, middlewares and pipelines (see crawl/components.py), so you may assign
 ITEM_PIPELINES and the like as in any Scrapy project.
 """
 

@@ -7,15 +7,15 @@ from urllib.parse import urljoin
 
 from lxml import html
 
-from webant.authoring.repairing.repair import repair
-from webant.authoring.repairing.today import trial_for
-from webant.authoring.saved_recording import Recorder
+from webant.authoring.repair.repair import repair
+from webant.authoring.repair.today import trial_for
+from webant.authoring.saved_pages.recorder import Recorder
+from webant.authoring.trial import Trial
 from webant.extraction.documents import Document
 from webant.extraction.needs import Lack, Saved
-from webant.job.options import Options
-from webant.job.reading import read_page
-from webant.job.trial import Trial
-from webant.language.reading import read_rule
+from webant.job.inputs.options import Options
+from webant.job.policy.read_limits import read_page
+from webant.language.reader import read_rule
 
 SITE = "https://shop.example/"
 TYPE = "text/html; charset=utf-8"

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tests.sitemaps import columns, imported, many, one, said, sitemap
 from webant.authoring.importing.converting import import_sitemap
 from webant.errors import Mistake
-from webant.language.reading import read_rule
-from webant.language.rendering import Rendering
+from webant.language.reader import read_rule
+from webant.language.render import Rendering
 
 TITLE = one("Text", "商品名称和价格", "a[rel='next']", regex=r"\d+")
 CLEAN = sitemap(TITLE).decode()

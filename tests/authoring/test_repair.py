@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.authoring.redesigns import crawled, redesigned, repaired, rule_of, with_new_prices
-from webant.sample.server import pages
+from webant.cli.sample.server import pages
 
 TEAS = Path(__file__).parents[2].joinpath("rules/teas.xml").read_text(encoding="utf-8")
 SAVED = {"/": "home", "/green/": "list", "/tea/g01.html": "tea"}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.authoring.redesigns import redesigned
 from tests.site import reply
-from webant.sample.server import pages
+from webant.cli.sample.server import pages
 
 RULES = Path(__file__).parents[2] / "rules"
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from tests.authoring.redesigns import rule_of, saved
 from tests.site import reply
-from webant.authoring.replay import accept, replay
-from webant.authoring.replay_differences import differences
-from webant.authoring.saved_secrets import Scrubber, mask
+from webant.authoring.saved_pages.differences import differences
+from webant.authoring.saved_pages.replay import accept, replay
+from webant.authoring.saved_pages.scrubber import Scrubber, mask
 from webant.errors import Mistake
-from webant.job.saved import Results
-from webant.job.saved_folder import _line_ends, _with_line_ends, write_page
-from webant.language.reading import read_rule
+from webant.job.inputs.saved_folder import _line_ends, _with_line_ends, write_page
+from webant.job.inputs.saved_page import Results
+from webant.language.reader import read_rule
 
 RULE = rule_of(
     '<page name="list"><record name="r" css="li" key="id"><field name="id" attr="id"/><field name="t" css="b"/></record></page>'

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webant.authoring.selectors.fitting import picks_for_values
+from webant.authoring.selectors.fits import picks_for_values
 from webant.authoring.selectors.kinds import typed
 from webant.authoring.selectors.links import detail_link, next_link
 from webant.authoring.selectors.lists import find_lists, rows_around
-from webant.authoring.selectors.locating import is_same, locate
-from webant.authoring.selectors.naming import identifier, is_name, name_for
+from webant.authoring.selectors.names import identifier, is_name, name_for
 from webant.authoring.selectors.paths import matches, picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Scope, read
+from webant.authoring.selectors.spots import is_same, locate
 from webant.authoring.selectors.steps import css_string, escaped
 from webant.extraction.documents import Document
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from webant.authoring.replay import replay
-from webant.job.loading import load_rule
+from webant.authoring.saved_pages.replay import replay
+from webant.job.inputs.rule_loader import load_rule
 
 RULES = sorted(Path(__file__).parents[2].joinpath("rules").glob("*.xml"))
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webant.catalogue import learning
-from webant.catalogue.pages import Page, carried
-from webant.catalogue.sorting import Sorter
 from webant.extraction.contexts import context_note, mentions_in
 from webant.extraction.documents import Document
 from webant.extraction.fields import Sheet
 from webant.language.model import Category
+from webant.sitewide.catalogue import learned_words
+from webant.sitewide.catalogue.pages import Page, carried
+from webant.sitewide.catalogue.sorter import Sorter
 
 SITE, URL = "https://site.example/", "https://x.example/"
 
@@ -165,7 +165,7 @@ def test_names_of_one_family_go_together():
 
 
 def test_a_large_site_learns_from_a_sample_in_any_order(monkeypatch):
-    monkeypatch.setattr(learning, "_MOST_VOTERS", 30)
+    monkeypatch.setattr(learned_words, "_MOST_VOTERS", 30)
     pages = pages_of({"": listed("football league", 30), "a": listed("songs", 30), "b": listed("league", 9)})
     found = entries(pages)
     assert {found[f"https://y.example/league{n}"].category for n in range(9)} == {"Sport"}

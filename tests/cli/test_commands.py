@@ -9,7 +9,7 @@ import pytest
 
 from tests.rules import rule
 from tests.site import page, reply
-from webant.sample.server import serving
+from webant.cli.sample.server import serving
 
 
 def test_the_demo_fills_a_table_and_a_file(job):
@@ -52,7 +52,7 @@ def test_check_names_faults_or_the_reach(job):
 def test_check_loads_nothing_heavy():
     code = "import sys, webant.cli.app as a\ntry: a.app(['check', 'teas'])\nfinally: print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "webant.language.reading" in loaded
+    assert "webant.language.reader" in loaded
     assert not {"scrapy", "sqlalchemy", "aiohttp", "dateparser", "babel"} & set(loaded)
 
 

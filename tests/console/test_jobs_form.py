@@ -10,8 +10,8 @@ from webant.console.jobs.chart import chart
 from webant.console.jobs.defaults import private_places
 from webant.console.jobs.form import OrderForm
 from webant.errors import Mistake
-from webant.operating.vault import Vault
-from webant.operating.workspace import Workspace
+from webant.scheduling.vault import Vault
+from webant.scheduling.workspace import Workspace
 
 SIGNED = '<param name="key" type="secret"/><header name="X-Key" value="{{ key }}"/>'
 SECRET = "open-sesame-7"

@@ -9,8 +9,8 @@ from lxml import html
 from tests.console.conftest import Console
 from tests.console.results import assert_inert, follow, prepared, run, texts, tree
 from tests.databases import PASSWORD
-from webant.operating.vault import Vault
-from webant.operating.workspace import Workspace
+from webant.scheduling.vault import Vault
+from webant.scheduling.workspace import Workspace
 
 EVIL = '"><evil evil=1>'
 HOSTS = "/jobs/shop/hosts"

@@ -14,7 +14,7 @@ import pytest
 from tests.rules import rule, write
 from tests.sharing.samples import committed, named, zipped
 from tests.site import page
-from webant.operating.apart import TooSlow, apart
+from webant.scheduling.isolation import TooSlow, apart
 
 ODD = "\n<!-- </textarea> &amp; 中文 -->\r\n" + named(more="\t<!-- old -->\r\n")
 

@@ -11,11 +11,11 @@ from webant.console.reach_words import reach_in_words
 from webant.console.words import language
 from webant.drivers.addresses import AddressGuard
 from webant.errors import Mistake
-from webant.job.reach import reach
-from webant.operating.timing import Timing
-from webant.operating.webhooks import Webhook
-from webant.operating.workspace import Workspace, checked_name
-from webant.sharing.listing import checked, list_rules
+from webant.scheduling.recurrence import Timing
+from webant.scheduling.webhooks import Webhook
+from webant.scheduling.workspace import Workspace, checked_name
+from webant.sharing.reach.reach import reach
+from webant.sharing.rule_list import checked, list_rules
 
 
 @pytest.fixture

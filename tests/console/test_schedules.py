@@ -11,12 +11,12 @@ from tests.operating.launches import KEY, KEYED, ended, held
 from tests.rules import rule, write
 from tests.site import reply
 from webant.console.schedules.when import fields_of, in_words, timing_of
-from webant.operating.history import History
-from webant.operating.ledger import ledger, now, stamp
-from webant.operating.schedules import Schedules
-from webant.operating.timing import Timing
-from webant.operating.vault import Vault
-from webant.operating.workspace import Workspace
+from webant.scheduling.launches import History
+from webant.scheduling.ledger import ledger, now, stamp
+from webant.scheduling.recurrence import Timing
+from webant.scheduling.schedules import Schedules
+from webant.scheduling.vault import Vault
+from webant.scheduling.workspace import Workspace
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ from tests.rules import rule
 from webant.console.vault.probe import connection_url, try_connection
 from webant.drivers.databases import engine_for
 from webant.errors import Mistake, Trouble
-from webant.operating.orders import Order
-from webant.operating.schedules import Schedules
-from webant.operating.timing import Timing
-from webant.operating.vault import Vault
-from webant.operating.workspace import Workspace
+from webant.scheduling.orders import Order
+from webant.scheduling.recurrence import Timing
+from webant.scheduling.schedules import Schedules
+from webant.scheduling.vault import Vault
+from webant.scheduling.workspace import Workspace
 
 SECRET = "p@ss/w:rd#9 密"
 

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.site import reply
-from webant.sample.server import serving
+from webant.cli.sample.server import serving
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 SQUARE = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40">{}</svg>'
@@ -54,7 +54,7 @@ def choose(tab, text):
 
 
 def test_a_list_and_detail_rule_is_built_by_clicking_then_run_and_scheduled(console, tab):
-    teas = json.loads(files("webant.sample").joinpath("teas.json").read_bytes())
+    teas = json.loads(files("webant.cli.sample").joinpath("teas.json").read_bytes())
     with serving() as site:
         shown = begin(tab, site.removeprefix("http://"))
         press(tab, "Follow a link")

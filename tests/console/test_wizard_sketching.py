@@ -8,17 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from webant.authoring.sketching.addresses import meant_by
-from webant.authoring.sketching.desk import Desk
-from webant.authoring.sketching.logins import login_form
-from webant.authoring.sketching.showing import Shown
-from webant.authoring.sketching.sketch import Sketch, Unfit
-from webant.authoring.sketching.writing import LIST, fetching_text, rule_text
+from webant.authoring.trial import Trial
+from webant.authoring.wizard.addresses import meant_by
+from webant.authoring.wizard.inert_page import Shown
+from webant.authoring.wizard.logins import login_form
+from webant.authoring.wizard.rule_text import LIST, fetching_text, rule_text
+from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.sketch import Sketch, Unfit
 from webant.extraction.documents import Document
 from webant.extraction.needs import Lack
-from webant.job.options import Options
-from webant.job.trial import Trial
-from webant.language.reading import read_rule
+from webant.job.inputs.options import Options
+from webant.language.reader import read_rule
 
 SITE = "https://site.example/"
 

@@ -186,7 +186,9 @@ def test_csv_in_another_encoding_asks_for_its_name(job, name, encoding):
 
 
 def test_the_time_for_reading_grows_with_a_narrow_files_rows(job):
-    job.project("import webant.job.reading as _reading\n_reading.READ_SECONDS = _reading.READ_SECONDS_PER_MB = 0\n")
+    job.project(
+        "import webant.job.policy.read_limits as _reading\n_reading.READ_SECONDS = _reading.READ_SECONDS_PER_MB = 0\n"
+    )
     write(job.folder / "in", {"a.csv": "name,price\n" + "".join(f"a,{number}\n" for number in range(10_000))})
     run(job, ROW)
     assert len(job.records()) == 10_000

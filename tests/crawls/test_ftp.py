@@ -5,7 +5,7 @@ import pytest
 from tests.ftp import ftp_server
 from tests.rules import rule, write
 from tests.site import page, redirect
-from webant.downloader.entries import Entry, listed_entries
+from webant.crawl.downloader.entries import Entry, listed_entries
 
 WALK = '<follow page="p"/><record name="r" css=".x"><field name="text"/></record>'
 NAMES = ["a b.html", "café.html", "深/茶 #1?.html", "深/100%/ lead.html", "z[1]; x=y.html"]

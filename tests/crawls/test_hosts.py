@@ -207,7 +207,7 @@ def test_hosts_that_a_kill_kept_from_being_queued_are_crawled_on_resuming(local,
     local.add(serve({"/": page("near", far.url, "/slow"), "/slow": lambda hit: release.wait(30) and page("slow")}))
     local.sites.append(far)
     arguments = local.arguments(index='external="queue"')
-    local.job.project("import webant.index.feeding as _feeding\n_feeding.GATHER_SECONDS = 60")
+    local.job.project("import webant.sitewide.index.feeder as _feeding\n_feeding.GATHER_SECONDS = 60")
     with local.job.start(*arguments) as process:
         wait_until(lambda: "/slow" in local.sites[0].paths)
         process.kill()

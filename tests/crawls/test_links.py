@@ -113,7 +113,7 @@ def test_the_report_follows_the_site_but_not_an_outage(job, serve):
 
 
 def test_a_silent_host_is_given_up_and_a_stop_loses_no_check(job, serve):
-    job.hurried("import webant.checking as _checking\n_checking.PATIENCE_SECONDS = 0.3")
+    job.hurried("import webant.crawl.link_checks as _checking\n_checking.PATIENCE_SECONDS = 0.3")
     release = threading.Event()
     silent = serve({"*": lambda hit: release.wait(30) and ""})
     site = serve({"/": page("home", *(f"{silent.url}{n}" for n in range(100))) + '<img src="a.png"><img src="b.png">'})

@@ -13,7 +13,7 @@ from tests.conftest import Job, wait_until
 from tests.crawls.test_crashes import BOTH, GRAPH_RULE, random_site, results
 from tests.rules import MARKS, rule
 from tests.site import page, reply
-from webant.job.frontier import LEASED_AT_ONCE
+from webant.job.frontier.queue import LEASED_AT_ONCE
 
 SOURCE = rule(publish=BOTH)
 TEXTS = [str(number) for number in range(240)]

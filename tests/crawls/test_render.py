@@ -155,7 +155,7 @@ def test_a_missing_browser_is_named_before_anything_is_fetched(job, serve):
 def test_a_rule_without_render_loads_nothing_for_it(job, serve):
     job.environment["PYTHONPROFILEIMPORTTIME"] = "1"
     printed = job.run(rule(), serve({"/": page("plain")}))
-    assert re.findall("playwright|webant.rendering", printed) == []
+    assert re.findall("playwright|webant.crawl.rendering", printed) == []
     assert job.texts() == ["plain"]
 
 

@@ -9,7 +9,7 @@ from tests.ftp import ftp_server
 from tests.rules import rule, write
 from tests.samples import mp3, pdf, png
 from tests.site import page, reply
-from webant.job.secrets import STAND_IN
+from webant.job.policy.secrets import STAND_IN
 
 TOKEN = "sk9Live4Token7Abc123"
 KEY = '<param name="key" type="secret"/><header name="X-Key" value="{{ key }}"/>'

@@ -61,7 +61,7 @@ def test_the_crawl_goes_on_and_each_record_is_sent_once(job, serve, inbox):
 
 
 def test_what_finds_no_room_or_is_refused_on_the_way_is_sent_at_the_end(job, serve, inbox):
-    job.project("import webant.job.courier as _courier\n_courier.MOST_BYTES = 3000")
+    job.project("import webant.job.publish.target_thread as _courier\n_courier.MOST_BYTES = 3000")
     inbox.site.routes["*"] = lambda hit: reply(status=422) if b'"0"' in hit.body else ""
     job.run(RULE, chain(serve, inbox), inbox.param)
     inbox.site.hits[:] = [hit for hit in inbox.site.hits if b'"0"' not in hit.body]

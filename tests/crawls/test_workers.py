@@ -165,7 +165,7 @@ def is_of_a_worker(site, hit):
 
 
 def test_a_worker_that_hangs_is_given_up(job, serve):
-    job.project(f"{NAMED}\nimport webant.workers.team as _team\n_team.SILENT_SECONDS = 3")
+    job.project(f"{NAMED}\nimport webant.crawl.workers.team as _team\n_team.SILENT_SECONDS = 3")
     site = serve(numbered(seconds=0.02))
     process = job.start(*job.arguments(rule(), site, "--workers", 2))
     try:

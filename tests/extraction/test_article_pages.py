@@ -2,7 +2,7 @@
 
 import pytest
 
-from webant.extraction.article.reading import Article
+from webant.extraction.article.article import Article
 from webant.extraction.nodes import Trees, parse_html
 from webant.extraction.text import visible_text
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webant.extraction.article.reading import Article
+from webant.extraction.article.article import Article
 from webant.extraction.nodes import parse_html
 
 TEXT = "<div><p>The harbour bridge opened again on 3 May 2020, and it is safe for the buses that use it.</p><p>Lorries must wait, the council said, until the deck has been tested.</p></div>"

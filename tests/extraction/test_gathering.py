@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from tests.rules import URL, read, records, rule
 from webant.extraction.documents import Document
-from webant.extraction.gathering import Change, Gathering
-from webant.language.reading import read_rule
+from webant.extraction.page_states import Change, Gathering
+from webant.language.reader import read_rule
 
 ITEMS = '<record name="r" css="#list > li"><field name="v"/></record>'
 

@@ -13,20 +13,20 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["webant"]):
+    from webant.cli.sample.server import pages
     from webant.errors import Mistake, Unreadable
     from webant.extraction.documents import Document, TooMuch
     from webant.extraction.extract import Lack, extract
     from webant.extraction.results import Extracted
     from webant.job.identity import digests
-    from webant.job.options import Options
-    from webant.job.reach import reach
-    from webant.job.setup import Setup
+    from webant.job.inputs.options import Options
+    from webant.job.inputs.setup import Setup
     from webant.language.faults import Invalid
     from webant.language.grammar import GRAMMAR
     from webant.language.patterns import Like
-    from webant.language.reading import read_rule
+    from webant.language.reader import read_rule
     from webant.language.sandbox import environment
-    from webant.sample.server import pages
+    from webant.sharing.reach.reach import reach
 
 ROOT = Path(__file__).parents[2]
 BODIES = [

@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 
 from webant.errors import Mistake, Trouble
-from webant.index.databases import open_index
-from webant.index.hostlist import HostList
-from webant.index.origins import host_ids
-from webant.index.places import Places
+from webant.sitewide.index.databases import open_index
+from webant.sitewide.index.hostlist import HostList
+from webant.sitewide.index.origins import host_ids
+from webant.sitewide.index.places import Places
 
 
 def ids_in(database, origins, queued=()):

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webant.index.ranking import DAMPING, levels_of, page_ranks
-from webant.index.repeats import Repeats
+from webant.sitewide.index.pagerank import DAMPING, levels_of, page_ranks
+from webant.sitewide.index.repeats import Repeats
 
 graphs = st.integers(1, 12).flatmap(
     lambda count: st.lists(st.lists(st.integers(0, count - 1), unique=True), min_size=count, max_size=count)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webant.job.browsing.cells import Cells, cell_of, orders
-from webant.job.browsing.conditions import Bound, at_or_under, between, containing, equal_to, filled
+from webant.job.results.cells import Cells, cell_of, orders
+from webant.job.results.conditions import Bound, at_or_under, between, containing, equal_to, filled
 
 NUMBERS = st.decimals(-(10**22), 10**22, places=2) | st.integers(-5, 5)
 DATES = st.dates(date(1000, 1, 1))

@@ -1,13 +1,13 @@
 import threading
 
 from tests.conftest import wait_until
-from webant.job import courier
-from webant.job.courier import Courier
+from webant.job.publish import target_thread
+from webant.job.publish.target_thread import Courier
 from webant.targets.driver import Row
 
 
 def test_the_rows_on_their_way_are_bounded_distinct_and_leave_in_full_batches(monkeypatch):
-    monkeypatch.setattr(courier, "MOST_BYTES", 251 * 2000)
+    monkeypatch.setattr(target_thread, "MOST_BYTES", 251 * 2000)
     gate, batches, trips = threading.Event(), [], []
     carrier = Courier(lambda rows: batches.append(len(rows)) or (gate.wait(60) and []), lambda: False)
     rows = [Row(None, str(number), b"x" * 1000) for number in range(1000)]

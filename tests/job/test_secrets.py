@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webant.job import sealing
-from webant.job.bodies import Body
-from webant.job.secrets import Seal, Secrets
+from webant.job.files import redaction
+from webant.job.files.body import Body
+from webant.job.policy.secrets import Seal, Secrets
 
 HOME = "http://a.example"
 
@@ -108,14 +108,14 @@ def test_a_word_is_sealed_anywhere_from_twelve_letters_up(value, is_sealed):
 
 @pytest.mark.parametrize("value", ["sk9Live4Token7", "password"])
 def test_a_large_file_is_sealed_in_flat_memory(tmp_path, monkeypatch, value):
-    monkeypatch.setattr(sealing, "_AT_ONCE", 50_021)
+    monkeypatch.setattr(redaction, "_AT_ONCE", 50_021)
     known, body = secrets(value), Body(tmp_path / "export")
     line = "/api?key={}&" + "-" * 200 + "\n"
     body.path.write_text(line.format(value) * 20_000)
     body.seal = Seal(known, HOME)
-    sealing.sealed_file(body, tmp_path)
+    redaction.sealed_file(body, tmp_path)
     tracemalloc.start()
-    copy = sealing.sealed_file(body, tmp_path)
+    copy = redaction.sealed_file(body, tmp_path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert copy.path.read_text() == line.format(known.stand_ins(HOME)["key"]) * 20_000
@@ -139,7 +139,7 @@ def test_a_packed_file_is_searched_inside(tmp_path, packed):
     body = Body(tmp_path / "export")
     body.seal = Seal(secrets("sk9Live4Token7"), HOME)
     body.path.write_bytes(packed(b"row\n" * 600_000 + b"sk9Live4Token8"))
-    assert sealing.sealed_file(body, tmp_path) is body
+    assert redaction.sealed_file(body, tmp_path) is body
     body.path.write_bytes(packed(b"row\n" * 600_000 + b"sk9Live4Token7"))
-    with pytest.raises(sealing.HoldsSecret):
-        sealing.sealed_file(body, tmp_path)
+    with pytest.raises(redaction.HoldsSecret):
+        redaction.sealed_file(body, tmp_path)

@@ -7,11 +7,11 @@ from webant.drivers.addresses import AddressGuard
 from webant.drivers.grants import Grants
 from webant.errors import Mistake
 from webant.extraction.plan import Plan
-from webant.job.boundary import Boundary
-from webant.job.params import read_params_file
-from webant.job.site import trap
-from webant.job.starts import Starts
-from webant.language.reading import read_rule
+from webant.job.inputs.params import read_params_file
+from webant.job.inputs.starts import Starts
+from webant.job.policy.boundary import Boundary
+from webant.job.policy.site import trap
+from webant.language.reader import read_rule
 
 
 @pytest.mark.parametrize(

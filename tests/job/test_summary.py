@@ -1,5 +1,5 @@
-from webant.job.report import Output, Report, Sample
-from webant.job.summary import summary
+from webant.job.report.report import Output, Report, Sample
+from webant.job.report.summary import summary
 
 
 def test_a_row_is_named_by_its_key_if_it_has_one():

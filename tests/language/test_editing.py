@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webant.language.editing import Edit, edited
+from webant.language.edits import Edit, edited
 from webant.language.markup import read_markup
 
 TEXT = "<!-- 这是商品价格的规则 <a css='x'/> -->\r\n<rule><a  css = 'x>y' n=\"1\"/><b\r\n   css=\"x\"/></rule>\r\n"

@@ -6,7 +6,7 @@ from lxml import etree
 from tests.rules import faults, rule
 from webant.language.grammar import GRAMMAR
 from webant.language.markup import encoding_and_text
-from webant.language.reading import read_rule
+from webant.language.reader import read_rule
 from webant.language.xsd import schema
 
 CHINESE = rule('<record name="r">\n<field name="价格" cell="定价"/></record>')

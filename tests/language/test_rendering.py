@@ -1,8 +1,8 @@
 import pytest
 
 from tests.rules import faults, rule
-from webant.language.reading import read_rule
-from webant.language.rendering import Rendering
+from webant.language.reader import read_rule
+from webant.language.render import Rendering
 
 
 def with_page(attributes, **options):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webant.language.templates import compile_template
-from webant.language.writing import Draft, literal, written
+from webant.language.writer import Draft, literal, written
 
 TEXT = st.text(st.sampled_from("ab 茶<>&\"'-{}%#\n\t]"), max_size=150)
 

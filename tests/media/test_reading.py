@@ -15,12 +15,12 @@ import uvloop
 
 import webant
 from tests.samples import mp3, pdf
-from webant.media.reading import MediaReader
+from webant.media.reader import MediaReader
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at processes in /proc")
 PARENT = """
 import asyncio, pathlib, signal, sys
-from webant.media.reading import MediaReader
+from webant.media.reader import MediaReader
 signal.signal(signal.SIGINT, lambda *_: None)
 async def main():
     reader = MediaReader()

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webant.extraction.assets import Outline
+from webant.job.files.originals import Original
 from webant.language.file_names import folded
-from webant.mirror.layout import Layout
-from webant.mirror.names import address_between, name_of
-from webant.mirror.originals import Original
+from webant.sitewide.mirror.layout import Layout
+from webant.sitewide.mirror.names import address_between, name_of
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from contextlib import suppress
 import pytest
 
 from tests.conftest import wait_until
-from webant.operating.history import History
-from webant.operating.queue import Queue
-from webant.operating.workspace import Workspace
+from webant.scheduling.launches import History
+from webant.scheduling.queue import Queue
+from webant.scheduling.workspace import Workspace
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 from tests.conftest import wait_until
 from tests.rules import rule
 from tests.site import page
-from webant.operating.history import History
-from webant.operating.orders import Order
+from webant.scheduling.launches import History
+from webant.scheduling.orders import Order
 
 KEY = "k3y 'with\" $igns\\ 密"
 KEYED = rule(more='<param name="key" type="secret"/>').replace(

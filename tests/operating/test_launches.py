@@ -12,10 +12,10 @@ from tests.rules import rule
 from tests.site import page, reply
 from webant.errors import Mistake, Trouble
 from webant.job.folder import JobFolder
-from webant.operating.again import order_of, wanted
-from webant.operating.history import History
-from webant.operating.queue import Queue
-from webant.operating.vault import Vault
+from webant.scheduling.launches import History
+from webant.scheduling.queue import Queue
+from webant.scheduling.resume_order import order_of, wanted
+from webant.scheduling.vault import Vault
 
 
 def keys_sent(site):

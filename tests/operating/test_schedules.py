@@ -16,15 +16,15 @@ from tests.rules import rule
 from tests.site import page, reply
 from webant.cli.schedule import app
 from webant.errors import Mistake, Trouble
-from webant.operating import verdicts
-from webant.operating.history import History
-from webant.operating.ledger import FORMAT, ledger, stamp
-from webant.operating.queue import Queue
-from webant.operating.scheduler import is_scheduling
-from webant.operating.schedules import Schedules
-from webant.operating.timing import Timing
-from webant.operating.trust import obstacle
-from webant.operating.vault import Vault
+from webant.scheduling import rule_check
+from webant.scheduling.launches import History
+from webant.scheduling.ledger import FORMAT, ledger, stamp
+from webant.scheduling.queue import Queue
+from webant.scheduling.recurrence import Timing
+from webant.scheduling.scheduler import is_scheduling
+from webant.scheduling.schedules import Schedules
+from webant.scheduling.trust import obstacle
+from webant.scheduling.vault import Vault
 
 HOUR, HOURLY = timedelta(hours=1), Timing(3600)
 
@@ -168,7 +168,7 @@ def test_looking_or_a_slip_leaves_the_folder_as_it_was(tmp_path, monkeypatch, wo
 def test_a_rule_that_takes_too_long_to_check_is_not_read_for_a_page(workspace, monkeypatch):
     fields = "".join(f'<field name="f{number}" value="{{{{ {number} | string }}}}"/>' for number in range(900))
     slow = order(workspace, "x", rule(f'<record name="r">{fields}</record>'))
-    monkeypatch.setattr(verdicts, "SECONDS", 0.001)
+    monkeypatch.setattr(rule_check, "SECONDS", 0.001)
     assert "takes too long" in str(obstacle(workspace, slow))
     with pytest.raises(Mistake, match="takes too long"):
-        verdicts.rule_named("site")
+        rule_check.rule_named("site")

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webant.errors import Mistake
-from webant.operating.cron import read_cron
-from webant.operating.timing import Timing
+from webant.scheduling.cron import read_cron
+from webant.scheduling.recurrence import Timing
 
 
 def times(line, start, count=3, zone="UTC"):

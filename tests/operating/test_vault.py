@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from webant.errors import Mistake, Trouble
-from webant.operating.vault import Vault
-from webant.operating.workspace import NotFound
+from webant.scheduling.vault import Vault
+from webant.scheduling.workspace import NotFound
 
 
 def test_a_listing_has_no_value_and_no_password(workspace):

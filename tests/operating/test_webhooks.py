@@ -14,14 +14,14 @@ from tests.operating.launches import ended, order
 from tests.site import redirect, reply
 from webant.cli.schedule import app
 from webant.errors import Mistake, Trouble
-from webant.operating.alerts import send_alerts
-from webant.operating.history import Ending, History
-from webant.operating.ledger import ledger, now, stamp
-from webant.operating.queue import Queue, reported
-from webant.operating.schedules import Schedules
-from webant.operating.timing import Timing
-from webant.operating.vault import Vault
-from webant.operating.webhooks import Webhook
+from webant.scheduling.alerts import send_alerts
+from webant.scheduling.launches import Ending, History
+from webant.scheduling.ledger import ledger, now, stamp
+from webant.scheduling.queue import Queue, reported
+from webant.scheduling.recurrence import Timing
+from webant.scheduling.schedules import Schedules
+from webant.scheduling.vault import Vault
+from webant.scheduling.webhooks import Webhook
 
 TOKEN = "t0ken-of-the-hook"
 

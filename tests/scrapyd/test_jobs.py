@@ -14,10 +14,10 @@ from tests.rules import rule, write
 from tests.samples import pdf
 from tests.scrapyd.servers import LOGIN, ROOT, Scrapyd, aim, clone, deploy
 from tests.site import page, reply
-from webant.operating.history import History
-from webant.operating.queue import Queue
-from webant.operating.schedules import Schedules
-from webant.operating.workspace import Workspace
+from webant.scheduling.launches import History
+from webant.scheduling.queue import Queue
+from webant.scheduling.schedules import Schedules
+from webant.scheduling.workspace import Workspace
 
 pytestmark = pytest.mark.xdist_group("scrapyd")
 SECRET = "k3y-of-the-members-area"

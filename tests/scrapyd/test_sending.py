@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from tests.rules import rule
 from tests.site import redirect, reply
 from webant.errors import Mistake
+from webant.scrapyd.follower import verdict, wait
 from webant.scrapyd.nodes import Node
 from webant.scrapyd.results import Result, find_result
-from webant.scrapyd.sending import Job, send
+from webant.scrapyd.sender import Job, send
 from webant.scrapyd.targets import find_nodes
-from webant.scrapyd.waiting import verdict, wait
 
 RULE = rule(more='<param name="key" type="secret"/><param name="cms" type="database"/>')
 SITE = {"site": "https://site.example/"}

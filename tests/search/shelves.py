@@ -3,11 +3,11 @@
 import sqlalchemy as sa
 
 from webant.drivers.databases import engine_for
-from webant.index import schema
 from webant.job.searching import open_shelf
-from webant.search.finding import find
-from webant.search.queries import read_query
-from webant.search.syncing import sync
+from webant.sitewide.index import schema
+from webant.sitewide.search.finder import find
+from webant.sitewide.search.queries import read_query
+from webant.sitewide.search.sync import sync
 
 SITE = "https://tea.example/"
 

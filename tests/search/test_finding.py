@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from tests.search.shelves import SITE, Index
 from webant.errors import Trouble
-from webant.index import schema
-from webant.search import engines, finding, shelf
-from webant.search.syncing import sync
+from webant.sitewide.index import schema
+from webant.sitewide.search import engines, finder, tables
+from webant.sitewide.search.sync import sync
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_media_and_filters(index):
 
 
 def test_the_best_of_many_comes_first_and_paging_gives_each_once(index, monkeypatch):
-    monkeypatch.setattr(finding, "RANKED", 12)
+    monkeypatch.setattr(finder, "RANKED", 12)
     pages = {f"n{n}": f"Tea is sold in shop {n}." for n in range(200)}
     index.put(**pages, often="tea " * 9, named={"title": "Tea", "text": "Tea is sold here."})
     names = [name for skip in range(0, 250, 50) for name in index.names("tea", skip=skip, limit=50)]
@@ -93,7 +93,7 @@ def test_the_best_of_many_comes_first_and_paging_gives_each_once(index, monkeypa
     scores = [one.score for one in findings.found]
     assert (findings.total, findings.is_estimate, scores) == (202, False, sorted(scores, reverse=True))
     assert index.names("tea", skip=10**30) == []
-    monkeypatch.setattr(finding, "COUNTED_UP_TO", 100)
+    monkeypatch.setattr(finder, "COUNTED_UP_TO", 100)
     findings = index.find("tea")
     assert findings.is_estimate
     assert 100 < findings.total < 400
@@ -128,7 +128,7 @@ def test_sync_follows_changes_and_writes_nothing_without_any(index):
 
 
 def test_a_sync_that_was_cut_short_is_finished_by_the_next(index, monkeypatch):
-    monkeypatch.setattr(shelf, "_BATCH", 2)
+    monkeypatch.setattr(tables, "_BATCH", 2)
     extra_terms = engines.extra_terms
     with monkeypatch.context() as patch:
         patch.setattr(engines, "extra_terms", lambda body, of: 1 / ("last" not in body.text) and extra_terms(body, of))
@@ -147,7 +147,7 @@ def test_tables_of_another_format_are_built_anew(index, database):
 
 
 def test_crawlers_that_share_a_database_may_sync_at_once(index, database, monkeypatch):
-    monkeypatch.setattr(shelf, "_BATCH", 5)
+    monkeypatch.setattr(tables, "_BATCH", 5)
     index.execute(sa.insert(schema.pages), [{"url": f"{SITE}{n}", "text": "tea"} for n in range(40)])
     done = []
     threads = [threading.Thread(target=lambda: done.append(sync(index.engine))) for _ in range(3)]

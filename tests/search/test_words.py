@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webant.search.documents import Document
-from webant.search.finding import find
-from webant.search.queries import read_query
-from webant.search.records import document_of
-from webant.search.sessions import Session
-from webant.search.shelf import Edition, Shelf, Source
-from webant.search.snippets import WIDTH, marked, passage
-from webant.search.words import GAP, spans_of, tokens_of
+from webant.drivers.sessions import Session
+from webant.sitewide.search.documents import Document
+from webant.sitewide.search.finder import find
+from webant.sitewide.search.queries import read_query
+from webant.sitewide.search.records import document_of
+from webant.sitewide.search.snippets import WIDTH, marked, passage
+from webant.sitewide.search.tables import Edition, Shelf, Source
+from webant.values.words import GAP, spans_of, tokens_of
 
 TEXTS = st.text("abAé İßﬁＡ1 \n_-.+#\"“「」*^|%'中文。，かｶﾞ한ก้🍵\u0301\xad", max_size=30) | st.text(max_size=30)
 

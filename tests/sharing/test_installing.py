@@ -14,11 +14,11 @@ from tests.rules import write
 from tests.sharing.samples import contents, named, zipped
 from tests.site import page
 from webant.errors import Mistake, Trouble
-from webant.job.loading import load_rule, name_of
-from webant.sharing.keeping import save_bundle
-from webant.sharing.listing import find_installed, list_rules
+from webant.job.inputs.rule_loader import load_rule, name_of
 from webant.sharing.offers import accept, offer_new, offer_update
 from webant.sharing.origins import Fetcher, fetched, uploaded
+from webant.sharing.own_rules import save_bundle
+from webant.sharing.rule_list import find_installed, list_rules
 from webant.sharing.trees import Bundle
 
 RULES = Path("rules")

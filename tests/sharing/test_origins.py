@@ -13,7 +13,7 @@ from tests.rules import write
 from tests.sharing.samples import committed, contents, git, named, zipped
 from tests.site import redirect, reply
 from webant.errors import Mistake
-from webant.job import fetching
+from webant.job.inputs import rule_download
 from webant.sharing import git as reading
 
 RULES = Path("rules")
@@ -73,7 +73,7 @@ def test_what_cannot_be_trusted_to_be_whole_is_refused(rules, https, serve, monk
         "takes over": dripping,
     }
     for message, answer in answers.items():
-        monkeypatch.setattr(fetching, "SECONDS", 0.1 if answer is dripping else 120)
+        monkeypatch.setattr(rule_download, "SECONDS", 0.1 if answer is dripping else 120)
         assert message in rules("add", f"{https({'/a.xml': answer}).url}a.xml", "--yes", code=2)
     assert "https" in rules("add", f"{plain.url}a.xml", "--yes", code=2)
     assert "https" in rules("add", f"{plain.url}a.git", "--yes", code=2)
@@ -88,7 +88,7 @@ def test_what_cannot_be_trusted_to_be_whole_is_refused(rules, https, serve, monk
 def test_a_body_of_no_stated_length_is_cut_off(https):
     site = https({"/": b"HTTP/1.1 200 X\r\n\r\n" + bytes(100_000)})
     with pytest.raises(Mistake, match="over 5,000 bytes"):
-        fetching.download(site.url, 5000)
+        rule_download.download(site.url, 5000)
 
 
 def test_credentials_are_used_once_and_neither_stored_nor_shown(rules, https):
@@ -122,7 +122,7 @@ def test_credentials_are_used_once_and_neither_stored_nor_shown(rules, https):
     ],
 )
 def test_only_credentials_are_taken_out_of_a_url(url, shown):
-    assert fetching.without_credentials(url) == shown
+    assert rule_download.without_credentials(url) == shown
 
 
 def test_rules_are_chosen_from_a_commit_and_follow_their_ref(rules, tmp_path):

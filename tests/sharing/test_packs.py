@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from tests.sharing.samples import named, zipped
 from webant.errors import Mistake
-from webant.sharing.listing import checked
 from webant.sharing.names import name_in, renamed
 from webant.sharing.packs import pack, pack_tree
+from webant.sharing.rule_list import checked
 from webant.sharing.trees import Bundle, is_plain
 
 RULE = named().encode()

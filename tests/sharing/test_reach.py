@@ -3,10 +3,10 @@
 import pytest
 
 from tests.rules import rule
-from webant.job.loading import load_rule
-from webant.job.reach import reach
-from webant.language.reading import read_rule
+from webant.job.inputs.rule_loader import load_rule
+from webant.language.reader import read_rule
 from webant.sharing.changes import reach_changes
+from webant.sharing.reach.reach import reach
 
 RULE = """<rule version="1" name="all">
   <param name="site" default="https://a.example/"/><param name="zone" default="eu"/><param name="user"/>

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.rules import rule
 from webant.language.markup import read_markup
-from webant.sharing.retyping import retyped, text_in
+from webant.sharing.editor_text import retyped, text_in
 
 ENCODINGS = {
     "utf-8": b"",

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from webant.cli.sample.server import serving
 from webant.errors import Trouble
-from webant.sample.server import serving
-from webant.store import database, migrating
+from webant.store import database, migrate
 
 NEXT = """
 from alembic import op
@@ -27,9 +27,9 @@ def store(tmp_path):
 
 
 def add_revision(tmp_path, monkeypatch, then):
-    folder = shutil.copytree(migrating.REVISIONS, tmp_path / "revisions")
+    folder = shutil.copytree(migrate.REVISIONS, tmp_path / "revisions")
     (folder / "next.py").write_text(NEXT.format(new=database.FORMAT + 1, old=database.FORMAT, then=then))
-    monkeypatch.setattr(migrating, "REVISIONS", folder)
+    monkeypatch.setattr(migrate, "REVISIONS", folder)
     monkeypatch.setattr(database, "FORMAT", database.FORMAT + 1)
 
 
@@ -45,7 +45,7 @@ def formats(db):
 
 
 def test_the_format_is_the_last_revision():
-    scripts = migrating.ScriptDirectory(migrating.REVISIONS, version_locations=[migrating.REVISIONS])
+    scripts = migrate.ScriptDirectory(migrate.REVISIONS, version_locations=[migrate.REVISIONS])
     assert scripts.get_heads() == [str(database.FORMAT)]
 
 

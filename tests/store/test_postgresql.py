@@ -13,8 +13,8 @@ from tests.databases import PASSWORD
 from tests.rules import rule
 from tests.site import page, redirect, reply
 from tests.store.test_formats import add_revision
+from webant.cli.sample.server import serving
 from webant.errors import Mistake, Trouble
-from webant.sample.server import serving
 from webant.store import postgresql
 from webant.store.dialect import translated
 from webant.store.server import Server

@@ -4,7 +4,7 @@ import pytest
 
 from tests.outlets import Desk
 from webant.errors import Trouble
-from webant.job import destinations
+from webant.job.publish import destinations
 from webant.targets import driver
 
 A, B = ({"id": key, "title": key.upper()} for key in "ab")

@@ -8,7 +8,7 @@ from tests.targets.runs import opened, run
 from webant.drivers.addresses import AddressGuard
 from webant.drivers.grants import Grants
 from webant.errors import Mistake, Trouble
-from webant.targets import posting, receiver
+from webant.targets import poster, receiver
 from webant.testing.targets import TargetContract
 
 SECRET = "s3cret/Tok3n+x"
@@ -135,7 +135,7 @@ def test_an_answer_that_drips_is_given_up(serve, send, monkeypatch):
             time.sleep(0.05)
             yield b"x"
 
-    monkeypatch.setattr(posting, "ANSWER_SECONDS", 0.2)
+    monkeypatch.setattr(poster, "ANSWER_SECONDS", 0.2)
     with pytest.raises(Trouble, match="in time"):
         send(serve({"*": drip}), {"1": "a"})
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.outlets import Desk
-from webant.job import counting
+from webant.job.publish import counts
 
 A, B, C, D = ({"id": key, "title": key.upper()} for key in "abcd")
 LOOP = "<template>{% for one in records %}{{ one.id }}{% endfor %}</template>"
@@ -12,7 +12,7 @@ EACH = 'file="{{ title }}.txt"', "<template>{{ id }}</template>"
 
 @pytest.mark.parametrize("publish", [('file="r.csv"', ""), ('file="r.txt"', LOOP), EACH])
 def test_removed_rows_are_counted_whatever_is_added_changed_or_moved(tmp_path, monkeypatch, publish):
-    monkeypatch.setattr(counting, "_KEYS_AT_ONCE", 2)
+    monkeypatch.setattr(counts, "_KEYS_AT_ONCE", 2)
     desk = Desk(tmp_path, "")
     assert desk.publish([A, B, C], *publish).output.rows == {"deleted": 0}
     desk.publish([A], *publish, dry=True)

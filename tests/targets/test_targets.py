@@ -11,7 +11,7 @@ from lxml import etree
 from tests.rules import rule
 from webant.drivers.grants import Grants
 from webant.errors import Mistake, Trouble
-from webant.language.reading import read_rule
+from webant.language.reader import read_rule
 from webant.language.records import record_kinds
 from webant.targets.driver import Destination, Row, open_target
 from webant.values.codec import identity_of, to_json

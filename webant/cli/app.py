@@ -14,7 +14,7 @@ from webant.cli import (
     demo,
     drivers,
     hosts,
-    importing,
+    import_sitemap,
     init,
     jobs,
     repair,
@@ -25,7 +25,7 @@ from webant.cli import (
     send,
     serve,
     suggest,
-    testing,
+    test,
     trial,
     why,
 )
@@ -36,10 +36,10 @@ app.command("init")(init.init)
 app.command("demo")(demo.demo)
 app.command("check")(check.check)
 app.command("try")(trial.try_page)
-app.command("test")(testing.replay_rules)
+app.command("test")(test.replay_rules)
 app.command("suggest")(suggest.suggest)
 app.command("repair")(repair.repair)
-app.command("import")(importing.import_sitemap)
+app.command("import")(import_sitemap.import_sitemap)
 app.add_typer(rules.app, name="rules")
 app.command("run")(run.run)
 app.command("send")(send.send)
@@ -83,7 +83,7 @@ def main() -> None:
     try:
         app(prog_name="webant")
     except (Mistake, Trouble) as error:
-        from webant.job.summary import printable
+        from webant.job.report.summary import printable
 
         print(printable(str(error)), file=sys.stderr)
         sys.exit(error.exit_code)

@@ -12,7 +12,7 @@ from webant.cli.run import show
 from webant.errors import quoted
 
 if TYPE_CHECKING:
-    from webant.job.changes import Change
+    from webant.job.results.changes import Change
 
 
 def changes(
@@ -25,9 +25,9 @@ def changes(
     as_json: AsJson = False,
 ) -> None:
     """Show the records that were new, changed or gone."""
-    from webant.job.changes import changes_of, remarks_on
     from webant.job.folder import open_job
-    from webant.job.summary import printable
+    from webant.job.report.summary import printable
+    from webant.job.results.changes import changes_of, remarks_on
     from webant.values.codec import to_json
 
     with open_job(job, store) as opened:
@@ -56,8 +56,8 @@ def changes(
 
 
 def _line(change: "Change") -> str:
-    from webant.job.report import Sample
-    from webant.job.summary import described
+    from webant.job.report.report import Sample
+    from webant.job.report.summary import described
 
     old, new = change.old or {}, change.new or {}
     if change.change == "changed":
@@ -77,11 +77,11 @@ def accept(
     as_json: AsJson = False,
 ) -> None:
     """Take a job's last run as it was, suspect pages included, and publish it."""
-    from webant.job import republishing
+    from webant.job import republish
     from webant.job.folder import open_job
 
     with open_job(job, store) as opened:
-        report = republishing.accept(opened, republishing.Given(db, named(params), params_file))
+        report = republish.accept(opened, republish.Given(db, named(params), params_file))
     show(report, as_json)
     raise typer.Exit(report.exit_code)
 
@@ -95,9 +95,9 @@ def undo(
     as_json: AsJson = False,
 ) -> None:
     """Put a job's records back as they were before its last run, and publish that."""
-    from webant.job import republishing
+    from webant.job import republish
     from webant.job.folder import open_job
 
     with open_job(job, store) as opened:
-        report = republishing.undo(opened, republishing.Given(db, named(params), params_file))
+        report = republish.undo(opened, republish.Given(db, named(params), params_file))
     show_published(report, as_json)

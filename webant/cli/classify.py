@@ -25,13 +25,13 @@ def classify(
     """Explain the category of one of a job's links, or sort the links of one page."""
     from pathlib import Path
 
+    from webant.authoring.trial import Trial
     from webant.errors import Mistake
-    from webant.job import explaining
     from webant.job.folder import find_job, open_job
-    from webant.job.loading import load_rule
-    from webant.job.options import Options
-    from webant.job.summary import printable
-    from webant.job.trial import Trial
+    from webant.job.inputs.options import Options
+    from webant.job.inputs.rule_loader import load_rule
+    from webant.job.report.summary import printable
+    from webant.sitewide.catalogue import explanation
 
     is_for_rule = any((params, weight, page, params_file, allow))
     is_job = "<" not in source and "://" not in source and find_job(source, "state.db")
@@ -40,16 +40,16 @@ def classify(
     result: Any
     if other or (is_job and not is_for_rule):
         with open_job(source) as opened:
-            result = explaining.explain(opened, place, load_rule(other, needs_publish=False) if other else None)
+            result = explanation.explain(opened, place, load_rule(other, needs_publish=False) if other else None)
         lines = list(_explanation(result))
     else:
         rule = load_rule(source, needs_publish=False)
-        pages, weights = explaining.sorting_pages(rule), explaining.typed_weights(rule, weight or ())
+        pages, weights = explanation.sorting_pages(rule), explanation.typed_weights(rule, weight or ())
         options = Options(params_file=params_file, allow=tuple(allow or ()))
         trial = Trial(rule, place, page or pages[0], named(params), options)
         if not page and trial.start and trial.start.page in pages[1:]:
             trial = Trial(rule, place, trial.start.page, named(params), options)
-        result = explaining.sort_page(trial, read_one(trial), weights)
+        result = explanation.sort_page(trial, read_one(trial), weights)
         lines = [f"{place}: {len(result):,} external links"]
         for one in result:
             lines += [f"  {one['category'] or '(none)'}  {one['url']}  {one['title'] or ''}".rstrip()]

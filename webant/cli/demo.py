@@ -24,7 +24,7 @@ def demo(
     """Run an example rule on a sample site that is served on this machine."""
     from importlib.resources import files
 
-    from webant.sample.server import serving
+    from webant.cli.sample.server import serving
 
     with serving(PORT if port is None and serve else port or 0) as site:
         if serve:

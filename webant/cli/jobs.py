@@ -10,14 +10,14 @@ from webant.cli.run import crawl, show
 
 if TYPE_CHECKING:
     from webant.job.folder import OpenJob
-    from webant.job.report import Report
+    from webant.job.report.report import Report
 
 
 def status(job: JobName, store: Store = None, as_json: AsJson = False) -> None:
     """Show how a job's last run stands."""
     from webant.job.control import status_of
     from webant.job.folder import open_job
-    from webant.job.summary import printable
+    from webant.job.report.summary import printable
 
     with open_job(job, store) as opened:
         found = status_of(opened)
@@ -105,8 +105,8 @@ def _run_again(
     retry: bool,
 ) -> None:
     """With the rule, params and options of the last run. Its secrets come from its params file, or are given again."""
-    from webant.job.params import typed_params, with_unstored
-    from webant.operating.handover import Handover
+    from webant.job.inputs.params import typed_params, with_unstored
+    from webant.scheduling.handover import Handover
 
     handed = Handover.read(from_stdin)
     rule, options = handed.same(job.rule()), job.options().with_database(handed.database or db)
@@ -139,18 +139,18 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Publish a job's records again, without crawling."""
-    from webant.job import republishing
+    from webant.job import republish
     from webant.job.folder import open_job
-    from webant.job.loading import load_rule
+    from webant.job.inputs.rule_loader import load_rule
 
     with open_job(job, store) as opened:
-        given = republishing.Given(db, named(params), params_file)
-        report = republishing.export(opened, load_rule(rule) if rule else None, given, restore or ())
+        given = republish.Given(db, named(params), params_file)
+        report = republish.export(opened, load_rule(rule) if rule else None, given, restore or ())
     show_published(report, as_json)
 
 
 def show_published(report: "Report", as_json: bool) -> None:
-    from webant.job.summary import outputs_of, printable
+    from webant.job.report.summary import outputs_of, printable
 
     if as_json:
         print_json({"outputs": report.outputs, "notes": report.notes, "failures": report.failures})

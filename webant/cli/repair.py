@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, print_json, scrapy_settings
-from webant.cli.testing import difference_lines
+from webant.cli.test import difference_lines
 
 if TYPE_CHECKING:
-    from webant.authoring.repairing.proposal import Proposal
+    from webant.authoring.repair.proposal import Proposal
 
 
 def repair(
@@ -21,13 +21,13 @@ def repair(
     """Propose new selectors after a redesign, from the saved pages and today's."""
     from pathlib import Path
 
-    from webant.authoring.repairing.today import trial_for
-    from webant.commands.browsing import browse
-    from webant.commands.recording import repair_site
-    from webant.job.loading import find_rule, load_rule
-    from webant.job.options import Options
-    from webant.job.saved_folder import folder_of, no_pages, own_folder_of, read_pages
-    from webant.job.summary import printable
+    from webant.authoring.repair.today import trial_for
+    from webant.crawl.recorder import repair_site
+    from webant.crawl.standalone import browse
+    from webant.job.inputs.options import Options
+    from webant.job.inputs.rule_loader import find_rule, load_rule
+    from webant.job.inputs.saved_folder import folder_of, no_pages, own_folder_of, read_pages
+    from webant.job.report.summary import printable
 
     sound = load_rule(rule, needs_publish=False)
     own = own_folder_of(rule) if write else None

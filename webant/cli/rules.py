@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from webant.cli.arguments import AsJson
-from webant.cli.showing import plain, print_entries, print_error, print_plain_json
+from webant.cli.safe_text import plain, print_entries, print_error, print_plain_json
 from webant.errors import Mistake, Trouble
 
 if TYPE_CHECKING:
-    from webant.sharing.listing import Listed
+    from webant.sharing.rule_list import Listed
 
 app = typer.Typer(help="List, share and install rules.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -28,7 +28,7 @@ def list_(as_json: AsJson = False) -> None:
     """List your own, the installed and the built-in rules."""
     from rich.cells import cell_len
 
-    from webant.sharing.listing import list_rules
+    from webant.sharing.rule_list import list_rules
 
     listed = list_rules()
     described = list(map(_described, listed))
@@ -47,9 +47,9 @@ def list_(as_json: AsJson = False) -> None:
 @app.command()
 def show(rule: Named, as_json: AsJson = False) -> None:
     """Show who wrote a rule, where it came from and what it reaches."""
-    from webant.cli.offering import about_entries
-    from webant.job.reach import reach
-    from webant.sharing.listing import find
+    from webant.cli.offers import about_entries
+    from webant.sharing.reach.reach import reach
+    from webant.sharing.rule_list import find
 
     listed = find(rule)
     if as_json:
@@ -85,7 +85,7 @@ def add(
     """Check and test someone's rules, show what they reach, and install them."""
     from functools import partial
 
-    from webant.cli.offering import Consent, settle
+    from webant.cli.offers import Consent, settle
     from webant.sharing.offers import offer_new
     from webant.sharing.origins import fetched
 
@@ -113,10 +113,10 @@ def update(
     """Fetch installed rules again, show what has changed in their reach, and install that."""
     from functools import partial
 
-    from webant.cli.offering import Consent, settle
-    from webant.sharing.listing import find_installed, list_rules
+    from webant.cli.offers import Consent, settle
     from webant.sharing.offers import offer_update
     from webant.sharing.origins import Fetcher
+    from webant.sharing.rule_list import find_installed, list_rules
 
     if not names and (source or ref or force):
         raise Mistake("--from, --ref and --force are for the rules that you name; write webant rules update NAME")
@@ -136,7 +136,7 @@ def remove(
 ) -> None:
     """Remove what webant rules add has installed. Job folders stay."""
     from webant.sharing import offers
-    from webant.sharing.listing import find_installed
+    from webant.sharing.rule_list import find_installed
 
     installed = find_installed(name)
     kept = offers.remove(installed, force=force)
@@ -154,9 +154,9 @@ def pack(
     as_json: AsJson = False,
 ) -> None:
     """Put a rule and its saved pages in one file, to pass on."""
-    from webant.cli.offering import proof_entries
-    from webant.sharing.keeping import packed, write_pack
-    from webant.sharing.listing import find
+    from webant.cli.offers import proof_entries
+    from webant.sharing.own_rules import packed, write_pack
+    from webant.sharing.rule_list import find
 
     listed = find(rule)
     data, proof = packed(listed)

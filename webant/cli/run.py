@@ -24,7 +24,7 @@ from webant.cli.arguments import (
 from webant.errors import Mistake
 
 if TYPE_CHECKING:
-    from webant.job.report import Report
+    from webant.job.report.report import Report
     from webant.language.model import Rule
 
 
@@ -47,13 +47,13 @@ def run(
     """Run a rule, or continue its unfinished run."""
     # Loading makes no garbage, and the spider turns the collector on again.
     gc.disable()
-    from webant.job.loading import load_rule
-    from webant.job.options import Options
+    from webant.job.inputs.options import Options
+    from webant.job.inputs.rule_loader import load_rule
 
     chosen: str | Rule = rule
     given = named(params)
     if from_stdin:
-        from webant.operating.handover import Handover
+        from webant.scheduling.handover import Handover
 
         handed = Handover.read(from_stdin)
         chosen, given, db = handed.same(load_rule(rule)), given | handed.params, handed.database or db
@@ -79,7 +79,7 @@ def crawl(rule: "str | Rule", params: dict[str, str], **settings: object) -> "Re
     from scrapy.crawler import AsyncCrawlerProcess
 
     from webant.commands.crawl import run_rule
-    from webant.workers.forking import fork_workers
+    from webant.crawl.workers.fork import fork_workers
 
     if "rule" in params:
         raise Mistake('"rule" is not a param; name the rule first, as in: webant run site.xml')
@@ -89,7 +89,7 @@ def crawl(rule: "str | Rule", params: dict[str, str], **settings: object) -> "Re
 
 
 def show(report: "Report", as_json: bool) -> None:
-    from webant.job.summary import summary
+    from webant.job.report.summary import summary
 
     if as_json:
         print_json(report)

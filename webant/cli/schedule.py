@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli import schedule_listing, schedule_secrets
+from webant.cli import schedule_secrets, schedule_view
 from webant.cli.arguments import Allow, Concurrency, Delay, Fresh, Pairs, ParamsFile, RuleName, Workers, named
-from webant.cli.schedule_listing import Name, here, tell
+from webant.cli.schedule_view import Name, here, tell
 from webant.errors import Mistake, need_extra
 
 if TYPE_CHECKING:
-    from webant.operating.timing import Timing
+    from webant.scheduling.recurrence import Timing
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-app.command("list")(schedule_listing.list_)
-app.command()(schedule_listing.history)
+app.command("list")(schedule_view.list_)
+app.command()(schedule_view.history)
 
 
 @app.callback()
@@ -54,9 +54,9 @@ def add(
     replace: Annotated[bool, typer.Option("--replace", help="Take the place of a schedule of this name.")] = False,
 ) -> None:
     """Add a schedule."""
-    from webant.job.loading import load_rule
-    from webant.operating.orders import Order
-    from webant.operating.schedules import Schedules
+    from webant.job.inputs.rule_loader import load_rule
+    from webant.scheduling.orders import Order
+    from webant.scheduling.schedules import Schedules
 
     timing, loaded, schedules = _timing(every, daily, cron, timezone), load_rule(rule), Schedules(here())
     order = Order(
@@ -79,7 +79,7 @@ def add(
 
 
 def _timing(every: str | None, daily: str | None, cron: str | None, zone: str | None) -> "Timing":
-    from webant.operating.timing import Timing
+    from webant.scheduling.recurrence import Timing
 
     if sum(one is not None for one in (every, daily, cron)) != 1:
         raise Mistake('say when with one of --every 6h, --daily 03:00 and --cron "30 2 * * 1-5"')
@@ -93,7 +93,7 @@ def _timing(every: str | None, daily: str | None, cron: str | None, zone: str | 
 @app.command()
 def remove(name: Name) -> None:
     """Delete a schedule. Its job and its records stay."""
-    from webant.operating.schedules import Schedules
+    from webant.scheduling.schedules import Schedules
 
     schedules = Schedules(here())
     schedules.remove(schedules.named(name))
@@ -103,7 +103,7 @@ def remove(name: Name) -> None:
 @app.command()
 def pause(name: Name) -> None:
     """Start no more runs of a schedule until it is resumed."""
-    from webant.operating.schedules import Schedules
+    from webant.scheduling.schedules import Schedules
 
     schedules = Schedules(here())
     schedules.pause(schedules.named(name))
@@ -113,7 +113,7 @@ def pause(name: Name) -> None:
 @app.command()
 def resume(name: Name) -> None:
     """Let a paused schedule go on from its next time."""
-    from webant.operating.schedules import Schedules
+    from webant.scheduling.schedules import Schedules
 
     schedules = Schedules(here())
     tell(schedules.resume(schedules.named(name)))
@@ -127,9 +127,9 @@ def run(
     """Run a schedule once, now."""
     import time
 
-    from webant.operating.history import History
-    from webant.operating.queue import Queue
-    from webant.operating.schedules import Schedules
+    from webant.scheduling.launches import History
+    from webant.scheduling.queue import Queue
+    from webant.scheduling.schedules import Schedules
 
     workspace = here()
     schedules, history, queue = Schedules(workspace), History(workspace), Queue(workspace)
@@ -141,7 +141,7 @@ def run(
     except KeyboardInterrupt:
         print("no longer waiting; the run goes on", file=sys.stderr)
         raise typer.Exit(1) from None
-    schedule_listing.print_launch(launch)
+    schedule_view.print_launch(launch)
     print(f"  Its log is {history.log_file(launch.id).relative_to(workspace.root)}")
     raise typer.Exit(0 if launch.is_open or launch.state == "complete" else launch.exit_code or 1)
 
@@ -149,10 +149,10 @@ def run(
 @app.command()
 def approve(name: Name, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False) -> None:
     """Let a schedule's rule, which has changed, have the schedule's secrets again."""
-    from webant.cli.showing import print_entries
-    from webant.job.loading import load_rule
-    from webant.operating.schedules import Schedules
-    from webant.operating.trust import new_reach
+    from webant.cli.safe_text import print_entries
+    from webant.job.inputs.rule_loader import load_rule
+    from webant.scheduling.schedules import Schedules
+    from webant.scheduling.trust import new_reach
 
     schedules = Schedules(here())
     schedule = schedules.named(name)
@@ -172,7 +172,7 @@ def approve(name: Name, yes: Annotated[bool, typer.Option("--yes", "-y", help="D
 @app.command()
 def cap(most: Annotated[int | None, typer.Argument(metavar="[N]", help="The new cap.")] = None) -> None:
     """Show or set how many jobs may run at once."""
-    from webant.operating.queue import Queue
+    from webant.scheduling.queue import Queue
 
     queue = Queue(here())
     if most is not None:
@@ -187,8 +187,8 @@ def serve() -> None:
     import time
     from contextlib import suppress
 
-    from webant.operating.scheduler import scheduling
-    from webant.operating.schedules import Schedules
+    from webant.scheduling.scheduler import scheduling
+    from webant.scheduling.schedules import Schedules
 
     workspace = here()
     count = len(Schedules(workspace).all())

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from webant.cli.arguments import AsJson, print_json
-from webant.cli.schedule_listing import here
-from webant.cli.showing import plain
+from webant.cli.safe_text import plain
+from webant.cli.schedule_view import here
 from webant.errors import Mistake
 
 Kept = Annotated[str, typer.Argument(metavar="NAME", help="What a secret or connection is kept as.")]
@@ -21,7 +21,7 @@ def keep(
     """Keep a secret. It is asked for without being shown, or read from standard input."""
     from getpass import getpass
 
-    from webant.operating.vault import LARGEST_VALUE, Kind, Vault
+    from webant.scheduling.vault import LARGEST_VALUE, Kind, Vault
 
     kind: Kind = "connection" if connection else "secret"
     if sys.stdin.isatty():
@@ -34,7 +34,7 @@ def keep(
 
 def secrets(as_json: AsJson = False) -> None:
     """List the kept secrets and connections, without their values."""
-    from webant.operating.vault import Vault
+    from webant.scheduling.vault import Vault
 
     entries = Vault(here()).entries()
     if as_json:
@@ -46,8 +46,8 @@ def secrets(as_json: AsJson = False) -> None:
 
 def forget(name: Kept) -> None:
     """Delete a kept secret or connection that no schedule needs."""
-    from webant.operating.schedules import Schedules
-    from webant.operating.vault import Vault
+    from webant.scheduling.schedules import Schedules
+    from webant.scheduling.vault import Vault
 
     if users := [one.name for one in Schedules(here()).using(name)]:
         raise Mistake(f"{name} is needed by the schedules {', '.join(users)}; change or remove them first")
@@ -57,8 +57,8 @@ def forget(name: Kept) -> None:
 
 def test_webhook(name: Kept) -> None:
     """Send a test message to the webhook whose URL is kept as this secret."""
-    from webant.operating.alerts import send_test
-    from webant.operating.webhooks import Webhook
+    from webant.scheduling.alerts import send_test
+    from webant.scheduling.webhooks import Webhook
 
     send_test(Webhook.kept(here(), name))
     print(f"{name}: the webhook took the test message")

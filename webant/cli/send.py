@@ -20,7 +20,7 @@ from webant.cli.arguments import (
 
 if TYPE_CHECKING:
     from webant.scrapyd.results import Result
-    from webant.scrapyd.sending import Job
+    from webant.scrapyd.sender import Job
 
 
 def send(
@@ -50,8 +50,8 @@ def send(
     as_json: AsJson = False,
 ) -> None:
     """Schedule a rule on one scrapyd server, or on several that share a store."""
-    from webant.job.options import Options
-    from webant.scrapyd import sending, targets, waiting
+    from webant.job.inputs.options import Options
+    from webant.scrapyd import follower, sender, targets
 
     options = Options(
         out=out,
@@ -66,18 +66,18 @@ def send(
         dry_run=dry_run,
     )
     nodes = targets.find_nodes(node or (), every=every, project=project)
-    jobs = sending.send(rule, named(params), options.settings(), nodes)
+    jobs = sender.send(rule, named(params), options.settings(), nodes)
     sent = [job for job in jobs if job.state != "unsent"]
     code, result = int(len(sent) < len(jobs)), None
     if not as_json:
         _tell(jobs)
     if wait and sent:
         try:
-            waiting.wait(sent)
+            follower.wait(sent)
         except KeyboardInterrupt:
             print("no longer waiting; the jobs go on", file=sys.stderr)
             raise typer.Exit(1) from None
-        result = waiting.verdict(sent)
+        result = follower.verdict(sent)
         code = result.exit_code if result else 1
         if not as_json:
             _tell([job for job in sent if len(sent) > 1 or not job.result])
@@ -101,7 +101,7 @@ def _described(job: "Job") -> dict[str, object]:
 
 
 def _tell(jobs: "list[Job]") -> None:
-    from webant.job.summary import printable
+    from webant.job.report.summary import printable
 
     for job in jobs:
         if job.fault:
@@ -113,7 +113,7 @@ def _tell(jobs: "list[Job]") -> None:
 
 def _summarise(jobs: "list[Job]", result: "Result | None") -> None:
     """The run's summary, after those of the nodes that have dropped out of it."""
-    from webant.job.summary import printable
+    from webant.job.report.summary import printable
 
     if result is None:
         return

@@ -19,7 +19,7 @@ def serve(
 
     from webant.console.app import console
     from webant.console.guard import token_of
-    from webant.operating.workspace import Workspace
+    from webant.scheduling.workspace import Workspace
 
     workspace = Workspace(Path.cwd())
     token = token_of(workspace)

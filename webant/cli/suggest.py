@@ -12,7 +12,7 @@ from webant.errors import Mistake, quoted
 if TYPE_CHECKING:
     from webant.authoring.suggesting.proposal import Example
     from webant.authoring.suggesting.suggestion import Suggestion
-    from webant.reader import Reader
+    from webant.crawl.fetcher import Reader
 
 _FETCHING = (
     '<rule version="1" name="suggest" {}><param name="site"/><start url="{{{{ site }}}}" page="any"/>'
@@ -34,7 +34,7 @@ def suggest(
 ) -> None:
     """Draft a rule from a page, and print it."""
     from webant.authoring.suggesting.suggestion import examples_from
-    from webant.job.summary import printable
+    from webant.job.report.summary import printable
 
     examples = examples_from(example or ())
     start = _checked(place, url, encoding)
@@ -91,12 +91,12 @@ def _from_url(
 ) -> "Suggestion":
     from webant.authoring.suggesting import suggestion
     from webant.authoring.suggesting.pages import Pages
-    from webant.commands.browsing import browse
-    from webant.commands.trial import first_page
-    from webant.job.options import Options
-    from webant.job.trial import Trial
-    from webant.language.reading import read_rule
-    from webant.language.writing import attribute
+    from webant.authoring.trial import Trial
+    from webant.crawl.standalone import browse
+    from webant.crawl.trial import first_page
+    from webant.job.inputs.options import Options
+    from webant.language.reader import read_rule
+    from webant.language.writer import attribute
 
     rule = read_rule(_FETCHING.format(f"encoding={attribute(encoding)}" if encoding else ""), needs_publish=False)
     trial = Trial(rule, url, None, {"site": url}, Options(allow=tuple(allow)))

@@ -7,7 +7,7 @@ from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, nam
 from webant.errors import Trouble
 
 if TYPE_CHECKING:
-    from webant.job.trial import Trial, Tried
+    from webant.authoring.trial import Trial, Tried
 
 _SHOWN_LINKS = 20
 _WIDTH = 100
@@ -28,11 +28,11 @@ def try_page(
     as_json: AsJson = False,
 ) -> None:
     """Show one page's records and links, and publish nothing."""
-    from webant.job.loading import load_rule
-    from webant.job.noted import noted
-    from webant.job.options import Options
-    from webant.job.summary import printable
-    from webant.job.trial import Trial
+    from webant.authoring.trial import Trial
+    from webant.authoring.trial_notes import noted
+    from webant.job.inputs.options import Options
+    from webant.job.inputs.rule_loader import load_rule
+    from webant.job.report.summary import printable
 
     options = Options(params_file=params_file, allow=tuple(allow or ()))
     trial = Trial(load_rule(rule, needs_publish=False), place, page, named(params), options)
@@ -51,8 +51,8 @@ def read_one(trial: "Trial") -> "Tried":
 
     if trial.url is None:
         return asyncio.run(trial.read_file())
-    from webant.commands.browsing import browse
-    from webant.commands.trial import try_url
+    from webant.crawl.standalone import browse
+    from webant.crawl.trial import try_url
 
     return browse(trial, scrapy_settings(), lambda reader: try_url(trial, reader))
 
@@ -60,15 +60,15 @@ def read_one(trial: "Trial") -> "Tried":
 def _save_one(trial: "Trial", rule: str) -> tuple["Tried", str | None]:
     import asyncio
 
-    from webant.authoring.saved_recording import record_file
-    from webant.job.saved_folder import own_folder_of, write_page
+    from webant.authoring.saved_pages.recorder import record_file
+    from webant.job.inputs.saved_folder import own_folder_of, write_page
 
     folder = own_folder_of(rule)
     if trial.url is None:
         tried, page = asyncio.run(record_file(trial))
     else:
-        from webant.commands.browsing import browse
-        from webant.commands.recording import record_url
+        from webant.crawl.recorder import record_url
+        from webant.crawl.standalone import browse
 
         tried, page = browse(trial, scrapy_settings(), lambda reader: record_url(trial, reader))
     return tried, str(write_page(folder, page)) if page.expected else None

@@ -9,9 +9,9 @@ def why(
     job: JobName, url: Annotated[str, typer.Argument(metavar="URL")], store: Store = None, as_json: AsJson = False
 ) -> None:
     """Say what became of a URL, which line of the rule decided, and how it was reached."""
-    from webant.job import why as asking
     from webant.job.folder import open_job
-    from webant.job.summary import printable
+    from webant.job.report.summary import printable
+    from webant.job.results import why as asking
 
     with open_job(job, store) as opened:
         url, fates = asking.why(opened, url)

@@ -15,26 +15,26 @@ import traceback
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from webant.authoring.sketching.assets import LARGEST, Asset
-from webant.authoring.sketching.desk import Desk
-from webant.authoring.sketching.sketch import Unfit
-from webant.authoring.sketching.writing import LIST
 from webant.authoring.suggesting.proposal import SITE
+from webant.authoring.trial import Trial
+from webant.authoring.wizard.assets import LARGEST, Asset
+from webant.authoring.wizard.rule_text import LIST
+from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.sketch import Unfit
 from webant.cli.arguments import scrapy_settings
-from webant.commands.browsing import browse
-from webant.commands.recording import recorder_of
+from webant.crawl.fetcher import Reader
+from webant.crawl.meta import ERRAND, IS_LOOKED_AT, IS_START, PAGE_PART, TAKES, PagePart, Unread, header_of
+from webant.crawl.recorder import recorder_of
+from webant.crawl.standalone import browse
 from webant.errors import Mistake, Trouble, Unreadable
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.needs import Need
 from webant.extraction.results import Ask
-from webant.job.options import Options
-from webant.job.trial import Trial
+from webant.job.inputs.options import Options
 from webant.language.model import Takes
-from webant.language.reading import read_rule
+from webant.language.reader import read_rule
 from webant.middlewares.retry import WAITS
-from webant.reader import Reader
 from webant.values import urls
-from webant.visiting import ERRAND, IS_LOOKED_AT, IS_START, PAGE_PART, TAKES, PagePart, Unread, header_of
 
 IDLE_SECONDS = 600
 _PAGE_SECONDS, _ASSET_SECONDS, _LAST_SECONDS = 30, 6, 5

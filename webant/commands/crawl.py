@@ -10,12 +10,12 @@ from typing import cast
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
+from webant.crawl.workers.fork import Fork, end_workers, fork_workers
 from webant.errors import Mistake, Trouble
-from webant.job.report import Report
-from webant.job.summary import printable, summary
-from webant.scrapyd.hosting import hosted
+from webant.job.report.report import Report
+from webant.job.report.summary import printable, summary
+from webant.scrapyd.hosted_run import hosted
 from webant.spiders.rule import RuleSpider
-from webant.workers.forking import Fork, end_workers, fork_workers
 
 
 def complete(process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[str, object]) -> None:

@@ -15,10 +15,10 @@ from webant.console import home, jobs, results, rules, schedules, vault, wizard
 from webant.console.guard import LARGEST_REQUEST, Guard
 from webant.console.jobs.plain import plainly
 from webant.console.pages import page, url
-from webant.console.warming import warming
+from webant.console.warm_up import warming
 from webant.console.words import COOKIE, _
 from webant.errors import Mistake, Trouble
-from webant.operating.workspace import NotFound, Workspace
+from webant.scheduling.workspace import NotFound, Workspace
 
 AREAS = (home, wizard, rules, jobs, vault, schedules, results)
 _YEAR = 365 * 86400

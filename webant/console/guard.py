@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webant.console.pages import closed
 from webant.console.words import _, speak_to
-from webant.operating.workspace import Workspace
+from webant.scheduling.workspace import Workspace
 from webant.targets.atomic import Replacement
 
 LARGEST_REQUEST = 64_000_000

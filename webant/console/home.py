@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from webant.console.jobs.listing import latest_jobs
+from webant.console.jobs.job_list import latest_jobs
 from webant.console.pages import Here, page
 from webant.console.wizard.works import All
 

@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, RedirectResponse
 
 from webant import __version__
 from webant.console.words import LANGUAGES, _, language, ngettext
-from webant.operating.workspace import Workspace
+from webant.scheduling.workspace import Workspace
 
 _KEPT_NOTICES = 50
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from webant.console.sayings import reworded
 from webant.console.words import _
-from webant.job.reach import Reach
+from webant.sharing.reach.reach import Reach
 
 
 def reach_in_words(reached: Reach) -> Reach:

@@ -6,9 +6,9 @@ from typing import Literal, Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from webant.crawl.meta import runner_of
 from webant.errors import Trouble
 from webant.middlewares.pace import PaceMiddleware
-from webant.visiting import runner_of
 
 _EVERY_SECONDS = 0.25
 _GRACE_SECONDS = 1.0

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding, read_bom
 
+from webant.extraction.address_rewriter import swap_in_page
 from webant.extraction.documents import Document, is_markup
-from webant.extraction.rewriting import swap_in_page
 from webant.extraction.styles import swap_in_script, swap_in_style
 from webant.values import urls
 from webant.values.codec import Value

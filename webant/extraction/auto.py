@@ -10,7 +10,7 @@ from webant.extraction.nodes import Match, Text, as_markup
 from webant.language.model import Each, Filter, Noting, Takes
 
 if TYPE_CHECKING:
-    from webant.extraction.article.reading import Article
+    from webant.extraction.article.article import Article
 
 _OF_PDF = ("text", "title", "date", "author", "language", "pages")
 _OF_MP3 = ("title", "artist", "album", "genre", "duration")
@@ -34,7 +34,7 @@ def read_auto(name: str, scope: Match, document: Document) -> Match:
 
 def article_in(node: LexborNode, document: Document) -> "Article":
     """Made once for each node."""
-    from webant.extraction.article.reading import Article
+    from webant.extraction.article.article import Article
 
     articles, key = document.trees.parsed, ("article", str(node.mem_id))
     if key not in articles:

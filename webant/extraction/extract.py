@@ -6,16 +6,16 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from webant.errors import Unreadable, quoted, suggestion
-from webant.extraction.asking import LinkFinder
 from webant.extraction.cells import is_header_row
 from webant.extraction.css import runs
 from webant.extraction.documents import Document, PageFacts
 from webant.extraction.downloads import with_downloads
 from webant.extraction.fields import FieldReader, Sheet
 from webant.extraction.harvest import Followed, Harvest, Made, fingerprint
+from webant.extraction.link_finder import LinkFinder
 from webant.extraction.needs import UNREAD, Lack, Need, Reading
 from webant.extraction.nodes import Match, Rows, source_of
-from webant.extraction.noting import note_of
+from webant.extraction.notes import note_of
 from webant.extraction.plan import Block, Continuation, Following, PagePlan, columns_read
 from webant.extraction.profiles import TEXT, Part, digest_mark, marks_of, profile_of
 from webant.extraction.results import Ask, Extracted, Found, Problem

@@ -13,7 +13,7 @@ from webant.extraction.documents import Document
 from webant.extraction.links import addresses_of
 from webant.extraction.nodes import Match, Snippet, Text, XmlNode, as_markup, source_of, without_entities
 from webant.extraction.rich import markdown, safe_html
-from webant.extraction.selecting import Selection, read_text
+from webant.extraction.selection import Selection, read_text
 from webant.extraction.text import visible_text
 from webant.language import operations
 from webant.language.css import compile_css

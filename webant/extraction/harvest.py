@@ -18,7 +18,7 @@ from webant.extraction.nodes import Match, Rows, XmlNode
 from webant.extraction.plan import Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Link, Problem
 from webant.extraction.robots import directives_of, unendorsed
-from webant.extraction.selecting import NOT_JSON
+from webant.extraction.selection import NOT_JSON
 from webant.extraction.text import visible_text
 from webant.values import urls
 from webant.values.codec import Names, Value, is_empty

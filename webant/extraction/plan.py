@@ -8,13 +8,13 @@ from zoneinfo import ZoneInfo
 
 from w3lib.encoding import resolve_encoding
 
-from webant.extraction.asking import LinkFinder
 from webant.extraction.auto import takes_of
 from webant.extraction.cells import label
 from webant.extraction.fields import FieldReader, Setting
+from webant.extraction.link_finder import LinkFinder
 from webant.extraction.nodes import Rows
 from webant.extraction.profiles import Wanted
-from webant.extraction.selecting import Selection
+from webant.extraction.selection import Selection
 from webant.language.checks import page_ranks
 from webant.language.css import Css, compile_css
 from webant.language.model import (

@@ -11,7 +11,7 @@ from webant.errors import Unreadable
 from webant.extraction.css import css_nodes
 from webant.extraction.documents import Document
 from webant.extraction.nodes import source_of
-from webant.extraction.selecting import Selection
+from webant.extraction.selection import Selection
 from webant.language.css import compile_css
 from webant.language.model import Each, Field, Filter, Follow, Record, Selector, walk
 

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 from webant.errors import Unreadable
 from webant.extraction.documents import Document
 from webant.extraction.text import visible_text
-from webant.language.writing import attribute
+from webant.language.writer import attribute
 from webant.values.codec import Value
 from webant.values.types import read_json
 

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 from webant.errors import Trouble
 from webant.extraction.results import Found
-from webant.job.annexes import Job, open_annexes
-from webant.job.destinations import destination_of
-from webant.job.expectations import shortfalls
-from webant.job.fill import Survey, Usual
 from webant.job.folder import JobFolder
+from webant.job.guards.fill import Survey, Usual
 from webant.job.guards.losses import Loss
 from webant.job.guards.review import Review
 from webant.job.guards.source import ANOTHER_ACCOUNT, Account
-from webant.job.options import Options
-from webant.job.outlet import Outlet
-from webant.job.publishing import Publisher
-from webant.job.redesign import dead_ends, unlike_saved_pages
-from webant.job.report import COUNTS, PAGE_FAULTS, Report, write_problems
-from webant.job.settling import Merged, RecordMerger
-from webant.job.setup import Setup, now
+from webant.job.inputs.options import Options
+from webant.job.inputs.setup import Setup, now
+from webant.job.publish.destinations import destination_of
+from webant.job.publish.publication import Outlet
+from webant.job.publish.publisher import Publisher
+from webant.job.record_merge import Merged, RecordMerger
+from webant.job.report.expectations import shortfalls
+from webant.job.report.redesign import dead_ends, unlike_saved_pages
+from webant.job.report.report import COUNTS, PAGE_FAULTS, Report, write_problems
+from webant.job.sitewide import Job, open_annexes
 from webant.store.accounts import AccountStore
 from webant.store.database import Connection, transaction
 from webant.store.history import History

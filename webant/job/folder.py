@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Self, cast
 from filelock import FileLock, Timeout
 
 from webant.errors import Mistake, Trouble, quoted
-from webant.job.options import Options
+from webant.job.inputs.options import Options
 from webant.language.model import Rule
-from webant.language.reading import read_rule
+from webant.language.reader import read_rule
 from webant.store.database import Connection, NotBegun, connect, explained
 from webant.store.nodes import living
 from webant.store.runs import Launch, RunStore, StoredRun

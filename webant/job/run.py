@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, cast
 
 from webant.errors import Trouble
 from webant.job.conclusion import Conclusion
+from webant.job.context import Share, digest_of
 from webant.job.folder import JobFolder
-from webant.job.frontier import Frontier
+from webant.job.frontier.queue import Frontier
 from webant.job.guards.source import Account, account_of, path_of, refuse_other_rule
-from webant.job.history import remember
-from webant.job.options import Options
-from webant.job.params import refuse_missing, typed_params
-from webant.job.places import refuse_loops
-from webant.job.publishing import check_targets
-from webant.job.report import Report
-from webant.job.settling import close_run
-from webant.job.setup import Setup
-from webant.job.share import Share, digest_of
+from webant.job.inputs.options import Options
+from webant.job.inputs.params import refuse_missing, typed_params
+from webant.job.inputs.paths import refuse_loops
+from webant.job.inputs.setup import Setup
+from webant.job.publish.publisher import check_targets
+from webant.job.record_merge import close_run
+from webant.job.report.history import remember
+from webant.job.report.report import Report
 from webant.language.model import Rule
 from webant.store.accounts import AccountStore
 from webant.store.database import transaction
@@ -31,8 +31,8 @@ from webant.store.visits import Outcome, Version, Visit
 from webant.values.codec import unpack
 
 if TYPE_CHECKING:
-    from webant.job.hosts import HostKeeper
-    from webant.job.indexing import Indexing
+    from webant.sitewide.index.host_keeper import HostKeeper
+    from webant.sitewide.index.output import Indexing
 
 
 def _folder_of(rule: Rule, options: Options) -> JobFolder:
@@ -46,7 +46,7 @@ class Run(Share):
         """A job whose store is on a server has a SharedRun."""
         if _folder_of(rule, options).server is None or options.dry_run:
             return super().__new__(cls)
-        from webant.job.shared_run import SharedRun
+        from webant.job.cluster.run import SharedRun
 
         return super().__new__(SharedRun)
 
@@ -101,7 +101,7 @@ class Run(Share):
 
     def _keep_hosts(self) -> "HostKeeper | None":
         if self.rule.noting("index") and not self._hosts:
-            from webant.job.hosts import HostKeeper
+            from webant.sitewide.index.host_keeper import HostKeeper
 
             index = cast("Indexing", self.conclusion.annexes["index"])
             self._hosts = self._resources.enter_context(closing(HostKeeper(index, self._runs.salt())))

@@ -6,19 +6,19 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from webant.drivers.sessions import Session
 from webant.errors import Mistake, Trouble, quoted, suggestion
 from webant.job.folder import OpenJob
-from webant.job.index_places import OWN, place_of_index
-from webant.job.summary import printable
-from webant.search.documents import KINDS
-from webant.search.finding import Findings, Found, find
-from webant.search.queries import read_query
-from webant.search.records import has_records, is_up_to_date, shelf_of_records
-from webant.search.sessions import Session
-from webant.search.shelf import Shelf
-from webant.search.snippets import marked
-from webant.store.browsing import browsing
+from webant.job.report.summary import printable
+from webant.sitewide.index.job_places import OWN, place_of_index
+from webant.sitewide.search.documents import KINDS
+from webant.sitewide.search.finder import Findings, Found, find
+from webant.sitewide.search.queries import read_query
+from webant.sitewide.search.records import has_records, is_up_to_date, shelf_of_records
+from webant.sitewide.search.snippets import marked
+from webant.sitewide.search.tables import Shelf
 from webant.store.database import LOCK_SECONDS
+from webant.store.record_reader import browsing
 from webant.values.databases import sqlite_path, without_password
 
 MOST_HITS = 1000

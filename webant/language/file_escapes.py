@@ -9,7 +9,7 @@ from decimal import Decimal
 from urllib.parse import quote
 
 from webant.errors import Unreadable, quoted
-from webant.language.escaping import ESCAPES
+from webant.language.url_escapes import ESCAPES
 from webant.values.codec import Value, text_of, to_json
 
 HELD = re.compile("\0([\\da-f]*)\1")

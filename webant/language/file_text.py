@@ -8,8 +8,8 @@ from jinja2 import TemplateSyntaxError, nodes
 
 from webant.errors import Unreadable, suggestion
 from webant.language.faults import Invalid
+from webant.language.file_quotes import quoted_pieces
 from webant.language.places import PLACES, VALUE
-from webant.language.quoting import quoted_pieces
 from webant.language.sandbox import Rendering, environment
 from webant.language.templates import FAILURES, Rewriter, apply, compile_tree, explained, reason_of, render
 from webant.values.codec import Names

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from webant.language.queries import names_bound_in
-from webant.language.rendering import Rendering
+from webant.language.render import Rendering
 from webant.language.templates import Template
 
 

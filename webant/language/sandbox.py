@@ -16,8 +16,8 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from webant.errors import Unreadable
 from webant.language import operations
-from webant.language.escaping import ESCAPES
 from webant.language.file_escapes import FILE_ESCAPES, Html, Markdown
+from webant.language.url_escapes import ESCAPES
 from webant.values.codec import Value, storable, text_of, to_json
 
 STEPS = 500_000

@@ -13,9 +13,9 @@ from jinja2.visitor import NodeTransformer
 
 from webant.errors import Unreadable, quoted, suggestion
 from webant.language import operations
-from webant.language.escaping import escape_at
 from webant.language.faults import Invalid
 from webant.language.sandbox import RENDERING, NullInUrl, Rendering, environment
+from webant.language.url_escapes import escape_at
 from webant.values.codec import Names, Value, storable
 
 PAGE = "__page"

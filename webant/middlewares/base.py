@@ -5,8 +5,8 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from webant.crawl.meta import visitor_of
 from webant.job.run import Run
-from webant.visiting import visitor_of
 
 
 def run_of(crawler: Crawler) -> Run | None:

@@ -1,9 +1,9 @@
 from scrapy import Request
 
+from webant.crawl.meta import ASK, ERRAND, IS_DOWNLOAD, IS_START, PAGE_PART, Skipped
 from webant.middlewares.base import SiteMiddleware
 from webant.store.visits import Skip
 from webant.values import urls
-from webant.visiting import ASK, ERRAND, IS_DOWNLOAD, IS_START, PAGE_PART, Skipped
 
 _ONLY_READ = ("GET", "HEAD", "OPTIONS")
 

@@ -1,8 +1,8 @@
 from scrapy import Request
 from scrapy.http import Response
 
+from webant.crawl.meta import IS_RECENT, KNOWN
 from webant.middlewares.base import SiteMiddleware
-from webant.visiting import IS_RECENT, KNOWN
 
 
 class ConditionalMiddleware(SiteMiddleware):

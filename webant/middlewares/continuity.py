@@ -12,15 +12,15 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar, potential_domain_matches
 
+from webant.crawl.meta import ASK, ERRAND, FROM, IS_CHECK, IS_START, PASSING_STATUSES, Lasting, header_of, visitor_of
 from webant.errors import Trouble, Unreadable
 from webant.extraction.results import ROUTE, Ask
-from webant.job.cookies import COOKIES, CookieKey, KeptCookie, KeptCookies
+from webant.job.policy.cookies import COOKIES, CookieKey, KeptCookie, KeptCookies
 from webant.job.run import Run
 from webant.middlewares.base import first_url
 from webant.store.runs import RunStore
 from webant.store.visits import StartPlace
 from webant.values import urls
-from webant.visiting import ASK, ERRAND, FROM, IS_CHECK, IS_START, PASSING_STATUSES, Lasting, header_of, visitor_of
 
 SESSION = "cookiejar"
 """Each login has a cookie jar of its own, so that a late answer from the old session cannot spoil the new one."""

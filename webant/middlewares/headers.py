@@ -2,12 +2,12 @@ from collections.abc import Collection
 
 from scrapy import Request
 
+from webant.crawl.meta import ASK, ERRAND, LEFT_ORIGIN
 from webant.extraction.results import ROUTE
-from webant.job.boundary import is_same_site
+from webant.job.policy.boundary import is_same_site
 from webant.middlewares.base import SiteMiddleware, first_url
 from webant.middlewares.cookies import joined_cookies
 from webant.values import urls
-from webant.visiting import ASK, ERRAND, LEFT_ORIGIN
 
 
 class HeadersMiddleware(SiteMiddleware):

@@ -6,15 +6,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError, NotConfigured
 from scrapy.http import Response
 
-from webant.errors import Trouble
-from webant.extraction.documents import Document, TooMuch
-from webant.extraction.results import Ask
-from webant.middlewares.base import SiteMiddleware
-from webant.middlewares.continuity import SESSION
-from webant.middlewares.renewal import Renewal
-from webant.store.visits import Skip
-from webant.values import urls
-from webant.visiting import (
+from webant.crawl.meta import (
     ASK,
     ERRAND,
     HOPS,
@@ -28,6 +20,14 @@ from webant.visiting import (
     request_for,
     unread,
 )
+from webant.errors import Trouble
+from webant.extraction.documents import Document, TooMuch
+from webant.extraction.results import Ask
+from webant.middlewares.base import SiteMiddleware
+from webant.middlewares.continuity import SESSION
+from webant.middlewares.renewal import Renewal
+from webant.store.visits import Skip
+from webant.values import urls
 
 _GOES_FIRST = "webant_goes_first"
 _REFUSALS = "webant_refusals"

@@ -6,11 +6,11 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from webant.crawl.meta import ASK, ERRAND, IS_LAST_TRY, PASSING_STATUSES, NotMine, request_for
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.retry import PASSING_ERRORS
 from webant.values import urls
-from webant.visiting import ASK, ERRAND, IS_LAST_TRY, PASSING_STATUSES, NotMine, request_for
 
 _FAILURES_IN_A_ROW = 20
 _PROBES = 3

@@ -9,11 +9,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from webant.job.waits import WAITS, Waits
+from webant.crawl.meta import IS_LOOKED_AT, Lasting, header_of
+from webant.job.policy.retry_after import WAITS, Waits
 from webant.middlewares.base import SiteMiddleware, run_of
 from webant.values import urls
 from webant.values.waits import seconds_asked
-from webant.visiting import IS_LOOKED_AT, Lasting, header_of
 
 logger = logging.getLogger(__name__)
 

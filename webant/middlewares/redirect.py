@@ -3,12 +3,12 @@ from urllib.parse import quote
 from scrapy import Request
 from scrapy.http import Response
 
-from webant.job.boundary import is_downgrade, is_same_site, is_upgrade
-from webant.job.site import trap
+from webant.crawl.meta import HOPS, LEFT_ORIGIN, Lasting, Skipped, referrer_for
+from webant.job.policy.boundary import is_downgrade, is_same_site, is_upgrade
+from webant.job.policy.site import trap
 from webant.middlewares.base import SiteMiddleware
 from webant.store.visits import Skip
 from webant.values import urls
-from webant.visiting import HOPS, LEFT_ORIGIN, Lasting, Skipped, referrer_for
 
 MOST_HOPS = 20
 _PRINTABLE = bytes(range(0x20, 0x7F))

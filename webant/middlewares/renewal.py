@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from scrapy.http import Response
 
+from webant.crawl.meta import Unread, document_of
 from webant.extraction.results import Ask
 from webant.extraction.tokens import Offer, renewable, with_pairs
 from webant.language.model import Format
-from webant.visiting import Unread, document_of
 
 _REMEMBERED_PAGES = 200
 Fetch = Callable[[str], Awaitable[Response | None]]

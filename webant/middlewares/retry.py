@@ -5,9 +5,9 @@ from scrapy import Request
 from scrapy.exceptions import DecompressionError, DownloadCancelledError, DownloadFailedError, DownloadTimeoutError
 from scrapy.http import Response
 
+from webant.crawl.meta import ERRAND, IS_LAST_TRY, PASSING_STATUSES, Lasting
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.pace import LONGEST_RETRY_AFTER, retry_after
-from webant.visiting import ERRAND, IS_LAST_TRY, PASSING_STATUSES, Lasting
 
 WAITS = (1.0, 2.0, 4.0)
 PASSING_ERRORS = (DownloadFailedError, DownloadTimeoutError, DecompressionError)

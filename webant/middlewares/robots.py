@@ -6,12 +6,12 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from w3lib.encoding import html_to_unicode
 
+from webant.crawl.meta import ERRAND, HOPS, PAGE_PART, PASSING_STATUSES, Lasting, Skipped, request_for, unread
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.pace import PaceMiddleware
 from webant.store.visits import Skip
 from webant.values import urls
-from webant.visiting import ERRAND, HOPS, PAGE_PART, PASSING_STATUSES, Lasting, Skipped, request_for, unread
 
 _AGENT = "webant"
 _NAMED_AGENT = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:[ \t]*([\w-]+)[^\r\n]*", re.IGNORECASE | re.MULTILINE)

@@ -5,10 +5,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webant.job.secrets import Seal
+from webant.crawl.meta import ERRAND, FileResponse
+from webant.job.policy.secrets import Seal
 from webant.middlewares.base import SiteMiddleware
 from webant.values import urls
-from webant.visiting import ERRAND, FileResponse
 
 
 class SecretsMiddleware(SiteMiddleware):

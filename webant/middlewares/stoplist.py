@@ -2,10 +2,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from webant.crawl.meta import ASK, ERRAND, FROM, IS_START, PAGE_PART, Skipped
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.store.visits import Skip
-from webant.visiting import ASK, ERRAND, FROM, IS_START, PAGE_PART, Skipped
 
 
 class StopListMiddleware(SiteMiddleware):

@@ -4,8 +4,8 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
+from webant.crawl.meta import runner_of
 from webant.job.run import Run
-from webant.visiting import runner_of
 
 
 class RunPipeline:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from webant.job.reach import Reach, reach
 from webant.language.model import Rule
+from webant.sharing.reach.reach import Reach, reach
 
 
 @dataclass(frozen=True, slots=True)

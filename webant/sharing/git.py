@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from webant.errors import Mistake, quoted
-from webant.job.fetching import login_in, without_credentials, without_login
+from webant.job.inputs.rule_download import login_in, without_credentials, without_login
 from webant.sharing.trees import LARGEST, MOST_FILES, Tree
 
 SECONDS = 120

@@ -7,16 +7,16 @@ from hashlib import sha256
 from pathlib import Path
 
 from webant.errors import Mistake, Trouble
-from webant.job.fetching import NotServed
-from webant.job.homes import folder_for_new_rules
+from webant.job.inputs.rule_download import NotServed
+from webant.job.inputs.rule_folders import folder_for_new_rules
 from webant.language.file_names import folded
 from webant.language.model import Rule
-from webant.sharing.listing import Listed, checked, list_rules
 from webant.sharing.names import NameTaken, check_name, name_in, renamed
 from webant.sharing.origins import Fetcher, Supply
-from webant.sharing.placing import holding, place, take_away
-from webant.sharing.proving import Proof, prove
+from webant.sharing.proof import Proof, prove
 from webant.sharing.receipts import ENDING, Receipt, digest, digest_of
+from webant.sharing.rule_files import holding, place, take_away
+from webant.sharing.rule_list import Listed, checked, list_rules
 from webant.sharing.trees import PAGES, Bundle
 
 

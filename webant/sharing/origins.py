@@ -10,8 +10,8 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from webant.errors import Mistake, quoted
-from webant.job.fetching import NotServed, download, without_credentials
-from webant.job.loading import ZIP_MARK, is_url
+from webant.job.inputs.rule_download import NotServed, download, without_credentials
+from webant.job.inputs.rule_loader import ZIP_MARK, is_url
 from webant.sharing.git import SCP_LIKE, address_of, commit_tree
 from webant.sharing.names import name_in
 from webant.sharing.packs import pack_tree

@@ -11,25 +11,25 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from webant import components
-from webant.checking import Checker
+from webant.crawl import components
+from webant.crawl.base_spider import VisitMaker
+from webant.crawl.link_checks import Checker
+from webant.crawl.meta import NUDGE
+from webant.crawl.workers.channel import Made
+from webant.crawl.workers.fork import Fork
+from webant.crawl.workers.team import Team
 from webant.errors import Mistake, Trouble
 from webant.extraction.results import Extracted
 from webant.items import Conveyor, is_watched
 from webant.job.guards.evidence import looks_blocked
 from webant.job.identity import take_records
-from webant.job.loading import load_rule
+from webant.job.inputs.rule_loader import load_rule
 from webant.job.run import Run
 from webant.language.model import Rule
-from webant.making import VisitMaker
 from webant.middlewares import retry
 from webant.middlewares.pace import PaceMiddleware
 from webant.store.visits import Again, Outcome, Visit
 from webant.values import urls
-from webant.visiting import NUDGE
-from webant.workers.channel import Made
-from webant.workers.forking import Fork
-from webant.workers.team import Team
 
 _MOST_CARRIED = 100
 _OF_REQUESTS = (

@@ -61,7 +61,7 @@ def connect(path: Path, *, may_make: bool = True) -> sqlite3.Connection:
             stamp = f"INSERT INTO alembic_version VALUES ('{FORMAT}')"
             db.executescript(f"BEGIN; {schema}; {stamp}; PRAGMA user_version = {FORMAT}; COMMIT")
         elif version < FORMAT:
-            from webant.store.migrating import migrate
+            from webant.store.migrate import migrate
 
             migrate(path, FORMAT)
     return db

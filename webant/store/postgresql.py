@@ -255,7 +255,7 @@ def _bring_up(db: Session, *, may_make: bool) -> None:
     if version > database.FORMAT:
         raise Trouble(f"{server} was written by a newer webant (format {version}); upgrade webant")
     if 0 < version < database.FORMAT:
-        from webant.store.migrating import migrate_server
+        from webant.store.migrate import migrate_server
 
         with closing(Session(server)) as own:
             migrate_server(own, database.FORMAT)

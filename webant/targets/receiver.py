@@ -14,7 +14,7 @@ from webant.language.file_templates import BAD_RECEIVER, general_values, receive
 from webant.language.templates import compile_template
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.notes import Notes
-from webant.targets.posting import Answer, Poster, Unanswered
+from webant.targets.poster import Answer, Poster, Unanswered
 from webant.values import urls
 from webant.values.codec import Value, identity_of, text_of, to_json
 from webant.values.waits import seconds_asked

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from webant.targets.finding import Cells, Finder
-from webant.targets.fitting import Fitting, Values
+from webant.targets.finder import Cells, Finder
 from webant.targets.link import Unfit
 from webant.targets.slots import Exact, Slot
+from webant.targets.table_fit import Fitting, Values
 from webant.values.codec import Value, text_of
 
 _NO_DATE = "0000-00-00"

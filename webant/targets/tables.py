@@ -18,12 +18,12 @@ from webant.language.records import MISSING_SINCE, Column, record_kinds
 from webant.language.shapes import Level, is_same_table, shape_of
 from webant.targets.changes import Change, Claim, Outcome
 from webant.targets.driver import Destination, Refusal, Row
-from webant.targets.finding import Cells
-from webant.targets.fitting import Fitting, Terms, Values
+from webant.targets.finder import Cells
 from webant.targets.layout import lay_out
 from webant.targets.link import Link, Misfit, Unfit, is_of_a_row
 from webant.targets.receipts import mark_of, marks_in, receipt_of
 from webant.targets.sql import Difference, SqlTable
+from webant.targets.table_fit import Fitting, Terms, Values
 from webant.values.codec import Value, identity_of, to_json
 
 

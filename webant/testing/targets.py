@@ -10,8 +10,8 @@ from typing import Any
 import pytest
 
 from webant.drivers.grants import Grants
-from webant.job.destinations import destination_of
-from webant.language.reading import read_rule
+from webant.job.publish.destinations import destination_of
+from webant.language.reader import read_rule
 from webant.language.records import record_kinds
 from webant.targets.driver import Refusal, Row, Target, open_target
 from webant.values.codec import Value, identity_of, text_of

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from webant.authoring.importing.browser import is_in_browser
 from webant.authoring.importing.columns import RECORD
 from webant.authoring.importing.graph import LIST, Graph
+from webant.authoring.importing.idle_parts import drafts_in, prune
 from webant.authoring.importing.login import SignIn
 from webant.authoring.importing.notes import Note, Notes
 from webant.authoring.importing.pages import TOO_LARGE, Pages
 from webant.authoring.importing.pasted import read_pasted
-from webant.authoring.importing.pruning import drafts_in, prune
 from webant.authoring.importing.sitemap import read_sitemap
 from webant.authoring.importing.starts import list_starts, url_starts
 from webant.errors import Mistake
 from webant.language.faults import FaultyRule
 from webant.language.markup import LARGEST_RULE
-from webant.language.reading import MOST_ELEMENTS, read_rule
-from webant.language.writing import Draft, written
+from webant.language.reader import MOST_ELEMENTS, read_rule
+from webant.language.writer import Draft, written
 
 _USUAL_DELAY = 250
 _LONGEST_DELAY = 60_000

@@ -5,7 +5,7 @@ from webant.authoring.importing.notes import Notes
 from webant.authoring.importing.queries import Query
 from webant.authoring.importing.regexes import whole_match
 from webant.authoring.importing.sitemap import Selector
-from webant.language.writing import Draft
+from webant.language.writer import Draft
 
 _OUTER_TAGS = "^<[^>]*>|</[^<>]*>$"
 _ALWAYS_THERE = {("a", "href"), ("img", "src"), ("meta", "content")}

@@ -9,7 +9,7 @@ from webant.authoring.importing.notes import Notes
 from webant.authoring.importing.sitemap import Action, Sitemap
 from webant.errors import Mistake, quoted
 from webant.language.checks import url_problem
-from webant.language.writing import Draft, literal
+from webant.language.writer import Draft, literal
 
 _MOST_ACTIONS = 50
 _TYPED = ("input", "textInput", "passwordInput")

@@ -10,7 +10,7 @@ from webant.authoring.importing.notes import Notes
 from webant.authoring.importing.queries import Query
 from webant.authoring.importing.sitemap import Selector
 from webant.errors import quoted
-from webant.language.writing import Draft
+from webant.language.writer import Draft
 
 _IN_FIELDS = ("linkFromInnerText", "linkFromAttributes")
 _KNOWN = ("", "auto", "linkFromHref", "linkFromInlineScript", *_IN_FIELDS)

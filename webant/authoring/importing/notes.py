@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from webant.errors import quoted
-from webant.language.writing import Draft
+from webant.language.writer import Draft
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,8 +19,8 @@ from webant.authoring.importing.sitemap import Selector
 from webant.authoring.importing.tables import table_fields
 from webant.errors import Mistake
 from webant.language.faults import Invalid
-from webant.language.reading import MOST_ELEMENTS
-from webant.language.writing import Draft
+from webant.language.reader import MOST_ELEMENTS
+from webant.language.writer import Draft
 
 TOO_LARGE = f"its rule would have over the {MOST_ELEMENTS:,} elements that a rule may have"
 _DEEPEST = 12

@@ -9,7 +9,7 @@ from webant.authoring.importing.regexes import whole_match
 from webant.authoring.importing.sitemap import ROOT
 from webant.errors import Mistake
 from webant.language.checks import url_problem
-from webant.language.writing import Draft, literal
+from webant.language.writer import Draft, literal
 
 MOST_STARTS = 1000
 _MOST_RANGES = 5

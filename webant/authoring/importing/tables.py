@@ -9,7 +9,7 @@ from webant.authoring.importing.notes import Notes
 from webant.authoring.importing.queries import xpath_text
 from webant.authoring.importing.sitemap import Selector
 from webant.errors import quoted
-from webant.language.writing import Draft
+from webant.language.writer import Draft
 
 _WITHOUT_SPACES = "translate(normalize-space(), ' \xa0\u3000', '')"
 

@@ -9,7 +9,6 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.kinds import DATE
-from webant.authoring.selectors.locating import UNSEEN
 from webant.authoring.selectors.members import (
     is_under_headers,
     records_among,
@@ -22,6 +21,7 @@ from webant.authoring.selectors.paths import own_label
 from webant.authoring.selectors.picks import spread
 from webant.authoring.selectors.regions import is_afterthought, is_in_aside, is_in_trail
 from webant.authoring.selectors.rows import RowPick, select_rows
+from webant.authoring.selectors.spots import UNSEEN
 from webant.authoring.selectors.steps import HEADINGS, ancestors, children, lasting, siblings, tag_step
 from webant.extraction.documents import Document
 

@@ -15,7 +15,7 @@ from webant.extraction.fields import FieldReader, Setting, Sheet
 from webant.extraction.nodes import Match
 from webant.extraction.text import visible_text
 from webant.language.model import Field, Rewrite, Selector
-from webant.language.writing import Draft
+from webant.language.writer import Draft
 from webant.values.codec import Value
 
 _T = TypeVar("_T")

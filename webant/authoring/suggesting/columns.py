@@ -11,14 +11,14 @@ from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.kinds import MONEY, NUMBER
 from webant.authoring.selectors.links import is_in_sentence, own_link
-from webant.authoring.selectors.locating import UNSEEN
-from webant.authoring.selectors.naming import label_of, name_for, unit_of
+from webant.authoring.selectors.names import label_of, name_for, unit_of
 from webant.authoring.selectors.paths import header_of, picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Ranked, Scope, read
 from webant.authoring.selectors.pieces import date_in_pieces
 from webant.authoring.selectors.regions import STRUCK
+from webant.authoring.selectors.spots import UNSEEN
 from webant.authoring.selectors.steps import HEADINGS, children, icon_of, lasting, siblings, tag_step
-from webant.authoring.suggesting.refining import MOST_FIELDS, Column, rating_in, refined, settled
+from webant.authoring.suggesting.field_choice import MOST_FIELDS, Column, rating_in, refined, settled
 from webant.extraction.cells import grid_of
 from webant.extraction.nodes import Trees
 from webant.values.codec import text_of

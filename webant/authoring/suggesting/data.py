@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from webant.authoring.selectors.kinds import DATE, typed
-from webant.authoring.selectors.locating import as_typed, is_same
-from webant.authoring.selectors.naming import identifier, is_name, unused
+from webant.authoring.selectors.names import identifier, is_name, unused
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.rows import RowPick
+from webant.authoring.selectors.spots import as_typed, is_same
 from webant.authoring.selectors.steps import escaped
+from webant.authoring.suggesting.field_choice import MOST_FIELDS
 from webant.authoring.suggesting.proposal import Example, Proposal
-from webant.authoring.suggesting.refining import MOST_FIELDS
 from webant.extraction.documents import Document
 from webant.extraction.nodes import Rows, XmlNode
 from webant.values.codec import Value, text_of

@@ -8,17 +8,17 @@ from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.links import detail_link
 from webant.authoring.selectors.lists import Repeat, find_lists
-from webant.authoring.selectors.locating import is_same, locate
-from webant.authoring.selectors.naming import affinity, unused
+from webant.authoring.selectors.names import affinity, unused
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.regions import advert_class, total_label
 from webant.authoring.selectors.rows import RowPick
+from webant.authoring.selectors.spots import is_same, locate
 from webant.authoring.selectors.steps import children, name_step, tag_step
 from webant.authoring.suggesting.columns import columns_of
 from webant.authoring.suggesting.data import propose_for_data
 from webant.authoring.suggesting.examples import Spots, as_shown, by_auto, field_for, list_with, rows_holding
+from webant.authoring.suggesting.next_page import add_paging, turning_list
 from webant.authoring.suggesting.pages import Pages
-from webant.authoring.suggesting.paging import add_paging, turning_list
 from webant.authoring.suggesting.proposal import Example, Proposal
 from webant.authoring.suggesting.single import is_record, main_list, record_fields
 from webant.errors import quoted

@@ -10,13 +10,13 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from webant.authoring.selectors.fitting import CUT_SHORT, by_fit, picks_at
+from webant.authoring.selectors.fits import CUT_SHORT, by_fit, picks_at
 from webant.authoring.selectors.kinds import MONEY, NUMBER, typed
 from webant.authoring.selectors.lists import Repeat, find_lists
-from webant.authoring.selectors.locating import UNSEEN, Spot, is_same, locate
 from webant.authoring.selectors.paths import matches, picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Scope, read
 from webant.authoring.selectors.regions import former_mark, former_marks_in, is_afterthought
+from webant.authoring.selectors.spots import UNSEEN, Spot, is_same, locate
 from webant.authoring.selectors.steps import ancestors, children
 from webant.authoring.suggesting.proposal import Example
 from webant.extraction.documents import Document

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 from webant.extraction.documents import Document
 from webant.extraction.needs import Answer, Lack, Need, Saved
 from webant.extraction.results import Ask
-from webant.job.reading import Fetch
+from webant.job.policy.read_limits import Fetch
 from webant.language.model import Format
 from webant.values import urls
 

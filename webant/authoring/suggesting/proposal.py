@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webant.authoring.selectors.naming import unused
+from webant.authoring.selectors.names import unused
 from webant.authoring.selectors.picks import Pick
 from webant.authoring.selectors.rows import RowPick
-from webant.language.writing import Draft, literal
+from webant.language.writer import Draft, literal
 
 SITE, PAGES = "site", "pages"
 

@@ -9,12 +9,12 @@ from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.kinds import MONEY
 from webant.authoring.selectors.lists import Repeat, find_lists, text_size
-from webant.authoring.selectors.naming import identifier, name_for
+from webant.authoring.selectors.names import identifier, name_for
 from webant.authoring.selectors.paths import header_of, own_label, picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.regions import is_in_aside
 from webant.authoring.selectors.steps import ancestors, classes_of, siblings
-from webant.authoring.suggesting.refining import Column, rating_in, refined, settled
+from webant.authoring.suggesting.field_choice import Column, rating_in, refined, settled
 from webant.authoring.suggesting.story import is_story, prose_beside
 from webant.extraction.documents import Document
 from webant.values.codec import is_empty, text_of

@@ -14,7 +14,7 @@ from webant.extraction.auto import article_in
 from webant.extraction.documents import Document
 
 if TYPE_CHECKING:
-    from webant.extraction.article.reading import Article
+    from webant.extraction.article.article import Article
 
 _LEAST_STORY, _LONG_STORY = 400, 1500
 _LARGEST = 500_000

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborNode
 
-from webant.authoring.selectors.naming import is_name
+from webant.authoring.selectors.names import is_name
 from webant.authoring.suggesting.drafting import propose
 from webant.authoring.suggesting.examples import nearest_text
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.proposal import Example, Proposal, Start
-from webant.authoring.suggesting.verifying import finish
+from webant.authoring.suggesting.verification import finish
 from webant.errors import Mistake, Trouble, Unreadable, quoted
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.scripted import script_hint
-from webant.job.reading import parse
+from webant.job.policy.read_limits import parse
 from webant.language.model import Format
 from webant.values import urls
 from webant.values.codec import Value

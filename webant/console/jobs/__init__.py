@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from webant.console.jobs import listing, overview, problems, starting, steering
+from webant.console.jobs import buttons, job_list, overview, problems, start
 
 router = APIRouter()
-for _part in (listing, starting, overview, steering, problems):
+for _part in (job_list, start, overview, buttons, problems):
     router.include_router(_part.router)

@@ -18,14 +18,14 @@ from webant.console.reach_words import reach_in_words
 from webant.console.vault.fields import echoed, kept_choice
 from webant.console.words import _
 from webant.errors import Mistake
-from webant.job.reach import Reach, reach
 from webant.language.model import Param, Rule
-from webant.operating.orders import KINDS, Order, checked
-from webant.operating.trust import new_reach
-from webant.operating.vault import Entry, Kind, Vault
-from webant.operating.verdicts import rule_named
-from webant.operating.workspace import Workspace
+from webant.scheduling.orders import KINDS, Order, checked
+from webant.scheduling.rule_check import rule_named
+from webant.scheduling.trust import new_reach
+from webant.scheduling.vault import Entry, Kind, Vault
+from webant.scheduling.workspace import Workspace
 from webant.scrapyd.targets import target_names
+from webant.sharing.reach.reach import Reach, reach
 
 _OPTIONS = ("database", "allow", "params_file", "concurrency", "delay", "workers", "fresh")
 _AS_TYPED = "="

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from webant.console.jobs.standing import launches_of, leading, standing
+from webant.console.jobs.state import launches_of, leading, standing
 from webant.console.words import _
 from webant.errors import Mistake
 from webant.job.control import state_of
 from webant.job.folder import OpenJob, find_job, open_job
 from webant.language.model import Record, Rule
-from webant.language.reading import read_rule
+from webant.language.reader import read_rule
 from webant.language.records import members_of
-from webant.operating.workspace import NotFound, Workspace
+from webant.scheduling.workspace import NotFound, Workspace
 
 
 @dataclass(frozen=True, slots=True)

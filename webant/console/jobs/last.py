@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from webant.console.jobs.standing import launches_of
+from webant.console.jobs.state import launches_of
 from webant.errors import Mistake, Trouble
 from webant.job.folder import open_job
-from webant.operating.again import order_of
-from webant.operating.orders import Order
-from webant.operating.workspace import Workspace
+from webant.scheduling.orders import Order
+from webant.scheduling.resume_order import order_of
+from webant.scheduling.workspace import Workspace
 
 
 class Last(NamedTuple):

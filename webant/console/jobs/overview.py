@@ -12,16 +12,16 @@ from webant.console.jobs.frame import Frame, rule_name, rule_of
 from webant.console.jobs.plain import plainly
 from webant.console.jobs.progress import meter
 from webant.console.jobs.runs import SHOWN, Past, history_of
-from webant.console.jobs.standing import BUSY, GOING, figures_of, is_news, launches_of, leading, standing
+from webant.console.jobs.state import BUSY, GOING, figures_of, is_news, launches_of, leading, standing
 from webant.console.pages import Here, page
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
 from webant.job.control import state_of
 from webant.job.folder import OpenJob, find_job, open_job
-from webant.job.history import Figures, report_of
-from webant.job.report import Report
-from webant.operating.history import FAILURES, History, Launch
-from webant.operating.workspace import NotFound, Workspace
+from webant.job.report.history import Figures, report_of
+from webant.job.report.report import Report
+from webant.scheduling.launches import FAILURES, History, Launch
+from webant.scheduling.workspace import NotFound, Workspace
 from webant.store.database import NotBegun
 
 router = APIRouter()

@@ -8,8 +8,8 @@ from webant.console.jobs.frame import opened
 from webant.console.jobs.plain import plainly
 from webant.console.pages import Here, page
 from webant.errors import Mistake
-from webant.job.why import Fate, why
-from webant.operating.workspace import Workspace
+from webant.job.results.why import Fate, why
+from webant.scheduling.workspace import Workspace
 from webant.store.tally import Tally
 from webant.values.codec import text_of
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
-from webant.job.history import Figures
+from webant.job.report.history import Figures
 from webant.store.database import Connection
 from webant.store.runs import StoredRun
 from webant.store.tally import Tally

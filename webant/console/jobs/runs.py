@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from webant.console.jobs.standing import figures_of, state_of_launch
+from webant.console.jobs.state import figures_of, state_of_launch
 from webant.job.folder import OpenJob
-from webant.job.history import Figures, remembered
-from webant.operating.history import FAILURES, Launch
+from webant.job.report.history import Figures, remembered
+from webant.scheduling.launches import FAILURES, Launch
 
 SHOWN = 30
 

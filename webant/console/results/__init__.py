@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from webant.console.results import catalogue, connections, downloads, hosts, preparing, records, search
+from webant.console.results import catalogue, connections, downloads, hosts, preparations, records, search
 
-router = APIRouter(lifespan=preparing.lifespan)
+router = APIRouter(lifespan=preparations.lifespan)
 for _part in (downloads, records, search, hosts, connections, catalogue):
     router.include_router(_part.router)

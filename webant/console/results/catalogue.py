@@ -8,18 +8,18 @@ from fastapi import APIRouter, Request, Response
 
 from webant.console.jobs.frame import Frame, opened
 from webant.console.pages import Here, page
-from webant.console.results.asking import PER_PAGE, PageNumber, RecordId, linker
-from webant.console.results.preparing import Preparing
+from webant.console.results.preparations import Preparing
+from webant.console.results.query import PER_PAGE, PageNumber, RecordId, linker
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
-from webant.job.browsing import conditions
-from webant.job.browsing.cells import plain
-from webant.job.browsing.records import open_records
-from webant.job.browsing.sifting import Choice
-from webant.job.explaining import explain
-from webant.language.annexes import category_paths
+from webant.job.results import conditions
+from webant.job.results.cells import plain
+from webant.job.results.records import open_records
+from webant.job.results.selection import Choice
 from webant.language.model import Rule
-from webant.operating.workspace import NotFound
+from webant.language.sitewide import category_paths
+from webant.scheduling.workspace import NotFound
+from webant.sitewide.catalogue.explanation import explain
 from webant.values.codec import from_json
 
 router = APIRouter()

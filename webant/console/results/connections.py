@@ -9,10 +9,10 @@ from fastapi import APIRouter, FastAPI, Form, Request, Response
 
 from webant.console.pages import Here, go
 from webant.job.folder import OpenJob
-from webant.job.index_places import OWN, is_known
 from webant.language.model import Rule
-from webant.operating.vault import Vault
-from webant.operating.workspace import Workspace
+from webant.scheduling.vault import Vault
+from webant.scheduling.workspace import Workspace
+from webant.sitewide.index.job_places import OWN, is_known
 from webant.values.databases import is_same_database
 
 

@@ -11,13 +11,13 @@ from starlette.responses import StreamingResponse
 
 from webant.console.jobs.frame import opened
 from webant.console.pages import Here, as_attachment, page
-from webant.console.results.asking import PER_PAGE, Asked, PageNumber, linker
+from webant.console.results.query import PER_PAGE, Asked, PageNumber, linker
 from webant.console.results.records import kind_asked
 from webant.console.words import _
 from webant.errors import Mistake
-from webant.job.browsing.files import PublishedFiles
-from webant.job.browsing.records import open_records
-from webant.operating.workspace import NotFound
+from webant.job.results.files import PublishedFiles
+from webant.job.results.records import open_records
+from webant.scheduling.workspace import NotFound
 from webant.targets.folder import writing
 
 router = APIRouter()

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from webant.console.words import _
 from webant.errors import Mistake, quoted
-from webant.index.hostlist import HostRow
-from webant.job.hostadmin import pattern_fault
+from webant.sitewide.index.host_admin import pattern_fault
+from webant.sitewide.index.hostlist import HostRow
 
 
 class HostForm(BaseModel):

@@ -9,20 +9,20 @@ from fastapi import APIRouter, Form, Path, Request, Response
 
 from webant.console.jobs.frame import Frame, opened
 from webant.console.pages import Here, go, page
-from webant.console.results.asking import PER_PAGE, PageNumber, linker
 from webant.console.results.connections import Need, connections_for
 from webant.console.results.host_form import HostForm
+from webant.console.results.query import PER_PAGE, PageNumber, linker
 from webant.console.words import _, ngettext
 from webant.errors import Mistake, Trouble, quoted
-from webant.index.hostlist import HostList, HostRow
-from webant.index.hostview import HostView
-from webant.index.places import Places
-from webant.job import hostadmin
 from webant.job.folder import JobFolder, find_job
-from webant.job.hostadmin import STATUSES, described
-from webant.job.index_places import OWN
-from webant.job.options import Options
-from webant.operating.workspace import NotFound, Workspace
+from webant.job.inputs.options import Options
+from webant.scheduling.workspace import NotFound, Workspace
+from webant.sitewide.index import host_admin
+from webant.sitewide.index.host_admin import STATUSES, described
+from webant.sitewide.index.hostlist import HostList, HostRow
+from webant.sitewide.index.hostview import HostView
+from webant.sitewide.index.job_places import OWN
+from webant.sitewide.index.places import Places
 
 router = APIRouter()
 _Id = Annotated[int, Path(ge=0, lt=2**63)]
@@ -45,7 +45,7 @@ class _Index(NamedTuple):
 
     @contextmanager
     def table(self) -> Iterator[HostList]:
-        with hostadmin.hostlist_at(self.folder, self._places()) as table:
+        with host_admin.hostlist_at(self.folder, self._places()) as table:
             yield table
 
     def row(self, id: int) -> HostRow:
@@ -65,7 +65,7 @@ def _index(request: Request, here: Workspace, name: str) -> _Index:
             raise NotFound(_("This job has no index, and so no hosts. A rule makes one with <index>."))
         params = [index.database or OWN, *filter(None, [index.hosts_database])]
         urls, needs = connections_for(request, here, job, frame.rule, params)
-        places = hostadmin.places_of_job(job, urls) if len(urls) == len(needs) else None
+        places = host_admin.places_of_job(job, urls) if len(urls) == len(needs) else None
         return _Index(frame, job.folder, places, needs)
 
 
@@ -125,7 +125,7 @@ def add(request: Request, here: Here, name: str, form: Annotated[HostForm, Form(
             _check_host(one)
         values = {column: value for column, value in form.values().items() if getattr(form, column).strip()}
         with index.table() as table:
-            hostadmin.change_hosts(table, named, values, status=None)
+            host_admin.change_hosts(table, named, values, status=None)
     except (Mistake, Trouble) as error:
         return _form(request, index, form, None, str(error))
     notice = ngettext("%(count)d host is on the list.", "%(count)d hosts are on the list.", len(named))
@@ -134,7 +134,7 @@ def add(request: Request, here: Here, name: str, form: Annotated[HostForm, Form(
 
 def _check_host(typed: str) -> None:
     try:
-        hostadmin.origin_named(typed, ())
+        host_admin.origin_named(typed, ())
     except Mistake:
         raise Mistake(_("%(value)s is not a host. Write one such as example.org.") % {"value": quoted(typed)}) from None
 
@@ -142,7 +142,7 @@ def _check_host(typed: str) -> None:
 @router.post("/jobs/{name}/hosts/queue")
 def queue_all(request: Request, here: Here, name: str) -> Response:
     with _index(request, here, name).table() as table:
-        hostadmin.change_hosts(table, (), {}, status="waiting")
+        host_admin.change_hosts(table, (), {}, status="waiting")
     return go(request, "jobs", name, "hosts", notice=_("All listed hosts wait to be indexed again."))
 
 
@@ -160,7 +160,7 @@ def save(request: Request, here: Here, name: str, id: _Id, form: Annotated[HostF
     try:
         values = form.values()
         with index.table() as table:
-            hostadmin.change_rows(table, [row], values, status=None)
+            host_admin.change_rows(table, [row], values, status=None)
     except (Mistake, Trouble) as error:
         return _form(request, index, form, row, str(error))
     return go(request, "jobs", name, "hosts", notice=_("%(host)s is saved.") % described(row))
@@ -171,7 +171,7 @@ def move(request: Request, here: Here, name: str, id: _Id, change: Literal["queu
     index = _index(request, here, name)
     row = index.row(id)
     with index.table() as table:
-        hostadmin.change_rows(table, [row], {}, status="waiting" if change == "queue" else "linked")
+        host_admin.change_rows(table, [row], {}, status="waiting" if change == "queue" else "linked")
     notice = _("%(host)s waits to be indexed.") if change == "queue" else _("%(host)s is off the list. Its pages stay.")
     kept = {key: request.query_params.get(key) for key in ("q", "status", "page")}
     return go(request, "jobs", name, "hosts", notice=notice % described(row), **kept)

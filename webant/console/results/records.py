@@ -9,17 +9,17 @@ from starlette.responses import JSONResponse
 
 from webant.console.jobs.frame import opened
 from webant.console.pages import Here, page
-from webant.console.results.asking import PER_PAGE, Asked, PageNumber, RecordId, linker
-from webant.console.results.preparing import Preparing
+from webant.console.results.preparations import Preparing
+from webant.console.results.query import PER_PAGE, Asked, PageNumber, RecordId, linker
 from webant.console.words import _
 from webant.errors import Mistake
-from webant.job.browsing.cells import members_of
-from webant.job.browsing.files import PublishedFiles
-from webant.job.browsing.records import Records, open_records
-from webant.job.browsing.sifting import Choice
+from webant.job.results.cells import members_of
+from webant.job.results.files import PublishedFiles
+from webant.job.results.records import Records, open_records
+from webant.job.results.selection import Choice
 from webant.language.records import Column
-from webant.operating.workspace import NotFound
-from webant.store.browsing import Listed
+from webant.scheduling.workspace import NotFound
+from webant.store.record_reader import Listed
 from webant.values.codec import Value, from_json, text_of
 
 router = APIRouter()

@@ -10,16 +10,16 @@ from pydantic import BaseModel
 
 from webant.console.jobs.frame import opened
 from webant.console.pages import Here, page
-from webant.console.results.asking import PageNumber, linker
 from webant.console.results.connections import connections_for
-from webant.console.results.preparing import Preparing
+from webant.console.results.preparations import Preparing
+from webant.console.results.query import PageNumber, linker
 from webant.console.words import _
 from webant.errors import Mistake, Trouble, quoted
 from webant.job import searching
 from webant.job.folder import POINTER
-from webant.job.index_places import OWN
-from webant.operating.workspace import NotFound, Workspace
-from webant.search.records import has_records
+from webant.scheduling.workspace import NotFound, Workspace
+from webant.sitewide.index.job_places import OWN
+from webant.sitewide.search.records import has_records
 
 router = APIRouter()
 _HITS = 10

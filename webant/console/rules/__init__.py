@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter
 
-from webant.console.rules import editor, importing, shelf, trying
+from webant.console.rules import editor, imports, rule_list, trials
 
 router = APIRouter()
-router.include_router(importing.router)
-router.include_router(shelf.router)
+router.include_router(imports.router)
+router.include_router(rule_list.router)
 router.include_router(editor.router)
-router.include_router(trying.router)
+router.include_router(trials.router)

@@ -9,19 +9,19 @@ from fastapi import APIRouter, Request, Response
 from webant.console.jobs.plain import plainly
 from webant.console.pages import page
 from webant.console.reach_words import reach_in_words
-from webant.console.rules.finding import Named, Typed, fit_name, is_editable, own_file, whole
+from webant.console.rules.lookup import Named, Typed, fit_name, is_editable, own_file, whole
 from webant.console.words import _
 from webant.errors import Mistake
-from webant.job.homes import folder_for_new_rules
-from webant.job.loading import source_of
+from webant.job.inputs.rule_folders import folder_for_new_rules
+from webant.job.inputs.rule_loader import source_of
 from webant.language.faults import Fault
 from webant.language.markup import LARGEST_RULE, encoding_and_text
-from webant.operating.verdicts import Verdict, verdict_on, verdict_on_file, version_of
-from webant.sharing.keeping import rewrite, set_aside
-from webant.sharing.listing import find
-from webant.sharing.placing import holding
-from webant.sharing.retyping import text_in
-from webant.sharing.reviewing import changed_lines
+from webant.scheduling.rule_check import Verdict, verdict_on, verdict_on_file, version_of
+from webant.sharing.editor_text import text_in
+from webant.sharing.own_rules import rewrite, set_aside
+from webant.sharing.review import changed_lines
+from webant.sharing.rule_files import holding
+from webant.sharing.rule_list import find
 
 router = APIRouter(prefix="/rules/{name}")
 

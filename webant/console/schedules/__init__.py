@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, FastAPI
 
-from webant.console.schedules import editing, listing
-from webant.operating.scheduler import scheduling
+from webant.console.schedules import form, schedule_list
+from webant.scheduling.scheduler import scheduling
 
 
 @asynccontextmanager
@@ -16,5 +16,5 @@ async def _firing(app: FastAPI) -> AsyncIterator[None]:
 
 
 router = APIRouter(lifespan=_firing)
-router.include_router(editing.router)
-router.include_router(listing.router)
+router.include_router(form.router)
+router.include_router(schedule_list.router)

@@ -14,7 +14,7 @@ from babel.lists import format_list
 
 from webant.console.words import _, language, ngettext
 from webant.errors import Mistake
-from webant.operating.timing import Timing, local_zone
+from webant.scheduling.recurrence import Timing, local_zone
 
 _WEEK = (1, 2, 3, 4, 5, 6, 0)
 """From Monday, by cron's numbers."""

@@ -8,8 +8,8 @@ from fastapi import Depends, Request
 from webant.console.vault.probe import connection_url
 from webant.console.words import _
 from webant.errors import Mistake
-from webant.operating.vault import Kind, Vault
-from webant.operating.workspace import Workspace
+from webant.scheduling.vault import Kind, Vault
+from webant.scheduling.workspace import Workspace
 from webant.scrapyd.arguments import has_password
 from webant.values.databases import without_password
 

@@ -9,8 +9,8 @@ from urllib.parse import quote, unquote
 
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
-from webant.job.places import settled_database
-from webant.job.spellings import spellings
+from webant.job.inputs.paths import settled_database
+from webant.job.policy.secret_spellings import spellings
 from webant.values.databases import sqlite_path, without_password
 
 SECONDS = 5

@@ -10,9 +10,9 @@ from webant.console.vault.fields import Posted, echoed, value_of
 from webant.console.vault.probe import try_connection
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
-from webant.operating.schedules import Schedules
-from webant.operating.vault import Entry, Kind, Vault, checked_connection
-from webant.operating.workspace import NotFound, Workspace
+from webant.scheduling.schedules import Schedules
+from webant.scheduling.vault import Entry, Kind, Vault, checked_connection
+from webant.scheduling.workspace import NotFound, Workspace
 from webant.values.databases import DIALECTS, sqlite_path
 
 router = APIRouter()

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from fastapi import APIRouter, FastAPI
 from starlette.concurrency import run_in_threadpool
 
-from webant.console.wizard import beginning, pointing, sandbox, saving, site
+from webant.console.wizard import clicks, sandbox, save, site, start
 from webant.console.wizard.works import Works
 
 
@@ -20,5 +20,5 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 router = APIRouter(lifespan=_lifespan)
-for _part in (beginning, pointing, site, saving, sandbox):
+for _part in (start, clicks, site, save, sandbox):
     router.include_router(_part.router, prefix="/wizard")

@@ -10,10 +10,10 @@ from itertools import count
 from threading import Lock, Thread
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from webant.authoring.sketching.desk import Desk
+from webant.authoring.wizard.session import Desk
 from webant.console.words import _
 from webant.errors import Trouble
-from webant.operating.queue import PYTHON
+from webant.scheduling.queue import PYTHON
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")

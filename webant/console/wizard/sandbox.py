@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from webant.authoring.sketching.desk import Desk
+from webant.authoring.wizard.session import Desk
 from webant.console.pages import url
 from webant.console.wizard.works import This
 from webant.errors import Mistake, Trouble

@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from webant.authoring.sketching.addresses import meant_by
-from webant.authoring.sketching.desk import Desk
-from webant.authoring.sketching.sketch import Login
-from webant.console.wizard.answering import explained, parts
+from webant.authoring.wizard.addresses import meant_by
+from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.sketch import Login
+from webant.console.wizard.answers import explained, parts
 from webant.console.wizard.works import This
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
-from webant.job.boundary import Boundary
+from webant.job.policy.boundary import Boundary
 from webant.values import urls
 
 router = APIRouter(prefix="/{key}")

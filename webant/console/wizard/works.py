@@ -16,15 +16,15 @@ from typing import Annotated, NamedTuple
 from fastapi import Depends, Request
 from pydantic import TypeAdapter, ValidationError
 
-from webant.authoring.sketching.sketch import PASSWORD, Sketch
-from webant.authoring.sketching.writing import fetching_text, rule_text
 from webant.authoring.suggesting.proposal import SITE
+from webant.authoring.wizard.rule_text import fetching_text, rule_text
+from webant.authoring.wizard.sketch import PASSWORD, Sketch
 from webant.console.wizard.process import Process
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
 from webant.language.faults import FaultyRule
-from webant.language.reading import read_rule
-from webant.operating.workspace import NotFound, Workspace
+from webant.language.reader import read_rule
+from webant.scheduling.workspace import NotFound, Workspace
 from webant.targets.atomic import Replacement
 
 MOST_PROCESSES = 4

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from webant.extraction.plan import Plan
-from webant.job.fill import Survey
 from webant.job.guards.evidence import SEVERAL
+from webant.job.guards.fill import Survey
 from webant.language.model import Rule
 from webant.store.history import History
 

@@ -12,7 +12,7 @@ from webant.job.guards.likeness import recurring
 from webant.job.guards.losses import Loss
 from webant.language.faults import FaultyRule
 from webant.language.model import Rule
-from webant.language.reading import read_rule
+from webant.language.reader import read_rule
 from webant.language.records import record_kinds
 from webant.store.accounts import AccountStore
 from webant.store.records import RecordStore

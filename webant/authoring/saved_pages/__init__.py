@@ -1,0 +1,1 @@
+"""Saving a rule's pages, and testing the rule on them."""

@@ -1,0 +1,57 @@
+"""Writes a proposal as a rule, and runs that on the page that it was made from."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from webant.authoring.suggesting.pages import Pages
+from webant.authoring.suggesting.proposal import Proposal, Start, as_rule
+from webant.extraction.plan import Plan
+from webant.extraction.results import Extracted
+from webant.job.policy.read_limits import read_page
+from webant.language.reader import read_rule
+from webant.language.writer import written
+from webant.values.codec import Value
+
+
+@dataclass(slots=True)
+class Finished:
+    text: str
+    records: list[dict[str, Value]]
+    """What the rule gives on the first page. Only rows whose own page was looked at have values from there."""
+    problems: list[str]
+
+
+async def finish(proposal: Proposal, name: str, start: Start, pages: Pages) -> Finished:
+    """Types are guessed from a sample, so a field loses its type in the proposal if any row does not fit it.
+
+    Raises TooMuch, and FaultyRule for a proposal that was edited into one that makes no rule.
+    """
+    text, extracted = await _run(proposal, name, start, pages)
+    unreadable = {one.message.partition(":")[0] for one in extracted.problems if one.kind == "unreadable"}
+    for fields in (proposal.fields, proposal.opened):
+        for one in sorted(unreadable & fields.keys()):
+            if fields[one].type != "url":
+                fields[one] = replace(fields[one], type=None, format=None, locale=None, maps=())
+                proposal.notes.append(f"{one} is left as text, since not all its values are of one type.")
+    if unreadable:
+        text, extracted = await _run(proposal, name, start, pages)
+    problems = [
+        one.message if one.url == pages.first.url else f"{one.url}: {one.message}"
+        for one in extracted.problems
+        if one.kind != "skipped"
+    ]
+    return Finished(text, [record.fields for record in extracted.records], problems)
+
+
+async def _run(proposal: Proposal, name: str, start: Start, pages: Pages) -> tuple[str, Extracted]:
+    # What a terminal would act on, or not show, is written as a character reference.
+    text = re.sub(r"[^\n -~]", _shown, written(as_rule(proposal, name, start)))
+    plan = Plan(read_rule(text, f"{name}.xml"), {}, datetime.now().astimezone())
+    pages.forget_tables()
+    (page,) = plan.pages.values()
+    return text, await read_page(page, pages.first, plan.names, 0, pages.again)
+
+
+def _shown(letter: re.Match[str]) -> str:
+    return letter[0] if letter[0].isprintable() else f"&#{ord(letter[0])};"

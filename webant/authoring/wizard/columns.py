@@ -1,0 +1,190 @@
+"""Makes a field of what was clicked, and changes how one is read."""
+
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from webant.authoring.selectors.kinds import typed
+from webant.authoring.selectors.links import own_link
+from webant.authoring.selectors.names import identifier, name_for
+from webant.authoring.selectors.paths import matches, paths_to, picks_for_nodes
+from webant.authoring.selectors.picks import Pick, Scope, on_text, read
+from webant.authoring.selectors.steps import ancestors
+from webant.authoring.suggesting import field_choice
+from webant.authoring.suggesting.columns import columns_of
+from webant.authoring.wizard.overlay import Board, alike, found_by, inside
+from webant.authoring.wizard.sketch import Column, Place, Unfit
+from webant.extraction.links import link_of
+from webant.language.css import MARK
+from webant.values.codec import text_of
+
+_MOST_TRIED = 40
+_EMPHASIS = frozenset({"b", "i", "em", "strong", "code", "tt", "font", "mark", "u", "sup", "sub"})
+_WITHOUT_TEXT = ("image", "@value", "link", "@title", "@aria-label")
+_FOR_SHOW = ("style", "href", "src", "srcset", "target", "rel", "width", "height", "align", "valign", "id")
+
+
+class Way(NamedTuple):
+    """A way to read a field: text, html, link, image, or @ and an attribute's name."""
+
+    name: str
+    node: LexborNode
+    how: Pick
+
+
+def add_column(board: Board, node: LexborNode, place: Place, number: int) -> None:
+    """The node lies in the scope of this number. A value that has a field already gets no second one."""
+    scope = board.scopes(place)[number]
+    line = inside(node, scope)
+    # A word that is marked up within a title stands for the title.
+    while len(line) > 1 and line[0].tag in _EMPHASIS and any(one.tag == "a" for one in line[1:3]) and _is_word(line):
+        del line[0]
+    nodes = alike(line[0], scope)
+    ids = {one.mem_id for one in nodes}
+
+    def reads_it(pick: Pick) -> bool:
+        is_address = pick.type in ("url", "file") and nodes[0].tag != "img"
+        return not is_address and any(one.mem_id in ids for one in found_by(pick, scope))
+
+    taken = board.sketch.at(place)
+    made = [one for one in _suggested(board, place).items() if reads_it(one[1])] or _made(board, nodes, scope, place)
+    fresh = [one for one in made if one[1] not in taken.values()]
+    if not fresh or (len(made) == 1 and any(map(reads_it, taken.values()))):
+        raise Unfit("has a field")
+    for name, pick in fresh:
+        board.sketch.add(name, pick, place, number)
+
+
+def _is_word(line: list[LexborNode]) -> bool:
+    return line[1].text().strip() == line[0].text().strip() or bool(line[1].text(deep=False).strip())
+
+
+def _suggested(board: Board, place: Place) -> dict[str, Pick]:
+    """Laying all rows over one another gives better fields than one row can."""
+    if place != "row":
+        return {}
+    parsed, key = board.first.trees.parsed, ("columns", repr(board.sketch.rows))
+    if key not in parsed:
+        parsed[key] = columns_of(board.sample(place), {row.parts[0].mem_id for row in board.rows})
+    return {name: pick for name, pick in parsed[key].items() if pick.css or pick.cell}
+
+
+def _made(board: Board, nodes: list[LexborNode], scope: Scope, place: Place) -> list[tuple[str, Pick]]:
+    node, sample = nodes[0], board.sample(place)
+    if node.tag in ("html", "body"):
+        raise Unfit("no value")
+    if not scope.text(node):
+        for one in nodes:
+            if rating := field_choice.rating_in([one]):
+                return [("rating", moved(rating, board.selector([one], scope, place), scope))]
+        ways = {way.name: way for way in reversed(ways_at(node, scope))}
+        if (way := next(filter(None, map(ways.get, _WITHOUT_TEXT)), None)) is None:
+            raise Unfit("no value")
+        name = identifier(node.attrs.sget("name")) or name_for(node, scope) if way.how.attr else way.name
+        return [(name, moved(way.how, board.selector([way.node], scope, place), scope))]
+    pick = board.selector(nodes, scope, place)
+    texts = [text for one in sample if (text := text_of(read(pick, one)))]
+    name = next((said for near in nodes if (said := name_for(near, scope, texts)) != "text"), "text")
+    if name == "title" and place == "page" and board.sketch.rows:
+        name = "heading"
+    if name == "text" and place == "row" and (link := own_link(scope)) and link.mem_id in {n.mem_id for n in nodes}:
+        name = "title"
+    found = field_choice.refined(field_choice.Column(name, pick), sample, node)
+    return [(one.name, typed(one.pick, sample, one.name)) for one in found]
+
+
+def moved(pick: Pick, where: Pick, scope: Scope) -> Pick:
+    """Read in the same way, at another selector."""
+    return on_text(replace(pick, css=where.css, cell=where.cell, auto=None), scope)
+
+
+def ways_at(node: LexborNode, scope: Scope) -> list[Way]:
+    nodes = alike(node, scope)
+    ways = [Way("text", node, Pick()), Way("html", node, Pick(reading="html"))] if scope.text(node) else []
+    near = [*inside(node, scope)[:6], *node.css("a, [onclick]")[:5]]
+    links = (one for one in near if (one.tag == "a" or "onclick" in one.attributes) and link_of(one))
+    ways += (Way("link", one, Pick(type="url")) for one in islice(links, 1))
+    ways += (Way("image", one, Pick(type="url")) for one in node.css("img")[:1] if link_of(one))
+    named = {name: one for one in reversed(nodes) for name, value in one.attributes.items() if value}
+    shown = (name for name in named if name not in _FOR_SHOW and not name.startswith((MARK, "on")))
+    return ways + [Way(f"@{name}", named[name], Pick(attr=name)) for name in islice(shown, 12)]
+
+
+def way_of(pick: Pick, node: LexborNode) -> str:
+    if pick.attr:
+        return f"@{pick.attr}"
+    if pick.type in ("url", "file"):
+        return "image" if node.tag == "img" else "link"
+    return pick.reading or "text"
+
+
+def read_as(board: Board, column: Column, name: str) -> None:
+    _, scope, node = _example(board, column)
+    way = next((one for one in ways_at(node, scope) if one.name == name), None)
+    if way is None:
+        raise Unfit("no value")
+    where = column.pick if way.node.mem_id == node.mem_id else board.selector([way.node], scope, column.place)
+    pick = moved(replace(way.how, all=column.pick.all), where, scope)
+    column.pick = pick if pick.reading else typed(pick, board.sample(column.place), column.name)
+
+
+def widen(board: Board, column: Column) -> None:
+    """To the nearest element around it that shows more."""
+    number, scope, node = _example(board, column)
+    same = {one.mem_id for one in alike(node, scope)}
+    wider = next((one for one in inside(node, scope) if one.mem_id not in same and one.tag != "html"), None)
+    if wider is None:
+        raise Unfit("no wider")
+    where = board.selector(alike(wider, scope), scope, column.place)
+    column.pick, column.example = replace(where, reading=column.pick.reading), number
+
+
+def take_all(board: Board, column: Column, is_wanted: bool) -> None:
+    """Every like value in its scope as a list, or only the first."""
+    _, scope, node = _example(board, column)
+    where = column.pick
+    if is_wanted and len(matches(where, scope)) < 2:
+        where = _series(node, scope) or where
+    column.pick = replace(moved(column.pick, where, scope), all=is_wanted)
+
+
+def _series(node: LexborNode, scope: Scope) -> Pick | None:
+    """Takes the node and its like, within the smallest element around it that has several."""
+    picks = [Pick(css=css) for _, css in sorted(paths_to(node, scope, placed=False))[:_MOST_TRIED]]
+    found = [(pick, {one.mem_id for one in matches(pick, scope)}) for pick in picks]
+    for box in islice(ancestors(node), 4):
+        within = {one.mem_id for one in box.traverse()}
+        if pick := next((pick for pick, ids in found if len(ids) > 1 and ids <= within), None):
+            return pick
+    return None
+
+
+def correct(board: Board, column: Column, node: LexborNode, number: int) -> None:
+    """It is to read this node in the scope of this number, and still what it was chosen for in another."""
+    scope = board.scopes(column.place)[number]
+    before = next(board.examples(column), None)
+    if before and before[0] != number:
+        nodes = alike(node, scope)
+        node = next((one for one in nodes if one.tag == before[2].tag), node)
+        targets = [(before[1], before[2]), (scope, node)]
+        own = board.selector([node], scope, column.place)
+        found = [one.pick for one in picks_for_nodes(targets, most=8)]
+        found += [Pick(css=f"{column.pick.css}, {own.css}")] if column.pick.css and own.css else []
+        fitting = (one for one in found if all(_is_first(one, *target) for target in targets))
+        if (where := next(fitting, None)) is None:
+            raise Unfit("no selector for both")
+        column.pick = moved(column.pick, where, scope)
+    else:
+        column.pick, column.example = _made(board, alike(node, scope), scope, column.place)[0][1], number
+
+
+def _is_first(pick: Pick, scope: Scope, node: LexborNode) -> bool:
+    return [one.mem_id for one in found_by(pick, scope)[:1]] == [node.mem_id]
+
+
+def _example(board: Board, column: Column) -> tuple[int, Scope, LexborNode]:
+    if (found := next(board.examples(column), None)) is None:
+        raise Unfit("finds nothing")
+    return found

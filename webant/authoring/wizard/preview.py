@@ -1,0 +1,107 @@
+"""What the sketch gives on the pages seen, by the one extraction function, and where it finds that."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from webant.authoring.selectors.paths import matches
+from webant.authoring.selectors.picks import Pick, Scope, read
+from webant.authoring.suggesting.pages import UNSEEN_PAGE
+from webant.authoring.wizard.columns import way_of, ways_at
+from webant.authoring.wizard.inert_page import Shown
+from webant.authoring.wizard.overlay import Board, found_by
+from webant.authoring.wizard.sketch import Column
+from webant.extraction.results import Extracted
+from webant.values.codec import Value, is_empty, text_of
+
+SHOWN_RECORDS = 50
+_LONGEST = 200
+_SHOWN_PROBLEMS = 5
+
+
+class Found(NamedTuple):
+    """About a column. `ways` are the names of the ways to read it, each with a value that it gives."""
+
+    filled: int
+    of: int
+    way: str
+    ways: list[tuple[str, str]]
+
+
+@dataclass(slots=True)
+class Sight:
+    url: str = ""
+    version: str = ""
+    """That of the page that is shown. Empty if there is none."""
+    trouble: str | None = None
+    """Why there is none."""
+    is_html: bool = True
+    is_scripted: bool = False
+    asks_for_login: bool = False
+    login_url: str | None = None
+    frames: list[str] = field(default_factory=list)
+    """Where a page with nothing of its own leads."""
+    rows: int = 0
+    details: int = 0
+    next: str | None = None
+    next_rows: int | None = None
+    """How many rows the next page has, if it was looked at."""
+    lists: int = 0
+    outside: list[str] = field(default_factory=list)
+    """Origins that the sketch's links lead to, and that its boundary shuts out."""
+    names: list[str] = field(default_factory=list)
+    records: list[list[str | None]] = field(default_factory=list)
+    """A value is None where its detail page has not been looked at."""
+    count: int = 0
+    problems: list[tuple[str, int]] = field(default_factory=list)
+    found: list[Found] = field(default_factory=list)
+    marks: dict[str, list[int]] = field(default_factory=dict)
+    """The numbers of the shown page's elements, by a column's number, or by rows, link, next or lists."""
+
+
+def mark(sight: Sight, board: Board, shown: Shown) -> None:
+    sketch, is_first = board.sketch, shown.document is board.first
+    for number, column in enumerate(sketch.columns):
+        sight.found.append(_found(board, column))
+        scopes = [one for one in board.scopes(column.place).values() if one.document is shown.document]
+        sight.marks[str(number)] = shown.numbers([node for scope in scopes for node in found_by(column.pick, scope)])
+    page = Scope.of(board.first)
+    is_html = isinstance(page.node, LexborNode)
+    selectors = {"next": sketch.next and sketch.next.css, "lists": sketch.lists}
+    nodes = {name: matches(Pick(css=css), page) if css and is_html else [] for name, css in selectors.items()}
+    sight.rows, sight.lists = len(board.rows), len(nodes["lists"])
+    if is_first:
+        nodes["rows"] = [part for row in board.rows for part in row.parts]
+        nodes["link"] = [node for row in board.rows if sketch.link for node in found_by(sketch.link, row)]
+        sight.marks |= {name: shown.numbers(some) for name, some in nodes.items()}
+
+
+def _found(board: Board, column: Column) -> Found:
+    scopes = board.scopes(column.place).values()
+    filled = sum(not is_empty(read(column.pick, scope)) for scope in scopes)
+    for _, scope, node in board.examples(column):
+        ways = [(one.name, _cut(read(one.how, Scope(one.node, scope.document)))) for one in ways_at(node, scope)]
+        return Found(filled, len(scopes), way_of(column.pick, node), ways)
+    return Found(filled, len(scopes), "text", [])
+
+
+def tabulate(sight: Sight, board: Board, extracted: Extracted) -> None:
+    opened, link = board.sketch.at("detail"), board.sketch.link
+    sight.count, sight.names = len(extracted.records), list(extracted.records[0].fields) if extracted.records else []
+    # Where rows were rejected, it is not known which row a record is from.
+    rows = board.rows if len(board.rows) == sight.count else []
+    for number, record in enumerate(extracted.records[:SHOWN_RECORDS]):
+        url = board.pages.address(read(link, rows[number]) or "#") if link and rows else None
+        is_unseen = url is not None and board.pages.seen(url) is None
+        sight.records.append(
+            [None if is_unseen and name in opened else _cut(record.fields.get(name)) for name in sight.names]
+        )
+    messages = Counter(one.message for one in extracted.problems if UNSEEN_PAGE not in one.message)
+    sight.problems = messages.most_common(_SHOWN_PROBLEMS)
+
+
+def _cut(value: Value) -> str:
+    text = " | ".join(map(text_of, value)) if isinstance(value, list) else text_of(value)
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"

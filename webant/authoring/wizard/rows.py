@@ -1,0 +1,140 @@
+"""Guesses the rows from a click, and corrects the guess. The fields stay on the values that they had."""
+
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from webant.authoring.selectors.lists import rows_around
+from webant.authoring.selectors.rows import RowPick, select_rows
+from webant.authoring.selectors.steps import ancestors, children, steps_of, tag_step
+from webant.authoring.suggesting.single import main_list
+from webant.authoring.wizard.columns import moved
+from webant.authoring.wizard.overlay import Board, inside
+from webant.authoring.wizard.sketch import Column, Unfit
+
+
+def guess_rows(board: Board, node: LexborNode, *, insists: bool = False) -> None:
+    """Where there are none yet. A record that has been begun stays one, unless the caller `insists` on a list."""
+    sketch = board.sketch
+    if sketch.rows or (sketch.is_single and not insists):
+        return
+    main = main_list(board.first)
+    found = [main] if main and main.number_of(node) is not None else []
+    if insists or not sketch.columns:
+        around = rows_around(node, board.first)
+        found += (one for one in around if insists or not one.is_prose)
+    if pick := next((pick for one in found if (pick := one.pick(board.first))), None):
+        set_rows(board, pick)
+
+
+def set_rows(board: Board, pick: RowPick | None) -> None:
+    """A field whose value lies outside the new rows is read once for the page."""
+    sketch = board.sketch
+    link = [Column("", sketch.link, "row")] if sketch.link else []
+    columns = [*(one for one in sketch.columns if one.place != "detail"), *link]
+    # Fields that were chosen in different rows must not make one record of several.
+    own = [one for one in columns if one.place == "row"]
+    for column in own:
+        column.example = own[0].example
+    nodes = [[node for _, _, node in board.examples(one)] for one in columns]
+    sketch.rows, sketch.is_single = pick, pick is None
+    in_rows = {part.mem_id for row in board.rows for part in row.parts}
+    for column, examples in zip(columns, nodes, strict=True):
+        within = (one for one in examples if any(near.mem_id in in_rows for near in (one, *ancestors(one))))
+        node = next(within, examples[0] if examples else None)
+        number = None if node is None else board.row_of(node)
+        if node is None:
+            column.place = column.place if pick else "page"
+        elif number is not None or column.place == "row":
+            column.place, column.example = "page" if number is None else "row", number or 0
+            scope = board.scopes(column.place)[column.example]
+            column.pick = moved(column.pick, board.selector([node], scope, column.place), scope)
+    sketch.link = next((one.pick for one in link if one.place == "row"), None)
+    if any(one.name == sketch.key and one.place == "page" for one in sketch.columns):
+        sketch.key = None
+    sketch.settle()
+
+
+def wider(board: Board) -> None:
+    rows = _elements(board)
+    parents = _distinct([row.parent for row in rows if row.parent and row.parent.tag not in ("body", "html")])
+    if len(parents) > 1:
+        _choose(board, parents)
+        return
+    # Rows that share their parent can still take in what stands between them.
+    assert board.sketch.rows is not None
+    flat = RowPick(board.sketch.rows.css, board.sketch.rows.css)
+    runs = flat.scopes(board.first, rows[:-1][:5])
+    if board.sketch.rows.until or not any(part.text().strip() for run in runs for part in run.parts[1:]):
+        raise Unfit("no wider")
+    set_rows(board, flat)
+
+
+def narrower(board: Board) -> None:
+    """Towards the value of the first field."""
+    rows, pick = _elements(board), board.sketch.rows
+    assert pick is not None
+    if pick.until:
+        set_rows(board, RowPick(pick.css))
+        return
+    found = (one for column in board.sketch.columns if column.place == "row" for one in board.examples(column))
+    example = next(found, None)
+    line = inside(example[2], example[1]) if example else []
+    if len(line) < 2:
+        raise Unfit("no narrower")
+    like = next((css for _, css in steps_of(line[-2]) if css[0] == "."), tag_step(line[-2]).css)
+    _choose(board, [one for row in rows for one in children(row) if one.css_first(like) is not None and _is(one, like)])
+
+
+def _is(node: LexborNode, css: str) -> bool:
+    return node.css(css)[0].mem_id == node.mem_id
+
+
+def toggle_row(board: Board, node: LexborNode) -> None:
+    """Leave out the row that holds the node, take in a row that was missed, or else go over to the node's own list."""
+    rows, number = _elements(board) if board.rows else [], board.row_of(node)
+    if number is not None and len(rows) > 1:
+        wanted = rows[:number] + rows[number + 1 :]
+    elif rows and (missed := _like(rows, node)):
+        wanted = [*rows, missed]
+    elif pick := next((pick for one in rows_around(node, board.first) if (pick := one.pick(board.first))), None):
+        set_rows(board, pick)
+        return
+    else:
+        raise Unfit("no list")
+    assert board.sketch.rows is not None
+    found = select_rows(wanted, board.first)
+    if number is None:
+        found += (f"{board.sketch.rows.css}, {css}" for css in select_rows(wanted[-1:], board.first))
+    else:
+        inner = (one for one in islice(rows[number].traverse(), 1, 50) if one.is_element_node)
+        found += (f"{board.sketch.rows.css}:not(:has({steps_of(one)[0].css}))" for one in inner)
+    for css in found:
+        if {one.mem_id for one in RowPick(css).nodes(board.first)} == {one.mem_id for one in wanted}:
+            set_rows(board, RowPick(css, board.sketch.rows.until))
+            return
+    raise Unfit("no selector")
+
+
+def _like(rows: list[LexborNode], node: LexborNode) -> LexborNode | None:
+    """The element around the node that is most like a row."""
+    holders = {one.mem_id for row in rows for one in ancestors(row)}
+    depth = len(list(ancestors(rows[0])))
+    found = [one for one in (node, *ancestors(node)) if one.tag == rows[0].tag and one.mem_id not in holders]
+    return min(found, key=lambda one: abs(len(list(ancestors(one))) - depth), default=None)
+
+
+def _elements(board: Board) -> list[LexborNode]:
+    if not board.rows:
+        raise Unfit("no list")
+    return [row.parts[0] for row in board.rows]
+
+
+def _distinct(nodes: list[LexborNode]) -> list[LexborNode]:
+    return list({node.mem_id: node for node in nodes}.values())
+
+
+def _choose(board: Board, rows: list[LexborNode]) -> None:
+    if not rows or not (found := select_rows(rows, board.first)):
+        raise Unfit("no selector")
+    set_rows(board, RowPick(found[0]))

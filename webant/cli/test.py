@@ -1,0 +1,95 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from webant.cli.arguments import AsJson, print_json
+from webant.errors import Mistake
+
+if TYPE_CHECKING:
+    from webant.authoring.saved_pages.differences import Difference
+    from webant.authoring.saved_pages.replay import Replayed
+
+_SHOWN = 30
+_WIDTH = 100
+
+
+def replay_rules(
+    rules: Annotated[list[str], typer.Argument(metavar="RULE...", help="The rules' files or names.")],
+    accept: Annotated[bool, typer.Option("--accept", help="Expect the present results from now on.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read a rule's saved pages again, offline, and show what differs."""
+    from webant.job.report.summary import printable
+
+    reports = [_tested(rule, accept=accept, as_json=as_json) for rule in rules]
+    if as_json:
+        print_json({"passed": all(one["passed"] for one in reports), "rules": reports})
+    if mistakes := [one["mistake"] for one in reports if one["mistake"]]:
+        raise Mistake(printable("\n".join(mistakes)))
+    if not all(one["passed"] for one in reports):
+        raise typer.Exit(1)
+
+
+def _tested(given: str, *, accept: bool, as_json: bool) -> dict[str, Any]:
+    """A mistake in one rule does not keep the others from being tested."""
+    from webant.authoring.saved_pages import replay
+    from webant.job.inputs.rule_loader import load_rule
+    from webant.job.inputs.saved_folder import folder_of, no_pages, own_folder_of
+    from webant.job.report.summary import printable
+
+    try:
+        rule = load_rule(given, needs_publish=False)
+        pages = replay.accept(rule, own_folder_of(given)) if accept else replay.replay(rule, folder_of(given))
+        if not pages:
+            raise no_pages(given)
+    except Mistake as mistake:
+        return {"rule": given, "passed": False, "mistake": str(mistake), "pages": []}
+    taken = [one.name for one in pages if accept and not one.passed and replay.acceptable(one)]
+    failed = sum(not one.passed for one in pages) - len(taken)
+    if not as_json:
+        lines = [line for page in pages for line in _page_lines(page, rule.file)]
+        counts = [f"{sum(one.passed for one in pages)} of {len(pages)} saved pages as expected"]
+        counts += [f"the present results of {len(taken)} are accepted"] * bool(taken)
+        if failed and accept:
+            counts.append(f"{failed} not accepted, for giving nothing or lacking a document; save or delete those")
+        elif failed:
+            counts.append("if the change is meant, run this again with --accept")
+        print(printable("\n".join([*lines, f"{rule.file}: {'; '.join(counts)}"])))
+    listed = [one.as_data() | {"accepted": one.name in taken} for one in pages]
+    return {"rule": given, "passed": not failed, "mistake": None, "pages": listed}
+
+
+def _page_lines(page: "Replayed", file: str) -> Iterator[str]:
+    if page.passed:
+        yield f"ok       {page.url}  ({page.page}: {len(page.found.records)} records, {len(page.found.links)} links)"
+        return
+    yield f"differs  {page.url}  ({page.name})"
+    yield from [f"  {page.fault}"] if page.fault else difference_lines(page.differences)
+    yield from list(dict.fromkeys(f"  {file}:{one.line}: {one.kind}: {one.message}" for one in page.problems))[:_SHOWN]
+
+
+def difference_lines(differences: list["Difference"]) -> Iterator[str]:
+    yield from (f"  {_said(one)}" for one in differences[:_SHOWN])
+    if len(differences) > _SHOWN:
+        yield f"  and {len(differences) - _SHOWN:,} more; --json lists them all"
+
+
+def _said(difference: "Difference") -> str:
+    from webant.values.codec import to_json
+
+    kind, place, field, *values = difference
+    texts = [to_json(value).decode() for value in values]
+    # Long values are shown from just before where they part.
+    same = next((at for at, pair in enumerate(zip(*texts, strict=False)) if pair[0] != pair[1]), min(map(len, texts)))
+    start = max(0, same - 20) if max(map(len, texts)) > _WIDTH else 0
+    expected, found = (
+        "..." * bool(start) + text[start : start + _WIDTH] + "..." * (len(text) > start + _WIDTH) for text in texts
+    )
+    what = {
+        "changed": f"expected {expected}, found {found}",
+        "missing": f"missing, expected {expected}",
+        "extra": f"not expected, found {found}",
+        "order": "in another order",
+    }
+    return ": ".join(filter(None, (place, field, what[kind])))

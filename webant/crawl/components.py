@@ -1,0 +1,171 @@
+"""The components that run a rule, and how the operator's settings become a run's options."""
+
+import logging
+import math
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.request import getproxies
+
+from scrapy.settings import BaseSettings
+
+from webant.errors import Mistake, quoted
+from webant.job.inputs.options import Options, Pace
+from webant.language.model import Rule
+
+_T = TypeVar("_T", int, float)
+_FALLBACK = 1
+"""A priority above Scrapy's defaults, and below anything that a project or an operator sets."""
+_STOCK = "scrapy.downloadermiddlewares"
+_OF_A_PROJECT = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS", "ADDONS")
+
+# These change Scrapy's *_BASE settings, so that a project's own ITEM_PIPELINES and the like add to them.
+# None takes out a component of Scrapy's.
+_FETCHING: dict[str, dict[str, int | str | None]] = {
+    "DOWNLOAD_HANDLERS_BASE": {
+        "http": "webant.crawl.downloader.http.HttpHandler",
+        "https": "webant.crawl.downloader.http.HttpHandler",
+        **dict.fromkeys(("ftp", "ftps"), "webant.crawl.downloader.ftp.FtpHandler"),
+        "file": "webant.crawl.downloader.local.LocalHandler",
+        "source": "webant.crawl.downloader.spooled.SpooledHandler",
+        **dict.fromkeys(("data", "s3")),
+    },
+    "DOWNLOADER_MIDDLEWARES_BASE": {
+        "webant.middlewares.conditional.ConditionalMiddleware": 30,
+        "webant.middlewares.login.LoginMiddleware": 40,
+        "webant.middlewares.boundary.BoundaryMiddleware": 50,
+        "webant.middlewares.stoplist.StopListMiddleware": 60,
+        "webant.middlewares.robots.RobotsMiddleware": 100,
+        "webant.middlewares.outage.OutageMiddleware": 540,
+        "webant.middlewares.retry.RetryMiddleware": 550,
+        "webant.middlewares.redirect.RedirectMiddleware": 570,
+        "webant.middlewares.secrets.SecretsMiddleware": 580,
+        "webant.middlewares.cookies.CookiesMiddleware": 700,
+        "webant.middlewares.headers.HeadersMiddleware": 710,
+        "webant.middlewares.pace.PaceMiddleware": 800,
+        f"{_STOCK}.offsite.OffsiteMiddleware": None,
+        f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
+        f"{_STOCK}.uriuserinfo.UriUserInfoMiddleware": None,
+        f"{_STOCK}.httpauth.HttpAuthMiddleware": None,
+        f"{_STOCK}.retry.RetryMiddleware": None,
+        f"{_STOCK}.redirect.MetaRefreshMiddleware": None,
+        f"{_STOCK}.redirect.RedirectMiddleware": None,
+        f"{_STOCK}.cookies.CookiesMiddleware": None,
+    },
+    "EXTENSIONS_BASE": {
+        "scrapy.extensions.telnet.TelnetConsole": None,
+        "scrapy.extensions.remote_control.RemoteControl": None,
+        "scrapy.extensions.feedexport.FeedExporter": None,
+    },
+}
+_RUNNING: dict[str, dict[str, int | str | None]] = {
+    "ITEM_PIPELINES_BASE": {
+        "webant.pipelines.duplicates.DuplicatesPipeline": -10,
+        "webant.pipelines.publishing.PublishingPipeline": 10_000,
+    },
+    "EXTENSIONS_BASE": {"webant.extensions.progress.LiveProgress": 0, "webant.extensions.control.Control": 0},
+    "FEED_EXPORTERS_BASE": {"csv": "webant.extensions.feeds.CsvExporter"},
+}
+
+
+def install_fetching(settings: BaseSettings) -> None:
+    """What any request on a rule's behalf needs, also in a project that lacks webant's settings."""
+    # The event loop has been chosen by now.
+    loop = settings["ASYNCIO_EVENT_LOOP"]
+    settings.setmodule("webant.settings", priority=_FALLBACK)
+    settings.set("ASYNCIO_EVENT_LOOP", loop, priority=_FALLBACK)
+    _install(settings, _FETCHING)
+    # The project's settings turn Scrapy's own handlers for these off, and that is not meant for webant's.
+    own = {
+        scheme: handler
+        for scheme, handler in settings.getdict("DOWNLOAD_HANDLERS").items()
+        if handler or scheme not in ("file", "ftp")
+    }
+    settings.set("DOWNLOAD_HANDLERS", BaseSettings(own), priority="cmdline")
+    if not any(map(settings.getdict, _OF_A_PROJECT)):
+        # Nothing could give a request a proxy, or read the downloader's stats.
+        if not getproxies():
+            settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(f"{_STOCK}.httpproxy.HttpProxyMiddleware", None)
+        settings.set("DOWNLOADER_STATS", settings["LOG_LEVEL"] != "WARNING", priority=_FALLBACK)
+    # Depth, referrers and error statuses are the store's and the spider's business.
+    settings.set("SPIDER_MIDDLEWARES_BASE", {}, priority="spider")
+    settings.set("DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS", True, priority="spider")
+    # A visit holds the documents of its `more` while it waits for the next. The frontier bounds what is in flight.
+    settings.set("RESPONSE_MAX_ACTIVE_SIZE", 0, priority="cmdline")
+    settings.set("DOWNLOAD_DELAY_JITTER", 0, priority=_FALLBACK)
+    settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, priority=_FALLBACK)
+
+
+def install_running(settings: BaseSettings) -> None:
+    settings.set("SCHEDULER", "webant.crawl.scheduler.StoreScheduler", priority="spider")
+    _install(settings, _RUNNING)
+    if settings.getdict("FEEDS"):
+        settings["EXTENSIONS_BASE"]["webant.extensions.feeds.StoredFeeds"] = 0
+
+
+def _install(settings: BaseSettings, changes: dict[str, dict[str, int | str | None]]) -> None:
+    for name, components in changes.items():
+        merged = {**settings[name], **components}
+        settings.set(name, {path: value for path, value in merged.items() if value is not None}, priority="spider")
+
+
+def check_browser(rule: Rule, settings: BaseSettings) -> None:
+    """Raises Mistake if the rule renders pages and that cannot be done here."""
+    if rule.renders:
+        from webant.crawl.rendering.options import RenderOptions
+
+        RenderOptions.of(settings)
+
+
+def modules() -> set[str]:
+    """Those of the components that any web crawl loads."""
+    handler = str(_FETCHING["DOWNLOAD_HANDLERS_BASE"]["http"])
+    middlewares = [path for path, order in _FETCHING["DOWNLOADER_MIDDLEWARES_BASE"].items() if order]
+    return {path.rpartition(".")[0] for path in (handler, *middlewares, "scrapy.core.downloader.Downloader")}
+
+
+def quieten(settings: BaseSettings) -> None:
+    """Scrapy would make a log record for each response and item, only for its handler to drop it."""
+    if len(logging.root.handlers) <= 1 and settings["LOG_LEVEL"] not in ("DEBUG", logging.DEBUG):
+        logging.getLogger("scrapy").setLevel(logging.INFO)
+
+
+def apply_pace(settings: BaseSettings, pace: Pace) -> None:
+    settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", pace.concurrency, priority="cmdline")
+    settings.set("CONCURRENT_REQUESTS", max(512, 2 * pace.concurrency * (pace.hosts + 1)), priority=_FALLBACK)
+
+
+def options_of(settings: BaseSettings) -> Options:
+    return Options(
+        out=settings.get("WEBANT_OUT"),
+        params_file=settings.get("WEBANT_PARAMS"),
+        allow=tuple(settings.getlist("WEBANT_ALLOW")),
+        database=settings.get("WEBANT_DB"),
+        store=settings.get("WEBANT_STORE"),
+        token=settings.get("WEBANT_RUN"),
+        concurrency=_chosen(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", "--concurrency", int, 1),
+        delay=_chosen(settings, "DOWNLOAD_DELAY", "--delay", float, 0),
+        workers=_chosen(settings, "WEBANT_WORKERS", "--workers", int, 1),
+        fresh=_flag(settings, "WEBANT_FRESH"),
+        retry=settings.getbool("WEBANT_RETRY"),
+        dry_run=_flag(settings, "WEBANT_DRY_RUN"),
+    )
+
+
+def _flag(settings: BaseSettings, name: str) -> bool:
+    try:
+        return settings.getbool(name)
+    except ValueError:
+        raise Mistake(f"{name} is {quoted(settings[name])}; write 1 or 0") from None
+
+
+def _chosen(settings: BaseSettings, name: str, option: str, convert: Callable[[str], _T], least: int) -> _T | None:
+    """The setting's value if the operator or the project has set it."""
+    if not settings.getpriority(name):
+        return None
+    try:
+        number = convert(settings[name])
+        if math.isfinite(number) and number >= least:
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise Mistake(f"{option} ({name}) is {quoted(settings[name])}; write a number from {least} up")

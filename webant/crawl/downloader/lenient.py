@@ -1,0 +1,58 @@
+"""HTTP for servers that break its rules in ways that browsers forgive and aiohttp does not.
+
+Such as a header line without a colon, Content-Length given twice, or more bytes than it announced.
+"""
+
+import asyncio
+import socket
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+
+from scrapy.exceptions import DownloadFailedError
+
+from webant.crawl.downloader.answers import SILENCE_SECONDS, Answer, Wire, headers_of
+from webant.values import urls
+
+
+@asynccontextmanager
+async def send_leniently(wire: Wire, address: str, tls: ssl.SSLContext | None) -> AsyncIterator[Answer]:
+    """Over a connection of its own to `address`, in a thread."""
+    origin = urls.origin(wire.url)
+    host, port = urls.host_and_port(origin)
+    sockets: list[socket.socket] = []
+
+    def send() -> HTTPResponse:
+        connection = HTTPConnection(host, port)
+        sockets.append(socket.create_connection((address, port), SILENCE_SECONDS))
+        sockets[0] = connection.sock = tls.wrap_socket(sockets[0], server_hostname=host) if tls else sockets[0]
+        headers = {
+            "Host": origin.partition("://")[2].encode(),
+            **{name: value.encode() for name, value in wire.headers},
+        }
+        connection.request(wire.method, wire.url.removeprefix(origin), wire.body or None, headers)
+        answer = connection.getresponse()
+        while answer.status < 200:
+            # http.client takes an interim answer such as 103 for the real one.
+            answer.headers = None  # type: ignore[assignment]
+            answer.begin()
+        return answer
+
+    def read(answer: HTTPResponse) -> bytes:
+        chunk = answer.read1(2**18)
+        if not chunk and answer.length:
+            raise DownloadFailedError("the answer was cut short")
+        return chunk
+
+    try:
+        with closing(await asyncio.to_thread(send)) as answer:
+            headers = headers_of((name.encode("latin-1"), one.encode("latin-1")) for name, one in answer.getheaders())
+            yield Answer(answer.status, headers, answer.length, lambda: asyncio.to_thread(read, answer))
+    except (HTTPException, OSError) as error:
+        raise DownloadFailedError(f"a bad answer: {type(error).__name__}") from error
+    finally:
+        for one in sockets:
+            with suppress(OSError):
+                one.shutdown(socket.SHUT_RDWR)
+            one.close()

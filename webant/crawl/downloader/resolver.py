@@ -1,0 +1,39 @@
+"""Judges a host by the addresses that it resolves to."""
+
+import socket
+
+import aiohttp
+from aiohttp.abc import ResolveResult
+
+from webant.crawl.meta import Skipped
+from webant.drivers.addresses import AddressGuard
+from webant.store.visits import Skip
+
+
+class Private(Exception):
+    def __init__(self, host: str, port: int) -> None:
+        super().__init__(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
+
+    def skipped(self, url: str) -> Skipped:
+        return Skipped(Skip(f"a private address; to let the rule reach it, add --allow {self}"), url)
+
+
+class GuardedResolver(aiohttp.ThreadedResolver):
+    """The connection is made to the very addresses that were judged, so a name cannot change its answer in between."""
+
+    def __init__(self, guard: AddressGuard) -> None:
+        super().__init__()
+        self._guard = guard
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        found = await super().resolve(host, port, family)
+        permitted = [one for one in found if self._guard.permits(host, port, one["host"])]
+        if not permitted:
+            raise Private(host, port)
+        return permitted
+
+    async def address(self, host: str, port: int) -> str:
+        found = await self.resolve(host, port, socket.AF_UNSPEC)
+        return min(found, key=lambda one: one["family"] != socket.AF_INET)["host"]

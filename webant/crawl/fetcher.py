@@ -1,0 +1,207 @@
+"""Reads the documents of one visit."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from selectolax.lexbor import LexborNode
+
+from webant.crawl.downloads import Saver
+from webant.crawl.meta import (
+    HOPS,
+    IS_LAST_TRY,
+    KNOWN,
+    TAKES,
+    FileResponse,
+    NotMine,
+    Unread,
+    document_of,
+    header_of,
+    request_for,
+    unread,
+    visitor_of,
+)
+from webant.errors import Mistake, Trouble, Unreadable
+from webant.extraction.documents import UNSTATED, Document, TooMuch
+from webant.extraction.needs import UNREAD, Answer, Lack, Need, Saved, Shelf
+from webant.extraction.page_tests import failed_ok
+from webant.extraction.plan import PagePlan
+from webant.extraction.results import Ask, Extracted
+from webant.job.files.kinds import hold_file
+from webant.job.policy.read_limits import is_ok, read_page
+from webant.job.policy.site import OUTSIDE
+from webant.language.model import Format
+from webant.store.visits import Fetched, Outcome
+from webant.values import urls
+from webant.values.codec import Names
+
+_REMEMBERED_DOCUMENTS = 16
+
+
+def fetched_of(ask: Ask, response: Response, line: int | None) -> Fetched:
+    return Fetched(ask, response.url, line, header_of(response, b"ETag"), header_of(response, b"Last-Modified"))
+
+
+async def _markup_or_text(response: Response, format: Format) -> Document:
+    with suppress(Unread):
+        document = await document_of(response, format)
+        if isinstance(response, FileResponse) or not isinstance(document.root, list):
+            return document
+    return await document_of(response, replace(format, type="text"))
+
+
+async def _check(test: str, document: Document) -> None:
+    """Raises Unread unless the document passes the rule's `ok`."""
+    try:
+        if not await is_ok(test, document):
+            raise Unread("suspect", failed_ok(test), may_pass=True)
+    except TooMuch as error:
+        raise Unread("failed", str(error)) from error
+
+
+class Reader:
+    """Fetches what `open` and `more` need, and counts into `outcome`. `meta` goes on each request.
+
+    Without a `saver`, nothing is downloaded.
+    """
+
+    def __init__(self, crawler: Crawler, outcome: Outcome, meta: dict[str, object], saver: Saver | None = None) -> None:
+        self._saver = saver
+        self._crawler, self._meta, self.outcome = crawler, meta, outcome
+        self.is_last_try = bool(meta.get(IS_LAST_TRY))
+        self.fetched: list[Fetched] = []
+        """Every document read, the visit's own first."""
+        self.saved: list[Fetched] = []
+        self.is_settled = True
+        """Whether the same documents would give the same results on another day."""
+        self.watch: Callable[[Document, Response], None] | None = None
+        """Is told of each document, with the answer that it came in."""
+        self._relative_dates: set[str] = set()
+        self._fetches: OrderedDict[tuple[object, ...], asyncio.Future[Answer]] = OrderedDict()
+
+    async def download(self, ask: Ask, referrer: str | None, line: int | None, **meta: object) -> Response:
+        """Raises Unread."""
+        request = request_for(ask, referrer, self._meta | meta)
+        try:
+            return await self._crawler.engine.download_async(request)
+        except (Trouble, NotMine):
+            raise
+        except Exception as error:
+            raise unread(error, request) from error
+        finally:
+            self.note_hops(request, line)
+
+    def note_hops(self, request: Request, line: int | None) -> None:
+        self.outcome.detours += ((url, line) for url in ([request.url] if line else []) + request.meta[HOPS])
+
+    async def document(self, response: Response, need: Need, *, or_text: bool = False) -> Document:
+        """Raises Unread. With `or_text`, data and what cannot be parsed are taken as text."""
+        document = await (_markup_or_text if or_text else document_of)(response, need.format)
+        if need.format.rendering and not isinstance(response, FileResponse) and isinstance(document.root, LexborNode):
+            document = await self._rendered(response, document, need)
+        if (test := need.format.ok) and not isinstance(response, FileResponse):
+            await _check(test, document)
+        document.relative_dates = self._relative_dates
+        self.outcome.documents += 1
+        if isinstance(response, FileResponse):
+            try:
+                await hold_file(document, response.file, response.kind, need.format, visitor_of(self._crawler).media)
+            except (Mistake, OSError) as error:
+                raise Unread("failed", str(error)) from error
+        self.outcome.size += document.size
+        self.fetched.append(fetched_of(need.ask, response, need.line or None))
+        if self.watch:
+            self.watch(document, response)
+        return document
+
+    async def _rendered(self, response: Response, shell: Document, need: Need) -> Document:
+        from webant.crawl.rendering.renderer import renderer_of
+
+        if not response.url.startswith(urls.WEB):
+            raise Unread("failed", "only http and https pages can be rendered; read it with a page that has no render")
+        shell.route = need.ask.route
+        rendered = await renderer_of(self._crawler).render(response, shell, need.format, self._meta)
+        self.outcome.size += shell.size + rendered.size - rendered.document.size
+        return rendered.document
+
+    async def fetch(self, need: Need) -> Document:
+        """Raises Unread."""
+        return await self.document(
+            await self.download(need.ask, need.referrer, need.line, **{TAKES: need.format.takes}), need
+        )
+
+    async def is_unchanged(self, known: Fetched, referrer: str, *, may_ask: bool = True) -> bool:
+        """Without `may_ask`, only a download's copy is looked for."""
+        if known.saved:
+            need = Need(known.ask, referrer, UNSTATED, known.line or 0, Shelf(*known.saved[:2]))
+            return await self._save(need, may_ask=may_ask) == Saved(known.saved[2])
+        if not may_ask:
+            return True
+        try:
+            return (await self.download(known.ask, referrer, known.line, **{KNOWN: known})).status == 304
+        except Unread:
+            return False
+
+    async def read(
+        self, plan: PagePlan, document: Document, names: Names, depth: int, has_enough: Callable[[], bool] = bool
+    ) -> Extracted:
+        """Raises Unread."""
+        try:
+            extracted = await read_page(plan, document, names, depth, self.answers, has_enough)
+        except (TooMuch, Unreadable) as error:
+            raise Unread("failed", str(error)) from error
+        self.is_settled &= not self._relative_dates
+        return extracted
+
+    async def answers(self, needs: list[Need]) -> list[Answer]:
+        return await asyncio.gather(*map(self._shared_fetch, needs))
+
+    def _shared_fetch(self, need: Need) -> "asyncio.Future[Answer]":
+        """Records of one page often open the same link."""
+        key = (need.ask, need.format, need.shelf)
+        if key not in self._fetches:
+            self._fetches[key] = asyncio.ensure_future(self._save(need) if need.shelf else self._answer(need))
+            if len(self._fetches) > _REMEMBERED_DOCUMENTS:
+                self._fetches.popitem(last=False)
+        return self._fetches[key]
+
+    async def _answer(self, need: Need) -> Answer:
+        try:
+            return await self.fetch(need)
+        except Unread as error:
+            lack = error.outcome
+            # Only what the rule itself has ruled out is sure to be lacking next time too.
+            self.is_settled &= lack.decided_by is not None or lack.reason == OUTSIDE
+            if lack.state in UNREAD:
+                self.outcome.state, self.outcome.reason = "failed", f"{need.ask.url}: {lack.reason}"
+                self.outcome.may_pass |= lack.may_pass
+            return Lack(lack.state, str(error))
+
+    async def _save(self, need: Need, *, may_ask: bool = True) -> Saved | Lack:
+        if self._saver is None or need.shelf is None:
+            return Saved(None)
+        try:
+            saved = await self._saver.save(need, self.download_counted, is_last_try=self.is_last_try, may_ask=may_ask)
+        except Unread as error:
+            self.is_settled &= error.outcome.decided_by is not None
+            return self.unsaved(need.ask.url, error)
+        self.saved.append(Fetched(need.ask, need.ask.url, need.line, None, None, (*need.shelf, saved.name or "")))
+        return saved
+
+    def unsaved(self, url: str, error: Unread) -> Lack:
+        """A fault that may pass fails the visit until its last try."""
+        lack = error.outcome
+        if self.is_last_try or not lack.may_pass:
+            return Lack("skipped" if lack.decided_by else "unsaved", str(error))
+        self.outcome.state, self.outcome.reason, self.outcome.may_pass = "failed", f"{url}: {error}", True
+        return Lack("failed", str(error))
+
+    async def download_counted(self, ask: Ask, referrer: str, line: int, **meta: object) -> Response:
+        response = await self.download(ask, referrer, line, **meta)
+        self.outcome.size += response.file.size if isinstance(response, FileResponse) else len(response.body)
+        return response

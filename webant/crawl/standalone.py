@@ -1,0 +1,72 @@
+"""Fetches pages outside any job, through the same middlewares as a run."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from scrapy import Spider
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import BaseSettings, Settings
+
+from webant.authoring.trial import Trial
+from webant.commands.crawl import complete
+from webant.crawl import components
+from webant.crawl.fetcher import Reader
+from webant.crawl.meta import IS_LAST_TRY
+from webant.errors import Trouble
+from webant.media.reader import MediaReader
+from webant.store.visits import Outcome
+
+_T = TypeVar("_T")
+
+
+class _Browsing(Spider):
+    name = "try"
+
+    def __init__(self, trial: Trial, parts: Path, work: Callable[[Reader], Awaitable[None]]) -> None:
+        super().__init__()
+        self.parts, self.media, self._work = parts, MediaReader(), work
+        self.site, self.pace = trial.site, trial.pace
+        self.error: Exception | None = None
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        components.install_fetching(settings)
+        settings.set("ITEM_PIPELINES", {}, priority="cmdline")
+
+    def halt(self, trouble: Trouble) -> None:
+        self.error = trouble
+
+    def resting(self, url: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def keep_to_itself(self, origin: str) -> None:
+        pass
+
+    async def start(self) -> AsyncIterator[Any]:
+        try:
+            await self._work(Reader(self.crawler, Outcome(), {IS_LAST_TRY: True}))
+        except Exception as error:
+            self.error = self.error or error
+        self.media.close()
+        async for start in super().start():
+            yield start
+
+
+def browse(trial: Trial, settings: Settings, work: Callable[[Reader], Awaitable[_T]]) -> _T:
+    """What `work` gives or raises. Its reader has the trial's login, boundary and pace. A process calls this once."""
+    results: list[_T] = []
+
+    async def keep(reader: Reader) -> None:
+        results.append(await work(reader))
+
+    components.check_browser(trial.plan.rule, settings)
+    process = AsyncCrawlerProcess(settings)
+    crawler = process.create_crawler(_Browsing)
+    with TemporaryDirectory(prefix="webant-") as parts:
+        complete(process, crawler, {"trial": trial, "parts": Path(parts), "work": keep})
+    if results:
+        return results[0]
+    raise (isinstance(crawler.spider, _Browsing) and crawler.spider.error) or Trouble("stopped before it was done")

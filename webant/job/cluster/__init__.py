@@ -1,0 +1,1 @@
+"""One run on several machines, with its store on a server."""

@@ -1,0 +1,97 @@
+"""The hosts that a node has to itself, and how the nodes even those out."""
+
+import time
+from collections.abc import Collection, Iterable
+
+from webant.job.inputs.options import Pace
+from webant.store.nodes import Node
+from webant.store.owners import Owners
+from webant.values import urls
+
+_LEFT_TO_OTHERS_SECONDS = 2
+
+
+class Tenure:
+    """`claim`, `settle`, `review` and `let_go` belong in a turn of the node's."""
+
+    def __init__(self, node: Node, pace: Pace) -> None:
+        self._node, self._owners, self._pace = node, Owners(node), pace
+        self._kept: set[str] = set()
+        self._kept_domains: set[str] = set()
+        self.forget()
+
+    def forget(self) -> None:
+        self._own: dict[str, float] = {}
+        """With the delay of each."""
+        self._foreign: set[str] = set()
+        self._leaving: set[str] = set()
+        self._left: dict[str, float] = {}
+        """Until when each is left to the others."""
+        self._newly_kept = set(self._kept)
+
+    def keep(self, origin: str) -> None:
+        if (host := urls.server(origin)) not in self._kept:
+            self._kept.add(host)
+            self._newly_kept.add(host)
+            self._leaving.discard(host)
+            self._kept_domains.add(urls.domain(origin))
+
+    def meet(self, origin: str) -> None:
+        """A link leads there. A cookie that this node has for a neighbour may be meant for it too."""
+        if self._kept_domains and urls.domain(origin) in self._kept_domains:
+            self.keep(origin)
+
+    def may_ask(self, origin: str) -> bool:
+        """As far as is known without asking the store."""
+        host = urls.server(origin)
+        return not (host in self._foreign or host in self._leaving or self._left.get(host, 0) > time.monotonic())
+
+    def claim(self, origin: str) -> bool:
+        host = urls.server(origin)
+        standing = self._owners.claim(host)
+        if standing == "own":
+            self._own[host] = self._pace.delay(urls.host_and_port(origin)[0])
+        elif standing is None:
+            self._foreign.add(host)
+        return standing is not None
+
+    def settle(self, read: Iterable[str]) -> None:
+        """With these URLs read, it is known which of their hosts all nodes may ask."""
+        self._owners.keep(self._newly_kept)
+        self._newly_kept.clear()
+        hosts = {urls.server(urls.origin(url)) for url in read} if self._own else set()
+        calm = {host for host in hosts if self._own.get(host) == 0 and host not in self._kept}
+        self._owners.open(calm)
+        for host in calm:
+            del self._own[host]
+            self._leaving.discard(host)
+
+    def _busy(self, origins: Iterable[str]) -> set[str]:
+        return {host for host in map(urls.server, origins) if self._own.get(host) or host in self._kept} - self._foreign
+
+    def load(self, busy: Iterable[str]) -> int:
+        return len(self._busy(busy))
+
+    def review(self, busy: Iterable[str]) -> None:
+        """Begin to give away the hosts that are more than this node's share. Those that it keeps stay."""
+        self.settle(())
+        loads = self._node.loads
+        self._foreign = self._owners.foreign() if len(loads) > 1 else set()
+        hosts = self._busy(busy) - self._leaving
+        if len(loads) > 1 and len(hosts) > 1:
+            share = -(-(sum(loads.values()) + self._owners.count_moving()) // len(loads))
+            self._leaving.update(sorted(hosts - self._kept)[: max(len(hosts) - share, 0)])
+
+    @property
+    def is_letting_go(self) -> bool:
+        return bool(self._leaving)
+
+    def let_go(self, under_way: Collection[str]) -> None:
+        """Of those that are being given away and have no visit under way any more."""
+        now = time.monotonic()
+        self._left = {host: until for host, until in self._left.items() if until > now}
+        for host in self._leaving.difference(under_way):
+            delay = self._own.pop(host)
+            self._owners.give_away(host, delay)
+            self._leaving.remove(host)
+            self._left[host] = now + delay + _LEFT_TO_OTHERS_SECONDS

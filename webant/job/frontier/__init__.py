@@ -1,0 +1,1 @@
+"""Which visits there are, and which comes next."""

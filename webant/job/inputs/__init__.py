@@ -1,0 +1,1 @@
+"""What a run is given: its rule, params, options and starts."""

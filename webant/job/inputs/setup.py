@@ -1,0 +1,65 @@
+"""A rule with the operator's values, compiled."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from webant.drivers.addresses import AddressGuard
+from webant.drivers.grants import Grants
+from webant.extraction.link_finder import SEAL
+from webant.extraction.plan import Plan
+from webant.job.inputs.options import Options, Pace
+from webant.job.inputs.paths import settled_params, source_folders
+from webant.job.inputs.starts import Starts
+from webant.job.policy.secrets import Secrets
+from webant.job.policy.site import Site
+from webant.language.model import Rule
+from webant.values.databases import without_password
+
+
+def now() -> datetime:
+    return datetime.now().astimezone().replace(microsecond=0)
+
+
+class Setup:
+    """`typed` is what the operator gave, secrets included. Making one raises Mistake if a value cannot be right.
+
+    A param that has neither a value nor a default is null. `remembered` values of text params are not the
+    operator's, and so open no private address.
+    """
+
+    def __init__(
+        self,
+        rule: Rule,
+        typed: Mapping[str, str],
+        options: Options,
+        *,
+        salt: bytes = b"",
+        started: datetime | None = None,
+        last_run: datetime | None = None,
+        also_start: str | None = None,
+        remembered: Mapping[str, str] | None = None,
+    ) -> None:
+        typed = settled_params(rule, typed)
+        hidden = {name: value for name, value in typed.items() if name in rule.secrets}
+        folders = {name: Path(typed[name]) for name in rule.params_of("folder") if name in typed}
+        databases = {name: typed[name] for name in rule.params_of("database") if name in typed}
+        texts = {name: value for name, value in typed.items() if name not in {*hidden, *folders, *databases}}
+        places = {name: without_password(typed[name]) for name in databases} | {name: typed[name] for name in folders}
+        self.typed = texts | {name: value for name, value in places.items() if value == typed[name]}
+        """What may be stored."""
+        names = {param.name: param.default for param in rule.params if param.type == "text"}
+        names |= {**(remembered or {}), **texts}
+        self.params = names | places
+        """What tells one run's params from another's."""
+        secrets = Secrets(hidden, rule.secrets, salt)
+        self.plan = Plan(
+            rule, {**names, SEAL: secrets.stand_ins} if rule.secrets else names, started or now(), last_run
+        )
+        also = [also_start] if also_start else []
+        guard = AddressGuard([*texts.values(), *also], options.allow)
+        self.grants = Grants(self.plan.names, hidden, folders, databases, guard, rule.encoding and self.plan.codec)
+        self.starts = Starts(self.plan, self.grants)
+        read = [folders[name] for name in source_folders(rule) if name in folders]
+        self.site = Site(self.plan, guard, secrets, [*self.starts.first_urls, *also], read)
+        self.pace = Pace(options, rule.limits)

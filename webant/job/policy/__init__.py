@@ -1,0 +1,1 @@
+"""What a run may do on a site: boundary, login, secrets, cookies, waits, and limits on reading."""

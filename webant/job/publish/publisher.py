@@ -1,0 +1,146 @@
+"""Feeds the targets from committed records."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from contextlib import closing
+from pathlib import Path
+
+from webant.drivers.grants import Grants
+from webant.errors import Mistake, Trouble
+from webant.extraction.plan import Plan
+from webant.job.publish.destinations import (
+    check_lookups,
+    destination_of,
+    guarded,
+    ledger_name,
+    table_place,
+    without_secrets,
+)
+from webant.job.publish.publication import ROWS_AT_ONCE, Outlet
+from webant.language.destinations import SHARING
+from webant.language.model import Publish
+from webant.language.shapes import are_apart, shape_of
+from webant.store.records import RecordStore, Stored
+from webant.store.visits import Version
+from webant.targets.driver import open_target
+
+
+def check_targets(plan: Plan, folder: Path, database: str, grants: Grants) -> None:
+    """Raises Mistake if a destination cannot be right, and Trouble if it does not answer. Nothing is written."""
+    writers: dict[object, list[Publish]] = defaultdict(list)
+    for publish in plan.rule.publishes:
+        destination = destination_of(publish, plan.rule, plan.kinds, folder, database, grants)
+        with guarded(destination, is_opening=True), closing(open_target(publish.driver, destination)) as target:
+            if check := getattr(target, "check", None):
+                check()
+            location, is_live = without_secrets(target.location, destination), target.live
+        check_lookups(destination)
+        if is_live and (shape := shape_of(publish, plan.kinds)):
+            is_table = publish.driver == "table"
+            others = writers[table_place(destination) if is_table else ledger_name(destination, shape, location)]
+            if clash := next((one for one in others if not are_apart(one, publish)), None):
+                remedy = SHARING if is_table else "make one <publish> of them, or give each an address of its own"
+                raise Mistake(
+                    f"{plan.rule.file}:{publish.line}: line {clash.line} writes to {location} too, "
+                    f"and each would remove the other's rows; {remedy}"
+                )
+            others.append(publish)
+
+
+def _in_turn(feeders: dict[Outlet, list[Outlet]]) -> list[Outlet]:
+    """Each after those that fill the tables which its queries read, and otherwise in the rule's order."""
+    ordered, waiting = [], list(feeders)
+    while waiting:
+        ready = next((one for one in waiting if set(feeders[one]).isdisjoint(waiting)), waiting[0])
+        ordered.append(ready)
+        waiting.remove(ready)
+    return ordered
+
+
+class Publisher:
+    """A target fills as the run goes only if its record is one of `first`, of which the job has none yet.
+
+    Any other is brought up to date when the run has been judged.
+    """
+
+    def __init__(self, outlets: list[Outlet], records: RecordStore, first: Collection[str], *, is_dry: bool) -> None:
+        self._records, self._is_dry = records, is_dry
+        self.outlets = outlets
+        # Until the tables that its queries read are whole, an outlet would find too little in them.
+        self._feeders = {one: [it for it in outlets if it is not one and one.columns_reading(it)] for one in outlets}
+        self._live = [
+            one for one in outlets if one.is_live and one.record in first and not (is_dry or self._feeders[one])
+        ]
+        self._pending: dict[tuple[str, str], Stored] = {}
+        self._last_offer = time.monotonic()
+        for number, outlet in enumerate(outlets if is_dry else ()):
+            outlet.remember(records.in_order(outlet.record), number)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether any target is fed while the run goes."""
+        return bool(self._live)
+
+    def drop_pending(self) -> None:
+        self._pending.clear()
+        for outlet in self._live:
+            outlet.drop_offers()
+
+    def committed(self, versions: list[Version]) -> None:
+        if not self._live:
+            return
+        for one in self._records.news(versions):
+            # Which of several records with one key wins shows at the end.
+            self._pending.setdefault((one.name, one.identity), Stored(one.name, one.identity, one.data))
+        if len(self._pending) >= ROWS_AT_ONCE:
+            self.offer_pending()
+
+    def offer_if_due(self) -> None:
+        if self._pending and time.monotonic() - self._last_offer >= 1:
+            self.offer_pending()
+
+    def offer_pending(self) -> None:
+        for outlet in self._live:
+            outlet.offer(one for one in self._pending.values() if one.name == outlet.record)
+        self._pending.clear()
+        self._last_offer = time.monotonic()
+
+    def publish_all(self, *, found_something: bool) -> tuple[list[Outlet], list[str]]:
+        """The outlets that are now up to date, and why the others are not. With no record, nothing is replaced."""
+        done: list[Outlet] = []
+        failed: set[Outlet] = set()
+        troubles: list[str] = []
+
+        def attempt(outlet: Outlet, step: Callable[[Outlet], None]) -> None:
+            try:
+                step(outlet)
+            except Trouble as trouble:
+                failed.add(outlet)
+                troubles.append(
+                    f"{trouble}; the records are safe, and the same command publishes them without crawling"
+                )
+
+        for outlet in _in_turn(self._feeders):
+            if failed.intersection(self._feeders[outlet]):
+                failed.add(outlet)
+            elif found_something or self._records.has_any(outlet.record):
+                attempt(outlet, self._match)
+                done.append(outlet)
+        # A foreign key holds a row back until the rows that point at it have gone.
+        for outlet in reversed(done):
+            if outlet not in failed:
+                attempt(outlet, Outlet.take_back_again)
+        return [outlet for outlet in self.outlets if outlet in done and outlet not in failed], troubles
+
+    def _match(self, outlet: Outlet) -> None:
+        inserted, looks_at_itself = outlet.inserted, bool(outlet.columns_reading(outlet))
+        if self._is_dry:
+            outlet.expect(feeder for feeder in self._feeders[outlet] if feeder.inserted)
+        outlet.match(self._records.in_order(outlet.record))
+        if looks_at_itself and outlet.inserted > inserted and not self._is_dry:
+            outlet.match(self._records.in_order(outlet.record))
+
+    def close(self) -> None:
+        for outlet in self.outlets:
+            outlet.close()

@@ -1,0 +1,1 @@
+"""What a run did, and whether that is enough."""

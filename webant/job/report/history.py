@@ -1,0 +1,75 @@
+"""The figures of a job's earlier runs, which the store and report.json have only for the last."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from webant.job.report.report import Report
+from webant.store.runs import StoredRun
+
+_FILE = ".history.jsonl"
+_BYTES_READ = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    pages: int
+    waiting: int
+    records: int
+    errors: int
+    """Rejected records, and pages that failed, were refused or are suspect. A dead link is none."""
+    seconds: float
+
+    @classmethod
+    def of(cls, report: Report) -> "Figures":
+        return cls.counted(report.pages, report.records, report.seconds)
+
+    @classmethod
+    def counted(cls, pages: dict[str, int], records: dict[str, int], seconds: float) -> "Figures":
+        return cls(
+            pages.get("read", 0),
+            pages.get("waiting", 0),
+            sum(records.get(count, 0) for count in ("new", "changed", "unchanged")),
+            sum(pages.get(kind, 0) for kind in ("failed", "refused", "suspect")) + records.get("rejected", 0),
+            seconds,
+        )
+
+
+def last_report(folder: Path) -> Report | None:
+    """None also if it cannot be read."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return Report.from_saved(orjson.loads((folder / "report.json").read_bytes()))
+    return None
+
+
+def report_of(run: StoredRun, folder: Path) -> Report | None:
+    """For a run that is not going. None if it was killed, or has gone on, since the last report."""
+    report = last_report(folder)
+    if report is None or (report.run, report.started) != (run.id, run.started.isoformat()):
+        return None
+    if run.finished:
+        return None if report.status == "interrupted" else report
+    return report if report.status != "complete" and report.seconds + 0.01 >= run.progress.seconds else None
+
+
+def remember(report: Report, folder: Path) -> None:
+    """Raises OSError."""
+    line = orjson.dumps({"run": report.run, "started": report.started, "figures": Figures.of(report)})
+    with (folder / _FILE).open("ab") as file:
+        # The break comes first, since a crash may have cut the last line short.
+        file.write(b"\n" + line)
+
+
+def remembered(folder: Path) -> dict[tuple[int, str], Figures]:
+    """Of the last thousand runs or so, by their number and start. A damaged line is passed over."""
+    found = {}
+    with suppress(OSError), (folder / _FILE).open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _BYTES_READ, 0))
+        for line in file:
+            with suppress(ValueError, LookupError, TypeError):
+                entry = orjson.loads(line)
+                found[entry["run"], entry["started"]] = Figures(**entry["figures"])
+    return found

@@ -1,0 +1,117 @@
+"""Publishes a job again without crawling: as it is, with its last run accepted, or with that run taken back."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+from webant.errors import Mistake
+from webant.job.conclusion import Conclusion
+from webant.job.folder import OpenJob
+from webant.job.inputs.params import refuse_missing, with_unstored
+from webant.job.inputs.setup import Setup
+from webant.job.report.history import remember
+from webant.job.report.report import Report
+from webant.language.model import Rule
+from webant.store.database import transaction
+from webant.store.history import History
+from webant.store.records import RecordStore
+from webant.store.runs import StoredRun
+
+
+class Given(NamedTuple):
+    """What the job does not store, and the operator gives again."""
+
+    database: str | None
+    params: Mapping[str, str]
+    params_file: str | None
+
+
+@contextmanager
+def _alone(job: OpenJob, rule: Rule, given: Given) -> Iterator[tuple[StoredRun, Setup]]:
+    options = job.options().with_database(given.database)
+    needed = {name for one in rule.publishes for name in one.granted}
+    if index := rule.noting("index"):
+        needed |= {name for name in (index.database, index.hosts_database) if name}
+    file = (given.params_file or options.params_file) if needed - job.launch.params.keys() else None
+    params = with_unstored(rule, job.launch.params, given.params, file)
+    refuse_missing(rule, params, among=needed)
+    with job.alone():
+        run = job.runs.last() or job.run
+        last_run = job.runs.last_complete(run)
+        yield run, Setup(replace(rule, login=None), params, options, started=run.started, last_run=last_run)
+
+
+def _conclusion(job: OpenJob, run: StoredRun, setup: Setup) -> closing[Conclusion]:
+    return closing(Conclusion(setup, job.folder, setup.pace.options, job.db, run))
+
+
+def _unfinished(job: OpenJob) -> Mistake:
+    return Mistake(f"the last run has not reached its end; continue it with: webant resume {job.folder.path}")
+
+
+def _ended(report: Report) -> Report:
+    report.status, report.exit_code = ("failed", 1) if report.failures else ("complete", 0)
+    return report
+
+
+def export(job: OpenJob, rule: Rule | None, given: Given, restored: Collection[str]) -> Report:
+    """Bring the targets up to date from the store. `rule` may publish elsewhere than the job's own.
+
+    `restored` has the keys of rows to put back although someone else has deleted them.
+    """
+    rule = job.rule_or(rule)
+    with _alone(job, rule, given) as (run, setup), _conclusion(job, run, setup) as conclusion:
+        report = Report.begin(rule, job.folder.path, run, resumed=False)
+        if run.finished or run.progress.fate == "undone":
+            conclusion.refresh()
+        else:
+            conclusion.settle(report, reached_end=run.progress.fate == "accepted")
+        for outlet in conclusion.publisher.outlets:
+            outlet.restore(restored)
+        report.failures += conclusion.publish(report, even_if_held=True)
+    return _ended(report)
+
+
+def accept(job: OpenJob, given: Given) -> Report:
+    """Raises Mistake for a run that has not reached its end. After a crash, this or the run's own command goes on."""
+    rule = job.rule()
+    with _alone(job, rule, given) as (run, setup):
+        if not run.finished and run.progress.fate != "accepted":
+            raise _unfinished(job)
+        run.progress.fate = "accepted"
+        report = Report.begin(rule, job.folder.path, run, resumed=False)
+        report.seconds = round(run.progress.seconds, 2)
+        with _conclusion(job, run, setup) as conclusion:
+            job.runs.reopen(run)
+            conclusion.settle(report, reached_end=True)
+            if not (troubles := conclusion.publish(report)):
+                conclusion.finish(1 if report.failures else 0)
+        report.failures += troubles
+        _ended(report).save(job.folder.path)
+        remember(report, job.folder.path)
+    return report
+
+
+def undo(job: OpenJob, given: Given) -> Report:
+    """Raises Mistake if there is nothing to go back to. A second call only publishes again."""
+    rule = job.rule()
+    with _alone(job, rule, given) as (run, setup):
+        if not run.finished:
+            raise _unfinished(job)
+        if not (run.progress.is_merged or run.progress.fate == "undone"):
+            raise Mistake(f"run {run.id} of {job.folder.path} has changed no record, so there is nothing to undo")
+        records = RecordStore(job.db, run)
+        if any(records.has_other_key(name, "prior_records") for name in run.progress.keys):
+            raise Mistake(f"run {run.id} gave the records a new key, and cannot be undone")
+        report = Report.begin(rule, job.folder.path, run, resumed=False)
+        with _conclusion(job, run, setup) as conclusion:
+            again = "; that run had been undone already" * (run.progress.fate == "undone")
+            with transaction(job.db):
+                History(job.db, run).restore()
+                run.progress.fate, run.progress.is_merged = "undone", False
+                job.runs.take_back(run)
+            conclusion.refresh()
+            report.notes.append(f"the records are as they were before run {run.id}{again}")
+            report.failures += conclusion.publish(report)
+    return _ended(report)

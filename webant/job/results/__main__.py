@@ -1,0 +1,32 @@
+"""Brings a job's side file or search index up to date, as a process of its own. It prints the share that is done."""
+
+import os
+import sys
+
+from webant.errors import Mistake, Trouble
+from webant.job.folder import open_job
+from webant.job.results.records import open_records
+from webant.job.searching import index_records
+
+
+def _tell(share: float) -> None:
+    print(min(share, 1), flush=True)
+
+
+def main(what: str, folder: str) -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)
+    try:
+        with open_job(folder) as job:
+            if what == "search":
+                index_records(job, _tell)
+            else:
+                with open_records(job, job.rule()) as records:
+                    records.prepare(_tell)
+    except (Mistake, Trouble) as error:
+        print(f"! {error}")
+        sys.exit(error.exit_code)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

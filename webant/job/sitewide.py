@@ -1,0 +1,79 @@
+"""What a run makes beside its records: the index, the mirror, the catalogue and the report of broken links."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+
+from webant.extraction.results import Found
+from webant.job.folder import JobFolder
+from webant.job.inputs.options import Options
+from webant.job.inputs.setup import Setup
+from webant.job.report.report import Report
+from webant.language.model import Noting
+from webant.store.database import Connection
+from webant.store.notes import Note, NoteStore
+from webant.store.runs import RunStore, StoredRun
+from webant.values.codec import Value
+
+# Imported only for a rule that has the filter, since they are heavy.
+_ANNEXES = {
+    "index": "webant.sitewide.index.output:Indexing",
+    "mirror": "webant.sitewide.mirror.output:Mirroring",
+    "classify": "webant.sitewide.catalogue.output:Cataloguing",
+    "links": "webant.sitewide.linkcheck.output:LinkCheck",
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """What an annex is made from."""
+
+    setup: Setup
+    folder: JobFolder
+    options: Options
+    db: Connection
+    run: StoredRun
+    notes: NoteStore
+    settle_notes: Callable[[], None]
+    """Once the crawl has ended: makes the notes of this run's sound pages the job's."""
+
+    @cached_property
+    def _params_by_run(self) -> dict[int, str]:
+        return {run.id: run.params for run in RunStore(self.db).latest(self.run.id)}
+
+    def site_of(self, run: int, url: str) -> str | None:
+        """The params that stand for the site of a page which `run` last met. A job may have been run for several."""
+        params = self._params_by_run.get(run)
+        return params if params == self.run.params or not self.setup.site.boundary.contains(url) else self.run.params
+
+    def is_own(self, run: int, url: str) -> bool:
+        return self.site_of(run, url) == self.run.params
+
+
+class Annex:
+    """It is fed from committed notes, and any step may be repeated. In a dry run it changes nothing."""
+
+    def __init__(self, job: Job) -> None:
+        """Raises Mistake if its destination cannot be right."""
+        self.job = job
+
+    def committed(self, notes: Sequence[tuple[Note, Value]]) -> None:
+        """While the run goes: notes of its kind, with their data, from pages that were read anew. It raises nothing."""
+
+    def records(self) -> Iterable[Found]:
+        """When the run ends or is stopped: all its built-in records, which replace those of earlier runs."""
+        return ()
+
+    def publish(self, report: Report) -> None:
+        """After the targets: make its output match the stored notes, and add that to the report. Raises Trouble."""
+
+    def close(self) -> None:
+        pass
+
+
+def open_annexes(job: Job) -> dict[str, Annex]:
+    """By the kind of their notes."""
+    kinds = dict.fromkeys(item.kind for item in job.setup.plan.rule.filters() if isinstance(item, Noting))
+    places = {kind: _ANNEXES[kind].split(":") for kind in kinds}
+    return {kind: getattr(import_module(module), name)(job) for kind, (module, name) in places.items()}

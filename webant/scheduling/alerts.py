@@ -1,0 +1,83 @@
+"""Tells a schedule's webhook of a run that failed, is held or is overdue.
+
+A call stays due until its outcome is written, so a crash loses none.
+"""
+
+import socket
+from contextlib import suppress
+from dataclasses import asdict
+
+from filelock import FileLock, Timeout
+
+from webant.errors import Mistake, Trouble
+from webant.scheduling.launches import Launch, select
+from webant.scheduling.ledger import ledger
+from webant.scheduling.queue import Queue
+from webant.scheduling.schedules import OVERDUE_TURNS
+from webant.scheduling.webhooks import Webhook
+from webant.scheduling.workspace import Workspace
+
+WAITS = (1, 5, 30, 90)
+
+
+def send_alerts(workspace: Workspace) -> None:
+    """Those that are due, and that no other process is sending."""
+    with ledger(workspace) as db:
+        for launch in select(db, "webhook = 'due' ORDER BY id"):
+            # The lock of an open launch is its attendant's.
+            lock = (
+                FileLock(workspace.private() / "overdue.lock") if launch.is_open else Queue(workspace).lock(launch.id)
+            )
+            # One that has ended meanwhile may be due for another call.
+            same = launch.id, launch.is_open
+            with suppress(Timeout), lock.acquire(timeout=0):
+                query = """SELECT name, s.webhook FROM launches l LEFT JOIN schedules s ON s.id = schedule
+                    WHERE l.id = ? AND (ended IS NULL) = ? AND l.webhook = 'due'"""
+                for schedule, secret in db.execute(query, same).fetchall():
+                    fault = secret and _send(workspace, launch, schedule, secret)
+                    change = "UPDATE launches SET webhook = ?, webhook_fault = ? WHERE id = ? AND (ended IS NULL) = ?"
+                    db.execute(change, (secret and ("failed" if fault else "sent"), fault, *same))
+
+
+def _news(launch: Launch) -> tuple[str, str, str | None]:
+    """The event, what is said of the run, and what to do."""
+    if launch.state == "queued":
+        advice = "other jobs keep it from starting; webant schedule cap lets more run at once"
+        return "overdue", f"is still waiting after {OVERDUE_TURNS} of its turns", advice
+    if launch.state == "running":
+        stop = "cancel it in the console" if launch.order.node else f"end it with: webant stop {launch.job}"
+        advice = f"the schedule passes its turns until this run is over; if it hangs, {stop}"
+        return "overdue", f"is still going after {OVERDUE_TURNS} of its turns", advice
+    return ("held", "is held", launch.advice) if launch.state == "held" else ("failure", "failed", None)
+
+
+def _send(workspace: Workspace, launch: Launch, schedule: str, secret: str) -> str | None:
+    machine, figures = socket.gethostname(), launch.figures
+    event, said, advice = _news(launch)
+    lines = [f'webant: the scheduled run "{schedule}" {said} (job {launch.job}, on {launch.order.node or machine})']
+    # The cause comes last, since a long message is cut.
+    lines += [str(one) for one in (advice, figures, launch.cause) if one]
+    facts = {
+        "event": event,
+        "schedule": schedule,
+        "job": launch.job,
+        "machine": machine,
+        "node": launch.order.node,
+        "launch": launch.id,
+        "state": launch.state,
+        "exit_code": launch.exit_code,
+        "cause": launch.cause,
+        "ended": launch.ended and launch.ended.isoformat(timespec="seconds"),
+        "figures": figures and asdict(figures),
+    }
+    try:
+        Webhook.kept(workspace, secret).call("\n".join(lines), facts, WAITS)
+    except (Mistake, Trouble) as error:
+        return str(error)
+    return None
+
+
+def send_test(webhook: Webhook) -> None:
+    """One try. Raises Trouble."""
+    machine = socket.gethostname()
+    webhook.call(f"webant: a test from {machine}; failed runs will be told here", {"event": "test", "machine": machine})

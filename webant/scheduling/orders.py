@@ -1,0 +1,133 @@
+"""What the operator has chosen for a run. An order names vault entries, and never holds their values."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field, replace
+from typing import Self
+
+from webant.drivers.addresses import AddressGuard
+from webant.errors import Mistake, quoted
+from webant.job.inputs.options import Options
+from webant.job.inputs.params import typed_params
+from webant.job.inputs.rule_loader import load_rule
+from webant.language.model import Rule
+from webant.scheduling.ledger import ledger
+from webant.scheduling.vault import Kind, Vault
+from webant.scheduling.workspace import NotFound, Workspace
+from webant.scrapyd.arguments import has_password
+from webant.values.databases import without_password
+
+KINDS: dict[str, Kind] = {"secret": "secret", "database": "connection"}
+"""The kind of vault entry that a param takes, by its type."""
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    rule: str
+    """A name or a path, as `webant run` takes it."""
+    job: str
+    """A folder in out/. If it is empty, `checked` gives it the rule's name."""
+    params: dict[str, str] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict)
+    """The vault entry that was chosen for a secret or database param, by the param's name."""
+    database: str | None = None
+    """The connection that was chosen for --db."""
+    allow: tuple[str, ...] = ()
+    params_file: str | None = None
+    fresh: bool = False
+    concurrency: int | None = None
+    delay: float | None = None
+    workers: int | None = None
+    node: str | None = None
+    """A deploy target of scrapy.cfg. Without one, the job runs on this machine."""
+    digest: str | None = None
+    """Of the version of the rule that these choices were made for. `checked` sets it."""
+
+    def options(self) -> Options:
+        """Without the job folder and the database."""
+        return Options(
+            params_file=self.params_file,
+            allow=self.allow,
+            fresh=self.fresh,
+            concurrency=self.concurrency,
+            delay=self.delay,
+            workers=self.workers,
+        )
+
+    @property
+    def entries(self) -> set[str]:
+        """The names of the vault entries that it uses."""
+        return {*self.secrets.values(), *filter(None, [self.database])}
+
+    def written(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True)
+
+    @classmethod
+    def read(cls, written: str) -> Self:
+        found = json.loads(written)
+        return cls(**found | {"allow": tuple(found["allow"])})
+
+
+def checked(workspace: Workspace, order: Order, rule: Rule | None = None) -> Order:
+    """The order, as given for the rule that is there now. Raises Mistake."""
+    if has_password(order.rule):
+        raise Mistake("the rule's URL holds a password; install the rule with webant rules add, and use its name")
+    rule = rule or load_rule(order.rule)
+    order = replace(order, job=order.job.strip() or rule.name, digest=rule.digest)
+    try:
+        workspace.job(order.job)
+        refuse_unfit(workspace, order, rule)
+    except NotFound as error:
+        raise Mistake(str(error)) from None
+    with ledger(workspace) as db:
+        db.execute("INSERT OR IGNORE INTO rules VALUES (?, ?)", (rule.digest, rule.source))
+    return order
+
+
+def refuse_unfit(workspace: Workspace, order: Order, rule: Rule) -> None:
+    """Raises Mistake unless the rule has these params, of these types, and needs no others."""
+    _refuse_options(order)
+    if order.node:
+        _refuse_for_node(order)
+    given = {**order.params, **order.secrets}
+    typed = typed_params(rule, given, None if order.node else order.params_file)
+    vault, faults = Vault(workspace), []
+    for param in rule.params:
+        name, kind, value = param.name, KINDS.get(param.type), order.params.get(param.name)
+        if name in order.secrets and not kind:
+            faults.append(f'the param "{name}" is no secret or database, so a run would store and show it; type it')
+        elif name in order.secrets and kind:
+            vault.entry(order.secrets[name], kind)
+        if value is not None and (kind == "secret" or (kind and without_password(value) != value)):
+            faults.append(f'the param "{name}" is not kept safe as it is typed; keep it as a {kind}, and choose that')
+        elif value is not None and has_password(value):
+            faults.append(f'the param "{name}" holds a password; give the rule a secret param for that')
+        # A node has a params file of its own.
+        elif name not in typed and param.default is None and not order.node:
+            faults.append(
+                f'the param "{name}" has no value; {f"choose a kept {kind} for it" if kind else "give it one"}'
+            )
+    if faults:
+        raise Mistake("\n".join(faults))
+    if order.database:
+        vault.entry(order.database, "connection")
+
+
+def _refuse_options(order: Order) -> None:
+    AddressGuard([], order.allow)
+    for name, least in {"concurrency": 1, "workers": 1, "delay": 0}.items():
+        if (value := getattr(order, name)) is not None and not least <= value < math.inf:
+            raise Mistake(f"the {name} cannot be {value}; give {least} or more, or leave it out")
+
+
+def _refuse_for_node(order: Order) -> None:
+    from webant.scrapyd.targets import find_nodes
+
+    if order.entries:
+        raise Mistake(
+            f"kept secrets and connections are never sent to a node, and {quoted(min(order.entries))} is one; "
+            "put the value in params/PROJECT/RULE.env on the node, or run the job on this machine"
+        )
+    if order.node and set(order.node) & set(",@/"):
+        raise Mistake("a node is one deploy target; give NAME for a [deploy:NAME] of scrapy.cfg")
+    find_nodes([str(order.node)])

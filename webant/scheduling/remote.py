@@ -1,0 +1,46 @@
+"""A launch on a scrapyd node."""
+
+import json
+from dataclasses import replace
+
+from webant.errors import Trouble
+from webant.job.report.summary import printable
+from webant.scheduling.launches import Ending, Launch
+from webant.scheduling.ledger import ledger
+from webant.scheduling.workspace import Workspace
+from webant.scrapyd import follower, sender
+from webant.scrapyd.targets import find_nodes
+
+
+def run_on_node(workspace: Workspace, launch: Launch) -> Ending:
+    """Send it, and wait for its end. Raises Mistake."""
+    order = launch.order
+    settings = replace(order.options(), out=order.job).settings()
+    [job] = sender.send(order.rule, order.params, settings, find_nodes([str(order.node)]))
+    if job.state != "unsent":
+        with ledger(workspace) as db:
+            remote = json.dumps([job.node.project, job.id])
+            db.execute("UPDATE launches SET remote = ? WHERE id = ?", (remote, launch.id))
+        print(f"{job.node.name}: its log is {job.node.url}{job.node.log_path(job.id)}", flush=True)
+        follower.wait([job])
+    result = job.result
+    said = printable(result.summary if result else f"the node {job.node.name}: {job.fault}")
+    print(said, flush=True)
+    if result is None:
+        return Ending("failed", 1, said)
+    if result.report:
+        return Ending.of(result.report)
+    if result.status == "interrupted":
+        return Ending("interrupted", result.exit_code, said)
+    return Ending("refused" if result.status == "refused" else "failed", result.exit_code, said)
+
+
+def cancel(launch: Launch) -> None:
+    """The job publishes what it has, and its attendant then finds the result. Raises Trouble."""
+    assert launch.remote
+    project, jobid = launch.remote
+    [node] = find_nodes([str(launch.order.node)], project=project)
+    try:
+        node.cancel(jobid)
+    except Trouble as trouble:
+        raise Trouble(f"the node {node.name}: {trouble}") from None

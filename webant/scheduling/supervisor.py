@@ -1,0 +1,105 @@
+"""The process that attends to one launch. It outlives whoever started it, so that the result is always written down."""
+
+import os
+import signal
+import subprocess
+import sys
+import traceback
+from dataclasses import replace
+from pathlib import Path
+
+from webant.errors import Mistake, Trouble
+from webant.job.folder import open_job
+from webant.job.inputs.rule_loader import load_rule
+from webant.job.report.summary import printable
+from webant.language.model import Rule
+from webant.scheduling.alerts import send_alerts
+from webant.scheduling.handover import Handover
+from webant.scheduling.launches import Ending, History, Launch
+from webant.scheduling.ledger import ledger
+from webant.scheduling.orders import KINDS, Order, checked
+from webant.scheduling.queue import PYTHON, Queue, reported
+from webant.scheduling.resume_order import checked_again
+from webant.scheduling.trust import refuse_new_reach
+from webant.scheduling.vault import Vault
+from webant.scheduling.workspace import Workspace
+
+_LAST_WORDS = 2000
+
+
+def attend(workspace: Workspace, number: int, pid: int) -> None:
+    queue, history = Queue(workspace), History(workspace)
+    with queue.lock(number):
+        with ledger(workspace) as db:
+            claim = "UPDATE launches SET pid = ? WHERE id = ? AND state = 'running' AND pid IS NULL"
+            if not db.execute(claim, (pid, number)).rowcount:
+                return
+        launch = history.launch(number)
+        try:
+            ending = _carry_out(workspace, launch)
+        except (Mistake, Trouble) as error:
+            ending = Ending(
+                "refused" if isinstance(error, Mistake) else "failed", error.exit_code, printable(str(error))
+            )
+            print(ending.cause, flush=True)
+        except Exception as error:
+            traceback.print_exc()
+            ending = Ending("failed", 1, f"the launch ended in {type(error).__name__}; its log says where")
+        with ledger(workspace) as db:
+            history.end(db, launch, ending)
+    queue.advance()
+    send_alerts(workspace)
+
+
+def _carry_out(workspace: Workspace, launch: Launch) -> Ending:
+    order, folder = launch.order, str(workspace.job(launch.job).relative_to(workspace.root))
+    if launch.action != "run":
+        checked_again(workspace, order, launch.action)
+        with open_job(folder) as job:
+            rule = job.rule()
+        return _command(workspace, launch, [launch.action, "--handover", folder], _handover(workspace, order, rule))
+    rule = load_rule(order.rule)
+    refuse_new_reach(workspace, order, rule, is_scheduled=bool(launch.schedule))
+    order = checked(workspace, order, rule)
+    with ledger(workspace) as db:
+        db.execute('UPDATE launches SET "order" = ? WHERE id = ?', (order.written(), launch.id))
+    if order.node:
+        from webant.scheduling.remote import run_on_node
+
+        return run_on_node(workspace, replace(launch, order=order))
+    options = {"params": order.params_file, "concurrency": order.concurrency, "delay": order.delay}
+    options |= {"workers": order.workers, "out": folder}
+    arguments = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    arguments += [f"--allow={address}" for address in order.allow] + ["--fresh"] * order.fresh
+    handover = _handover(workspace, order, rule)
+    handover.params.update(order.params)
+    return _command(workspace, launch, ["run", "--handover", *arguments, "--", order.rule], handover)
+
+
+def _handover(workspace: Workspace, order: Order, rule: Rule) -> Handover:
+    vault, types = Vault(workspace), {param.name: param.type for param in rule.params}
+    secrets = {name: vault.reveal(entry, KINDS[types[name]]) for name, entry in order.secrets.items()}
+    return Handover(secrets, order.database and vault.reveal(order.database, "connection"), rule.digest)
+
+
+def _command(workspace: Workspace, launch: Launch, arguments: list[str], handover: Handover) -> Ending:
+    with subprocess.Popen([*PYTHON, "webant", *arguments], stdin=subprocess.PIPE) as process:
+        # At a shutdown the run is told to end too, and takes a moment to publish.
+        before = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        process.communicate(handover.written())
+    # The next launch would inherit it.
+    signal.signal(signal.SIGTERM, before)
+    code = process.returncode
+    if (ending := reported(workspace, launch)) and (code < 0 or ending.exit_code == code):
+        return ending
+    if code < 0:
+        hint = ", as happens when memory runs out" * (code == -9)
+        return Ending("killed", None, f"its process was killed by signal {-code}{hint}; resume the job to go on")
+    if code == 0:
+        return Ending("complete", 0)
+    said = History(workspace).log(launch.id, _LAST_WORDS).strip()
+    return Ending("refused" if code == Mistake.exit_code else "failed", code, said or f"it ended with exit code {code}")
+
+
+if __name__ == "__main__":
+    attend(Workspace(Path.cwd()), int(sys.argv[1]), os.getpid())

@@ -1,0 +1,1 @@
+"""What a rule would touch, for whoever must trust it."""

@@ -1,0 +1,99 @@
+"""The annex of <classify>: the record `catalogue` and catalogue.html, from the stored link graph."""
+
+from collections.abc import Iterable, Iterator
+
+from webant.errors import Trouble
+from webant.extraction.contexts import mentions_in
+from webant.extraction.results import Ask, Found
+from webant.job.inputs.setup import Setup
+from webant.job.policy.site import OUTSIDE
+from webant.job.report.report import Output, Report
+from webant.job.sitewide import Annex, Job
+from webant.language.model import Rule, Weight
+from webant.language.sitewide import category_named, category_paths
+from webant.sitewide.catalogue.directory import Line, directory
+from webant.sitewide.catalogue.pages import Page, carried
+from webant.sitewide.catalogue.sorter import Sorter
+from webant.store.database import Connection
+from webant.store.notes import NoteStore
+from webant.store.order import site_order
+from webant.store.runs import StoredRun
+from webant.store.ways import exits, start_keys, ways
+from webant.targets.atomic import Replacement
+from webant.values import urls
+
+KIND = "classify"
+
+
+class Cataloguing(Annex):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._lines: list[Line] | None = None
+
+    def records(self) -> Iterator[Found]:
+        sorter, lines = sorter_of(self.job.setup, self.job.db, self.job.run), []
+        for entry in sorter.entries():
+            lines.append(Line(entry.url, entry.title, entry.listings[0].mention.item, entry.category))
+            yield Found("catalogue", sorter.record(entry), {"url": entry.url})
+        self._lines = lines
+
+    def publish(self, report: Report) -> None:
+        job, path = self.job, self.job.folder.path / "catalogue.html"
+        if self._lines is None or job.options.dry_run or not (self._lines or job.notes.count() or path.exists()):
+            return
+        rule = job.setup.plan.rule
+        try:
+            with Replacement(path) as replacement:
+                replacement.file.writelines(map(str.encode, directory(rule.name, rule.categories, self._lines)))
+        except OSError as error:
+            raise Trouble(f"{path} cannot be written: {error.strerror}") from error
+        report.outputs.append(Output(str(path), len(self._lines), unit="links"))
+        if not self._lines:
+            report.notes.append("no link leaves the boundary on the pages with <classify>, so the catalogue is empty")
+
+
+def weights_by_path(rule: Rule, weights: Iterable[Weight]) -> dict[str, float]:
+    """Of two for one category, the later holds."""
+    paths = [path for path, _ in category_paths(rule.categories)]
+    return {path: one.value for one in weights for path in category_named(one.category, paths)}
+
+
+def sorter_of(setup: Setup, db: Connection, run: StoredRun) -> Sorter:
+    boundary = setup.site.boundary
+    boundary.origins.update(run.progress.origins)
+    pages = _pages(setup, db, run)
+    # In an outage no start lands, and the run does not learn where the site is.
+    read = {urls.origin(page.url) for page in pages if page.mentions and not boundary.contains(page.url)}
+    return Sorter(setup.plan.rule.categories, pages, lambda url: boundary.contains(url) or urls.origin(url) in read)
+
+
+def _pages(setup: Setup, db: Connection, run: StoredRun) -> list[Page]:
+    """In the site's order. The visits that landed on one URL are one page."""
+    site, rule, notes = setup.site, setup.plan.rule, NoteStore(db, run)
+    noted = {note.visit: note.url for note in notes.all(KIND)}
+    found = list(ways(db, run.id))
+    by_request: dict[int, Page] = {}
+    by_visit: dict[int, Page] = {}
+    for way in sorted(found, key=lambda one: one.visit not in noted):
+        url = noted.get(way.visit, way.url)
+        page = by_visit[way.visit] = by_request.setdefault(site.request_key(Ask(url)), Page(url))
+        by_request.setdefault(way.request, page)
+        if way.visit in noted:
+            page.mentions = list(dict.fromkeys([*page.mentions, *mentions_in(notes.data(way.visit, KIND))]))
+    by_key = {way.key: by_visit[way.visit] for way in found}
+    for way in found:
+        by_visit[way.visit].leads_to.update({by_key[key]: [] for key in way.leads_to if key in by_key})
+    redirected = exits(db, OUTSIDE)
+    for page in dict.fromkeys(by_visit.values()):
+        for place, mention in enumerate(page.mentions):
+            request = site.request_key(Ask(mention.url))
+            if request in redirected and not carried(mention.url):
+                page.mentions[place] = mention._replace(url=redirected[request])
+            elif target := by_request.get(request):
+                page.leads_to.setdefault(target, []).append(mention)
+    weights = [weights_by_path(rule, start.weights) for start in rule.starts]
+    for start, key in sorted(start_keys(db, run.id)):
+        if first := by_key.get(key):
+            first.start_weights = weights[start] | (first.start_weights or {})
+    ordered = [*site_order(db, run.id, with_earlier=True), *noted]
+    return list(dict.fromkeys(by_visit[visit] for visit in ordered if visit in by_visit))

@@ -1,0 +1,123 @@
+"""Opens the one or two databases of an index, and makes the tables that they lack."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import sqlalchemy as sa
+from sqlalchemy.schema import CreateColumn
+
+from webant.errors import Mistake, Trouble
+from webant.sitewide.index import schema
+from webant.sitewide.index.places import Places
+from webant.sitewide.index.write_lock import MADE_MEANWHILE, patiently
+from webant.targets.link import Link, Misfit, Unfit
+from webant.values.databases import is_same_database
+
+_ELSEWHERE = 'keep the index in another database, with --db or <index db="...">'
+_SHORT = ("hostname", "html_md5", "include_pages_regex", "exclude_pages_regex")
+
+
+class IndexDatabases:
+    """`hosts` and `pages` are one Link unless there are two databases. Making one connects to nothing."""
+
+    def __init__(self, places: Places) -> None:
+        self.pages = Link(places.pages)
+        self.hosts = self.pages if is_same_database(*places) else Link(places.hosts)
+        self.links = list(dict.fromkeys((self.pages, self.hosts)))
+
+    def link_of(self, table: sa.Table) -> Link:
+        return self.hosts if table.metadata is schema.HOSTS else self.pages
+
+    def tables_in(self, link: Link) -> list[sa.Table]:
+        every = (*schema.HOSTS.tables.values(), *schema.INDEX.tables.values())
+        return [*(table for table in every if self.link_of(table) is link), schema.claims]
+
+    def check(self) -> bool:
+        """Whether every table is there as it should be. It writes nothing, and raises as `prepare` does."""
+        return not any(list(map(self._lacking, self.links)))
+
+    def prepare(self) -> None:
+        """Raises Mistake for a table of one of our names that is not ours, before any is made, and Trouble."""
+        patiently(self._complete, MADE_MEANWHILE)
+
+    def _complete(self) -> None:
+        for link, statements in [(link, self._lacking(link)) for link in self.links]:
+            try:
+                for statement in statements:
+                    link.run(partial(_execute, statement))
+            except (Trouble, Unfit) as error:
+                raise Trouble(f"{link.place}: the index's tables cannot be made: {error}") from error
+
+    def _lacking(self, link: Link) -> Sequence[sa.Executable]:
+        tables = self.tables_in(link)
+        if link.file and not link.file.exists():
+            return [statement for table in tables for statement in _creation(table)]
+        try:
+            return link.run(lambda db: [one for table in tables for one in _mending(db, table, link.place)], again=True)
+        except Misfit as error:
+            raise Mistake(f"{link.place}: {error}") from error
+        except Trouble as error:
+            raise Trouble(f"{link.place}: {error}") from error
+
+    def close(self) -> None:
+        for link in self.links:
+            link.close()
+
+
+def open_index(places: Places, own: str | None = None) -> IndexDatabases:
+    """With all tables made. Raises Mistake and Trouble.
+
+    `own` is the URL of the job's own SQLite file. That is put in WAL mode, so that no reader holds up the crawler.
+    """
+    databases = IndexDatabases(places)
+    try:
+        databases.prepare()
+        for link, url in zip((databases.pages, databases.hosts), places, strict=True):
+            if link.file and url == own:
+                link.run(partial(_execute, sa.text("PRAGMA journal_mode = WAL")))
+    except BaseException:
+        databases.close()
+        raise
+    return databases
+
+
+def _execute(statement: sa.Executable, db: sa.Connection) -> None:
+    db.execute(statement).close()
+
+
+def _creation(table: sa.Table) -> list[sa.Executable]:
+    return [sa.schema.CreateTable(table), *map(sa.schema.CreateIndex, table.indexes)]
+
+
+def _mending(db: sa.Connection, table: sa.Table, place: str) -> list[sa.Executable]:
+    """What would make the table complete. One with OpenWebSpider's columns only gains ours."""
+    inspector = sa.inspect(db)
+    if not inspector.has_table(table.name):
+        return _creation(table)
+    found = {column["name"].lower(): column for column in inspector.get_columns(table.name)}
+    lacking = [column for column in table.columns if column.name.lower() not in found]
+    if foreign := [column.name for column in lacking if schema.FURTHER not in column.info]:
+        raise Mistake(
+            f'{place} has a table "{table.name}" that is not the index\'s: it has no column {foreign[0]}; {_ELSEWHERE}'
+        )
+    for column in table.columns:
+        if (theirs := found.get(column.name.lower())) and (fault := _narrowness(column, theirs, db.dialect.name)):
+            raise Mistake(f"{place}: the column {table.name}.{column.name} {fault}; change its type, or {_ELSEWHERE}")
+    indexed = {index["name"] for index in inspector.get_indexes(table.name)}
+    return [
+        *(sa.text(f"ALTER TABLE {table.name} ADD COLUMN {CreateColumn(one).compile(db)}") for one in lacking),
+        *(sa.schema.CreateIndex(index) for index in table.indexes if index.name not in indexed),
+    ]
+
+
+def _narrowness(ours: sa.Column[object], theirs: sa.engine.interfaces.ReflectedColumn, dialect: str) -> str | None:
+    """Why a column cannot hold what the index puts in it."""
+    if ours is schema.hostlist.c.status and not theirs["nullable"]:
+        return "cannot be null, as it is for a host that is only linked to"
+    if dialect == "sqlite" or ours.name in _SHORT:
+        return None
+    if isinstance(ours.type, sa.Text) and (length := getattr(theirs["type"], "length", None)):
+        return f"holds only {length} characters"
+    if isinstance(ours.type, sa.Double) and isinstance(theirs["type"], sa.Integer):
+        return "holds only whole numbers"
+    return None

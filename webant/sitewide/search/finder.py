@@ -1,0 +1,149 @@
+"""Answers a query from one or more shelves.
+
+An engine would take too long to score every match of a common word. So it is asked only for the most promising
+matches, which are ranked here, and the others follow in the order of their standing.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from webant.sitewide.search.conditions import Condition, terms_of
+from webant.sitewide.search.documents import KIND, NAMED, SAMPLE_ONE_IN, SAMPLED, STRONG, Body, host_mark
+from webant.sitewide.search.queries import MOST_TERMS, Query, Term
+from webant.sitewide.search.scores import Ranking
+from webant.sitewide.search.snippets import passage
+from webant.sitewide.search.tables import Shelf, Shown
+
+RANKED = 240
+READ_CLOSELY = 30
+COUNTED_UP_TO = 10_000
+"""On a shelf with more documents, a large number of matches is estimated."""
+
+
+class Found(NamedTuple):
+    document: Shown
+    snippet: str
+    score: float
+    lacking: list[str]
+
+
+@dataclass(slots=True)
+class Findings:
+    found: list[Found] = field(default_factory=list)
+    total: int = 0
+    is_estimate: bool = False
+    is_partial: bool = False
+    """No document has all the words, so these have some."""
+    terms: dict[Term, float] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class _Candidate:
+    shelf: Shelf
+    id: int
+    score: float = 0.0
+    body: Body | None = None
+    shown: Shown | None = None
+
+
+def find(
+    shelves: Sequence[Shelf], query: Query, *, skip: int, limit: int, host: str | None = None, kind: str | None = None
+) -> Findings:
+    """A shelf without tables has nothing. A quoted phrase is needed even when no document has all the words."""
+    sizes = {shelf: size for shelf in shelves if (size := shelf.size())}
+    if not (query.terms and sizes):
+        return Findings()
+
+    def count(shelf: Shelf, condition: Condition) -> int:
+        if sizes[shelf].documents <= COUNTED_UP_TO:
+            return shelf.count(condition)
+        return shelf.count(condition.and_all(SAMPLED)) * SAMPLE_ONE_IN or len(shelf.first(condition, SAMPLE_ONE_IN))
+
+    def having(terms: Sequence[Term]) -> Condition:
+        filters = [*[host_mark(host or "")] * bool(host), *[KIND + (kind or "")] * bool(kind)]
+        return Condition(tuple((term.phrase,) for term in terms), query.unwanted).and_all(*filters)
+
+    terms, condition = list(query.terms), having(query.terms)
+    firsts = {shelf: shelf.first(condition, RANKED + 1) for shelf in sizes}
+    findings = Findings(is_partial=not any(firsts.values()))
+    if findings.is_partial:
+        terms = list(dict.fromkeys(part for term in terms for part in term.loosened()))[:MOST_TERMS]
+        needed, optional = [one for one in terms if one.is_quoted], [one for one in terms if not one.is_quoted]
+        if len(terms) == 1 or not optional:
+            return Findings()
+        condition = having(needed) if needed else having([]).and_any(*(term.phrase for term in optional))
+        firsts = {shelf: shelf.first(condition, RANKED + 1) for shelf in sizes}
+        if not any(firsts.values()):
+            return Findings()
+    counts = dict.fromkeys(terms, 1)
+    if len(terms) > 1:
+        counts = {term: sum(count(shelf, Condition(((term.phrase,),))) for shelf in sizes) for term in terms}
+    ranking = Ranking(query, counts, *map(sum, zip(*sizes.values(), strict=True)))
+    findings.terms = ranking.shares
+    ranked: list[_Candidate] = []
+    for shelf, ids in firsts.items():
+        findings.total += len(ids) if len(ids) <= RANKED else max(count(shelf, condition), len(ids))
+        if len(ids) > RANKED:
+            findings.is_estimate |= sizes[shelf].documents > COUNTED_UP_TO
+            rarest = sorted(filter(counts.get, terms), key=counts.__getitem__)
+            ids = _most_promising(shelf, _narrowed(condition, rarest, findings.is_partial), ids)
+        ranked += [_Candidate(shelf, id, ranking.of_tokens(of, body), body) for id, of, body in shelf.bodies(ids)]
+    _sort(ranked, ranking)
+    least = ranked[-1].score if ranked else 0.0
+    for shelf, ids in firsts.items():
+        if len(ids) > RANKED and len(ranked) < skip + limit:
+            taken = {one.id for one in ranked if one.shelf is shelf}
+            more = shelf.first(condition, min(skip + limit + len(taken), sizes[shelf].documents))
+            ranked += [_Candidate(shelf, id, least) for id in more if id not in taken]
+    findings.found = list(_presented(ranked[skip : skip + limit], ranking, findings.is_partial))
+    return findings
+
+
+def _narrowed(condition: Condition, rarest: list[Term], is_partial: bool) -> Iterator[Condition]:
+    """Narrower conditions, of which the first are likeliest to be met by the best documents."""
+    if is_partial:
+        for number in (4, 2, 1):
+            for start in range(min(len(rarest) - number + 1, 3)):
+                yield condition._replace(
+                    needed=(*((term.phrase,) for term in rarest[start : start + number]), *condition.needed)
+                )
+    words = [word for term in rarest for word in terms_of(term.phrase)][:3]
+    for number in dict.fromkeys((len(words), 1)):
+        for mark in (NAMED, STRONG):
+            yield condition.and_all(*(mark + word for word in words[:number]))
+
+
+def _most_promising(shelf: Shelf, conditions: Iterator[Condition], others: list[int]) -> list[int]:
+    ids: dict[int, None] = {}
+    for condition in conditions:
+        ids |= dict.fromkeys(shelf.first(condition, RANKED * 2 // 3))
+        if len(ids) >= RANKED:
+            break
+    return list(ids | dict.fromkeys(others))[:RANKED]
+
+
+def _fetch(candidates: Sequence[_Candidate]) -> None:
+    for shelf in {one.shelf for one in candidates}:
+        lacking = {one.id: one for one in candidates if one.shelf is shelf and not one.shown}
+        for id, shown in shelf.shown(lacking).items():
+            lacking[id].shown = shown
+
+
+def _sort(ranked: list[_Candidate], ranking: Ranking) -> None:
+    ranked.sort(key=lambda one: (-one.score, one.id))
+    _fetch(best := ranked[:READ_CLOSELY])
+    for one in best:
+        if one.shown and one.body:
+            one.score += ranking.of_text(one.body, one.shown.title, one.shown.text, one.shown.rank)
+    ranked.sort(key=lambda one: -one.score)
+
+
+def _presented(candidates: Sequence[_Candidate], ranking: Ranking, is_partial: bool) -> Iterator[Found]:
+    _fetch(candidates)
+    for one in candidates:
+        if one.shown:
+            bodies = [one.body] if one.body else [body for _, _, body in one.shelf.bodies([one.id] * is_partial)]
+            lacking = [term.typed for body in bodies if is_partial for term in ranking.lacking(body)]
+            snippet = passage(one.shown.text, ranking.shares, is_wrapped=one.shown.kind == "pdf")
+            yield Found(one.shown, snippet, one.score, lacking)
