@@ -1,10 +1,10 @@
-"""scrapyd-deploy builds its egg with this file. The package is described in pyproject.toml."""
+"""Finds the packages, and lets scrapyd-deploy build its egg. All else is described in pyproject.toml."""
 
 import sys
 from compileall import compile_dir
 from py_compile import PycInvalidationMode
 
-from setuptools import setup
+from setuptools import find_packages, setup
 from setuptools.command.install_lib import install_lib
 
 
@@ -16,4 +16,8 @@ class Compiled(install_lib):
         compile_dir(self.install_dir, quiet=1, legacy=True, invalidation_mode=unchecked, stripdir=self.install_dir)
 
 
-setup(zip_safe=True, cmdclass={"install_lib": Compiled} if "bdist_egg" in sys.argv else {})
+setup(
+    packages=[*find_packages(include=["webant", "webant.*"]), "webant.rules"],
+    zip_safe=True,
+    cmdclass={"install_lib": Compiled} if "bdist_egg" in sys.argv else {},
+)

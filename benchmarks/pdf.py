@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pdfminer.high_level import extract_text
 
-from tests.samples import pdf
+from tests.support.samples import pdf
 from webant.media.reader import MediaReader
 
 TIMES_PDFMINER = 20

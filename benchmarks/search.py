@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import accumulate, islice
 
-from tests.databases import DIALECTS, Server
+from tests.support.databases import DIALECTS, Server
 from webant.drivers.databases import engine_for
-from webant.job.searching import open_shelf
+from webant.job.searching import open_tables
 from webant.sitewide.index import schema
 from webant.sitewide.search.finder import find
 from webant.sitewide.search.queries import read_query
@@ -98,7 +98,7 @@ def measure(url: str, count: int) -> dict[str, float]:
     times = {}
     for name, (text, options) in queries(latin.words, chinese.words).items():
         tries = []
-        with open_shelf(url) as shelf:
+        with open_tables(url) as shelf:
             for _ in range(3):
                 began = time.perf_counter()
                 findings = find([shelf], read_query(text), **{"skip": 0, "limit": 10} | options)

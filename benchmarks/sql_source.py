@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.measuring import cost_of
-from tests.databases import DIALECTS, Database, Server
+from tests.support.databases import DIALECTS, Database, Server
 
 RULE = """<rule version="1" name="rows"><param name="old" type="database"/>
 <start db="old" query="SELECT * FROM items WHERE id &lt; COUNT" page="row"/>

@@ -15,10 +15,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import own_peak
-from tests.databases import Server as Throwaway
+from tests.support.databases import Server as Throwaway
 from webant.extraction.results import Ask
 from webant.job.policy.site import visit_key
-from webant.store.database import connect, transaction
+from webant.store.connection import transaction
 from webant.store.frontier import VisitStore
 from webant.store.leases import SharedVisits
 from webant.store.nodes import Node
@@ -26,6 +26,7 @@ from webant.store.records import RecordStore
 from webant.store.runs import Progress, RunStore
 from webant.store.seen import Seen
 from webant.store.server import Server
+from webant.store.sqlite import connect
 from webant.store.visits import Batch, Outcome, StartPlace, Version, Visit
 
 ORIGIN = "https://shop.example"

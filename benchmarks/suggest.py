@@ -78,7 +78,12 @@ def serving(kind: str, folder: Path) -> Iterator[str]:
         "nginx": ["/usr/sbin/nginx", "-c", settings],
         "apache": ["/usr/sbin/apache2", "-X", "-f", settings],
         "python": ["python", "-m", "http.server", "-b", "127.0.0.1", "-d", "/usr/share", port],
-        "django": ["python", Path(__file__).resolve().parents[1] / "tests/crawls/django_site.py", folder, "benchmark"],
+        "django": [
+            "python",
+            Path(__file__).resolve().parents[1] / "tests/end_to_end/django_site.py",
+            folder,
+            "benchmark",
+        ],
     }[kind]
     process = launch(folder, *command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     try:

@@ -19,7 +19,7 @@ from benchmarks import sweep_steps
 from benchmarks.measuring import Cost
 from benchmarks.shop import served
 from benchmarks.sweep_cases import PARAMS, Case, cases
-from tests.ftp import ftp_server
+from tests.support.ftp import ftp_server
 
 TIMES = 10
 GROWTH = 1.3

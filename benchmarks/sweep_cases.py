@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from benchmarks import sweep_inputs as inputs
 from benchmarks.sweep_inputs import Builder, Markup, card, linked, prose, site, words
-from tests.samples import png
+from tests.support.samples import png
 
 START = '<start url="{{ site }}0.html" page="p"/>'
 FOLLOW = '<follow css="a.page" page="p"/>'

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 
-from tests import samples
+from tests.support import samples
 
 Builder = Callable[[Path, int], None]
 Markup = Callable[[int], str]

@@ -16,10 +16,11 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import settings
 
-from tests.site import Site
+from tests.support import warm
+from tests.support.site import Site
 from webant.job.folder import JobFolder
 
-pytest_plugins = ["tests.databases", "tests.browser"]
+pytest_plugins = ["tests.support.databases", "tests.support.browser"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -53,7 +54,7 @@ class Job:
         if self.store and arguments[:1] in (("run",), ("crawl",)):
             command += ["--store", self.store] if module == "webant" else ["-s", f"WEBANT_STORE={self.store}"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        return subprocess.Popen(command, cwd=self.folder, env=self.environment, **(pipes | options))
+        return warm.start(command, cwd=self.folder, env=self.environment, **(pipes | options))
 
     def command(self, *arguments, code=0, **options):
         """Everything it printed. It must end with this exit code and without a traceback."""

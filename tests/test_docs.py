@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from tests.rules import faults
+from tests.support.rules import faults
 from webant.cli.app import app
 from webant.cli.sample.server import serving
 from webant.language.grammar import GRAMMAR

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from tests.sitemaps import columns, imported, many, one, said, sitemap
+from tests.support.sitemaps import columns, imported, many, one, said, sitemap
 from webant.authoring.importing.converting import import_sitemap
 from webant.errors import Mistake
 from webant.language.reader import read_rule

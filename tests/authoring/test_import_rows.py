@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from tests.sitemaps import columns, extracted, many, one, rows, said
+from tests.support.sitemaps import columns, extracted, many, one, rows, said
 
 LISTS = """<h2>Head</h2><ul id="1st"><li class="a">1</li><li data-n="2">2</li><li class="a md:x">3</li></ul>
 <ul><li data-n="4" title="it's">4</li><li hidden><a href="/a/b.html">5 x</a></li></ul><p></p><input type=radio value=r>"""

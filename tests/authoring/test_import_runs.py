@@ -7,9 +7,9 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from tests.browser import rows, shell
-from tests.site import redirect, reply
-from tests.sitemaps import columns, many, one, sitemap
+from tests.support.browser import rows, shell
+from tests.support.site import redirect, reply
+from tests.support.sitemaps import columns, many, one, sitemap
 
 
 def run(job, site, data, *params):

@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 from tests.authoring.redesigns import redesigned
-from tests.site import reply
+from tests.support.site import reply
 from webant.cli.sample.server import pages
 
 RULES = Path(__file__).parents[2] / "rules"

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests import rules
+from tests.support import rules
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.proposal import Example
 from webant.authoring.suggesting.suggestion import suggest

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.authoring.test_suggest import DETAILS, LISTS, TEAS, each, framed
-from tests.rules import write
+from tests.support.rules import write
 
 
 def run_as_printed(job):

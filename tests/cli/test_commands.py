@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from tests.rules import rule
-from tests.site import page, reply
+from tests.support.rules import rule
+from tests.support.site import page, reply
 from webant.cli.sample.server import serving
 
 

@@ -6,7 +6,7 @@ import lxml.html
 from parsel import Selector
 
 from tests.conftest import wait_until
-from tests.rules import write
+from tests.support.rules import write
 
 
 def install(console, source, name="test"):

@@ -1,5 +1,5 @@
-from tests.rules import rule
-from tests.site import page
+from tests.support.rules import rule
+from tests.support.site import page
 
 
 def test_home_offers_a_beginning_and_then_the_latest_jobs(console, job, serve):

@@ -11,8 +11,8 @@ from parsel import Selector
 from tests.conftest import wait_until
 from tests.console.conftest import Console
 from tests.console.job_pages import fields, figures, install, rows, run, texts, when
-from tests.rules import rule, write
-from tests.site import page, reply
+from tests.support.rules import rule, write
+from tests.support.site import page, reply
 from webant.job.folder import JobFolder
 
 STRICT = """<follow page="p"/>

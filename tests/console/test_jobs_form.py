@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from parsel import Selector
 
 from tests.console.job_pages import fields, figures, install, run, send, texts, when
-from tests.rules import rule
-from tests.site import page
+from tests.support.rules import rule
+from tests.support.site import page
 from webant.console.jobs.chart import chart
 from webant.console.jobs.defaults import private_places
 from webant.console.jobs.form import OrderForm

@@ -3,9 +3,9 @@ import threading
 from tests.conftest import Job, wait_until
 from tests.console.conftest import Console
 from tests.console.job_pages import figures, install, rows, run, texts, when
-from tests.rules import rule
 from tests.scrapyd.servers import Scrapyd, aim, deploy
-from tests.site import page
+from tests.support.rules import rule
+from tests.support.site import page
 
 
 def test_a_job_runs_on_a_node_and_is_stopped_there(tmp_path, serve):

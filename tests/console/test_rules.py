@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.rules import rule, write
 from tests.sharing.samples import committed, named, zipped
-from tests.site import page
+from tests.support.rules import rule, write
+from tests.support.site import page
 from webant.scheduling.isolation import TooSlow, apart
 
 ODD = "\n<!-- </textarea> &amp; 中文 -->\r\n" + named(more="\t<!-- old -->\r\n")

@@ -3,9 +3,9 @@ import html
 import pytest
 
 from tests.console.job_pages import fields, install, run, texts, when
-from tests.operating.launches import KEYED
-from tests.rules import rule
-from tests.site import page
+from tests.scheduling.launches import KEYED
+from tests.support.rules import rule
+from tests.support.site import page
 from webant.console.jobs.plain import plainly
 from webant.console.reach_words import reach_in_words
 from webant.console.words import language

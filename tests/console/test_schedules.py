@@ -7,9 +7,9 @@ from datetime import timedelta
 import pytest
 
 from tests.conftest import wait_until
-from tests.operating.launches import KEY, KEYED, ended, held
-from tests.rules import rule, write
-from tests.site import reply
+from tests.scheduling.launches import KEY, KEYED, ended, held
+from tests.support.rules import rule, write
+from tests.support.site import reply
 from webant.console.schedules.when import fields_of, in_words, timing_of
 from webant.scheduling.launches import History
 from webant.scheduling.ledger import ledger, now, stamp

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.console.job_pages import fields, install, rows, send
-from tests.databases import PASSWORD
-from tests.rules import rule
+from tests.support.databases import PASSWORD
+from tests.support.rules import rule
 from webant.console.vault.probe import connection_url, try_connection
 from webant.drivers.databases import engine_for
 from webant.errors import Mistake, Trouble

@@ -13,7 +13,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.conftest import wait_until
-from tests.site import redirect, reply
+from tests.support.site import redirect, reply
 from webant.console.wizard.works import MOST_PROCESSES
 
 PASSWORD = "pa ss&wörd-77"

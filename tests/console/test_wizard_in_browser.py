@@ -10,7 +10,7 @@ from importlib.resources import files
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.site import reply
+from tests.support.site import reply
 from webant.cli.sample.server import serving
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

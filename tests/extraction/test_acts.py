@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import MARKS, faults, read, rule
+from tests.support.rules import MARKS, faults, read, rule
 from webant.extraction.acts import Act, act_of
 from webant.extraction.results import Extracted
 from webant.extraction.verbs import DESTROYING, DOUBTFUL, SURE

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import read
+from tests.support.rules import read
 from webant.extraction.contexts import mentions_in
 
 CATEGORIES = '<categories><category name="C"/></categories>'

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.rules import URL, read, records, value
+from tests.support.rules import URL, read, records, value
 from webant.extraction.extract import Lack
 from webant.extraction.results import Ask
 

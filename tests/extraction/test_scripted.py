@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import URL, records
+from tests.support.rules import URL, records
 from webant.extraction.documents import Document
 from webant.extraction.scripted import script_hint
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import read, records, value
+from tests.support.rules import read, records, value
 from webant.errors import Unreadable
 
 LIST = (

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import URL, read
+from tests.support.rules import URL, read
 from webant.extraction.documents import Document
 from webant.extraction.results import Ask
 from webant.extraction.tokens import Offer, renewable, with_pairs, without_tokens

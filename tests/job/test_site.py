@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tests.rules import NOW, rule
+from tests.support.rules import NOW, rule
 from webant.drivers.addresses import AddressGuard
 from webant.drivers.grants import Grants
 from webant.errors import Mistake

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules import faults, rule
+from tests.support.rules import faults, rule
 
 FILTERS = """<record name="r" key="id"><field name="id" css="a"/><field name="_raw" css="a"/><field name="title" from="_raw"/>
     <field name="tags" css="a" all="true"/><record name="notes" css="a"><field name="text" css="a"/></record></record>"""

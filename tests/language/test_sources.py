@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import MARKS, PUBLISH, faults, rule
+from tests.support.rules import MARKS, PUBLISH, faults, rule
 from webant.extraction.images import images_in, with_copies
 from webant.language.queries import names_bound_in
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules import faults, rule
+from tests.support.rules import faults, rule
 
 FILE = '<publish record="r" file="r.txt">{}</publish>'
 

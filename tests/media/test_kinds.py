@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.samples import mp3, pdf, png, sound
+from tests.support.samples import mp3, pdf, png, sound
 from webant.media.kinds import extension_of, is_image, kind_of
 
 JPEG = b"\xff\xd8\xff\xe0\0\x10JFIF\0"

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mutagen.apev2 import APEv2
 
-from tests.samples import mp3, sound
+from tests.support.samples import mp3, sound
 from webant.media.kinds import kind_of
 from webant.media.mp3 import read_mp3
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.samples import PICTURE, locked_pdf, pdf, scanned_pdf
+from tests.support.samples import PICTURE, locked_pdf, pdf, scanned_pdf
 from webant.media.pdf import read_pdf
 from webant.media.properties import moment_of
 from webant.media.prose import plain, urls_in

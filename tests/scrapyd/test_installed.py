@@ -5,10 +5,10 @@ import json
 import pytest
 
 from tests.conftest import Job
-from tests.rules import write
 from tests.scrapyd.servers import Scrapyd, aim, clone, deploy
 from tests.sharing.samples import named, zipped
-from tests.site import page
+from tests.support.rules import write
+from tests.support.site import page
 
 pytestmark = pytest.mark.xdist_group("scrapyd")
 

@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 from tests.conftest import Job, wait_until
-from tests.operating.launches import ended
-from tests.rules import rule, write
-from tests.samples import pdf
+from tests.scheduling.launches import ended
 from tests.scrapyd.servers import LOGIN, ROOT, Scrapyd, aim, clone, deploy
-from tests.site import page, reply
+from tests.support.rules import rule, write
+from tests.support.samples import pdf
+from tests.support.site import page, reply
 from webant.scheduling.launches import History
 from webant.scheduling.queue import Queue
 from webant.scheduling.schedules import Schedules

@@ -5,10 +5,10 @@ import time
 from collections import Counter
 
 from tests.conftest import Job, wait_until
-from tests.databases import PASSWORD
-from tests.rules import PUBLISH, rule, write
 from tests.scrapyd.servers import Scrapyd, aim, deploy
-from tests.site import page
+from tests.support.databases import PASSWORD
+from tests.support.rules import PUBLISH, rule, write
+from tests.support.site import page
 
 TEXTS = [str(number) for number in range(400)]
 SETTINGS = """

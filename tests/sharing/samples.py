@@ -5,7 +5,7 @@ import subprocess
 import warnings
 import zipfile
 
-from tests.rules import rule, write
+from tests.support.rules import rule, write
 
 
 def named(

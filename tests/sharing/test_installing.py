@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import Job
-from tests.rules import write
 from tests.sharing.samples import contents, named, zipped
-from tests.site import page
+from tests.support.rules import write
+from tests.support.site import page
 from webant.errors import Mistake, Trouble
 from webant.job.inputs.rule_loader import load_rule, name_of
 from webant.sharing.offers import accept, offer_new, offer_update

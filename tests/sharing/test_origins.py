@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.rules import write
 from tests.sharing.samples import committed, contents, git, named, zipped
-from tests.site import redirect, reply
+from tests.support.rules import write
+from tests.support.site import redirect, reply
 from webant.errors import Mistake
 from webant.job.inputs import rule_download
 from webant.sharing import git as reading

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rules import rule
+from tests.support.rules import rule
 from webant.job.inputs.rule_loader import load_rule
 from webant.language.reader import read_rule
 from webant.sharing.changes import reach_changes

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.rules import write
+from tests.support.rules import write
 from webant.drivers.databases import engine_for
 from webant.drivers.grants import Grants
 from webant.language.globs import Glob

@@ -7,7 +7,7 @@ import pytest
 
 from webant.cli.sample.server import serving
 from webant.errors import Trouble
-from webant.store import database, migrate
+from webant.store import migrate, sqlite
 
 NEXT = """
 from alembic import op
@@ -21,16 +21,16 @@ def upgrade():
 
 @pytest.fixture
 def store(tmp_path):
-    with closing(database.connect(tmp_path / "state.db")) as db:
+    with closing(sqlite.connect(tmp_path / "state.db")) as db:
         db.execute("INSERT INTO runs (rule, params, started, progress) VALUES ('r', 'p', 's', '{}')")
     return tmp_path / "state.db"
 
 
 def add_revision(tmp_path, monkeypatch, then):
     folder = shutil.copytree(migrate.REVISIONS, tmp_path / "revisions")
-    (folder / "next.py").write_text(NEXT.format(new=database.FORMAT + 1, old=database.FORMAT, then=then))
+    (folder / "next.py").write_text(NEXT.format(new=sqlite.FORMAT + 1, old=sqlite.FORMAT, then=then))
     monkeypatch.setattr(migrate, "REVISIONS", folder)
-    monkeypatch.setattr(database, "FORMAT", database.FORMAT + 1)
+    monkeypatch.setattr(sqlite, "FORMAT", sqlite.FORMAT + 1)
 
 
 def columns(db):
@@ -46,22 +46,22 @@ def formats(db):
 
 def test_the_format_is_the_last_revision():
     scripts = migrate.ScriptDirectory(migrate.REVISIONS, version_locations=[migrate.REVISIONS])
-    assert scripts.get_heads() == [str(database.FORMAT)]
+    assert scripts.get_heads() == [str(sqlite.FORMAT)]
 
 
 def test_an_older_store_is_migrated_when_it_is_opened(store, tmp_path, monkeypatch):
     add_revision(tmp_path, monkeypatch, "UPDATE runs SET extra = rule")
-    with closing(database.connect(store)) as db:
+    with closing(sqlite.connect(store)) as db:
         assert db.execute("SELECT extra FROM runs").fetchall() == [("r",)]
-        assert formats(db) == (database.FORMAT, database.FORMAT)
+        assert formats(db) == (sqlite.FORMAT, sqlite.FORMAT)
 
 
 def test_a_migration_that_fails_changes_nothing(store, tmp_path, monkeypatch):
     add_revision(tmp_path, monkeypatch, "UPDATE nowhere SET a = 1")
     with pytest.raises(Trouble, match="unchanged"):
-        database.connect(store)
+        sqlite.connect(store)
     with closing(sqlite3.connect(store)) as db:
-        assert formats(db) == (database.FORMAT - 1, database.FORMAT - 1)
+        assert formats(db) == (sqlite.FORMAT - 1, sqlite.FORMAT - 1)
         assert not db.execute("SELECT 1 FROM pragma_table_info('runs') WHERE name = 'extra'").fetchall()
 
 
@@ -69,10 +69,10 @@ def test_a_newer_or_damaged_store_is_refused(store):
     with closing(sqlite3.connect(store)) as db:
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(Trouble, match="newer webant"):
-        database.connect(store)
+        sqlite.connect(store)
     store.write_bytes(b"not a database" * 100)
     with pytest.raises(Trouble, match="not a database"):
-        database.connect(store)
+        sqlite.connect(store)
 
 
 @pytest.mark.parametrize("dump", sorted(Path(__file__).parent.glob("format_*.sql")), ids=lambda path: path.stem)
@@ -86,7 +86,7 @@ def test_a_job_in_each_format_opens_whole(job, dump):
     assert job.sql("SELECT count(*), sum(stock) FROM teas") == [(12, 214)]
     with serving() as site:
         assert "12 unchanged" in job.command("run", "teas", f"site={site}", "--out", job.out)
-    with closing(database.connect(job.out / "state.db")) as migrated, closing(database.connect(":memory:")) as new:
+    with closing(sqlite.connect(job.out / "state.db")) as migrated, closing(sqlite.connect(":memory:")) as new:
         assert columns(migrated) == columns(new)
         assert migrated.execute("SELECT min(visit) > 0, min(first_run), max(last_run) FROM records").fetchone() == (
             1,

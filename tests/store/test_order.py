@@ -4,8 +4,8 @@ from contextlib import closing
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webant.store.database import connect
 from webant.store.order import site_order
+from webant.store.sqlite import connect
 
 KEYS = st.lists(st.integers(0, 9), max_size=4)
 

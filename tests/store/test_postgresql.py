@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.databases import PASSWORD
-from tests.rules import rule
-from tests.site import page, redirect, reply
 from tests.store.test_formats import add_revision
+from tests.support.databases import PASSWORD
+from tests.support.rules import rule
+from tests.support.site import page, redirect, reply
 from webant.cli.sample.server import serving
 from webant.errors import Mistake, Trouble
 from webant.store import postgresql

@@ -3,7 +3,7 @@
 from contextlib import closing
 from datetime import date
 
-from tests.rules import rule
+from tests.support.rules import rule
 from webant.drivers.grants import Grants
 from webant.job.publish.destinations import destination_of
 from webant.language.reader import read_rule

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import Engine, event
 from sqlalchemy.exc import IntegrityError
 
-from tests.outlets import Desk
+from tests.support.publications import Desk
 
 COLUMNS = '<column name="id"/><column name="title"/>'
 

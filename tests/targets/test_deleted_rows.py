@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.outlets import Desk, fields
+from tests.support.publications import Desk, fields
 from tests.targets.test_live_tables import COLUMNS, POSTS, A, B, C, make_posts, posts
-from webant.store.published import Ledger
+from webant.store.published import PublishedRows
 from webant.targets import many_files, tables
 
 ONCE = 'table="t" update="false"'
@@ -137,7 +137,7 @@ def test_nested_rows_stay_deleted_with_what_is_nested_in_them(desk, database):
 
 def test_a_row_that_was_claimed_and_never_written_is_written(desk, database, crashing):
     make_posts(database)
-    crashing(Ledger, "put", lambda: desk.publish([A], POSTS, COLUMNS))
+    crashing(PublishedRows, "put", lambda: desk.publish([A], POSTS, COLUMNS))
     change(desk.folder / "state.db", "UPDATE runs SET finished = '2026-01-01'")
     assert sources(database) == []
     assert desk.publish([A], POSTS, COLUMNS).rows == {"inserted": 1}

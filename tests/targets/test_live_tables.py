@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.outlets import Desk, fields
+from tests.support.publications import Desk, fields
 from webant.errors import Mistake
 
 COLUMNS = '<column name="source" value="{{ id }}"/><column name="heading" value="{{ title }}"/>'

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.outlets import Desk
+from tests.support.publications import Desk
 from webant.errors import Trouble
 from webant.job.publish import destinations
 from webant.targets import driver
@@ -42,7 +42,7 @@ def plug_in(monkeypatch):
 
 @pytest.fixture
 def desk(tmp_path, plug_in, monkeypatch):
-    monkeypatch.setattr("tests.outlets.check_targets", lambda *_: None)
+    monkeypatch.setattr("tests.support.publications.check_targets", lambda *_: None)
     return Desk(tmp_path, "mysql://me:hush@host/shop")
 
 

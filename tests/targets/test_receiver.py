@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.site import redirect, reply
+from tests.support.site import redirect, reply
 from tests.targets.runs import opened, run
 from webant.drivers.addresses import AddressGuard
 from webant.drivers.grants import Grants

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.outlets import Desk
+from tests.support.publications import Desk
 from webant.job.publish import counts
 
 A, B, C, D = ({"id": key, "title": key.upper()} for key in "abcd")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.outlets import Desk, fields
+from tests.support.publications import Desk, fields
 from webant.errors import Mistake, Trouble
 from webant.targets import link, slots
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 from lxml import etree
 
-from tests.rules import rule
+from tests.support.rules import rule
 from webant.drivers.grants import Grants
 from webant.errors import Mistake, Trouble
 from webant.language.reader import read_rule

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.rules import faults, rule
+from tests.support.rules import faults, rule
 from tests.targets.runs import FIELDS, NAMES, opened, run
 from webant.errors import Trouble
 from webant.testing.targets import TargetContract

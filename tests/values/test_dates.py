@@ -6,7 +6,7 @@ from babel.dates import format_datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import NOW
+from tests.support.rules import NOW
 from webant.errors import Unreadable
 from webant.values.locales import Conventions
 from webant.values.types import READERS

@@ -5,7 +5,7 @@ from babel.numbers import format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import NOW
+from tests.support.rules import NOW
 from webant.errors import Unreadable
 from webant.values.locales import Conventions
 from webant.values.numbers import read_number

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules import NOW
+from tests.support.rules import NOW
 from webant.values.waits import seconds_asked
 
 

@@ -26,6 +26,7 @@ def classify(
     from pathlib import Path
 
     from webant.authoring.trial import Trial
+    from webant.authoring.trial_notes import sort_page
     from webant.errors import Mistake
     from webant.job.folder import find_job, open_job
     from webant.job.inputs.options import Options
@@ -49,7 +50,7 @@ def classify(
         trial = Trial(rule, place, page or pages[0], named(params), options)
         if not page and trial.start and trial.start.page in pages[1:]:
             trial = Trial(rule, place, trial.start.page, named(params), options)
-        result = explanation.sort_page(trial, read_one(trial), weights)
+        result = sort_page(trial, read_one(trial), weights)
         lines = [f"{place}: {len(result):,} external links"]
         for one in result:
             lines += [f"  {one['category'] or '(none)'}  {one['url']}  {one['title'] or ''}".rstrip()]

@@ -111,8 +111,8 @@ def _run_again(
     handed = Handover.read(from_stdin)
     rule, options = handed.same(job.rule()), job.options().with_database(handed.database or db)
     given = named(pairs) | handed.params
-    params = with_unstored(rule, job.launch.params, given, params_file or options.params_file)
-    file = params_file or options.params_file if params.keys() - job.launch.params.keys() - given.keys() else None
+    params = with_unstored(rule, job.invocation.params, given, params_file or options.params_file)
+    file = params_file or options.params_file if params.keys() - job.invocation.params.keys() - given.keys() else None
     # A param that the file has gained since then keeps the default that it had.
     in_file = typed_params(rule, {}, file)
     params = {one.name: one.default for one in rule.params if one.name in in_file and one.default is not None} | params

@@ -78,7 +78,7 @@ def crawl(rule: "str | Rule", params: dict[str, str], **settings: object) -> "Re
     gc.disable()
     from scrapy.crawler import AsyncCrawlerProcess
 
-    from webant.commands.crawl import run_rule
+    from webant.crawl.runner import run_rule
     from webant.crawl.workers.fork import fork_workers
 
     if "rule" in params:

@@ -12,7 +12,7 @@ from webant.errors import Mistake, quoted
 if TYPE_CHECKING:
     from webant.authoring.suggesting.proposal import Example
     from webant.authoring.suggesting.suggestion import Suggestion
-    from webant.crawl.fetcher import Reader
+    from webant.crawl.fetcher import Fetcher
 
 _FETCHING = (
     '<rule version="1" name="suggest" {}><param name="site"/><start url="{{{{ site }}}}" page="any"/>'
@@ -101,7 +101,7 @@ def _from_url(
     rule = read_rule(_FETCHING.format(f"encoding={attribute(encoding)}" if encoding else ""), needs_publish=False)
     trial = Trial(rule, url, None, {"site": url}, Options(allow=tuple(allow)))
 
-    async def work(reader: "Reader") -> "Suggestion":
+    async def work(reader: "Fetcher") -> "Suggestion":
         _, document = await first_page(trial, reader)
         trial.site.boundary.start_landed(document.url)
         return await suggestion.suggest(Pages(document, reader.answers, encoding), examples, url, encoding, file)

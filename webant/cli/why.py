@@ -15,7 +15,7 @@ def why(
 
     with open_job(job, store) as opened:
         url, fates = asking.why(opened, url)
-    file = opened.launch.file
+    file = opened.invocation.file
     if as_json:
         print_json({"url": url, "status": fates[0].status, "rule": file, "visits": fates})
         return

@@ -22,9 +22,11 @@ from webant.authoring.wizard.rule_text import LIST
 from webant.authoring.wizard.session import Desk
 from webant.authoring.wizard.sketch import Unfit
 from webant.cli.arguments import scrapy_settings
-from webant.crawl.fetcher import Reader
-from webant.crawl.meta import ERRAND, IS_LOOKED_AT, IS_START, PAGE_PART, TAKES, PagePart, Unread, header_of
+from webant.crawl.exceptions import FetchFailed
+from webant.crawl.fetcher import Fetcher
+from webant.crawl.meta import ERRAND, IS_LOOKED_AT, IS_START, PAGE_PART, TAKES, PagePart
 from webant.crawl.recorder import recorder_of
+from webant.crawl.responses import header_of
 from webant.crawl.standalone import browse
 from webant.errors import Mistake, Trouble, Unreadable
 from webant.extraction.documents import Document, TooMuch
@@ -41,7 +43,7 @@ _PAGE_SECONDS, _ASSET_SECONDS, _LAST_SECONDS = 30, 6, 5
 
 
 class _Fetcher:
-    def __init__(self, trial: Trial, reader: Reader) -> None:
+    def __init__(self, trial: Trial, reader: Fetcher) -> None:
         self.trial, self._reader = trial, reader
         self.recorder, self.answers = recorder_of(trial, reader), reader.answers
         self._session: object = None
@@ -55,7 +57,7 @@ class _Fetcher:
             response = await self._reader.download(need.ask, None, None, **meta)
             self._session = response.request and response.request.meta.get("cookiejar")
             return await self._reader.document(response, need)
-        except Unread as error:
+        except FetchFailed as error:
             raise Trouble(self.trial.site.secrets.redact(f"{url}: {error}")) from error
 
     async def asset(self, url: str) -> Asset | None:
@@ -67,7 +69,7 @@ class _Fetcher:
         meta |= {IS_LOOKED_AT: True, "download_maxsize": LARGEST, "download_timeout": _ASSET_SECONDS}
         try:
             response = await self._reader.download(Ask(url), self.trial.url, None, **meta)
-        except Unread:
+        except FetchFailed:
             # A host that cannot be reached from here would keep the page waiting once for each of its files.
             if time.monotonic() - began >= _ASSET_SECONDS and not site.boundary.names(url):
                 self._silent.add(origin)
@@ -96,7 +98,7 @@ class _Line:
         time.sleep(_LAST_SECONDS)
         os._exit(1)
 
-    async def serve(self, trial: Trial, reader: Reader) -> None:
+    async def serve(self, trial: Trial, reader: Fetcher) -> None:
         questions: asyncio.Queue[Any] = asyncio.Queue()
         threading.Thread(target=self._listen, args=(asyncio.get_running_loop(), questions), daemon=True).start()
         fetcher = _Fetcher(trial, reader)

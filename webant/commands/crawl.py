@@ -1,43 +1,19 @@
 """`scrapy crawl`, with webant's exit codes, its summary, and no traceback for a user's mistake."""
 
 import argparse
-import asyncio
 import sys
-from collections.abc import Mapping
 from functools import partial
 from typing import cast
 
 from scrapy.commands import crawl
-from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.crawler import AsyncCrawlerProcess
 
-from webant.crawl.workers.fork import Fork, end_workers, fork_workers
+from webant.crawl.runner import run_rule
+from webant.crawl.workers.fork import fork_workers
 from webant.errors import Mistake, Trouble
-from webant.job.report.report import Report
 from webant.job.report.summary import printable, summary
 from webant.scrapyd.hosted_run import hosted
 from webant.spiders.rule import RuleSpider
-
-
-def complete(process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[str, object]) -> None:
-    """Run one crawler to its end, and raise what stopped it from starting."""
-    task: asyncio.Task[None] = process.crawl(crawler, **arguments)
-    process.start()
-    if task.done() and not task.cancelled():
-        task.result()
-
-
-def run_rule(process: AsyncCrawlerProcess, arguments: Mapping[str, object], forks: list[Fork]) -> Report:
-    """Raises Mistake or Trouble if the run cannot begin."""
-    crawler = process.create_crawler(RuleSpider)
-    # In one argument, since a param may have the name of any of Scrapy's own.
-    try:
-        complete(process, crawler, {"_arguments": arguments, "_forks": forks})
-    finally:
-        end_workers(forks)
-    report = crawler.spider.run.report if isinstance(crawler.spider, RuleSpider) else None
-    if report is None:
-        raise Trouble("the run was cut off; the same command continues it")
-    return report
 
 
 class Command(crawl.Command):

@@ -15,31 +15,19 @@ from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Response
 
 from webant.crawl import components
-from webant.crawl.downloads import Saver
-from webant.crawl.fetcher import Reader, fetched_of
-from webant.crawl.meta import (
-    HOPS,
-    IS_LAST_TRY,
-    IS_RECENT,
-    IS_START,
-    KNOWN,
-    PLACE,
-    TAKES,
-    FileResponse,
-    NotMine,
-    Unread,
-    check_status,
-    header_of,
-    request_for,
-    unread,
-)
-from webant.crawl.mirror_assets import Copier
+from webant.crawl.downloads import FileDownloads
+from webant.crawl.exceptions import FetchFailed, HandBack, unread
+from webant.crawl.fetcher import Fetcher, fetched_of
+from webant.crawl.meta import HOPS, IS_LAST_TRY, IS_RECENT, IS_START, KNOWN, PLACE, TAKES
+from webant.crawl.mirror_assets import MirrorAssets
+from webant.crawl.requests import request_for
+from webant.crawl.responses import FileResponse, check_status, header_of
 from webant.errors import Trouble, Unreadable
 from webant.extraction.link_finder import submit_on
 from webant.extraction.needs import Need
 from webant.extraction.profiles import Profile, page_profile
 from webant.extraction.results import Extracted
-from webant.job.context import Share
+from webant.job.context import RunContext
 from webant.job.frontier.chains import Turn
 from webant.job.frontier.url_lists import LARGEST_LIST, read_listing
 from webant.language.model import Noting, Start, Takes
@@ -50,14 +38,14 @@ from webant.values.codec import pack
 logger = logging.getLogger(__name__)
 
 
-class VisitMaker(Spider):
+class BaseSpider(Spider):
     """What the rule spider and its workers have in common."""
 
-    def __init__(self, crawler: Crawler, run: Share) -> None:
+    def __init__(self, crawler: Crawler, run: RunContext) -> None:
         super().__init__()
         self.run, self.site, self.pace = run, run.site, run.pace
         self.parts, self.media = run.folder.parts, MediaReader()
-        self._saver, self._copier = Saver(run), Copier(run)
+        self._saver, self._copier = FileDownloads(run), MirrorAssets(run)
         self._has_notes = any(isinstance(item, Noting) for item in run.rule.filters())
         components.apply_pace(crawler.settings, run.pace)
         self._set_crawler(crawler)
@@ -77,7 +65,7 @@ class VisitMaker(Spider):
         """Take what a visit gave. Its records are not in the outcome yet."""
         raise NotImplementedError
 
-    def give_back(self, visit: Visit, why: NotMine) -> None:
+    def give_back(self, visit: Visit, why: HandBack) -> None:
         raise NotImplementedError
 
     def halt(self, trouble: Trouble) -> None:
@@ -121,7 +109,7 @@ class VisitMaker(Spider):
         return meta | {TAKES: self.run.plan.pages[visit.page].format.takes}
 
     async def parse(self, response: Response, visit: Visit) -> None:
-        reader = Reader(self.crawler, Outcome(url=response.url), self._meta(visit), self._saver)
+        reader = Fetcher(self.crawler, Outcome(url=response.url), self._meta(visit), self._saver)
         outcome, extracted = reader.outcome, None
         outcome.detours += ((url, None) for url in response.meta.get(HOPS, ()))
         try:
@@ -143,16 +131,16 @@ class VisitMaker(Spider):
                 await self._copier.fetch_assets(visit, extracted, reader, may_ask=IS_RECENT not in response.meta)
         except Trouble as trouble:
             return self.halt(trouble)
-        except NotMine as why:
+        except HandBack as why:
             return self.give_back(visit, why)
         except Exception as error:
-            if not isinstance(error, Unread | Unreadable):
+            if not isinstance(error, FetchFailed | Unreadable):
                 logger.exception("%s could not be read", response.url)
-            failure = error.outcome if isinstance(error, Unread) else Outcome("failed", str(error) or repr(error))
+            failure = error.outcome if isinstance(error, FetchFailed) else Outcome("failed", str(error) or repr(error))
             failure.detours, outcome, extracted = outcome.detours, failure, None
         return await self.deliver(visit, outcome, extracted, response)
 
-    async def _replay(self, visit: Visit, memory: Memory, reader: Reader, *, is_recent: bool) -> Extracted | None:
+    async def _replay(self, visit: Visit, memory: Memory, reader: Fetcher, *, is_recent: bool) -> Extracted | None:
         """The visit's stored results, unless a document of its `open` or `more` has changed."""
         if not self._copier.has_original(visit):
             return None
@@ -187,7 +175,7 @@ class VisitMaker(Spider):
             outcome.memory, outcome.results = self.run.memory_of(visit, [fetched], extracted), extracted.packed()
         return extracted
 
-    async def _read(self, visit: Visit, response: Response, reader: Reader) -> Extracted:
+    async def _read(self, visit: Visit, response: Response, reader: Fetcher) -> Extracted:
         run, outcome = self.run, reader.outcome
         plan = run.plan.pages[visit.page]
         need = Need(visit.ask, "", plan.format, 0)
@@ -233,7 +221,7 @@ class VisitMaker(Spider):
         request = failure.request
         if failure.check(Trouble):
             self.halt(failure.value)
-        elif failure.check(NotMine):
+        elif failure.check(HandBack):
             self.give_back(request.cb_kwargs["visit"], failure.value)
         elif not failure.check(DownloadCancelledError, asyncio.CancelledError):
             outcome = unread(failure.value, request).outcome

@@ -60,7 +60,7 @@ _FETCHING: dict[str, dict[str, int | str | None]] = {
 _RUNNING: dict[str, dict[str, int | str | None]] = {
     "ITEM_PIPELINES_BASE": {
         "webant.pipelines.duplicates.DuplicatesPipeline": -10,
-        "webant.pipelines.publishing.PublishingPipeline": 10_000,
+        "webant.pipelines.publish.PublishingPipeline": 10_000,
     },
     "EXTENSIONS_BASE": {"webant.extensions.progress.LiveProgress": 0, "webant.extensions.control.Control": 0},
     "FEED_EXPORTERS_BASE": {"csv": "webant.extensions.feeds.CsvExporter"},

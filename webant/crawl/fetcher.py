@@ -11,24 +11,15 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from selectolax.lexbor import LexborNode
 
-from webant.crawl.downloads import Saver
-from webant.crawl.meta import (
-    HOPS,
-    IS_LAST_TRY,
-    KNOWN,
-    TAKES,
-    FileResponse,
-    NotMine,
-    Unread,
-    document_of,
-    header_of,
-    request_for,
-    unread,
-    visitor_of,
-)
+from webant.crawl.downloads import FileDownloads
+from webant.crawl.exceptions import FetchFailed, HandBack, unread
+from webant.crawl.meta import HOPS, IS_LAST_TRY, KNOWN, TAKES
+from webant.crawl.protocols import visitor_of
+from webant.crawl.requests import request_for
+from webant.crawl.responses import FileResponse, document_of, header_of
 from webant.errors import Mistake, Trouble, Unreadable
 from webant.extraction.documents import UNSTATED, Document, TooMuch
-from webant.extraction.needs import UNREAD, Answer, Lack, Need, Saved, Shelf
+from webant.extraction.needs import UNREAD, Answer, DownloadPlace, Lack, Need, Saved
 from webant.extraction.page_tests import failed_ok
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Ask, Extracted
@@ -48,7 +39,7 @@ def fetched_of(ask: Ask, response: Response, line: int | None) -> Fetched:
 
 
 async def _markup_or_text(response: Response, format: Format) -> Document:
-    with suppress(Unread):
+    with suppress(FetchFailed):
         document = await document_of(response, format)
         if isinstance(response, FileResponse) or not isinstance(document.root, list):
             return document
@@ -56,21 +47,23 @@ async def _markup_or_text(response: Response, format: Format) -> Document:
 
 
 async def _check(test: str, document: Document) -> None:
-    """Raises Unread unless the document passes the rule's `ok`."""
+    """Raises FetchFailed unless the document passes the rule's `ok`."""
     try:
         if not await is_ok(test, document):
-            raise Unread("suspect", failed_ok(test), may_pass=True)
+            raise FetchFailed("suspect", failed_ok(test), may_pass=True)
     except TooMuch as error:
-        raise Unread("failed", str(error)) from error
+        raise FetchFailed("failed", str(error)) from error
 
 
-class Reader:
+class Fetcher:
     """Fetches what `open` and `more` need, and counts into `outcome`. `meta` goes on each request.
 
     Without a `saver`, nothing is downloaded.
     """
 
-    def __init__(self, crawler: Crawler, outcome: Outcome, meta: dict[str, object], saver: Saver | None = None) -> None:
+    def __init__(
+        self, crawler: Crawler, outcome: Outcome, meta: dict[str, object], saver: FileDownloads | None = None
+    ) -> None:
         self._saver = saver
         self._crawler, self._meta, self.outcome = crawler, meta, outcome
         self.is_last_try = bool(meta.get(IS_LAST_TRY))
@@ -85,11 +78,11 @@ class Reader:
         self._fetches: OrderedDict[tuple[object, ...], asyncio.Future[Answer]] = OrderedDict()
 
     async def download(self, ask: Ask, referrer: str | None, line: int | None, **meta: object) -> Response:
-        """Raises Unread."""
+        """Raises FetchFailed."""
         request = request_for(ask, referrer, self._meta | meta)
         try:
             return await self._crawler.engine.download_async(request)
-        except (Trouble, NotMine):
+        except (Trouble, HandBack):
             raise
         except Exception as error:
             raise unread(error, request) from error
@@ -100,7 +93,7 @@ class Reader:
         self.outcome.detours += ((url, line) for url in ([request.url] if line else []) + request.meta[HOPS])
 
     async def document(self, response: Response, need: Need, *, or_text: bool = False) -> Document:
-        """Raises Unread. With `or_text`, data and what cannot be parsed are taken as text."""
+        """Raises FetchFailed. With `or_text`, data and what cannot be parsed are taken as text."""
         document = await (_markup_or_text if or_text else document_of)(response, need.format)
         if need.format.rendering and not isinstance(response, FileResponse) and isinstance(document.root, LexborNode):
             document = await self._rendered(response, document, need)
@@ -112,7 +105,7 @@ class Reader:
             try:
                 await hold_file(document, response.file, response.kind, need.format, visitor_of(self._crawler).media)
             except (Mistake, OSError) as error:
-                raise Unread("failed", str(error)) from error
+                raise FetchFailed("failed", str(error)) from error
         self.outcome.size += document.size
         self.fetched.append(fetched_of(need.ask, response, need.line or None))
         if self.watch:
@@ -123,14 +116,16 @@ class Reader:
         from webant.crawl.rendering.renderer import renderer_of
 
         if not response.url.startswith(urls.WEB):
-            raise Unread("failed", "only http and https pages can be rendered; read it with a page that has no render")
+            raise FetchFailed(
+                "failed", "only http and https pages can be rendered; read it with a page that has no render"
+            )
         shell.route = need.ask.route
         rendered = await renderer_of(self._crawler).render(response, shell, need.format, self._meta)
         self.outcome.size += shell.size + rendered.size - rendered.document.size
         return rendered.document
 
     async def fetch(self, need: Need) -> Document:
-        """Raises Unread."""
+        """Raises FetchFailed."""
         return await self.document(
             await self.download(need.ask, need.referrer, need.line, **{TAKES: need.format.takes}), need
         )
@@ -138,23 +133,23 @@ class Reader:
     async def is_unchanged(self, known: Fetched, referrer: str, *, may_ask: bool = True) -> bool:
         """Without `may_ask`, only a download's copy is looked for."""
         if known.saved:
-            need = Need(known.ask, referrer, UNSTATED, known.line or 0, Shelf(*known.saved[:2]))
+            need = Need(known.ask, referrer, UNSTATED, known.line or 0, DownloadPlace(*known.saved[:2]))
             return await self._save(need, may_ask=may_ask) == Saved(known.saved[2])
         if not may_ask:
             return True
         try:
             return (await self.download(known.ask, referrer, known.line, **{KNOWN: known})).status == 304
-        except Unread:
+        except FetchFailed:
             return False
 
     async def read(
         self, plan: PagePlan, document: Document, names: Names, depth: int, has_enough: Callable[[], bool] = bool
     ) -> Extracted:
-        """Raises Unread."""
+        """Raises FetchFailed."""
         try:
             extracted = await read_page(plan, document, names, depth, self.answers, has_enough)
         except (TooMuch, Unreadable) as error:
-            raise Unread("failed", str(error)) from error
+            raise FetchFailed("failed", str(error)) from error
         self.is_settled &= not self._relative_dates
         return extracted
 
@@ -163,9 +158,9 @@ class Reader:
 
     def _shared_fetch(self, need: Need) -> "asyncio.Future[Answer]":
         """Records of one page often open the same link."""
-        key = (need.ask, need.format, need.shelf)
+        key = (need.ask, need.format, need.place)
         if key not in self._fetches:
-            self._fetches[key] = asyncio.ensure_future(self._save(need) if need.shelf else self._answer(need))
+            self._fetches[key] = asyncio.ensure_future(self._save(need) if need.place else self._answer(need))
             if len(self._fetches) > _REMEMBERED_DOCUMENTS:
                 self._fetches.popitem(last=False)
         return self._fetches[key]
@@ -173,7 +168,7 @@ class Reader:
     async def _answer(self, need: Need) -> Answer:
         try:
             return await self.fetch(need)
-        except Unread as error:
+        except FetchFailed as error:
             lack = error.outcome
             # Only what the rule itself has ruled out is sure to be lacking next time too.
             self.is_settled &= lack.decided_by is not None or lack.reason == OUTSIDE
@@ -183,17 +178,17 @@ class Reader:
             return Lack(lack.state, str(error))
 
     async def _save(self, need: Need, *, may_ask: bool = True) -> Saved | Lack:
-        if self._saver is None or need.shelf is None:
+        if self._saver is None or need.place is None:
             return Saved(None)
         try:
             saved = await self._saver.save(need, self.download_counted, is_last_try=self.is_last_try, may_ask=may_ask)
-        except Unread as error:
+        except FetchFailed as error:
             self.is_settled &= error.outcome.decided_by is not None
             return self.unsaved(need.ask.url, error)
-        self.saved.append(Fetched(need.ask, need.ask.url, need.line, None, None, (*need.shelf, saved.name or "")))
+        self.saved.append(Fetched(need.ask, need.ask.url, need.line, None, None, (*need.place, saved.name or "")))
         return saved
 
-    def unsaved(self, url: str, error: Unread) -> Lack:
+    def unsaved(self, url: str, error: FetchFailed) -> Lack:
         """A fault that may pass fails the visit until its last try."""
         lack = error.outcome
         if self.is_last_try or not lack.may_pass:

@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
-from webant.crawl.fetcher import Reader
-from webant.crawl.meta import IS_CHECK, IS_DOWNLOAD, Unread, check_status, visitor_of
+from webant.crawl.exceptions import FetchFailed
+from webant.crawl.fetcher import Fetcher
+from webant.crawl.meta import IS_CHECK, IS_DOWNLOAD
+from webant.crawl.protocols import visitor_of
+from webant.crawl.responses import check_status
 from webant.errors import Trouble
 from webant.extraction.results import Ask
 from webant.job.run import Run
 from webant.middlewares import retry
-from webant.sitewide.linkcheck.output import LinkCheck, has_answered, verdict_of
+from webant.sitewide.linkcheck.output import LinkCheckOutput, has_answered, verdict_of
 from webant.store.checks import Target, Verdict
 from webant.store.visits import Outcome
 from webant.values import urls
@@ -25,7 +28,7 @@ _SEVERAL_SITES = 3
 _ASKS_TO_WAIT = "HTTP 429"
 
 
-class Checker:
+class LinkChecks:
     """Each answer is stored at once, so a run that is resumed asks only for the rest."""
 
     def __init__(self, crawler: Crawler, run: Run) -> None:
@@ -40,13 +43,13 @@ class Checker:
 
     def idle(self) -> None:
         """Keeps the run open until all are checked."""
-        links = self._run.conclusion.annexes.get("links")
-        if isinstance(links, LinkCheck) and not (self._is_done or self._run.trouble):
+        links = self._run.conclusion.sitewide.get("links")
+        if isinstance(links, LinkCheckOutput) and not (self._is_done or self._run.trouble):
             self._run.reached_end = False
             self._task = self._task or asyncio.ensure_future(self._finish(links))
             raise DontCloseSpider
 
-    async def _finish(self, links: LinkCheck) -> None:
+    async def _finish(self, links: LinkCheckOutput) -> None:
         try:
             with self._run.folder.explained():
                 await self._check_all(links)
@@ -60,7 +63,7 @@ class Checker:
             self._is_done = self._run.reached_end = True
             await self._crawler.engine.close_spider_async(reason="finished")
 
-    async def _check_all(self, links: LinkCheck) -> None:
+    async def _check_all(self, links: LinkCheckOutput) -> None:
         self._run.frontier.commit()
         self._witnesses = links.store.witnesses()
         links.is_outage = links.has_lost_most()
@@ -75,22 +78,22 @@ class Checker:
             for target, verdict in self._unanswered:
                 links.store.put(target.request, links.doubted(target, verdict) if is_offline else verdict)
 
-    async def _is_offline(self, links: LinkCheck) -> bool:
+    async def _is_offline(self, links: LinkCheckOutput) -> bool:
         """Whether several other sites were silent, and none is known to answer now."""
         if len({urls.origin(target.url) for target, _ in self._unanswered}) < _SEVERAL_SITES:
             return False
         return not (links.answering and has_answered(await self._check(links, links.answering, None)))
 
-    async def _is_down(self, links: LinkCheck, origin: str) -> bool:
+    async def _is_down(self, links: LinkCheckOutput, origin: str) -> bool:
         """Whether a page that the run has read fails now."""
         return origin in self._witnesses and _is_failure(await self._check(links, self._witnesses[origin][0], None))
 
-    async def _check_origins(self, links: LinkCheck, origins: Iterator[str]) -> None:
+    async def _check_origins(self, links: LinkCheckOutput, origins: Iterator[str]) -> None:
         for origin in origins:
             await asyncio.gather(*(self._check_origin(links, origin) for _ in range(self._run.pace.concurrency)))
             del self._silences[origin]
 
-    async def _check_origin(self, links: LinkCheck, origin: str) -> None:
+    async def _check_origin(self, links: LinkCheckOutput, origin: str) -> None:
         while not links.is_outage and (target := links.store.take(origin)):
             while self._is_running() and self._run.wish() == "pause":
                 await asyncio.sleep(0.25)
@@ -118,7 +121,7 @@ class Checker:
             raise _Stopped
         return True
 
-    async def _check(self, links: LinkCheck, url: str, page: str | None) -> Verdict:
+    async def _check(self, links: LinkCheckOutput, url: str, page: str | None) -> Verdict:
         """Servers get HEAD wrong in many ways, so only a GET can find a link broken."""
         site, origin = self._run.site, urls.origin(url)
         is_inside = site.boundary.contains(url)
@@ -139,8 +142,8 @@ class Checker:
     async def _ask(self, ask: Ask, page: str | None, meta: dict[str, object]) -> Outcome:
         outcome = Outcome()
         try:
-            check_status(await Reader(self._crawler, Outcome(), meta).download(ask, page, None))
-        except Unread as unread:
+            check_status(await Fetcher(self._crawler, Outcome(), meta).download(ask, page, None))
+        except FetchFailed as unread:
             outcome = unread.outcome
         self._is_running()
         return outcome

@@ -9,14 +9,15 @@ from itertools import islice
 
 from scrapy.http import Response
 
-from webant.crawl.downloads import A_PAGE_INSTEAD, Saver
-from webant.crawl.fetcher import Reader
-from webant.crawl.meta import FileResponse, Unread, header_of
+from webant.crawl.downloads import A_PAGE_INSTEAD, FileDownloads
+from webant.crawl.exceptions import FetchFailed
+from webant.crawl.fetcher import Fetcher
+from webant.crawl.responses import FileResponse, header_of
 from webant.extraction.assets import PAGES, Outline, kind_of, outline_of
 from webant.extraction.documents import is_markup
-from webant.extraction.needs import Need, Shelf
+from webant.extraction.needs import DownloadPlace, Need
 from webant.extraction.results import Ask, Extracted, Problem
-from webant.job.context import Share
+from webant.job.context import RunContext
 from webant.job.files.originals import ORIGINALS, PACKED, Original
 from webant.job.files.redaction import HoldsSecret
 from webant.job.policy.site import LONGEST_URL
@@ -28,7 +29,7 @@ from webant.values.codec import pack, unpack
 MOST_TO_A_PAGE = 10_000
 DEEPEST_IMPORT = 20
 _AT_ONCE = 32
-_SHELF = Shelf(ORIGINALS, is_for_images=False)
+_SHELF = DownloadPlace(ORIGINALS, is_for_images=False)
 _FORMATS = {"style": Format(type="css"), "file": Format()}
 # Credentials, and what described the body on its way.
 _NOT_KEPT = re.compile(
@@ -37,13 +38,13 @@ _NOT_KEPT = re.compile(
 )
 
 
-class Copier(Saver):
+class MirrorAssets(FileDownloads):
     """Its methods do nothing for a visit that has no note of <mirror>. They raise Trouble."""
 
     # Text comes into memory, where it is read for the files that it uses.
     takes = Takes.OTHER
 
-    def __init__(self, run: Share) -> None:
+    def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         mirror = run.rule.noting("mirror")
         self._line = mirror.line if mirror else 0
@@ -56,7 +57,7 @@ class Copier(Saver):
     def has_original(self, visit: Visit) -> bool:
         """False if the visit cannot be replayed, since its original has been deleted."""
         stored = self._stored(visit)
-        return stored is None or self._shelves.has(stored.name, ORIGINALS)
+        return stored is None or self._storage.has(stored.name, ORIGINALS)
 
     async def keep_page(self, response: Response, extracted: Extracted) -> None:
         """The note, which is an Outline, becomes an Original. A binary file with a secret loses it, and is reported."""
@@ -66,7 +67,7 @@ class Copier(Saver):
             except HoldsSecret as error:
                 extracted.problems.append(Problem("unsaved", response.url, self._line, str(error)))
 
-    async def fetch_assets(self, visit: Visit, extracted: Extracted, reader: Reader, *, may_ask: bool) -> None:
+    async def fetch_assets(self, visit: Visit, extracted: Extracted, reader: Fetcher, *, may_ask: bool) -> None:
         """Also for a page that is unchanged, since they may not be."""
         if self._notes is None:
             return
@@ -89,25 +90,25 @@ class Copier(Saver):
             while some := list(islice(waiting, _AT_ONCE)):
                 level += filter(None, await asyncio.gather(*(self._asset(need, reader, may_ask) for need in some)))
 
-    async def _asset(self, need: Need, reader: Reader, may_ask: bool) -> Original | None:
+    async def _asset(self, need: Need, reader: Fetcher, may_ask: bool) -> Original | None:
         url = need.ask.url
         try:
             if skip := self._run.site.acts(url):
-                raise Unread("skipped", skip.reason, skip.line)
+                raise FetchFailed("skipped", skip.reason, skip.line)
             kept = await self.get(need, reader.download_counted, is_last_try=reader.is_last_try, may_ask=may_ask)
-        except Unread as error:
+        except FetchFailed as error:
             kind, reason = reader.unsaved(url, error)
             reader.outcome.problems.append(Problem(kind, url, self._line, f"{reason}; {need.referrer} uses it"))
             return None
         return Original.restored(unpack(kept.detail or b""))
 
-    def _keep(self, response: Response, need: Need, shelf: Shelf) -> tuple[str, bytes | None]:
+    def _keep(self, response: Response, need: Need, place: DownloadPlace) -> tuple[str, bytes | None]:
         content_type, body = header_of(response, b"Content-Type") or "", response.body
         kind = "" if isinstance(response, FileResponse) else kind_of(response.url, content_type, body)
         if kind in PAGES:
             # Scripts that write style sheets and other scripts often leave the type at text/html.
             if is_markup(body):
-                raise Unread("refused", A_PAGE_INSTEAD)
+                raise FetchFailed("refused", A_PAGE_INSTEAD)
             kind = ""
         if need.format.type and not isinstance(response, FileResponse):
             kind = need.format.type
@@ -121,7 +122,7 @@ class Copier(Saver):
         else:
             name = md5(response.body).hexdigest() + PACKED * bool(outline.kind)
             body = self._on_disk(gzip.compress(response.body, 1, mtime=0) if outline.kind else response.body)
-        self._shelves.keep(body, name, ORIGINALS)
+        self._storage.keep(body, name, ORIGINALS)
         headers = [
             (header.decode("latin-1"), value.decode("latin-1"))
             for header, values in response.headers.items()

@@ -7,8 +7,8 @@ from scrapy.http import Response
 
 from webant.authoring.saved_pages.recorder import Recorder
 from webant.authoring.trial import Trial, Tried
-from webant.crawl.fetcher import Reader
-from webant.crawl.meta import FileResponse
+from webant.crawl.fetcher import Fetcher
+from webant.crawl.responses import FileResponse
 from webant.crawl.trial import first_page
 from webant.errors import Trouble, Unreadable
 from webant.extraction.documents import Document, TooMuch
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from webant.authoring.repair.proposal import Proposal
 
 
-def recorder_of(trial: Trial, reader: Reader) -> Recorder:
+def recorder_of(trial: Trial, reader: Fetcher) -> Recorder:
     """It is told of each document that the reader reads from now on."""
     recorder = Recorder(trial)
 
@@ -34,7 +34,7 @@ def recorder_of(trial: Trial, reader: Reader) -> Recorder:
     return recorder
 
 
-async def record_url(trial: Trial, reader: Reader) -> tuple[Tried, SavedPage]:
+async def record_url(trial: Trial, reader: Fetcher) -> tuple[Tried, SavedPage]:
     recorder = recorder_of(trial, reader)
     plan, document = await first_page(trial, reader)
     try:
@@ -45,7 +45,7 @@ async def record_url(trial: Trial, reader: Reader) -> tuple[Tried, SavedPage]:
     return trial.tried(document.url, plan, document, extracted), saved
 
 
-async def repair_site(trial: Trial, pages: list[SavedPage], reader: Reader) -> "Proposal":
+async def repair_site(trial: Trial, pages: list[SavedPage], reader: Fetcher) -> "Proposal":
     from webant.authoring.repair.repair import repair
 
     recorder = recorder_of(trial, reader)

@@ -9,7 +9,8 @@ from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from webant.crawl.meta import NUDGE, runner_of
+from webant.crawl.protocols import runner_of
+from webant.crawl.requests import NUDGE
 from webant.errors import Trouble
 from webant.job.frontier.queue import BATCH_SECONDS
 from webant.store.visits import Outcome

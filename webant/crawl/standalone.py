@@ -11,10 +11,10 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import BaseSettings, Settings
 
 from webant.authoring.trial import Trial
-from webant.commands.crawl import complete
 from webant.crawl import components
-from webant.crawl.fetcher import Reader
+from webant.crawl.fetcher import Fetcher
 from webant.crawl.meta import IS_LAST_TRY
+from webant.crawl.runner import complete
 from webant.errors import Trouble
 from webant.media.reader import MediaReader
 from webant.store.visits import Outcome
@@ -25,7 +25,7 @@ _T = TypeVar("_T")
 class _Browsing(Spider):
     name = "try"
 
-    def __init__(self, trial: Trial, parts: Path, work: Callable[[Reader], Awaitable[None]]) -> None:
+    def __init__(self, trial: Trial, parts: Path, work: Callable[[Fetcher], Awaitable[None]]) -> None:
         super().__init__()
         self.parts, self.media, self._work = parts, MediaReader(), work
         self.site, self.pace = trial.site, trial.pace
@@ -47,7 +47,7 @@ class _Browsing(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         try:
-            await self._work(Reader(self.crawler, Outcome(), {IS_LAST_TRY: True}))
+            await self._work(Fetcher(self.crawler, Outcome(), {IS_LAST_TRY: True}))
         except Exception as error:
             self.error = self.error or error
         self.media.close()
@@ -55,11 +55,11 @@ class _Browsing(Spider):
             yield start
 
 
-def browse(trial: Trial, settings: Settings, work: Callable[[Reader], Awaitable[_T]]) -> _T:
+def browse(trial: Trial, settings: Settings, work: Callable[[Fetcher], Awaitable[_T]]) -> _T:
     """What `work` gives or raises. Its reader has the trial's login, boundary and pace. A process calls this once."""
     results: list[_T] = []
 
-    async def keep(reader: Reader) -> None:
+    async def keep(reader: Fetcher) -> None:
         results.append(await work(reader))
 
     components.check_browser(trial.plan.rule, settings)

@@ -1,8 +1,10 @@
 """Fetches the page that a trial is about."""
 
 from webant.authoring.trial import Trial, Tried
-from webant.crawl.fetcher import Reader
-from webant.crawl.meta import IS_START, TAKES, FileResponse, Unread, header_of
+from webant.crawl.exceptions import FetchFailed
+from webant.crawl.fetcher import Fetcher
+from webant.crawl.meta import IS_START, TAKES
+from webant.crawl.responses import FileResponse, header_of
 from webant.errors import Trouble
 from webant.extraction.documents import Document
 from webant.extraction.needs import Need
@@ -10,7 +12,7 @@ from webant.extraction.plan import PagePlan
 from webant.extraction.results import Ask
 
 
-async def first_page(trial: Trial, reader: Reader) -> tuple[PagePlan, Document]:
+async def first_page(trial: Trial, reader: Fetcher) -> tuple[PagePlan, Document]:
     """It may redirect as a start may, which moves the boundary. Raises Trouble."""
     ask = Ask(trial.url or "").routed(trial.place)
     try:
@@ -20,13 +22,13 @@ async def first_page(trial: Trial, reader: Reader) -> tuple[PagePlan, Document]:
         else:
             plan = await trial.choose_page(response.body, header_of(response, b"Content-Type") or "", response.url)
         return plan, await reader.document(response, Need(ask, "", plan.format, 0))
-    except (Unread, Trouble) as error:
+    except (FetchFailed, Trouble) as error:
         raise Trouble(f"{trial.url} could not be read: {error}") from error
 
 
-async def try_url(trial: Trial, reader: Reader) -> Tried:
+async def try_url(trial: Trial, reader: Fetcher) -> Tried:
     plan, document = await first_page(trial, reader)
     try:
         return trial.tried(document.url, plan, document, await reader.read(plan, document, trial.plan.names, 0))
-    except (Unread, Trouble) as error:
+    except (FetchFailed, Trouble) as error:
         raise Trouble(f"{trial.url} could not be read: {error}") from error

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from webant.crawl.meta import runner_of
+from webant.crawl.protocols import runner_of
 from webant.errors import Trouble
 from webant.middlewares.pace import PaceMiddleware
 

@@ -8,7 +8,7 @@ from scrapy import Spider
 from scrapy.exporters import CsvItemExporter
 from scrapy.extensions.feedexport import FeedExporter
 
-from webant.crawl.meta import runner_of
+from webant.crawl.protocols import runner_of
 from webant.items import Record
 from webant.language.file_escapes import spreadsheet_cell
 from webant.values.codec import Value

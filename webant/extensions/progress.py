@@ -6,7 +6,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webant.crawl.meta import runner_of
+from webant.crawl.protocols import runner_of
 
 _EVERY_SECONDS = 0.5
 

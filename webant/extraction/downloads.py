@@ -5,7 +5,7 @@ from webant.extraction.documents import UNSTATED
 from webant.extraction.fields import Sheet
 from webant.extraction.images import images_in, with_copies
 from webant.extraction.marks import marked_links
-from webant.extraction.needs import Lack, Need, Reading, Saved, Shelf
+from webant.extraction.needs import DownloadPlace, Lack, Need, Reading, Saved
 from webant.extraction.results import Ask, Problem
 from webant.language.model import Field
 from webant.values.codec import Value, text_of
@@ -38,13 +38,13 @@ def with_downloads(field: Field, value: Value, sheet: Sheet, problems: list[Prob
 def _download(
     field: Field, addresses: list[str], sheet: Sheet, problems: list[Problem]
 ) -> Reading[dict[str, str | None]]:
-    document, shelf = sheet.document, Shelf(field.folder or "", field.localize is not None)
+    document, place = sheet.document, DownloadPlace(field.folder or "", field.localize is not None)
     needs: list[tuple[str, Need]] = []
     for address in addresses:
         url = document.link(address)
         if url and len(needs) < MOST_TO_A_FIELD:
             ask = Ask(url, may_act=field.may_act, is_marked=field.is_signed_in and url in marked_links(document))
-            needs.append((address, Need(ask, document.url, UNSTATED, field.line, shelf)))
+            needs.append((address, Need(ask, document.url, UNSTATED, field.line, place)))
         else:
             why = f"is past the {MOST_TO_A_FIELD:,} downloads of a field" if url else "cannot be downloaded from here"
             problems.append(Problem("unsaved", document.url, field.line, f"{field.name}: {quoted(address)} {why}"))

@@ -11,7 +11,7 @@ UNREAD = ("failed", "refused", "suspect")
 """The kinds of Lack that leave a record half built."""
 
 
-class Shelf(NamedTuple):
+class DownloadPlace(NamedTuple):
     """Where a download goes."""
 
     folder: str
@@ -20,13 +20,13 @@ class Shelf(NamedTuple):
 
 
 class Need(NamedTuple):
-    """A document that an `open` or `more` needs or, with a `shelf`, a file that a field downloads."""
+    """A document that an `open` or `more` needs or, with a `place`, a file that a field downloads."""
 
     ask: Ask
     referrer: str
     format: Format
     line: int
-    shelf: Shelf | None = None
+    place: DownloadPlace | None = None
 
 
 class Lack(NamedTuple):
@@ -49,4 +49,4 @@ Reading: TypeAlias = Generator[list[Need], list[Answer], _T]
 
 async def offline(needs: list[Need]) -> list[Answer]:
     """The answers where nothing is fetched."""
-    return [Saved(None) if need.shelf else Lack("skipped", "a saved page's links are not opened") for need in needs]
+    return [Saved(None) if need.place else Lack("skipped", "a saved page's links are not opened") for need in needs]

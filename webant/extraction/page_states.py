@@ -161,7 +161,7 @@ def _parsed(markup: str) -> Document:
     return Document("", markup.encode(errors="replace"), "text/html; charset=utf-8", format=Format(type="html"))
 
 
-class Gathering:
+class PageStates:
     """`filters` are those of the page or the `open` that will read it."""
 
     def __init__(self, filters: tuple[Filter, ...]) -> None:

@@ -117,7 +117,7 @@ class Extracted:
     """Whether some of its records were left unread, because the run had reached a limit."""
 
     notes: dict[str, Value] = field(default_factory=dict)
-    """For the annexes, by their kind. They are stored apart from the rest."""
+    """For the sitewide outputs, by their kind. They are stored apart from the rest."""
 
     def packed(self) -> bytes:
         # Most links are a plain GET, whose URL says it all.

@@ -12,15 +12,15 @@ from webant.job.guards.source import ANOTHER_ACCOUNT, Account
 from webant.job.inputs.options import Options
 from webant.job.inputs.setup import Setup, now
 from webant.job.publish.destinations import destination_of
-from webant.job.publish.publication import Outlet
+from webant.job.publish.publication import Publication
 from webant.job.publish.publisher import Publisher
 from webant.job.record_merge import Merged, RecordMerger
 from webant.job.report.expectations import shortfalls
 from webant.job.report.redesign import dead_ends, unlike_saved_pages
 from webant.job.report.report import COUNTS, PAGE_FAULTS, Report, write_problems
-from webant.job.sitewide import Job, open_annexes
+from webant.job.sitewide import Job, open_sitewide
 from webant.store.accounts import AccountStore
-from webant.store.database import Connection, transaction
+from webant.store.connection import Connection, transaction
 from webant.store.history import History
 from webant.store.notes import NoteStore
 from webant.store.records import RecordStore
@@ -50,11 +50,11 @@ class Conclusion:
             destination_of(publish, plan.rule, plan.kinds, folder.path, folder.database(options), setup.grants)
             for publish in plan.rule.publishes
         )
-        outlets = [Outlet(destination, plan, db, run, self._is_dry) for destination in destinations]
+        publications = [Publication(destination, plan, db, run, self._is_dry) for destination in destinations]
         first = () if self.account.is_unproven else plan.kinds.keys() - self._records.prior_names()
-        self.publisher = Publisher(outlets, self._records, first, is_dry=self._is_dry)
+        self.publisher = Publisher(publications, self._records, first, is_dry=self._is_dry)
         self._notes = NoteStore(db, run)
-        self.annexes = open_annexes(Job(setup, folder, options, db, run, self._notes, self._settle_notes))
+        self.sitewide = open_sitewide(Job(setup, folder, options, db, run, self._notes, self._settle_notes))
         self.found_something = False
         self._findings: dict[str, Value] | None = None
 
@@ -123,14 +123,14 @@ class Conclusion:
             unsure = self.review.found.unsure_lists.keys() if reached_end else plan.pages.keys()
             usual = self._usual.counts if is_counted else {}
             merged = merger.merge(duplicates, unsure, usual, saw_all=is_counted and not doubt)
-            if self.annexes and reached_end:
+            if self.sitewide and reached_end:
                 merged.losses += merger.lost_pages(saw_all=is_counted and not unsure)
             losses = losses or ([] if run.is_trusted else merged.losses)
-            if self.annexes and reached_end and not losses:
+            if self.sitewide and reached_end and not losses:
                 self._notes.forget_gone()
             totals = {name: found[name] + merged.counts[name]["standing"] for name in merger.own if is_counted}
             self._findings = self._usual.with_run(survey, totals, run.progress.account)
-        if self.annexes and self._notes.count():
+        if self.sitewide and self._notes.count():
             merged.counts |= merger.merge_built_in(self._built_in())
         self._count_records(report, merged, duplicates)
         if reached_end:
@@ -147,7 +147,7 @@ class Conclusion:
 
     def _survey(self, report: Report, *, has_records: bool) -> Survey:
         self._count_pages(report)
-        has_notes = bool(self.annexes and self._notes.count(this_run=True))
+        has_notes = bool(self.sitewide and self._notes.count(this_run=True))
         # A site that has nothing any more takes the operator's word.
         is_emptied = self._run.progress.fate == "accepted" and bool(report.pages["read"])
         self.found_something = has_records or has_notes or is_emptied
@@ -157,7 +157,7 @@ class Conclusion:
         return survey
 
     def _built_in(self) -> Iterator[Found]:
-        return (record for annex in self.annexes.values() for record in annex.records())
+        return (record for output in self.sitewide.values() for record in output.records())
 
     def _count_pages(self, report: Report) -> None:
         tally, problems = self._tally, self._tally.problem_counts()
@@ -214,16 +214,16 @@ class Conclusion:
         if other := [name for name in self._plan.kinds if self._records.has_other_key(name)]:
             report.notes.append(f'nothing is published while the stored "{other[0]}" records have another key')
             return []
-        outlets, troubles = self.publisher.publish_all(found_something=self.found_something)
-        for outlet in outlets:
-            self._tally.add(outlet.problems)
-            report.outputs.append(outlet.output())
-            report.notes += outlet.notes
-            if outlet.problems and not outlet.written:
-                report.failures.append(f"{outlet.location} took no record: {outlet.problems[0].message}")
-        for annex in self.annexes.values():
+        publications, troubles = self.publisher.publish_all(found_something=self.found_something)
+        for publication in publications:
+            self._tally.add(publication.problems)
+            report.outputs.append(publication.output())
+            report.notes += publication.notes
+            if publication.problems and not publication.written:
+                report.failures.append(f"{publication.location} took no record: {publication.problems[0].message}")
+        for output in self.sitewide.values():
             try:
-                annex.publish(report)
+                output.publish(report)
             except Trouble as trouble:
                 troubles.append(f"{trouble}; the pages are safe, and the same command goes on without crawling")
         return troubles
@@ -233,12 +233,12 @@ class Conclusion:
 
     def close(self) -> None:
         self.publisher.close()
-        self.close_annexes()
+        self.close_sitewide()
 
-    def close_annexes(self) -> None:
-        for annex in self.annexes.values():
-            annex.close()
-        self.annexes.clear()
+    def close_sitewide(self) -> None:
+        for output in self.sitewide.values():
+            output.close()
+        self.sitewide.clear()
 
     def rows(self) -> Iterator[Row]:
         """After `settle`: the records of this run, and those that stand for its pages in doubt, in the site's order."""

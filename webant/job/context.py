@@ -7,12 +7,12 @@ from hashlib import md5
 
 from webant import __version__
 from webant.extraction.results import Extracted
-from webant.job.files.storage import Shelves
+from webant.job.files.storage import FileStorage
 from webant.job.folder import JobFolder
 from webant.job.inputs.options import Options
 from webant.job.inputs.setup import Setup
 from webant.language.model import Rule
-from webant.store.database import Connection
+from webant.store.connection import Connection
 from webant.store.downloads import DownloadStore
 from webant.store.frontier import VisitStore
 from webant.store.notes import NoteStore
@@ -25,7 +25,7 @@ def digest_of(*parts: object) -> str:
     return md5(to_json(parts, sort=True)).hexdigest()
 
 
-class Share:
+class RunContext:
     """`typed` is what the operator gave, secrets included."""
 
     def __init__(
@@ -54,7 +54,7 @@ class Share:
         self.own_since = runs.since_account(stored)
         """The first run whose validators belong to this one's secrets."""
         self._visits, self.notes = VisitStore(db, stored), NoteStore(db, stored)
-        self.shelves = Shelves(folder, setup.grants.folders, DownloadStore(db), is_dry=options.dry_run)
+        self.storage = FileStorage(folder, setup.grants.folders, DownloadStore(db), is_dry=options.dry_run)
         self.trouble: str | None = None
         """What made the run stop before its end."""
 

@@ -38,7 +38,15 @@ def state_of(job: OpenJob) -> tuple[StoredRun, str]:
 def status_of(job: OpenJob) -> Status:
     run, status = state_of(job)
     tally = Tally(job.db, run.id)
-    head = (str(job.folder.path), job.launch.file, run.id, status, run.started.isoformat(), run.finished, run.exit_code)
+    head = (
+        str(job.folder.path),
+        job.invocation.file,
+        run.id,
+        status,
+        run.started.isoformat(),
+        run.finished,
+        run.exit_code,
+    )
     return Status(*head, tally.states(), tally.records(), job.nodes(), run.progress.fate == "undone")
 
 

@@ -18,10 +18,11 @@ from webant.errors import Mistake, Trouble, quoted
 from webant.job.inputs.options import Options
 from webant.language.model import Rule
 from webant.language.reader import read_rule
-from webant.store.database import Connection, NotBegun, connect, explained
+from webant.store.connection import Connection, NotBegun
 from webant.store.nodes import living
-from webant.store.runs import Launch, RunStore, StoredRun
+from webant.store.runs import Invocation, RunStore, StoredRun
 from webant.store.server import Server
+from webant.store.sqlite import connect, explained
 from webant.targets.atomic import Replacement
 
 if TYPE_CHECKING:
@@ -144,7 +145,7 @@ class OpenJob:
     def __init__(self, folder: JobFolder, db: Connection, run: StoredRun) -> None:
         self.folder, self.db, self.run = folder, db, run
         self.runs = RunStore(db)
-        self.launch: Launch = self.runs.launch()
+        self.invocation: Invocation = self.runs.invocation()
 
     def nodes(self) -> list[str]:
         """Those that are at work on a store on a server."""
@@ -163,7 +164,7 @@ class OpenJob:
             yield
 
     def rule(self) -> Rule:
-        return read_rule(self.launch.source, self.launch.file, needs_publish=False)
+        return read_rule(self.invocation.source, self.invocation.file, needs_publish=False)
 
     def rule_or(self, other: Rule | None) -> Rule:
         """Raises Mistake unless `other` reads what the job's own rule did."""
@@ -174,7 +175,7 @@ class OpenJob:
         return other or own
 
     def options(self) -> Options:
-        stored = Options(**self.launch.options)
+        stored = Options(**self.invocation.options)
         return replace(stored, out=str(self.folder.path), allow=tuple(stored.allow))
 
 

@@ -10,7 +10,7 @@ from webant.job.guards.losses import Loss, is_large, losses_of, tolerated
 from webant.job.guards.source import rekey
 from webant.job.identity import digest_of, keyless_identity, numbered, version_of
 from webant.job.inputs.setup import now
-from webant.store.database import Connection
+from webant.store.connection import Connection
 from webant.store.history import History
 from webant.store.notes import NoteStore
 from webant.store.records import RecordStore

@@ -13,7 +13,7 @@ from webant.job.inputs.setup import Setup
 from webant.job.report.history import remember
 from webant.job.report.report import Report
 from webant.language.model import Rule
-from webant.store.database import transaction
+from webant.store.connection import transaction
 from webant.store.history import History
 from webant.store.records import RecordStore
 from webant.store.runs import StoredRun
@@ -33,8 +33,8 @@ def _alone(job: OpenJob, rule: Rule, given: Given) -> Iterator[tuple[StoredRun, 
     needed = {name for one in rule.publishes for name in one.granted}
     if index := rule.noting("index"):
         needed |= {name for name in (index.database, index.hosts_database) if name}
-    file = (given.params_file or options.params_file) if needed - job.launch.params.keys() else None
-    params = with_unstored(rule, job.launch.params, given.params, file)
+    file = (given.params_file or options.params_file) if needed - job.invocation.params.keys() else None
+    params = with_unstored(rule, job.invocation.params, given.params, file)
     refuse_missing(rule, params, among=needed)
     with job.alone():
         run = job.runs.last() or job.run
@@ -67,8 +67,8 @@ def export(job: OpenJob, rule: Rule | None, given: Given, restored: Collection[s
             conclusion.refresh()
         else:
             conclusion.settle(report, reached_end=run.progress.fate == "accepted")
-        for outlet in conclusion.publisher.outlets:
-            outlet.restore(restored)
+        for publication in conclusion.publisher.publications:
+            publication.restore(restored)
         report.failures += conclusion.publish(report, even_if_held=True)
     return _ended(report)
 

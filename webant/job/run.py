@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 from webant.errors import Trouble
 from webant.job.conclusion import Conclusion
-from webant.job.context import Share, digest_of
+from webant.job.context import RunContext, digest_of
 from webant.job.folder import JobFolder
 from webant.job.frontier.queue import Frontier
 from webant.job.guards.source import Account, account_of, path_of, refuse_other_rule
@@ -21,41 +20,28 @@ from webant.job.publish.publisher import check_targets
 from webant.job.record_merge import close_run
 from webant.job.report.history import remember
 from webant.job.report.report import Report
+from webant.job.sitewide import RunHosts
 from webant.language.model import Rule
 from webant.store.accounts import AccountStore
-from webant.store.database import transaction
+from webant.store.connection import transaction
 from webant.store.frontier import VisitStore
 from webant.store.notes import Note
-from webant.store.runs import Launch, Progress, RunStore, StoredRun
+from webant.store.runs import Invocation, Progress, RunStore, StoredRun
 from webant.store.visits import Outcome, Version, Visit
 from webant.values.codec import unpack
 
-if TYPE_CHECKING:
-    from webant.sitewide.index.host_keeper import HostKeeper
-    from webant.sitewide.index.output import Indexing
 
-
-def _folder_of(rule: Rule, options: Options) -> JobFolder:
+def folder_of(rule: Rule, options: Options) -> JobFolder:
     return JobFolder.at(Path(options.out or Path("out", rule.name)), options.store)
 
 
-class Run(Share):
-    """Making one raises Mistake for wrong arguments, before a run is begun, and Trouble for a busy folder."""
-
-    def __new__(cls, rule: Rule, given: Mapping[str, str], options: Options) -> "Run":
-        """A job whose store is on a server has a SharedRun."""
-        if _folder_of(rule, options).server is None or options.dry_run:
-            return super().__new__(cls)
-        from webant.job.cluster.run import SharedRun
-
-        return super().__new__(SharedRun)
-
+class Run(RunContext):
     def __init__(self, rule: Rule, given: Mapping[str, str], options: Options) -> None:
         self.rule = rule
         typed = typed_params(rule, given, options.params_file)
         refuse_missing(rule, typed)
         draft = Setup(rule, typed, options)
-        self.folder = _folder_of(rule, options)
+        self.folder = folder_of(rule, options)
         draft.starts.check_sources()
         refuse_loops(
             rule, draft.grants.folders, draft.grants.databases, self.folder.path, self.folder.database(options)
@@ -80,7 +66,7 @@ class Run(Share):
             self.conclusion = Conclusion(self.setup, self.folder, options, self._db, self.stored)
             self.publisher = self.conclusion.publisher
             resources.callback(self.conclusion.close)
-            self._hosts: HostKeeper | None = None
+            self._hosts: RunHosts | None = None
             # Twice as many as may be in flight, so that the next is ready while an answer is being read.
             self.frontier = self._new_frontier(2 * self.pace.concurrency)
             self._resources = resources.pop_all()
@@ -99,12 +85,10 @@ class Run(Share):
     def ask_again(self) -> bool:
         return self.conclusion.review.ask_again()
 
-    def _keep_hosts(self) -> "HostKeeper | None":
-        if self.rule.noting("index") and not self._hosts:
-            from webant.sitewide.index.host_keeper import HostKeeper
-
-            index = cast("Indexing", self.conclusion.annexes["index"])
-            self._hosts = self._resources.enter_context(closing(HostKeeper(index, self._runs.salt())))
+    def _keep_hosts(self) -> RunHosts | None:
+        for output in () if self._hosts else self.conclusion.sitewide.values():
+            if hosts := output.hosts(self._runs.salt()):
+                self._hosts = self._resources.enter_context(closing(hosts))
         return self._hosts
 
     def _begin(self, setup: Setup, options: Options, *, must_resume: bool = False) -> StoredRun:
@@ -115,7 +99,7 @@ class Run(Share):
             run is not None and is_same and not options.fresh and (options.retry or not run.finished)
         )
         if run and not (is_same or options.fresh or self.is_resumed):
-            refuse_other_rule(rule, setup.typed, self._runs.launch(), self.folder.path)
+            refuse_other_rule(rule, setup.typed, self._runs.invocation(), self.folder.path)
         account = account_of(setup.grants.secrets, self._runs.salt())
         with transaction(self._db):
             if run is None or not self.is_resumed:
@@ -130,8 +114,8 @@ class Run(Share):
                 run.progress.fate = None if run.is_void else run.progress.fate
                 VisitStore(self._db, run).queue_for_retry()
             Account.resumed_with(account, AccountStore(self._db, run), run)
-            launch = Launch(rule.file, rule.source, setup.typed, asdict(options.for_later()), path_of(rule))
-            self._runs.take_up(run, launch)
+            invocation = Invocation(rule.file, rule.source, setup.typed, asdict(options.for_later()), path_of(rule))
+            self._runs.take_up(run, invocation)
         return run
 
     def wish(self) -> str | None:
@@ -150,10 +134,10 @@ class Run(Share):
 
     def committed(self, finished: list[tuple[Visit, Outcome]]) -> None:
         self.conclusion.review.is_current &= not finished
-        for kind, annex in (
-            () if self.is_dry or self.conclusion.account.is_unproven else self.conclusion.annexes.items()
+        for kind, output in (
+            () if self.is_dry or self.conclusion.account.is_unproven else self.conclusion.sitewide.items()
         ):
-            annex.committed(
+            output.committed(
                 [
                     (Note(v.id, o.url or v.ask.url, note[0], v.depth, v.key, v.parent, self.stored.id), unpack(note[1]))
                     for v, o in finished
@@ -175,8 +159,8 @@ class Run(Share):
         try:
             with self.folder.explained():
                 self.frontier.commit()
-                for outlet in () if self.reached_end else self.publisher.outlets:
-                    outlet.hurry()
+                for publication in () if self.reached_end else self.publisher.publications:
+                    publication.hurry()
                 self.conclusion.settle(report, reached_end=self.reached_end)
                 troubles += self.conclusion.publish(report)
                 if self._hosts:

@@ -14,11 +14,11 @@ from webant.sitewide.index.job_places import OWN, place_of_index
 from webant.sitewide.search.documents import KINDS
 from webant.sitewide.search.finder import Findings, Found, find
 from webant.sitewide.search.queries import read_query
-from webant.sitewide.search.records import has_records, is_up_to_date, shelf_of_records
+from webant.sitewide.search.records import has_records, is_up_to_date, tables_of_records
 from webant.sitewide.search.snippets import marked
-from webant.sitewide.search.tables import Shelf
-from webant.store.database import LOCK_SECONDS
+from webant.sitewide.search.tables import SearchTables
 from webant.store.record_reader import browsing
+from webant.store.sqlite import LOCK_SECONDS
 from webant.values.databases import sqlite_path, without_password
 
 MOST_HITS = 1000
@@ -71,16 +71,21 @@ def search(
     if kind is not None and kind not in KINDS:
         raise Mistake(f"--kind {quoted(kind)} is not a kind of hit; {suggestion(kind, KINDS)}")
     with ExitStack() as stack:
-        shelves = []
+        all_tables = []
         if kind in (None, "record") and has_records(job.db):
-            shelves.append(stack.enter_context(_records(job)))
+            all_tables.append(stack.enter_context(_records(job)))
         if kind != "record" and (url := _place(job, database, params_file)):
-            shelves.append(shelf := stack.enter_context(open_shelf(url)))
-            if shelf.size() is None and not job.is_busy():
+            all_tables.append(tables := stack.enter_context(open_tables(url)))
+            if tables.size() is None and not job.is_busy():
                 remedy = f"make it with: webant export {job.folder.path}"
                 raise Trouble(f"{without_password(url)} has no search index; {remedy}")
         findings = find(
-            shelves, read_query(query), skip=(page - 1) * limit, limit=limit, host=host and host_named(host), kind=kind
+            all_tables,
+            read_query(query),
+            skip=(page - 1) * limit,
+            limit=limit,
+            host=host and host_named(host),
+            kind=kind,
         )
     hits = [_hit(found, findings) for found in findings.found]
     return Results(hits, findings.total, findings.is_estimate, findings.is_partial)
@@ -119,14 +124,14 @@ def _place(job: OpenJob, database: str | None, params_file: str | None) -> str |
 
 
 @contextmanager
-def open_shelf(url: str) -> Iterator[Shelf]:
+def open_tables(url: str) -> Iterator[SearchTables]:
     """For reading. While it is open, the database's errors become Trouble."""
     if (path := sqlite_path(url)) is not None:
         if not Path(path).is_file():
             raise Trouble(f"the database {path} does not exist; name it with --db, or make it with webant export")
         with _sqlite(Path(path), "rw", "check that it is the job's index") as db:
             db.executescript("PRAGMA query_only = ON; PRAGMA mmap_size = 1000000000; BEGIN")
-            yield Shelf(Session(db))
+            yield SearchTables(Session(db))
         return
     import sqlalchemy as sa
 
@@ -135,7 +140,7 @@ def open_shelf(url: str) -> Iterator[Shelf]:
     engine = engine_for(url, read_only=True)
     try:
         with engine.connect() as connection:
-            yield Shelf(Session(connection))
+            yield SearchTables(Session(connection))
     except sa.exc.DBAPIError as error:
         raise Trouble(f"{without_password(url)} cannot be searched: {reason_of(error)}") from error
     finally:
@@ -161,7 +166,7 @@ def index_records(job: OpenJob, progress: Callable[[float], None]) -> None:
 
 
 @contextmanager
-def _records(job: OpenJob, progress: Callable[[float], None] = lambda _: None) -> Iterator[Shelf]:
+def _records(job: OpenJob, progress: Callable[[float], None] = lambda _: None) -> Iterator[SearchTables]:
     from filelock import FileLock
 
     path = job.folder.path / _INDEX
@@ -169,8 +174,8 @@ def _records(job: OpenJob, progress: Callable[[float], None] = lambda _: None) -
     with _sqlite(path, "rwc", _DISPOSABLE) as db:
         with FileLock(path.with_suffix(".lock")):
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-            shelf = shelf_of_records(job.db, job.folder.store, db, progress)
-        yield shelf
+            tables = tables_of_records(job.db, job.folder.store, db, progress)
+        yield tables
 
 
 @contextmanager

@@ -4,30 +4,32 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
+from typing import Protocol
 
 from webant.extraction.results import Found
 from webant.job.folder import JobFolder
+from webant.job.frontier.hosts import Hosts
 from webant.job.inputs.options import Options
 from webant.job.inputs.setup import Setup
 from webant.job.report.report import Report
 from webant.language.model import Noting
-from webant.store.database import Connection
+from webant.store.connection import Connection
 from webant.store.notes import Note, NoteStore
 from webant.store.runs import RunStore, StoredRun
 from webant.values.codec import Value
 
 # Imported only for a rule that has the filter, since they are heavy.
-_ANNEXES = {
-    "index": "webant.sitewide.index.output:Indexing",
-    "mirror": "webant.sitewide.mirror.output:Mirroring",
-    "classify": "webant.sitewide.catalogue.output:Cataloguing",
-    "links": "webant.sitewide.linkcheck.output:LinkCheck",
+_OUTPUTS = {
+    "index": "webant.sitewide.index.output:IndexOutput",
+    "mirror": "webant.sitewide.mirror.output:MirrorOutput",
+    "classify": "webant.sitewide.catalogue.output:CatalogueOutput",
+    "links": "webant.sitewide.linkcheck.output:LinkCheckOutput",
 }
 
 
 @dataclass(frozen=True)
 class Job:
-    """What an annex is made from."""
+    """What a sitewide output is made from."""
 
     setup: Setup
     folder: JobFolder
@@ -51,12 +53,27 @@ class Job:
         return self.site_of(run, url) == self.run.params
 
 
-class Annex:
+class RunHosts(Hosts, Protocol):
+    """What a run needs of the index's hostlist, beside what its frontier does."""
+
+    def steer(self, wish: str | None, now: float) -> str | None:
+        """The operator's wish, after crawler_act has had its say."""
+
+    def conclude(self, report: Report, now: float, *, reached_end: bool) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class SitewideOutput:
     """It is fed from committed notes, and any step may be repeated. In a dry run it changes nothing."""
 
     def __init__(self, job: Job) -> None:
         """Raises Mistake if its destination cannot be right."""
         self.job = job
+
+    def hosts(self, salt: bytes) -> RunHosts | None:
+        """For an output that has a say in which hosts are crawled."""
+        return None
 
     def committed(self, notes: Sequence[tuple[Note, Value]]) -> None:
         """While the run goes: notes of its kind, with their data, from pages that were read anew. It raises nothing."""
@@ -72,8 +89,8 @@ class Annex:
         pass
 
 
-def open_annexes(job: Job) -> dict[str, Annex]:
+def open_sitewide(job: Job) -> dict[str, SitewideOutput]:
     """By the kind of their notes."""
     kinds = dict.fromkeys(item.kind for item in job.setup.plan.rule.filters() if isinstance(item, Noting))
-    places = {kind: _ANNEXES[kind].split(":") for kind in kinds}
+    places = {kind: _OUTPUTS[kind].split(":") for kind in kinds}
     return {kind: getattr(import_module(module), name)(job) for kind, (module, name) in places.items()}

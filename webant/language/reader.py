@@ -14,7 +14,7 @@ from webant.language.names import NameFlow
 from webant.language.records import record_kinds
 from webant.language.render import check_rendering
 from webant.language.secrecy import check_login, check_secrets
-from webant.language.sitewide import check_annexes
+from webant.language.sitewide import check_sitewide
 from webant.language.sources import check_sources
 from webant.language.structure import check_structure
 
@@ -46,7 +46,7 @@ def read_rule(
         rule = build_rule(root, file, source if isinstance(source, bytes) else source.encode("utf-8-sig", "replace"))
         damaged = {element.line: " ".join(element.lost) for element in root.walk() if element.lost}
         faults += _check_meaning(rule, damaged, needs_publish)
-        others = (*check_sources(rule), *check_annexes(rule), *check_rendering(root.walk()), *also(rule))
+        others = (*check_sources(rule), *check_sitewide(rule), *check_rendering(root.walk()), *also(rule))
         faults += (fault for fault in others if fault.line not in damaged)
         if not faults:
             return rule

@@ -36,7 +36,7 @@ def category_named(name: str, paths: list[str]) -> list[str]:
     return [name] if name in paths else [path for path in paths if path.endswith(f"/{name}")]
 
 
-def check_annexes(rule: Rule) -> Iterator[Fault]:
+def check_sitewide(rule: Rule) -> Iterator[Fault]:
     notings = [item for item in rule.filters() if isinstance(item, Noting)]
     first = {item.kind: item for item in reversed(notings)}
     for item in notings:

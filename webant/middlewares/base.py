@@ -5,7 +5,7 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from webant.crawl.meta import visitor_of
+from webant.crawl.protocols import visitor_of
 from webant.job.run import Run
 
 

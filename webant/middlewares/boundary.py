@@ -1,6 +1,7 @@
 from scrapy import Request
 
-from webant.crawl.meta import ASK, ERRAND, IS_DOWNLOAD, IS_START, PAGE_PART, Skipped
+from webant.crawl.exceptions import Skipped
+from webant.crawl.meta import ASK, ERRAND, IS_DOWNLOAD, IS_START, PAGE_PART
 from webant.middlewares.base import SiteMiddleware
 from webant.store.visits import Skip
 from webant.values import urls

@@ -12,7 +12,10 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar, potential_domain_matches
 
-from webant.crawl.meta import ASK, ERRAND, FROM, IS_CHECK, IS_START, PASSING_STATUSES, Lasting, header_of, visitor_of
+from webant.crawl.exceptions import PermanentError
+from webant.crawl.meta import ASK, ERRAND, FROM, IS_CHECK, IS_START
+from webant.crawl.protocols import visitor_of
+from webant.crawl.responses import PASSING_STATUSES, header_of
 from webant.errors import Trouble, Unreadable
 from webant.extraction.results import ROUTE, Ask
 from webant.job.policy.cookies import COOKIES, CookieKey, KeptCookie, KeptCookies
@@ -140,7 +143,7 @@ class Continuity:
         except (Trouble, DownloadCancelledError) as error:
             return error
 
-    def _failure(self, request: Request, lacking: list[KeptCookie], answered: dict[Ask, bool]) -> Lasting | None:
+    def _failure(self, request: Request, lacking: list[KeptCookie], answered: dict[Ask, bool]) -> PermanentError | None:
         """A cookie that has expired is no loss, nor is the session's, nor one that its page no longer sets."""
         had = _in_jar(self._jar_of(request), request.url)
         for row in lacking:
@@ -150,7 +153,9 @@ class Continuity:
                 for one in lacking:
                     self._kept.put(one.key, None, one.setter)
                 why = f"{row.setter} did not answer" if row.setter else "a form set it"
-                return Lasting(f"not asked for without the site's cookie {row.key.name}, since {why}; begin a new run")
+                return PermanentError(
+                    f"not asked for without the site's cookie {row.key.name}, since {why}; begin a new run"
+                )
         return None
 
     def _way_in(self, request: Request) -> list[Ask]:

@@ -10,7 +10,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
-from webant.crawl.meta import CRUMBS, LEFT_ORIGIN, PAGE_PART, Crumb, visitor_of
+from webant.crawl.meta import CRUMBS, LEFT_ORIGIN, PAGE_PART, Crumb
+from webant.crawl.protocols import visitor_of
 from webant.middlewares.base import run_of
 from webant.middlewares.continuity import SESSION, Continuity
 from webant.values import urls

@@ -6,20 +6,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError, NotConfigured
 from scrapy.http import Response
 
-from webant.crawl.meta import (
-    ASK,
-    ERRAND,
-    HOPS,
-    IS_DOWNLOAD,
-    IS_RECENT,
-    LEFT_ORIGIN,
-    PAGE_PART,
-    Skipped,
-    Unread,
-    document_of,
-    request_for,
-    unread,
-)
+from webant.crawl.exceptions import FetchFailed, Skipped, unread
+from webant.crawl.meta import ASK, ERRAND, HOPS, IS_DOWNLOAD, IS_RECENT, LEFT_ORIGIN, PAGE_PART
+from webant.crawl.requests import request_for
+from webant.crawl.responses import document_of
 from webant.errors import Trouble
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.results import Ask
@@ -160,7 +150,7 @@ class LoginMiddleware(SiteMiddleware):
             return False
         try:
             return self._sign_in.asks_for_login(await document_of(response.replace(status=200), self._sign_in.format))
-        except Unread:
+        except FetchFailed:
             return False
 
     async def _lapsed(self, request: Request) -> Request | Response:
@@ -179,7 +169,7 @@ class LoginMiddleware(SiteMiddleware):
         if not self._sign_in.is_proven_by_its_answer and (not self._has_worked or self._fruitless >= _MOST_FRUITLESS):
             why = "check the user name and the password, or <stop> the pages that the account may not see"
             return self._give_up(self._sign_in.failure(f"{request.meta[ASK].url} still asks for it; {why}"))
-        return Unread("refused", "it asks for a login, even straight after one")
+        return FetchFailed("refused", "it asks for a login, even straight after one")
 
     def _give_up(self, trouble: Trouble) -> Exception:
         self._has_failed = True

@@ -6,7 +6,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webant.crawl.meta import ASK, ERRAND, IS_LAST_TRY, PASSING_STATUSES, NotMine, request_for
+from webant.crawl.exceptions import HandBack
+from webant.crawl.meta import ASK, ERRAND, IS_LAST_TRY
+from webant.crawl.requests import request_for
+from webant.crawl.responses import PASSING_STATUSES
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.retry import PASSING_ERRORS
@@ -56,7 +59,7 @@ class OutageMiddleware(SiteMiddleware):
         for _ in range(probes):
             try:
                 response = await self.crawler.engine.download_async(request_for(good, None, {ERRAND: "probe"}))
-            except NotMine:
+            except HandBack:
                 raise
             except Exception:
                 continue

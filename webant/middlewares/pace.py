@@ -9,7 +9,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from webant.crawl.meta import IS_LOOKED_AT, Lasting, header_of
+from webant.crawl.exceptions import PermanentError
+from webant.crawl.meta import IS_LOOKED_AT
+from webant.crawl.responses import header_of
 from webant.job.policy.retry_after import WAITS, Waits
 from webant.middlewares.base import SiteMiddleware, run_of
 from webant.values import urls
@@ -150,9 +152,11 @@ class PaceMiddleware(SiteMiddleware):
             request.meta["download_slot"] = slot = f"looked at {request.meta['download_slot']}"
             self.crawler.engine.downloader.per_slot_settings[slot] = {"delay": 0, "concurrency": host.concurrency}
         if host.sent_away >= _MOST_SENT_AWAY:
-            raise Lasting(f"not asked for, since the site keeps asking for a wait of over {LONGEST_RETRY_AFTER:g} s")
+            raise PermanentError(
+                f"not asked for, since the site keeps asking for a wait of over {LONGEST_RETRY_AFTER:g} s"
+            )
         if self._waits.earlier and (left := self._waits.left(request.url)):
-            raise Lasting(f"not asked for, since its Retry-After lasts for another {left:,.0f} s")
+            raise PermanentError(f"not asked for, since its Retry-After lasts for another {left:,.0f} s")
 
     def process_response(self, request: Request, response: Response) -> Response:
         if not self._hosts:

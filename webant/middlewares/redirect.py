@@ -3,7 +3,9 @@ from urllib.parse import quote
 from scrapy import Request
 from scrapy.http import Response
 
-from webant.crawl.meta import HOPS, LEFT_ORIGIN, Lasting, Skipped, referrer_for
+from webant.crawl.exceptions import PermanentError, Skipped
+from webant.crawl.meta import HOPS, LEFT_ORIGIN
+from webant.crawl.requests import referrer_for
 from webant.job.policy.boundary import is_downgrade, is_same_site, is_upgrade
 from webant.job.policy.site import trap
 from webant.middlewares.base import SiteMiddleware
@@ -27,7 +29,7 @@ class RedirectMiddleware(SiteMiddleware):
         # The header's bytes go back to the server as they came, whatever their encoding.
         resolved = urls.resolve(request.url, quote(location, safe=_PRINTABLE))
         if resolved is None:
-            raise Lasting("it redirects to a malformed URL")
+            raise PermanentError("it redirects to a malformed URL")
         url = urls.fetchable(resolved)
         if url is None or url.startswith(urls.WEB) != request.url.startswith(urls.WEB):
             raise Skipped(Skip("it redirects to a URL that is not http or https"), request.url)
@@ -36,7 +38,7 @@ class RedirectMiddleware(SiteMiddleware):
         if skip := trap(url, request.url):
             raise Skipped(skip, url)
         if len(hops) > MOST_HOPS:
-            raise Lasting(f"it redirects over {MOST_HOPS} times")
+            raise PermanentError(f"it redirects over {MOST_HOPS} times")
         hop = request.replace(url=url, cookies=None)
         hop.meta["redirect_urls"] = hops
         hop.meta.pop("retry_times", None)

@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from scrapy.http import Response
 
-from webant.crawl.meta import Unread, document_of
+from webant.crawl.exceptions import FetchFailed
+from webant.crawl.responses import document_of
 from webant.extraction.results import Ask
 from webant.extraction.tokens import Offer, renewable, with_pairs
 from webant.language.model import Format
@@ -30,7 +31,7 @@ class Renewal:
         """Take in the tokens of an answer."""
         offer = None
         if b"<form" in response.body.lower():
-            with suppress(Unread):
+            with suppress(FetchFailed):
                 offer = Offer(await document_of(response, self._format))
         if offer and offer.tokens:
             self._given.update(map(hash, offer.tokens))

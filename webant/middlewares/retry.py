@@ -5,7 +5,9 @@ from scrapy import Request
 from scrapy.exceptions import DecompressionError, DownloadCancelledError, DownloadFailedError, DownloadTimeoutError
 from scrapy.http import Response
 
-from webant.crawl.meta import ERRAND, IS_LAST_TRY, PASSING_STATUSES, Lasting
+from webant.crawl.exceptions import PermanentError
+from webant.crawl.meta import ERRAND, IS_LAST_TRY
+from webant.crawl.responses import PASSING_STATUSES
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.pace import LONGEST_RETRY_AFTER, retry_after
 
@@ -33,7 +35,7 @@ class RetryMiddleware(SiteMiddleware):
             return response
         asked = retry_after(response)
         if reason := too_long(response.status, asked):
-            raise Lasting(reason)
+            raise PermanentError(reason)
         return await self._again(request, asked) or response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:

@@ -6,7 +6,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from w3lib.encoding import html_to_unicode
 
-from webant.crawl.meta import ERRAND, HOPS, PAGE_PART, PASSING_STATUSES, Lasting, Skipped, request_for, unread
+from webant.crawl.exceptions import PermanentError, Skipped, unread
+from webant.crawl.meta import ERRAND, HOPS, PAGE_PART
+from webant.crawl.requests import request_for
+from webant.crawl.responses import PASSING_STATUSES
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.pace import PaceMiddleware
@@ -50,7 +53,7 @@ class RobotsMiddleware(SiteMiddleware):
             raise Skipped(robots.skip, request.url)
         if isinstance(robots, Exception):
             # When the run is being stopped, this may be only its own request that was cancelled.
-            raise (Lasting if self.crawler.engine.running else ConnectionError)(str(robots))
+            raise (PermanentError if self.crawler.engine.running else ConnectionError)(str(robots))
         if robots and not robots.can_fetch(request.url, _AGENT):
             raise Skipped(Skip("robots.txt"), request.url)
 
@@ -80,9 +83,13 @@ class RobotsMiddleware(SiteMiddleware):
             return skipped if skipped.url == request.url and not request.meta[HOPS] else None
         except Exception as error:
             # One that redirects in circles is as good as none.
-            return None if request.meta[HOPS] and isinstance(error, Lasting) else Lasting(str(unread(error, request)))
+            return (
+                None
+                if request.meta[HOPS] and isinstance(error, PermanentError)
+                else PermanentError(str(unread(error, request)))
+            )
         if response.status >= 500 or response.status in PASSING_STATUSES:
-            return Lasting(f"its robots.txt answers HTTP {response.status}")
+            return PermanentError(f"its robots.txt answers HTTP {response.status}")
         if response.status >= 300:
             return None
         robots = Protego.parse(

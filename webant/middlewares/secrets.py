@@ -5,7 +5,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webant.crawl.meta import ERRAND, FileResponse
+from webant.crawl.meta import ERRAND
+from webant.crawl.responses import FileResponse
 from webant.job.policy.secrets import Seal
 from webant.middlewares.base import SiteMiddleware
 from webant.values import urls

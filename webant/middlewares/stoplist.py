@@ -2,7 +2,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webant.crawl.meta import ASK, ERRAND, FROM, IS_START, PAGE_PART, Skipped
+from webant.crawl.exceptions import Skipped
+from webant.crawl.meta import ASK, ERRAND, FROM, IS_START, PAGE_PART
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.store.visits import Skip

@@ -4,7 +4,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
-from webant.crawl.meta import runner_of
+from webant.crawl.protocols import runner_of
 from webant.job.run import Run
 
 

@@ -24,7 +24,7 @@ def send_alerts(workspace: Workspace) -> None:
     """Those that are due, and that no other process is sending."""
     with ledger(workspace) as db:
         for launch in select(db, "webhook = 'due' ORDER BY id"):
-            # The lock of an open launch is its attendant's.
+            # The lock of an open launch is its supervisor's.
             lock = (
                 FileLock(workspace.private() / "overdue.lock") if launch.is_open else Queue(workspace).lock(launch.id)
             )

@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 from webant.scheduling.ledger import ledger, moment_of, now, stamp
 from webant.scheduling.orders import Order
 from webant.scheduling.workspace import NotFound, Workspace
-from webant.store.database import transaction
+from webant.store.connection import transaction
 
 Action = Literal["run", "resume", "retry"]
 State = Literal["queued", "running", "complete", "failed", "held", "interrupted", "refused", "killed", "cancelled"]

@@ -21,7 +21,7 @@ from webant.scheduling.ledger import ledger, now, stamp
 from webant.scheduling.orders import Order, checked
 from webant.scheduling.resume_order import checked_again
 from webant.scheduling.workspace import Workspace, is_locked
-from webant.store.database import transaction
+from webant.store.connection import transaction
 
 CAP, LARGEST_CAP = 3, 100
 PYTHON = (sys.executable, "-P", "-m")
@@ -109,7 +109,7 @@ class Queue:
         return False
 
     def lock(self, number: int) -> FileLock:
-        """The process that attends to a launch holds it, from before it writes its pid."""
+        """The process that supervises a launch holds it, from before it writes its pid."""
         return FileLock(self._history.log_file(number).with_suffix(".lock"))
 
     def _is_deserted(self, launch: Launch) -> bool:

@@ -36,7 +36,7 @@ def run_on_node(workspace: Workspace, launch: Launch) -> Ending:
 
 
 def cancel(launch: Launch) -> None:
-    """The job publishes what it has, and its attendant then finds the result. Raises Trouble."""
+    """The job publishes what it has, and its supervisor then finds the result. Raises Trouble."""
     assert launch.remote
     project, jobid = launch.remote
     [node] = find_nodes([str(launch.order.node)], project=project)

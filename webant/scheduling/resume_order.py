@@ -19,7 +19,7 @@ def order_of(workspace: Workspace, job: str) -> Order:
     have had others, and then nothing is chosen: `wanted` says what to ask for.
     """
     with open_job(str(workspace.job(job))) as opened:
-        rule, options, stored = opened.rule(), opened.options(), opened.launch.params
+        rule, options, stored = opened.rule(), opened.options(), opened.invocation.params
     order = Order(rule.file, job, stored, allow=options.allow, params_file=options.params_file, digest=rule.digest)
     places = {entry.name: entry.place for entry in Vault(workspace).entries()}
     for earlier in (launch.order for launch in History(workspace).of_job(job) if launch.figures or launch.pid):
@@ -45,7 +45,7 @@ def wanted(workspace: Workspace, order: Order) -> tuple[dict[str, str], bool]:
 
 
 def _wanted(job: OpenJob, order: Order) -> tuple[dict[str, str], bool]:
-    given = {*job.launch.params, *order.secrets}
+    given = {*job.invocation.params, *order.secrets}
     params = () if order.params_file else job.rule().params
     kinds: dict[str, str] = {
         one.name: KINDS[one.type]
@@ -59,7 +59,7 @@ def checked_again(workspace: Workspace, order: Order, action: Action) -> Order:
     """Raises Mistake if the job has moved on since the order was made, or something must still be chosen."""
     with open_job(str(workspace.job(order.job))) as opened:
         rule = opened.rule()
-        if (order.digest, order.params) != (rule.digest, opened.launch.params):
+        if (order.digest, order.params) != (rule.digest, opened.invocation.params):
             raise Mistake(f"the job {order.job} has had a run of another rule or other params since; look at it again")
         if action == "resume" and opened.run.finished:
             raise Mistake(f"the last run of {order.job} has finished, so there is nothing to resume; start a new one")

@@ -14,7 +14,7 @@ from webant.scheduling.queue import Queue, add
 from webant.scheduling.recurrence import Timing
 from webant.scheduling.webhooks import Webhook
 from webant.scheduling.workspace import NotFound, Workspace, checked_name
-from webant.store.database import transaction
+from webant.store.connection import transaction
 
 OVERDUE_TURNS = 3
 

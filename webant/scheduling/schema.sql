@@ -23,7 +23,7 @@ CREATE TABLE launches (
     queued TEXT NOT NULL,
     started TEXT,
     ended TEXT,
-    pid INTEGER,   -- of the process that attends to it
+    pid INTEGER,   -- of the process that supervises it
     remote TEXT,   -- the JSON of its project and job id on a scrapyd node
     exit_code INTEGER,
     cause TEXT,

@@ -1,4 +1,4 @@
-"""The process that attends to one launch. It outlives whoever started it, so that the result is always written down."""
+"""The process that supervises one launch. It outlives whoever started it, so that the result is always written down."""
 
 import os
 import signal
@@ -27,7 +27,7 @@ from webant.scheduling.workspace import Workspace
 _LAST_WORDS = 2000
 
 
-def attend(workspace: Workspace, number: int, pid: int) -> None:
+def supervise(workspace: Workspace, number: int, pid: int) -> None:
     queue, history = Queue(workspace), History(workspace)
     with queue.lock(number):
         with ledger(workspace) as db:
@@ -102,4 +102,4 @@ def _command(workspace: Workspace, launch: Launch, arguments: list[str], handove
 
 
 if __name__ == "__main__":
-    attend(Workspace(Path.cwd()), int(sys.argv[1]), os.getpid())
+    supervise(Workspace(Path.cwd()), int(sys.argv[1]), os.getpid())

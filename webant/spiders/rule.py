@@ -12,9 +12,9 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from webant.crawl import components
-from webant.crawl.base_spider import VisitMaker
-from webant.crawl.link_checks import Checker
-from webant.crawl.meta import NUDGE
+from webant.crawl.base_spider import BaseSpider
+from webant.crawl.link_checks import LinkChecks
+from webant.crawl.requests import NUDGE
 from webant.crawl.workers.channel import Made
 from webant.crawl.workers.fork import Fork
 from webant.crawl.workers.team import Team
@@ -25,6 +25,7 @@ from webant.job.guards.evidence import looks_blocked
 from webant.job.identity import take_records
 from webant.job.inputs.rule_loader import load_rule
 from webant.job.run import Run
+from webant.job.start import open_run
 from webant.language.model import Rule
 from webant.middlewares import retry
 from webant.middlewares.pace import PaceMiddleware
@@ -41,7 +42,7 @@ _OF_REQUESTS = (
 )
 
 
-class RuleSpider(VisitMaker):
+class RuleSpider(BaseSpider):
     """`-a rule=` names the rule, and the other arguments are its params. Its requests come from the scheduler."""
 
     name = "rule"
@@ -50,7 +51,7 @@ class RuleSpider(VisitMaker):
     def __init__(self, crawler: Crawler, run: Run, forks: Sequence[Fork]) -> None:
         super().__init__(crawler, run)
         self._forks = forks
-        self._conveyor, self._checker = Conveyor(crawler), Checker(crawler, run)
+        self._conveyor, self._checker = Conveyor(crawler), LinkChecks(crawler, run)
         self._halting: asyncio.Future[None] | None = None
         self._carrying = 0
         crawler.signals.connect(self._started, signals.engine_started)
@@ -76,7 +77,7 @@ class RuleSpider(VisitMaker):
         declared = {param.name for param in rule.params}
         # scrapyd's own arguments begin with _.
         given = {name: str(value) for name, value in arguments.items() if name in declared or not name.startswith("_")}
-        return cls(crawler, Run(rule, given, components.options_of(crawler.settings)), forks)
+        return cls(crawler, open_run(rule, given, components.options_of(crawler.settings)), forks)
 
     def _started(self) -> None:
         """By now, whatever waits for the spider to open has connected its signals."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from webant.store.database import Connection
+from webant.store.connection import Connection
 from webant.store.frontier import LOOKED_AGAIN
 from webant.store.runs import StoredRun
 from webant.store.visits import Again

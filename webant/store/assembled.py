@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from webant.store.database import Connection
+from webant.store.connection import Connection
 from webant.store.visits import Version
 
 

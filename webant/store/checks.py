@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from webant.store.database import Connection, scratch, transaction
+from webant.store.connection import Connection, scratch, transaction
 from webant.store.dialect import at_least
 
 _FORGET_AFTER_RUNS = 30

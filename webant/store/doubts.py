@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from webant.store.database import Connection, take_stock
+from webant.store.connection import Connection, take_stock
 from webant.store.runs import StoredRun
 from webant.store.visits import Again, Recalled, keys_in
 from webant.values import urls

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from webant.store.database import Connection
+from webant.store.connection import Connection
 
 
 class Download(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from webant.extraction.results import Ask
-from webant.store.database import Connection, transaction
+from webant.store.connection import Connection, transaction
 from webant.store.runs import RunStore, StoredRun
 from webant.store.visits import (
     Again,

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from hashlib import md5
 from typing import NamedTuple
 
-from webant.store.database import Connection, take_stock
+from webant.store.connection import Connection, take_stock
 from webant.store.runs import RunStore, StoredRun
 
 KEPT_RUNS, KEPT_DAYS = 30, 30

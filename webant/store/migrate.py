@@ -14,7 +14,7 @@ from webant.errors import Trouble
 from webant.store.dialect import translated
 
 if TYPE_CHECKING:
-    from webant.store.postgresql import Session
+    import psycopg
 
 REVISIONS = files("webant.store.migrations")
 
@@ -37,18 +37,18 @@ def migrate(path: Path, target: int) -> None:
     _migrate(engine, str(path), target, "BEGIN IMMEDIATE", f"PRAGMA user_version = {target}")
 
 
-def migrate_server(db: "Session", target: int) -> None:
-    """The session is used up. Revisions are written for SQLite, as the rest of the store's SQL is."""
+def migrate_server(raw: "psycopg.Connection[Any]", name: str, target: int) -> None:
+    """The connection is used up. Revisions are written for SQLite, as the rest of the store's SQL is."""
     import psycopg
 
-    db.raw.autocommit, db.raw.cursor_factory = False, psycopg.Cursor
-    engine = sa.create_engine("postgresql+psycopg://", creator=lambda: db.raw, use_native_hstore=False)
+    raw.autocommit, raw.cursor_factory = False, psycopg.Cursor
+    engine = sa.create_engine("postgresql+psycopg://", creator=lambda: raw, use_native_hstore=False)
 
     @sa.event.listens_for(engine, "before_cursor_execute", retval=True)
     def translate(_: object, __: object, statement: str, values: Any, *___: object) -> tuple[str, Any]:
         return statement if values else translated(statement).text, values
 
-    _migrate(engine, str(db.server), target)
+    _migrate(engine, name, target)
 
 
 def _migrate(engine: sa.Engine, name: str, target: int, *first: str) -> None:

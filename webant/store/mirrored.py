@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from webant.store.database import Connection, scratch
+from webant.store.connection import Connection, scratch
 from webant.store.downloads import DownloadStore
 
 

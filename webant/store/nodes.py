@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 import orjson
 
 from webant.errors import Trouble
-from webant.store.database import Connection, Cut, transaction
+from webant.store.connection import Connection, ConnectionLost, transaction
 from webant.store.runs import Progress, RunStore, StoredRun
 from webant.store.server import Server
 
@@ -116,7 +116,7 @@ class Node:
     def enter(self) -> None:
         """With no visits, and as a follower. If the sitting is over, it stays out and has the `report`."""
         self.is_out, self.leads = True, False
-        with suppress(Cut):
+        with suppress(ConnectionLost):
             with transaction(self.db):
                 self._lock()
                 (report,) = self.db.execute("SELECT report FROM sittings WHERE id = ?", (self._sitting,)).fetchone()
@@ -132,7 +132,7 @@ class Node:
         if self.db.in_transaction:
             return action()
         if not self.is_out:
-            with suppress(Cut), transaction(self.db):
+            with suppress(ConnectionLost), transaction(self.db):
                 if alone:
                     self._lock()
                 if self.look():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webant.store.database import Connection, take_stock, transaction
+from webant.store.connection import Connection, take_stock, transaction
 from webant.store.runs import StoredRun
 from webant.values.codec import Value, unpack
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from webant.store.database import Connection, scratch
+from webant.store.connection import Connection, scratch
 from webant.store.visits import keys_as_bytes
 
 _READ = "FROM visits JOIN links ON visit = id WHERE links.run >= ?"

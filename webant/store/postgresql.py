@@ -18,8 +18,8 @@ from psycopg.pq import Format
 from psycopg.types.numeric import Int8BinaryDumper, NumericBinaryLoader
 
 from webant.errors import Mistake, Trouble
-from webant.store import database
-from webant.store.database import Cut, transaction
+from webant.store import sqlite
+from webant.store.connection import FORMAT, ConnectionLost, transaction
 from webant.store.dialect import Statement, translated
 from webant.store.server import Server
 
@@ -63,7 +63,8 @@ class _SumLoader(NumericBinaryLoader):
 class Session:
     """Its methods raise Trouble.
 
-    If the server goes away, a statement outside a transaction waits for it and is made again. Anything else raises Cut.
+    If the server goes away, a statement outside a transaction waits for it and is made again.
+    Anything else raises ConnectionLost.
     """
 
     def __init__(self, server: Server, name: str = "webant") -> None:
@@ -111,7 +112,7 @@ class Session:
                 if not self.raw.closed:
                     raise Trouble(f"{said}; mend that, and the same command continues the run") from None
                 if not may_reconnect:
-                    raise Cut(f"{said}; the same command continues the run") from None
+                    raise ConnectionLost(f"{said}; the same command continues the run") from None
             if deadline is None:
                 deadline = time.monotonic() + self.patience
             elif time.monotonic() < deadline:
@@ -147,7 +148,7 @@ class Session:
         try:
             while True:
                 if own.closed:
-                    raise Cut(f"{self.server}: the connection was lost; the same command continues the run")
+                    raise ConnectionLost(f"{self.server}: the connection was lost; the same command continues the run")
                 rows = self.attempt(lambda _: own.execute(fetch, prepare=False, binary=True), may_repeat=False)
                 yield from rows.fetchall()
                 if rows.rowcount < _ROWS_AT_ONCE:
@@ -241,7 +242,7 @@ def connect(server: Server, name: str = "webant", *, may_make: bool = True) -> S
     """The job's store: made if there is none, and migrated if it is of an older format."""
     db = Session(server, name)
     try:
-        if db.format() != database.FORMAT:
+        if db.format() != FORMAT:
             with db.alone():
                 _bring_up(db, may_make=may_make)
     except BaseException:
@@ -252,13 +253,13 @@ def connect(server: Server, name: str = "webant", *, may_make: bool = True) -> S
 
 def _bring_up(db: Session, *, may_make: bool) -> None:
     server, version = db.server, db.format()
-    if version > database.FORMAT:
+    if version > FORMAT:
         raise Trouble(f"{server} was written by a newer webant (format {version}); upgrade webant")
-    if 0 < version < database.FORMAT:
+    if 0 < version < FORMAT:
         from webant.store.migrate import migrate_server
 
         with closing(Session(server)) as own:
-            migrate_server(own, database.FORMAT)
+            migrate_server(own.raw, str(server), FORMAT)
     elif version == 0:
         if not may_make:
             raise Mistake(f'{server.url} has no job "{server.job}"; a job there has the name of its folder')
@@ -273,7 +274,7 @@ def _bring_up(db: Session, *, may_make: bool) -> None:
             if not db.execute("SELECT 1 FROM pg_namespace WHERE nspname = ?", (server.schema,)).fetchone():
                 db.execute(f"CREATE SCHEMA {server.schema}")
             db.attempt(lambda raw: raw.execute(f"{translated(common).text}\n{own_part}"))
-            db.execute("INSERT INTO alembic_version VALUES (?)", (str(database.FORMAT),))
+            db.execute("INSERT INTO alembic_version VALUES (?)", (str(FORMAT),))
 
 
 def copy_server(server: Server, path: Path) -> None:
@@ -281,7 +282,7 @@ def copy_server(server: Server, path: Path) -> None:
     with closing(Session(server)) as source:
         if not source.format():
             return
-    with closing(connect(server)) as source, closing(database.connect(path)) as target, transaction(target):
+    with closing(connect(server)) as source, closing(sqlite.connect(path)) as target, transaction(target):
         source.execute("BEGIN")
         for (table,) in target.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
             columns = [name for (name,) in target.execute("SELECT name FROM pragma_table_info(?)", (table,))]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from webant.store.database import Connection, transaction
+from webant.store.connection import Connection, transaction
 from webant.store.dialect import as_of_now
 from webant.store.runs import RunStore, StoredRun
 
@@ -33,7 +33,7 @@ def left_nothing_undone(db: Connection, run: StoredRun) -> bool:
     return bool(run.finished or next(begun, run).finished)
 
 
-class Ledger:
+class PublishedRows:
     """The column md5 holds the receipt. A row that has one and no run is not the job's own."""
 
     def __init__(self, db: Connection, target: str, run: StoredRun) -> None:

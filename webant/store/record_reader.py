@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from webant.store.database import Connection
+from webant.store.connection import Connection
 
 STATES = ("unchanged", "new", "changed", "not_seen", "missing")
 """In the last run whose records are settled. One that is missing is gone from the site, and one that was not seen
@@ -60,7 +60,7 @@ def _edition(db: Connection) -> str:
     return f"{md5(digests or b'').hexdigest()} {sums}"
 
 
-class Browser:
+class RecordReader:
     """Until a job's first run has ended, its records are also those that have arrived, in the order of discovery."""
 
     def __init__(self, db: Connection, written: str | None, *, only_settled: bool) -> None:
@@ -136,11 +136,11 @@ class Browser:
 
 
 @contextmanager
-def browsing(db: Connection, file: Path, *, only_settled: bool = False) -> Iterator[Browser]:
+def browsing(db: Connection, file: Path, *, only_settled: bool = False) -> Iterator[RecordReader]:
     """What is read inside is of one moment, whatever a run commits meanwhile. `file` is that of a SQLite store."""
     written = _written(db, file)
     db.execute("BEGIN")
     try:
-        yield Browser(db, written, only_settled=only_settled)
+        yield RecordReader(db, written, only_settled=only_settled)
     finally:
         db.rollback()

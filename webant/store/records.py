@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from webant.store.database import Connection, take_stock
+from webant.store.connection import Connection, take_stock
 from webant.store.dialect import as_of_now
 from webant.store.runs import StoredRun
 from webant.store.seen import PLACES

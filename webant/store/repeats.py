@@ -1,6 +1,6 @@
 """A page of a list may repeat one that links to it and not another, and which of them answers first must not matter."""
 
-from webant.store.database import Connection
+from webant.store.connection import Connection
 from webant.store.visits import keys_in
 from webant.values.codec import pack, unpack
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import orjson
 
-from webant.store.database import Connection
+from webant.store.connection import Connection
 from webant.values.codec import Value, pack, unpack
 
 
@@ -72,7 +72,7 @@ class StoredRun:
 
 
 @dataclass(frozen=True, slots=True)
-class Launch:
+class Invocation:
     """What it takes to start the same run again, secrets aside."""
 
     file: str
@@ -111,15 +111,15 @@ class RunStore:
             self._db.execute(f"DELETE FROM {table}")
         return StoredRun(number, rule, params, started, progress)
 
-    def take_up(self, run: StoredRun, launch: Launch) -> None:
+    def take_up(self, run: StoredRun, invocation: Invocation) -> None:
         """Make the run this process's own. The visits that an earlier one held are free again."""
         self._db.execute("UPDATE visits SET state = 'waiting' WHERE state = 'leased'")
         self._db.execute("DELETE FROM launch")
-        self._db.execute("INSERT INTO launch VALUES (?)", (pack(asdict(launch)),))
+        self._db.execute("INSERT INTO launch VALUES (?)", (pack(asdict(invocation)),))
         self.reopen(run)
 
-    def launch(self) -> Launch:
-        return Launch(**unpack(self._db.execute("SELECT data FROM launch").fetchone()[0]))
+    def invocation(self) -> Invocation:
+        return Invocation(**unpack(self._db.execute("SELECT data FROM launch").fetchone()[0]))
 
     def save_progress(self, run: StoredRun) -> None:
         self._db.execute("UPDATE runs SET progress = ? WHERE id = ?", (orjson.dumps(run.progress), run.id))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from webant.store.database import Connection, take_stock
+from webant.store.connection import Connection, take_stock
 from webant.store.dialect import at_least
 from webant.store.frontier import LOOKED_AGAIN, PUT_VERSION
 from webant.store.order import site_order

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from webant.extraction.results import Problem
-from webant.store.database import Connection, Rows
+from webant.store.connection import Connection, Rows
 from webant.store.dialect import at_least
 from webant.store.frontier import VARIANTS
 from webant.store.visits import Recalled

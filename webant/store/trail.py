@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from webant.store.database import Connection
+from webant.store.connection import Connection
 
 _COLUMNS = "v.id, v.run, v.state, v.reason, v.url, v.page, v.depth, v.parent, v.line, v.decided_by, v.replayed"
 

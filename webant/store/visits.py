@@ -56,7 +56,7 @@ class Fetched(NamedTuple):
     etag: str | None
     modified: str | None
     saved: tuple[str, bool, str] | None = None
-    """For a download: its Shelf's members, and its name."""
+    """For a download: its DownloadPlace's members, and its name."""
 
 
 class Memory(NamedTuple):

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webant.store.database import Connection
+from webant.store.connection import Connection
 
 
 class Way(NamedTuple):

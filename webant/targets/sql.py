@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from webant.targets.finder import Cells, Finder
 from webant.targets.link import Unfit
 from webant.targets.slots import Exact, Slot
-from webant.targets.table_fit import Fitting, Values
+from webant.targets.table_fit import TableFit, Values
 from webant.values.codec import Value, text_of
 
 _NO_DATE = "0000-00-00"
@@ -38,7 +38,7 @@ class SqlTable:
     In a dry run the table or a column may be missing, and counts as empty.
     """
 
-    def __init__(self, fitting: Fitting, dialect: sa.Dialect, depth: int, *, is_dry: bool) -> None:
+    def __init__(self, fitting: TableFit, dialect: sa.Dialect, depth: int, *, is_dry: bool) -> None:
         self.existing, self._terms, self._depth = fitting.existing, fitting.terms, depth
         key = fitting.layout.key
         self.names = [*key, *(name for name in fitting.columns if name not in key)]

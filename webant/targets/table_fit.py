@@ -34,7 +34,7 @@ class Terms:
     looked_up: frozenset[str] = frozenset()
 
 
-class Fitting:
+class TableFit:
     def __init__(self, layout: Layout, terms: Terms, dialect: str) -> None:
         self.layout, self.terms, self.dialect = layout, terms, dialect
         self.columns = dict(layout.columns)

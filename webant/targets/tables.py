@@ -23,7 +23,7 @@ from webant.targets.layout import lay_out
 from webant.targets.link import Link, Misfit, Unfit, is_of_a_row
 from webant.targets.receipts import mark_of, marks_in, receipt_of
 from webant.targets.sql import Difference, SqlTable
-from webant.targets.table_fit import Fitting, Terms, Values
+from webant.targets.table_fit import TableFit, Terms, Values
 from webant.values.codec import Value, identity_of, to_json
 
 
@@ -79,7 +79,7 @@ class TableTarget:
             kept |= destination.kind.members.keys() - {MISSING_SINCE}
         looked_up = frozenset(one.name for one in publish.columns if one.query)
         first = replace(terms, has_columns=bool(publish.columns), kept=frozenset(kept), looked_up=looked_up)
-        self._fittings = [Fitting(one, first if one is layout else terms, link.dialect) for one in layout.tables()]
+        self._fittings = [TableFit(one, first if one is layout else terms, link.dialect) for one in layout.tables()]
         self._places = {one.table: place for place, one in enumerate(layout.tables())}
         self._kept_tables = {
             self._places[one.table] for name, child in layout.children.items() if name in kept for one in child.tables()

@@ -52,7 +52,7 @@ def _remembering(fetch: Fetch) -> Fetch:
 
     async def answers(needs: list[Need]) -> list[Answer]:
         keys = [
-            (need.ask, need.format.encoding, need.format.type, need.format.takes, not need.format.rendering, need.shelf)
+            (need.ask, need.format.encoding, need.format.type, need.format.takes, not need.format.rendering, need.place)
             for need in needs
         ]
         new = {key: need for key, need in zip(keys, needs, strict=True) if key not in known}

@@ -51,7 +51,7 @@ class Recorder:
         async def answers(needs: list[Need]) -> list[Answer]:
             found = await fetch(needs)
             for need, answer in zip(needs, found, strict=True):
-                if not need.shelf and isinstance(answer, Document | Lack):
+                if not need.place and isinstance(answer, Document | Lack):
                     self._answers[Request.of(need.ask)] = answer
             return found
 

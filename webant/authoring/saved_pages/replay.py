@@ -127,9 +127,9 @@ class Replayer:
 
         async def answers(needs: list[Need]) -> list[Answer]:
             for need in needs:
-                if not need.shelf and (key := (Request.of(need.ask), need.format)) not in known:
+                if not need.place and (key := (Request.of(need.ask), need.format)) not in known:
                     known[key] = await answer(need)
-            return [Saved(None) if need.shelf else known[Request.of(need.ask), need.format] for need in needs]
+            return [Saved(None) if need.place else known[Request.of(need.ask), need.format] for need in needs]
 
         return answers
 

@@ -45,7 +45,7 @@ class Pages:
     async def again(self, needs: list[Need]) -> list[Answer]:
         """A `Fetch` that gives what has been fetched already."""
         unseen = Lack("skipped", UNSEEN_PAGE)
-        return [Saved(None) if one.shelf else self._answers.get(one.ask.url + one.ask.route, unseen) for one in needs]
+        return [Saved(None) if one.place else self._answers.get(one.ask.url + one.ask.route, unseen) for one in needs]
 
     def seen(self, url: str) -> Answer | None:
         return self._answers.get(url)

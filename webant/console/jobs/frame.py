@@ -65,7 +65,7 @@ def opened(here: Workspace, name: str) -> Iterator[tuple[OpenJob, Frame]]:
 
 
 def rule_of(job: OpenJob) -> Rule | None:
-    return _rule(job.launch.source, job.launch.file)
+    return _rule(job.invocation.source, job.invocation.file)
 
 
 @lru_cache(256)

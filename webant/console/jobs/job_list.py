@@ -17,8 +17,8 @@ from webant.job.folder import POINTER, JobFolder
 from webant.job.report.history import Figures, last_report, report_of
 from webant.scheduling.launches import History, Launch
 from webant.scheduling.workspace import NotFound, Workspace
-from webant.store.database import explained, glance
 from webant.store.runs import RunStore, StoredRun
+from webant.store.sqlite import explained, glance
 
 router = APIRouter()
 _NOT_BEGUN = ("queued", "starting", "unstarted", "cancelled")

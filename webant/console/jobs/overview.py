@@ -22,7 +22,7 @@ from webant.job.report.history import Figures, report_of
 from webant.job.report.report import Report
 from webant.scheduling.launches import FAILURES, History, Launch
 from webant.scheduling.workspace import NotFound, Workspace
-from webant.store.database import NotBegun
+from webant.store.connection import NotBegun
 
 router = APIRouter()
 _LOG_TAIL = 4000
@@ -100,7 +100,7 @@ def _of_job(folder: Path, job: OpenJob | None, launches: list[Launch]) -> _View:
         Frame(folder.name, standing(folder, run, state, launch), rule_of(job) if job else None), run_state=state
     )
     if job and run and state:
-        view.rule, view.params = job.launch.file, job.launch.params
+        view.rule, view.params = job.invocation.file, job.invocation.params
         view.report = None if state in GOING else report_of(run, folder)
         if view.report:
             view.figures = Figures.of(view.report)

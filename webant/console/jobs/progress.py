@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Lock
 
 from webant.job.report.history import Figures
-from webant.store.database import Connection
+from webant.store.connection import Connection
 from webant.store.runs import StoredRun
 from webant.store.tally import Tally
 

@@ -11,7 +11,7 @@ from scrapy import Request
 from scrapy.http import Headers
 from scrapy.settings import BaseSettings
 
-from webant.crawl.meta import lists_in
+from webant.crawl.responses import lists_in
 from webant.job.policy.secrets import Secrets
 from webant.values import urls
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from scrapy.exceptions import DownloadFailedError
 from scrapy.http import Headers
 
-from webant.crawl.meta import Lasting
+from webant.crawl.exceptions import PermanentError
 
 _LEFT_TO_SCRAPY = (b"br", b"zstd", b",")
 _GZIP_HEADER = 10
@@ -33,7 +33,7 @@ def _inflated(data: bytes, window: int, largest: int) -> bytes:
         stream = zlib.decompressobj(window)
         parts.append(stream.decompress(data, largest and largest + 1))
         if largest and (sum(map(len, parts)) > largest or len(parts) > 1000):
-            raise Lasting(f"the body unpacks to more than {largest:,} bytes (the setting DOWNLOAD_MAXSIZE)")
+            raise PermanentError(f"the body unpacks to more than {largest:,} bytes (the setting DOWNLOAD_MAXSIZE)")
         if not stream.eof:
             raise zlib.error
         data = stream.unused_data

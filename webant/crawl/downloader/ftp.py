@@ -22,7 +22,9 @@ from webant.crawl.downloader.entries import file_headers, folder_response, is_un
 from webant.crawl.downloader.ftp_session import Account, Denied, FtpSession
 from webant.crawl.downloader.intake import Intake, Room
 from webant.crawl.downloader.resolver import GuardedResolver, Private
-from webant.crawl.meta import FROM, Lasting, Unread, visitor_of
+from webant.crawl.exceptions import FetchFailed, PermanentError
+from webant.crawl.meta import FROM
+from webant.crawl.protocols import visitor_of
 from webant.values import urls
 
 _THREADS = 64
@@ -61,14 +63,14 @@ class FtpHandler:
         except Private as private:
             raise private.skipped(request.url) from None
         except ssl.SSLCertVerificationError as error:
-            raise Lasting(f"its TLS certificate is not valid: {error}") from error
+            raise PermanentError(f"its TLS certificate is not valid: {error}") from error
         except TimeoutError as error:
             raise DownloadTimeoutError(f"the server was silent for {SILENCE_SECONDS} s") from error
         except (ftplib.Error, OSError, EOFError) as error:
             reason = getattr(error, "strerror", None) or str(error) or "it closed the connection"
             raise DownloadFailedError(f"the FTP server {place[0].partition('//')[2]}: {reason}") from error
         except ValueError as error:
-            raise Lasting("a name with a line break cannot be sent to an FTP server") from error
+            raise PermanentError("a name with a line break cannot be sent to an FTP server") from error
         finally:
             request.meta["download_latency"] = time.monotonic() - began
 
@@ -93,7 +95,7 @@ class FtpHandler:
                 if isinstance(error, Denied) and _is_about_account(error):
                     self._denied.add((origin, account))
                 elif isinstance(error, Denied) and not str(error).startswith("530"):
-                    raise Lasting(f"the FTP server says: {error}") from error
+                    raise PermanentError(f"the FTP server says: {error}") from error
                 elif isinstance(error, Denied):
                     raise ftplib.error_temp(str(error)) from error
                 raise
@@ -106,11 +108,11 @@ class FtpHandler:
             session.close()
             raise
         self._idle[place].append(session)
-        if isinstance(answer, Unread):
+        if isinstance(answer, FetchFailed):
             raise answer
         return answer
 
-    def _answer(self, session: FtpSession, request: Request) -> Response | Unread:
+    def _answer(self, session: FtpSession, request: Request) -> Response | FetchFailed:
         path, refusal = unquote_to_bytes(urls.split(request.url)[1]), None
         if not path.endswith(b"/"):
             try:
@@ -132,7 +134,7 @@ class FtpHandler:
             # Most servers say 550 both for what is missing and for what is forbidden.
             is_listed = request.url.rstrip("/").rpartition("/")[0] + "/" == request.meta.get(FROM)
             is_there = is_listed or _FORBIDDEN.search(reason) or reason[:3] != "550"
-            return Unread("refused" if is_there else "dead", f"FTP {reason}")
+            return FetchFailed("refused" if is_there else "dead", f"FTP {reason}")
 
     def _file(self, session: FtpSession, request: Request, path: bytes) -> Response:
         size, version = session.version(path)
@@ -144,7 +146,7 @@ class FtpHandler:
 
         def feed(chunk: bytes) -> bool:
             if time.monotonic() - began > seconds + intake.size / SLOWEST_FILE:
-                raise Lasting(f"no whole answer within {seconds:g} s (the setting DOWNLOAD_TIMEOUT)")
+                raise PermanentError(f"no whole answer within {seconds:g} s (the setting DOWNLOAD_TIMEOUT)")
             return intake.feed(chunk)
 
         session.retrieve(path, feed)

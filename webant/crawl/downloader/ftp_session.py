@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from webant.crawl.downloader.answers import SILENCE_SECONDS
 from webant.crawl.downloader.entries import Entry, listed_entries, machine_entries
-from webant.crawl.meta import Lasting
+from webant.crawl.exceptions import PermanentError
 
 IMPLICIT_TLS_PORT = 990
 _LARGEST_LISTING = 100_000_000
@@ -45,14 +45,16 @@ class FtpSession:
             try:
                 ftp.voidcmd("AUTH TLS")
             except ftplib.error_perm as error:
-                raise Lasting(f"the server offers no TLS ({error}); write ftp:// if that is safe enough") from error
+                raise PermanentError(
+                    f"the server offers no TLS ({error}); write ftp:// if that is safe enough"
+                ) from error
             assert ftp.sock
             self._use(ftp.sock, secure=True)
         try:
             ftp.login(*(part.decode("latin-1") for part in account))
         except ftplib.error_perm as error:
             if "TLS" in str(error) or "SSL" in str(error) or "encryption" in str(error):
-                raise Lasting(f"the server asks for TLS ({error}); write ftps://") from error
+                raise PermanentError(f"the server asks for TLS ({error}); write ftps://") from error
             raise Denied(str(error)) from error
         for command in ("PBSZ 0", "PROT P") if self._tls else ():
             ftp.voidcmd(command)
@@ -108,7 +110,7 @@ class FtpSession:
         def add(chunk: bytes) -> None:
             listing.extend(chunk)
             if len(listing) > _LARGEST_LISTING:
-                raise Lasting(f"the folder's listing is over {_LARGEST_LISTING:,} bytes")
+                raise PermanentError(f"the folder's listing is over {_LARGEST_LISTING:,} bytes")
 
         self._transfer(command, add)
         return bytes(listing).splitlines()

@@ -20,7 +20,8 @@ from webant.crawl.downloader.answers import SILENCE_SECONDS, SLOWEST_FILE, Answe
 from webant.crawl.downloader.intake import Intake, Room
 from webant.crawl.downloader.lenient import send_leniently
 from webant.crawl.downloader.resolver import GuardedResolver, Private
-from webant.crawl.meta import Lasting, visitor_of
+from webant.crawl.exceptions import PermanentError
+from webant.crawl.protocols import visitor_of
 from webant.drivers.addresses import parse_address
 from webant.values import urls
 
@@ -134,10 +135,10 @@ def _explained(error: Exception, seconds: float | None) -> Exception:
             return DownloadTimeoutError(f"the server was silent for {SILENCE_SECONDS} s")
         case TimeoutError():
             # One that has kept sending for so long would do it again.
-            fault = Lasting if seconds and seconds > SILENCE_SECONDS else DownloadTimeoutError
+            fault = PermanentError if seconds and seconds > SILENCE_SECONDS else DownloadTimeoutError
             return fault(f"no whole answer within {seconds or 0:g} s (the setting DOWNLOAD_TIMEOUT)")
         case aiohttp.ClientConnectorCertificateError():
-            return Lasting(f"its TLS certificate is not valid: {error.certificate_error}")
+            return PermanentError(f"its TLS certificate is not valid: {error.certificate_error}")
         case aiohttp.ClientConnectorDNSError():
             return DownloadFailedError(f"the name {error.host} is unknown")
         case aiohttp.ClientConnectorError(os_error=cause):
@@ -146,5 +147,5 @@ def _explained(error: Exception, seconds: float | None) -> Exception:
         case aiohttp.ClientPayloadError():
             return DownloadFailedError("the answer was cut short")
         case ValueError():
-            return Lasting("the request cannot be sent as written")
+            return PermanentError("the request cannot be sent as written")
     return DownloadFailedError(f"the connection broke: {error}")

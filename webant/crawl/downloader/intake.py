@@ -11,7 +11,10 @@ from scrapy.http import Headers, HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
 from webant.crawl.downloader.decompression import unpacked
-from webant.crawl.meta import ASK, ERRAND, IS_CHECK, TAKES, FileResponse, Lasting, Skipped, visitor_of
+from webant.crawl.exceptions import PermanentError, Skipped
+from webant.crawl.meta import ASK, ERRAND, IS_CHECK, TAKES
+from webant.crawl.protocols import visitor_of
+from webant.crawl.responses import FileResponse
 from webant.errors import Trouble
 from webant.job.files.body import Body, Part
 from webant.job.files.kinds import NOT_A_DOCUMENT, TELLING, is_labelled_media, is_no_text, kind_for
@@ -37,7 +40,7 @@ class Room(NamedTuple):
 
 
 class Intake:
-    """`feed` and `response` raise Skipped or Lasting, and Trouble for a full disk. A `local` file is not copied."""
+    """`feed` and `response` raise Skipped or PermanentError, or Trouble for a full disk. A `local` file stays put."""
 
     def __init__(
         self, request: Request, status: int, headers: Headers, length: int | None, room: Room, local: Path | None = None
@@ -79,7 +82,7 @@ class Intake:
         is_known = self._is_judged or self._is_packed
         if largest and max(self.size, self._length * is_known) > largest:
             if not self._is_unread:
-                raise Lasting(f"the body is over {largest:,} bytes (the setting {setting})")
+                raise PermanentError(f"the body is over {largest:,} bytes (the setting {setting})")
             self._chunks.clear()
             return False
         return True

@@ -12,7 +12,9 @@ from scrapy.http import Response
 
 from webant.crawl.downloader.entries import file_headers, is_unchanged
 from webant.crawl.downloader.intake import Intake, Room
-from webant.crawl.meta import ASK, Skipped, Unread, visitor_of
+from webant.crawl.exceptions import FetchFailed, Skipped
+from webant.crawl.meta import ASK
+from webant.crawl.protocols import visitor_of
 from webant.job.policy.site import OUTSIDE_FOLDER
 from webant.store.visits import Skip
 
@@ -41,9 +43,9 @@ class LocalHandler:
                 return self._read(request, path, facts)
             return await asyncio.to_thread(self._read, request, path, facts)
         except (FileNotFoundError, NotADirectoryError) as error:
-            raise Unread("dead", "there is no such file") from error
+            raise FetchFailed("dead", "there is no such file") from error
         except OSError as error:
-            raise Unread("failed", f"it cannot be read: {error.strerror}") from error
+            raise FetchFailed("failed", f"it cannot be read: {error.strerror}") from error
 
     def _read(self, request: Request, path: Path, facts: os.stat_result) -> Response:
         if stat.S_ISDIR(facts.st_mode):

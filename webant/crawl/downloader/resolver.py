@@ -5,7 +5,7 @@ import socket
 import aiohttp
 from aiohttp.abc import ResolveResult
 
-from webant.crawl.meta import Skipped
+from webant.crawl.exceptions import Skipped
 from webant.drivers.addresses import AddressGuard
 from webant.store.visits import Skip
 

@@ -16,7 +16,9 @@ from scrapy.http import Headers, Response
 
 from webant.crawl.downloader.entries import is_unchanged
 from webant.crawl.downloader.intake import Intake, Room
-from webant.crawl.meta import PLACE, Lasting, runner_of
+from webant.crawl.exceptions import PermanentError
+from webant.crawl.meta import PLACE
+from webant.crawl.protocols import runner_of
 from webant.errors import Mistake, Trouble
 from webant.job.inputs.starts import source_of
 from webant.sources.driver import Entry, Interruption
@@ -44,7 +46,7 @@ class SpooledHandler:
         try:
             content_type, body = spool.read(request.url)
         except Trouble as trouble:
-            raise Lasting(str(trouble)) from trouble
+            raise PermanentError(str(trouble)) from trouble
         headers = Headers({"Content-Type": content_type, "ETag": md5(content_type.encode() + body).hexdigest()})
         if is_unchanged(request, headers):
             return Response(request.url, status=304)
@@ -68,7 +70,7 @@ class SpooledHandler:
         try:
             await asyncio.wrap_future(done)
         except (Mistake, Trouble) as error:
-            raise Lasting(str(error)) from error
+            raise PermanentError(str(error)) from error
         except (OSError, sqlite3.Error) as error:
             raise Trouble(
                 f"{self._run.folder.spool}: {error}; mend that, and the same command continues the run"
@@ -83,7 +85,7 @@ class SpooledHandler:
             raise
         except Exception as error:
             logger.debug("a source driver failed", exc_info=True)
-            raise Lasting(f"its driver failed: {error!r}") from error
+            raise PermanentError(f"its driver failed: {error!r}") from error
 
     async def close(self) -> None:
         self._is_open = False

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 
-from webant.crawl.meta import Unread
+from webant.crawl.exceptions import FetchFailed
 from webant.crawl.rendering.options import RenderOptions
 from webant.crawl.rendering.parts import REMEDY, Parts, about
 from webant.crawl.rendering.tab import Tab
@@ -43,12 +43,12 @@ class Driver:
         """When the tab must have answered."""
 
     def tick(self) -> None:
-        """The page's time stands still while its requests wait for their turn. Raises Unread if the page hangs."""
+        """The page's time stands still while its requests wait for their turn. Raises FetchFailed if the page hangs."""
         now = time.monotonic()
         self._clock += 0 if self._parts.are_queued else now - self._ticked
         self._ticked = now
         if self._clock > self._due:
-            raise Unread("failed", f"its script hangs the browser for over {self._patience}")
+            raise FetchFailed("failed", f"its script hangs the browser for over {self._patience}")
 
     @property
     def _patience(self) -> str:
@@ -61,7 +61,7 @@ class Driver:
         return result
 
     async def drive(self, route: str) -> None:
-        """Raises Unread."""
+        """Raises FetchFailed."""
         rendering = self._rendering
         await self._tab.go(self._traffic.landed + route)
         self._due = math.inf
@@ -75,7 +75,7 @@ class Driver:
                 await self._click(rendering.click)
         except Capped as cap:
             if not self._has_looked:
-                raise Unread("failed", str(cap)) from None
+                raise FetchFailed("failed", str(cap)) from None
             self._parts.note("partial", f"{cap}; what it showed until then is kept")
 
     async def _wait_for(self, css: str) -> None:
@@ -86,7 +86,7 @@ class Driver:
                 since, events = self._clock, self._traffic.events
             if self._clock - since > self._options.wait:
                 lacks = "".join(f"; {message}" for _, message in list(self._parts.faults)[:1])
-                raise Unread("failed", f"wait={quoted(css)} matches nothing after {self._patience}{lacks}")
+                raise FetchFailed("failed", f"wait={quoted(css)} matches nothing after {self._patience}{lacks}")
             await asyncio.sleep(0.03)
 
     async def _scroll(self) -> None:

@@ -8,17 +8,11 @@ from contextlib import suppress
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webant.crawl.meta import (
-    PAGE_PART,
-    TAKES,
-    PagePart,
-    Skipped,
-    Unread,
-    check_status,
-    request_for,
-    unread,
-    visitor_of,
-)
+from webant.crawl.exceptions import FetchFailed, Skipped, unread
+from webant.crawl.meta import PAGE_PART, TAKES, PagePart
+from webant.crawl.protocols import visitor_of
+from webant.crawl.requests import request_for
+from webant.crawl.responses import check_status
 from webant.errors import Trouble
 from webant.extraction.results import Ask
 from webant.language.model import Takes
@@ -88,7 +82,7 @@ class Parts:
             response = await (self._shared if is_shared else self._download)(ask, referrer, part)
             if response.status >= 400:
                 check_status(response)
-        except Unread as error:
+        except FetchFailed as error:
             self._lacks(ask.url, part.kind, error)
         except Trouble as trouble:
             self.failure = trouble
@@ -114,7 +108,7 @@ class Parts:
     async def _download(self, ask: Ask, referrer: str | None, part: PagePart) -> Response:
         self._count += 1
         if self._count > _MOST_REQUESTS:
-            raise Unread("failed", f"the page makes over {_MOST_REQUESTS:,} requests")
+            raise FetchFailed("failed", f"the page makes over {_MOST_REQUESTS:,} requests")
         meta = {**self._meta, PAGE_PART: part, TAKES: Takes.BYTES}
         request = request_for(ask, referrer, meta if self.site.boundary.names(ask.url) else meta | _ELSEWHERE)
         try:
@@ -122,7 +116,7 @@ class Parts:
         except Trouble:
             raise
         except Skipped as skipped:
-            raise Unread("skipped", skipped.skip.reason, self._chosen_by(skipped)) from skipped
+            raise FetchFailed("skipped", skipped.skip.reason, self._chosen_by(skipped)) from skipped
         except Exception as error:
             raise unread(error, request) from error
         self.size += len(response.body)
@@ -133,7 +127,7 @@ class Parts:
         skip = self.site.stopped(skipped.url) or self.site.acts(skipped.url)
         return skip.line if skip else None
 
-    def _lacks(self, url: str, kind: str, error: Unread) -> None:
+    def _lacks(self, url: str, kind: str, error: FetchFailed) -> None:
         lack, is_own = error.outcome, self.site.boundary.names(url)
         message = about(url, lack.reason)
         # Many pages ask who is signed in, to no effect.
@@ -141,7 +135,7 @@ class Parts:
         if lack.decided_by or is_harmless or kind in ("style", "frame"):
             self.note("skipped", message)
         elif is_own and lack.state == "failed":
-            self.failure = self.failure or Unread("failed", f"{message}; {REMEDY}", may_pass=lack.may_pass)
+            self.failure = self.failure or FetchFailed("failed", f"{message}; {REMEDY}", may_pass=lack.may_pass)
         elif is_own or kind == "page" or lack.state != "skipped" or self._is_related(url):
             self.note("partial", f"{message}; {REMEDY}")
         else:

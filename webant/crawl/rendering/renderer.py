@@ -10,16 +10,17 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webant.crawl.meta import Unread, document_of
+from webant.crawl.exceptions import FetchFailed
 from webant.crawl.rendering.actions import Driver, too_large
 from webant.crawl.rendering.browser import Browser
 from webant.crawl.rendering.options import RenderOptions
 from webant.crawl.rendering.parts import Assets, Parts
 from webant.crawl.rendering.tab import Tab
 from webant.crawl.rendering.traffic import Traffic
+from webant.crawl.responses import document_of
 from webant.errors import Trouble, Unreadable
 from webant.extraction.documents import Document, TooMuch
-from webant.extraction.page_states import Change, Gathering
+from webant.extraction.page_states import Change, PageStates
 from webant.job.policy.read_limits import parse, within_limits
 from webant.language.model import Format
 from webant.values import urls
@@ -52,7 +53,7 @@ class Renderer:
         crawler.signals.connect(self._browser.close, signals.spider_closed)
 
     async def render(self, response: Response, shell: Document, format: Format, meta: Mapping[str, object]) -> Rendered:
-        """`shell` is the response, parsed. Raises Unread, and Trouble if there is no browser."""
+        """`shell` is the response, parsed. Raises FetchFailed, and Trouble if there is no browser."""
         async with self._turns:
             return await self._render(_labelled(response, shell, format), shell, format, meta)
 
@@ -66,20 +67,20 @@ class Renderer:
             try:
                 async with self._browser.tab() as tab:
                     await self._load(tab, Traffic(tab, parts, response), parts, states)
-            except (Unread, Trouble):
+            except (FetchFailed, Trouble):
                 raise
             except (TooMuch, Unreadable) as error:
-                raise Unread("failed", str(error)) from error
+                raise FetchFailed("failed", str(error)) from error
             except Exception as error:
                 # Playwright has no one type for the loss of its browser or its driver.
                 crash = "" if isinstance(error, _Crashed) else f" ({str(error).partition(chr(10))[0] or 'no answer'})"
             else:
                 return Rendered(await states.document(response, parts), parts.size)
-        raise Unread("failed", f"the browser crashed on it{crash}")
+        raise FetchFailed("failed", f"the browser crashed on it{crash}")
 
     def _check_running(self) -> None:
         if not self._crawler.engine.running:
-            raise Unread("failed", "the run is being stopped", may_pass=True)
+            raise FetchFailed("failed", "the run is being stopped", may_pass=True)
 
     async def _load(self, tab: Tab, traffic: Traffic, parts: Parts, states: "_States") -> None:
         assert states.format.rendering
@@ -110,7 +111,7 @@ class _States:
 
     def __init__(self, shell: Document, format: Format, largest: int) -> None:
         self.shell, self.format, self._largest = shell, format, largest
-        self._gathering = Gathering(format.filters)
+        self._gathering = PageStates(format.filters)
         self._url = self._markup = ""
 
     async def add(self, markup: str, shown_url: str, landed: str) -> Change:

@@ -12,7 +12,7 @@ from typing import Any
 from playwright.async_api import BrowserContext, CDPSession, Page
 from playwright.async_api import Error as PlaywrightError
 
-from webant.crawl.meta import Unread
+from webant.crawl.exceptions import FetchFailed
 from webant.crawl.rendering.agent import AGENT, NAME
 
 _BLANK = "/.webant-blank"
@@ -61,10 +61,10 @@ class Tab:
             task.cancel()
 
     async def go(self, url: str) -> None:
-        """Raises Unread."""
+        """Raises FetchFailed."""
         answer = await self.session.send("Page.navigate", {"url": url})
         if fault := answer.get("errorText"):
-            raise Unread("failed", f"the browser does not load it ({fault})")
+            raise FetchFailed("failed", f"the browser does not load it ({fault})")
 
     async def call(self, function: str, *arguments: object) -> object:
         """What a function of the agent gives, or None while the tab is between documents.

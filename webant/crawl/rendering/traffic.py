@@ -10,9 +10,10 @@ from typing import Any
 from playwright.async_api import Error as PlaywrightError
 from scrapy.http import Response
 
-from webant.crawl.meta import CRUMBS, Crumb, PagePart, header_of
+from webant.crawl.meta import CRUMBS, Crumb, PagePart
 from webant.crawl.rendering.parts import Parts, about
 from webant.crawl.rendering.tab import Tab
+from webant.crawl.responses import header_of
 from webant.extraction.results import Ask
 from webant.values import urls
 

@@ -17,13 +17,14 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings, Settings
 
 from webant.crawl import components
-from webant.crawl.base_spider import VisitMaker
+from webant.crawl.base_spider import BaseSpider
 from webant.crawl.downloader.http import HttpHandler
-from webant.crawl.meta import PASSING_STATUSES, NotMine
+from webant.crawl.exceptions import HandBack
+from webant.crawl.responses import PASSING_STATUSES
 from webant.crawl.workers.channel import Brief, Channel, Counts, Fault, Grant, Inside, Made, Returned
 from webant.errors import Trouble
 from webant.extraction.results import Extracted
-from webant.job.context import Share
+from webant.job.context import RunContext
 from webant.job.identity import take_records
 from webant.language.reader import read_rule
 from webant.middlewares.base import SiteMiddleware
@@ -36,12 +37,12 @@ from webant.values import urls
 _REPORT_SECONDS = 0.5
 
 
-class Worker(VisitMaker):
+class Worker(BaseSpider):
     """What takes one view of a host, such as cookies, retries or a request to slow down, goes back to the run."""
 
     name = "worker"
 
-    def __init__(self, crawler: Crawler, share: Share, connection: socket.socket, has_pipelines: bool) -> None:
+    def __init__(self, crawler: Crawler, share: RunContext, connection: socket.socket, has_pipelines: bool) -> None:
         super().__init__(crawler, share)
         self._connection, self._has_pipelines = connection, has_pipelines
         self._channel = Channel(self._received, lambda: os._exit(0))
@@ -63,7 +64,7 @@ class Worker(VisitMaker):
     @classmethod
     def from_crawler(cls, crawler: Crawler, /, connection: socket.socket, brief: Brief) -> Self:
         rule = read_rule(brief.source, brief.file, needs_publish=False)
-        share = Share(rule, brief.typed, brief.options, brief.folder, brief.folder.connect(), brief.run)
+        share = RunContext(rule, brief.typed, brief.options, brief.folder, brief.folder.connect(), brief.run)
         worker = cls(crawler, share, connection, brief.has_pipelines)
         crawler.signals.connect(worker._stay, signals.spider_idle)
         return worker
@@ -99,9 +100,9 @@ class Worker(VisitMaker):
             robots.learn(grant.origin, grant.robots)
 
     def check_grant(self, request: Request) -> None:
-        """Raises NotMine for a request to an origin of which the worker has no part."""
+        """Raises HandBack for a request to an origin of which the worker has no part."""
         if urls.origin(request.url) not in self.granted:
-            raise NotMine
+            raise HandBack
 
     def next_request(self) -> Request | None:
         """Visits wait here rather than in the downloader, where they could not be given back."""
@@ -125,7 +126,7 @@ class Worker(VisitMaker):
             extracted.notes = {}
         self._done(Made(visit.id, outcome, extracted, count))
 
-    def give_back(self, visit: Visit, why: NotMine) -> None:
+    def give_back(self, visit: Visit, why: HandBack) -> None:
         self._done(Returned(visit.id, *why.args))
 
     def halt(self, trouble: Trouble) -> None:
@@ -202,18 +203,18 @@ class LearningMiddleware(SiteMiddleware):
             raise self._fault(request, response.status, retry_after(response))
         if b"Set-Cookie" in response.headers and self.crawler.settings.getbool("COOKIES_ENABLED"):
             self.visitor.granted.pop(urls.origin(request.url), None)
-            raise NotMine(True)
+            raise HandBack(True)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         if isinstance(exception, PASSING_ERRORS):
             raise self._fault(request, 503 if isinstance(exception, DownloadTimeoutError) else 500, 0)
 
-    def _fault(self, request: Request, status: int, wait: float) -> NotMine:
+    def _fault(self, request: Request, status: int, wait: float) -> HandBack:
         origin = urls.origin(request.url)
         if status in SLOW_DOWN:
             self.visitor.granted.pop(origin, None)
-        return NotMine(False, Fault(origin, status, wait, "visit" in request.cb_kwargs))
+        return HandBack(False, Fault(origin, status, wait, "visit" in request.cb_kwargs))
 
 
 def work(settings: Settings, connection: socket.socket, brief: Brief) -> None:

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from webant.job.cluster.host_ownership import Tenure
-from webant.job.context import Share
+from webant.job.cluster.host_ownership import HostOwnership
+from webant.job.context import RunContext
 from webant.job.frontier.hosts import Host, Hosts
 from webant.job.frontier.queue import ANY_DEPTH, BATCH_SECONDS, LEASED_AT_ONCE, Frontier, Origin
 from webant.language.model import Field, Rule
@@ -46,11 +46,11 @@ class NodeFrontier(Frontier):
 
     _store: SharedVisits
 
-    def __init__(self, share: Share, node: Node, width: int, duties: Duties, *, announces: bool) -> None:
+    def __init__(self, share: RunContext, node: Node, width: int, duties: Duties, *, announces: bool) -> None:
         """With `announces`, the leader is told of the records that the others commit."""
         self._node, self._duties, self._announces = node, duties, announces
         self._is_shared = not is_for_one_node(share.rule)
-        self._tenure = Tenure(node, share.pace)
+        self._ownership = HostOwnership(node, share.pace)
         self._has_led = False
         self._may_feed = True
         self._next_look = 0.0
@@ -69,7 +69,7 @@ class NodeFrontier(Frontier):
         self._site.boundary.origins.update(self.progress.origins)
 
     def keep_to_itself(self, origin: str) -> None:
-        self._tenure.keep(origin)
+        self._ownership.keep(origin)
 
     def next_visit(self) -> Visit | None:
         node = self._node
@@ -88,7 +88,7 @@ class NodeFrontier(Frontier):
         return not self._node.is_out
 
     def _expect(self, name: str) -> None:
-        self._tenure.meet(name)
+        self._ownership.meet(name)
         super()._expect(name)
 
     def _lease(self, name: str, origin: Origin, host: Host | None) -> None:
@@ -98,17 +98,17 @@ class NodeFrontier(Frontier):
         count, leased = max(self.width, LEASED_AT_ONCE // 2), list[Visit]()
 
         def take() -> None:
-            if self._tenure.claim(name):
+            if self._ownership.claim(name):
                 deepest = ANY_DEPTH
                 if self._by_level:
                     deepest = 0 if self._node.has_starts else (self._store.level() or 0) + 1
                 leased.extend(self._store.lease(name, deepest, count))
 
-        if self._tenure.may_ask(name):
+        if self._ownership.may_ask(name):
             if self._by_level and self._batch.finished:
                 self.commit()
             self._turn(take, alone=self._by_level)
-        if not leased and self._batch.found and self._tenure.may_ask(name):
+        if not leased and self._batch.found and self._ownership.may_ask(name):
             self.commit()
             self._turn(take, alone=self._by_level)
         if self._node.is_out:
@@ -122,7 +122,7 @@ class NodeFrontier(Frontier):
         def write() -> None:
             finished = self._batch.finished
             if self._is_shared:
-                self._tenure.settle(visit.ask.url for visit, outcome in finished if outcome.documents)
+                self._ownership.settle(visit.ask.url for visit, outcome in finished if outcome.documents)
             self._store.commit(self._batch)
             if self._has_led:
                 self._node.note_starts(self._discovery.has_starts)
@@ -150,7 +150,7 @@ class NodeFrontier(Frontier):
             self._duties.stand_aside()
             return
         busy = {name for name, origin in self._origins.items() if origin.under_way or origin.leased}
-        node.muster(self._tenure.load(busy))
+        node.muster(self._ownership.load(busy))
         self._site.boundary.origins.update(self.progress.origins)
         if node.leads and not self._has_led:
             self._has_led, self._hosts = True, self._duties.take_lead()
@@ -163,22 +163,22 @@ class NodeFrontier(Frontier):
             self._share_out(busy)
 
     def _share_out(self, busy: set[str]) -> None:
-        tenure = self._tenure
+        ownership = self._ownership
 
         def give_back() -> None:
-            tenure.review(busy)
+            ownership.review(busy)
             for name in busy:
                 origin = self._origins[name]
-                if origin.leased and not tenure.may_ask(name):
+                if origin.leased and not ownership.may_ask(name):
                     self._free(origin)
-            tenure.let_go({urls.server(name) for name in busy if self._origins[name].under_way})
+            ownership.let_go({urls.server(name) for name in busy if self._origins[name].under_way})
 
-        if tenure.is_letting_go:
+        if ownership.is_letting_go:
             # What it has learnt of a host is stored before another has it.
             self.commit()
         self._turn(give_back)
         for name in self._store.waiting_origins():
-            if tenure.may_ask(name) and not (name in self._origins and self._origins[name].has_waiting):
+            if ownership.may_ask(name) and not (name in self._origins and self._origins[name].has_waiting):
                 super()._expect(name)
         self._may_feed = True
         if self._has_led and self._announces and len(self._node.loads) > 1:
@@ -188,7 +188,7 @@ class NodeFrontier(Frontier):
         self._has_led = self._is_reviewed = False
         self._batch.found.clear()
         self._batch.finished.clear()
-        self._tenure.forget()
+        self._ownership.forget()
         self._duties.stand_aside()
 
     def rotate_hosts(self) -> None:

@@ -11,7 +11,7 @@ from webant.values import urls
 _LEFT_TO_OTHERS_SECONDS = 2
 
 
-class Tenure:
+class HostOwnership:
     """`claim`, `settle`, `review` and `let_go` belong in a turn of the node's."""
 
     def __init__(self, node: Node, pace: Pace) -> None:

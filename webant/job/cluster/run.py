@@ -21,7 +21,7 @@ _MOST_CONCLUSIONS = 5
 _LEFT = "this node has left the run, which goes on on the others; the same command joins it again"
 
 
-class SharedRun(Run):
+class ClusterRun(Run):
     """The leader feeds the targets and concludes. The others end with its report."""
 
     frontier: NodeFrontier
@@ -46,12 +46,12 @@ class SharedRun(Run):
         return self._keep_hosts()
 
     def stand_aside(self) -> None:
-        """What it has not committed is void. Once another has concluded, its annexes have no more to do either."""
+        """What it has not committed is void. Once another has concluded, its sitewide outputs are done too."""
         self._uncommitted.clear()
         self.publisher.drop_pending()
         self.conclusion.review.is_current = False
         if self._node.report is not None:
-            self.conclusion.close_annexes()
+            self.conclusion.close_sitewide()
 
     def feed(self, versions: list[Version]) -> None:
         if self._node.leads:

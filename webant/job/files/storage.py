@@ -13,7 +13,7 @@ from webant.job.folder import JobFolder
 from webant.store.downloads import Download, DownloadStore
 
 
-class Shelves:
+class FileStorage:
     """A folder is known by the name of its param, and the job's own by "". A dry run keeps nothing."""
 
     def __init__(self, job: JobFolder, folders: Mapping[str, Path], store: DownloadStore, *, is_dry: bool) -> None:

@@ -1,13 +1,27 @@
 """One host of the index in a run: its limits, and how much of them it has used."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 from urllib.parse import unquote
 
 from webant.errors import Unreadable
-from webant.job.frontier.quota import Quota
+from webant.language.patterns import Regex
 from webant.store.visits import Skip
 from webant.values import urls
+
+
+class Quota(NamedTuple):
+    """None is no limit."""
+
+    pages: int | None = None
+    level: int | None = None
+    seconds: int | None = None
+    bytes: int | None = None
+    errors: int | None = None
+    include: Regex | None = None
+    exclude: Regex | None = None
+    fault: str | None = None
+    """Why none of its pages may be read."""
 
 
 @dataclass(slots=True, eq=False)

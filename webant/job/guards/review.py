@@ -8,7 +8,7 @@ from webant.job.guards.parts import PartGuard
 from webant.job.guards.source import Account
 from webant.language.model import More, Open
 from webant.store.assembled import AssembledStore
-from webant.store.database import Connection, transaction
+from webant.store.connection import Connection, transaction
 from webant.store.doubts import DoubtStore
 from webant.store.repeats import reopen_repeats
 from webant.store.runs import RunStore, StoredRun

@@ -16,7 +16,7 @@ from webant.language.reader import read_rule
 from webant.language.records import record_kinds
 from webant.store.accounts import AccountStore
 from webant.store.records import RecordStore
-from webant.store.runs import Launch, StoredRun
+from webant.store.runs import Invocation, StoredRun
 from webant.store.seen import Seen
 from webant.values.codec import Value, from_json, identity_of, is_empty, to_json
 from webant.values.locales import Conventions
@@ -39,7 +39,7 @@ def path_of(rule: Rule) -> str | None:
         return None
 
 
-def refuse_other_rule(rule: Rule, typed: Mapping[str, str], last: Launch, folder: Path) -> None:
+def refuse_other_rule(rule: Rule, typed: Mapping[str, str], last: Invocation, folder: Path) -> None:
     """Raises Mistake unless the rule is the job's own: the same file, or one with a start and a record in common."""
     path = path_of(rule)
     is_same_file = path == last.path if path and last.path else rule.file == last.file != "rule"

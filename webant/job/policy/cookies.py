@@ -8,7 +8,7 @@ from http.cookiejar import Cookie
 from pathlib import Path
 from typing import NamedTuple
 
-from webant.store.database import explained
+from webant.store.sqlite import explained
 
 COOKIES = ".cookies.db"
 """Its name in the job folder."""

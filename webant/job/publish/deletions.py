@@ -16,7 +16,7 @@ def is_named(keys: Collection[str], *identities: str) -> bool:
 
 
 class DeletedRecords:
-    """The records of one kind whose rows stay deleted, by table. The outlets of a run share them, through `db`."""
+    """The records of one kind whose rows stay deleted, by table. The publications of a run share them, through `db`."""
 
     def __init__(self, db: sqlite3.Connection, record: str) -> None:
         self._db, self._record = db, record

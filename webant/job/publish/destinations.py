@@ -35,7 +35,7 @@ def destination_of(
     return Destination(publish.destination, shape.kind, folder, database, publish, rule, grants, job, options)
 
 
-def ledger_name(destination: Destination, shape: RowShape, location: str) -> str:
+def published_name(destination: Destination, shape: RowShape, location: str) -> str:
     """The same from run to run for as long as a key means the same row, whatever the password."""
     publish, url = destination.publish, destination.database
     place: object = place_of(url)

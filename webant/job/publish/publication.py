@@ -13,15 +13,15 @@ from webant.extraction.plan import Plan
 from webant.extraction.results import Problem
 from webant.job.publish.counts import Earlier, Roster, RowCounts
 from webant.job.publish.deletions import DeletedRecords, is_named
-from webant.job.publish.destinations import guarded, ledger_name, lookups_for, without_secrets
+from webant.job.publish.destinations import guarded, lookups_for, published_name, without_secrets
 from webant.job.publish.merger import Merger
 from webant.job.publish.rows import Shaped, Shaper
 from webant.job.publish.sender import Sender
 from webant.job.publish.target_thread import Stopped
 from webant.job.report.report import Output
 from webant.language.shapes import Level, shape_of
-from webant.store.database import Connection, scratch
-from webant.store.published import Entry, Ledger, left_nothing_undone
+from webant.store.connection import Connection, scratch
+from webant.store.published import Entry, PublishedRows, left_nothing_undone
 from webant.store.records import Stored
 from webant.store.runs import RunStore, StoredRun
 from webant.targets.changes import Change, Merging
@@ -38,8 +38,8 @@ _Of = tuple[str, Shaped]
 """A row, after the identity of the record that it was made from."""
 
 
-class Outlet:
-    """In a dry run the target is read at most, and the ledger is that of a copy of the store."""
+class Publication:
+    """In a dry run the target is read at most, and the store is that of a copy of the store."""
 
     def __init__(self, destination: Destination, plan: Plan, db: Connection, run: StoredRun, is_dry: bool) -> None:
         publish = self.publish = destination.publish
@@ -56,12 +56,14 @@ class Outlet:
         self._table_names = [one.table for one in layout.tables()] if publish.driver == "table" else []
         self._lookups = lookups_for(destination, is_dry=is_dry)
         self._shaper = Shaper(publish, shape, plan.names, self._lookups)
-        self._ledger = Ledger(db, ledger_name(destination, shape, self.location), run) if self.is_live else None
-        self._sender = Sender(target, destination, self._ledger, lambda: RunStore(db).wish(run))
+        self._published = (
+            PublishedRows(db, published_name(destination, shape, self.location), run) if self.is_live else None
+        )
+        self._sender = Sender(target, destination, self._published, lambda: RunStore(db).wish(run))
         self._trusts_unnoted = left_nothing_undone(db, run)
         self._table: Merger | None = None
-        if self._ledger and isinstance(target, Merging):
-            self._table = Merger(target, self._ledger, is_dry=is_dry, trusts_unnoted=self._trusts_unnoted)
+        if self._published and isinstance(target, Merging):
+            self._table = Merger(target, self._published, is_dry=is_dry, trusts_unnoted=self._trusts_unnoted)
         has_queries = any(column.query for one in destination.rule.publishes for column in one.columns)
         self._deleted_records = DeletedRecords(scratch(db), self.record) if has_queries else None
         self._deleted_files: set[str] = set()
@@ -80,7 +82,7 @@ class Outlet:
     def inserted(self) -> int:
         return self._counts.rows["inserted"]
 
-    def columns_reading(self, other: "Outlet") -> set[str]:
+    def columns_reading(self, other: "Publication") -> set[str]:
         """Those whose query names a table that the other fills."""
         return self._columns_naming(other._table_names)
 
@@ -92,7 +94,7 @@ class Outlet:
             if re.search(rf"(?<![\w:]){re.escape(table)}\b", column.query or "", re.IGNORECASE)
         }
 
-    def expect(self, feeders: Iterable["Outlet"]) -> None:
+    def expect(self, feeders: Iterable["Publication"]) -> None:
         """In a dry run: these would have inserted rows by now, which the queries cannot find."""
         self._shaper.awaited = {name for feeder in feeders for name in self.columns_reading(feeder)}
 
@@ -146,8 +148,8 @@ class Outlet:
             self._is_matching = False
 
     def _begin_round(self) -> None:
-        if self._ledger:
-            self._ledger.begin_round()
+        if self._published:
+            self._published.begin_round()
         elif self._files:
             deleted = self._files.deleted_by_others(trusts_unnoted=self._trusts_unnoted)
             self._deleted_files = {identity for identity in deleted if not is_named(self._restored, identity)}
@@ -172,8 +174,8 @@ class Outlet:
             )
 
     def _end_round(self) -> None:
-        if self._ledger:
-            self._take_back(self._ledger)
+        if self._published:
+            self._take_back(self._published)
         elif self._earlier:
             gone = self._earlier.gone(self._destination.kind)
             self._counts.add(change for change in gone if change.row.identity not in self._deleted_files)
@@ -187,11 +189,11 @@ class Outlet:
 
     def take_back_again(self) -> None:
         """After `match`: the rows that the target would not let go of. Raises Trouble."""
-        if self._held_back and self._ledger:
+        if self._held_back and self._published:
             del self.problems[-self._held_back :]
             self._counts.rows["refused"] -= self._held_back
             self._held_back = 0
-            self._take_back(self._ledger)
+            self._take_back(self._published)
 
     def output(self) -> Output:
         """Of a target that cannot be read, a real run knows only what it has lost."""
@@ -227,9 +229,9 @@ class Outlet:
                 if one.fault:
                     self._take_fault(record, one.row, one.fault)
             entries: dict[str, Entry] = {}
-            if self._ledger:
-                entries = self._ledger.entries([one.row.identity for _, one in some])
-                self._ledger.keep(entries)
+            if self._published:
+                entries = self._published.entries([one.row.identity for _, one in some])
+                self._published.keep(entries)
             for record, row in ((record, one.row) for record, one in some if one.is_awaiting):
                 if not self._went_with_another(record, row):
                     self._counts.add([Change("changed" if row.identity in entries else "inserted", row, {})])
@@ -305,21 +307,21 @@ class Outlet:
         return refusals, {row.identity for row in deleted}
 
     def _foresee(self, row: Row, entries: dict[str, Entry]) -> Change | None:
-        if self._ledger and row.identity not in entries:
+        if self._published and row.identity not in entries:
             return Change("inserted", row, {})
         change = self._earlier.change(row) if self._earlier else None
         if change and change.action == "changed" and not self.publish.updates:
             return None
         return change or (None if self._sender.compares else Change("changed", row, {}))
 
-    def _take_back(self, ledger: Ledger) -> None:
-        for identities in ledger.left_over():
+    def _take_back(self, published: PublishedRows) -> None:
+        for identities in published.left_over():
             if self._has_lost_a_key:
                 self.notes.append(f"no row is removed from {self.location} while the key of a record is in doubt")
                 return
             rows = [Row(self._destination.kind, identity, identity.encode()) for identity in identities]
             changes, refusals = [Change("deleted", row, {}) for row in rows], list[Refusal]()
-            ledger.void(identities)
+            published.void(identities)
             if self._table:
                 changes, refusals, *_ = self._table.withdraw(rows)
             elif not self._is_dry:
@@ -328,7 +330,7 @@ class Outlet:
             self._held_back += len(refusals)
             for row, reason in refusals:
                 self._reject(row, f"its row cannot be removed: {reason}")
-            ledger.forget(set(identities) - {row.identity for row, _ in refusals})
+            published.forget(set(identities) - {row.identity for row, _ in refusals})
 
     def _reject(self, row: Row, reason: str, kind: str = "rejected") -> None:
         reason = without_secrets(reason, self._destination)

@@ -13,11 +13,11 @@ from webant.job.publish.destinations import (
     check_lookups,
     destination_of,
     guarded,
-    ledger_name,
+    published_name,
     table_place,
     without_secrets,
 )
-from webant.job.publish.publication import ROWS_AT_ONCE, Outlet
+from webant.job.publish.publication import ROWS_AT_ONCE, Publication
 from webant.language.destinations import SHARING
 from webant.language.model import Publish
 from webant.language.shapes import are_apart, shape_of
@@ -38,7 +38,7 @@ def check_targets(plan: Plan, folder: Path, database: str, grants: Grants) -> No
         check_lookups(destination)
         if is_live and (shape := shape_of(publish, plan.kinds)):
             is_table = publish.driver == "table"
-            others = writers[table_place(destination) if is_table else ledger_name(destination, shape, location)]
+            others = writers[table_place(destination) if is_table else published_name(destination, shape, location)]
             if clash := next((one for one in others if not are_apart(one, publish)), None):
                 remedy = SHARING if is_table else "make one <publish> of them, or give each an address of its own"
                 raise Mistake(
@@ -48,7 +48,7 @@ def check_targets(plan: Plan, folder: Path, database: str, grants: Grants) -> No
             others.append(publish)
 
 
-def _in_turn(feeders: dict[Outlet, list[Outlet]]) -> list[Outlet]:
+def _in_turn(feeders: dict[Publication, list[Publication]]) -> list[Publication]:
     """Each after those that fill the tables which its queries read, and otherwise in the rule's order."""
     ordered, waiting = [], list(feeders)
     while waiting:
@@ -64,18 +64,22 @@ class Publisher:
     Any other is brought up to date when the run has been judged.
     """
 
-    def __init__(self, outlets: list[Outlet], records: RecordStore, first: Collection[str], *, is_dry: bool) -> None:
+    def __init__(
+        self, publications: list[Publication], records: RecordStore, first: Collection[str], *, is_dry: bool
+    ) -> None:
         self._records, self._is_dry = records, is_dry
-        self.outlets = outlets
-        # Until the tables that its queries read are whole, an outlet would find too little in them.
-        self._feeders = {one: [it for it in outlets if it is not one and one.columns_reading(it)] for one in outlets}
+        self.publications = publications
+        # Until the tables that its queries read are whole, a publication would find too little in them.
+        self._feeders = {
+            one: [it for it in publications if it is not one and one.columns_reading(it)] for one in publications
+        }
         self._live = [
-            one for one in outlets if one.is_live and one.record in first and not (is_dry or self._feeders[one])
+            one for one in publications if one.is_live and one.record in first and not (is_dry or self._feeders[one])
         ]
         self._pending: dict[tuple[str, str], Stored] = {}
         self._last_offer = time.monotonic()
-        for number, outlet in enumerate(outlets if is_dry else ()):
-            outlet.remember(records.in_order(outlet.record), number)
+        for number, publication in enumerate(publications if is_dry else ()):
+            publication.remember(records.in_order(publication.record), number)
 
     @property
     def is_live(self) -> bool:
@@ -84,8 +88,8 @@ class Publisher:
 
     def drop_pending(self) -> None:
         self._pending.clear()
-        for outlet in self._live:
-            outlet.drop_offers()
+        for publication in self._live:
+            publication.drop_offers()
 
     def committed(self, versions: list[Version]) -> None:
         if not self._live:
@@ -101,46 +105,48 @@ class Publisher:
             self.offer_pending()
 
     def offer_pending(self) -> None:
-        for outlet in self._live:
-            outlet.offer(one for one in self._pending.values() if one.name == outlet.record)
+        for publication in self._live:
+            publication.offer(one for one in self._pending.values() if one.name == publication.record)
         self._pending.clear()
         self._last_offer = time.monotonic()
 
-    def publish_all(self, *, found_something: bool) -> tuple[list[Outlet], list[str]]:
-        """The outlets that are now up to date, and why the others are not. With no record, nothing is replaced."""
-        done: list[Outlet] = []
-        failed: set[Outlet] = set()
+    def publish_all(self, *, found_something: bool) -> tuple[list[Publication], list[str]]:
+        """The publications that are now up to date, and why the others are not. With no record, nothing is replaced."""
+        done: list[Publication] = []
+        failed: set[Publication] = set()
         troubles: list[str] = []
 
-        def attempt(outlet: Outlet, step: Callable[[Outlet], None]) -> None:
+        def attempt(publication: Publication, step: Callable[[Publication], None]) -> None:
             try:
-                step(outlet)
+                step(publication)
             except Trouble as trouble:
-                failed.add(outlet)
+                failed.add(publication)
                 troubles.append(
                     f"{trouble}; the records are safe, and the same command publishes them without crawling"
                 )
 
-        for outlet in _in_turn(self._feeders):
-            if failed.intersection(self._feeders[outlet]):
-                failed.add(outlet)
-            elif found_something or self._records.has_any(outlet.record):
-                attempt(outlet, self._match)
-                done.append(outlet)
+        for publication in _in_turn(self._feeders):
+            if failed.intersection(self._feeders[publication]):
+                failed.add(publication)
+            elif found_something or self._records.has_any(publication.record):
+                attempt(publication, self._match)
+                done.append(publication)
         # A foreign key holds a row back until the rows that point at it have gone.
-        for outlet in reversed(done):
-            if outlet not in failed:
-                attempt(outlet, Outlet.take_back_again)
-        return [outlet for outlet in self.outlets if outlet in done and outlet not in failed], troubles
+        for publication in reversed(done):
+            if publication not in failed:
+                attempt(publication, Publication.take_back_again)
+        return [
+            publication for publication in self.publications if publication in done and publication not in failed
+        ], troubles
 
-    def _match(self, outlet: Outlet) -> None:
-        inserted, looks_at_itself = outlet.inserted, bool(outlet.columns_reading(outlet))
+    def _match(self, publication: Publication) -> None:
+        inserted, looks_at_itself = publication.inserted, bool(publication.columns_reading(publication))
         if self._is_dry:
-            outlet.expect(feeder for feeder in self._feeders[outlet] if feeder.inserted)
-        outlet.match(self._records.in_order(outlet.record))
-        if looks_at_itself and outlet.inserted > inserted and not self._is_dry:
-            outlet.match(self._records.in_order(outlet.record))
+            publication.expect(feeder for feeder in self._feeders[publication] if feeder.inserted)
+        publication.match(self._records.in_order(publication.record))
+        if looks_at_itself and publication.inserted > inserted and not self._is_dry:
+            publication.match(self._records.in_order(publication.record))
 
     def close(self) -> None:
-        for outlet in self.outlets:
-            outlet.close()
+        for publication in self.publications:
+            publication.close()

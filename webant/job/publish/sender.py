@@ -1,4 +1,4 @@
-"""Gives rows to a target that cannot be read, and notes in the ledger which of them it has taken."""
+"""Gives rows to a target that cannot be read, and notes in the store which of them it has taken."""
 
 import signal
 import time
@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from webant.errors import Trouble
 from webant.job.publish.destinations import guarded
-from webant.job.publish.target_thread import ROWS_PER_TRIP, Courier, Trip
-from webant.store.published import Entry, Ledger
+from webant.job.publish.target_thread import ROWS_PER_CALL, Call, TargetThread
+from webant.store.published import Entry, PublishedRows
 from webant.targets.driver import Destination, Refusal, Row, Target
 
 GRACE_SECONDS = 3.0
@@ -20,15 +20,15 @@ _T = TypeVar("_T")
 
 
 class Sender:
-    """Only a live target has a `ledger`. `wish` reads what has been asked of the run. Methods raise Trouble."""
+    """Only a live target has a `published`. `wish` reads what has been asked of the run. Methods raise Trouble."""
 
     def __init__(
-        self, target: Target, destination: Destination, ledger: Ledger | None, wish: Callable[[], str | None]
+        self, target: Target, destination: Destination, published: PublishedRows | None, wish: Callable[[], str | None]
     ) -> None:
-        self._target, self._destination, self._ledger, self._wish = target, destination, ledger, wish
+        self._target, self._destination, self._published, self._wish = target, destination, published, wish
         self.compares: bool = getattr(target, "compares", True)
-        self.is_slow = bool(ledger and getattr(target, "slow", False))
-        self._courier = Courier(self._write, self._is_stopped) if self.is_slow else None
+        self.is_slow = bool(published and getattr(target, "slow", False))
+        self._thread = TargetThread(self._write, self._is_stopped) if self.is_slow else None
         # An export finds the wish that ended the run.
         self._old_wish = wish() if self.is_slow else None
         self._handler: object = None
@@ -43,40 +43,40 @@ class Sender:
 
     def send(self, rows: list[Row], entries: Mapping[str, Entry]) -> list[Refusal]:
         refusals: list[Refusal] = []
-        step = ROWS_PER_TRIP if self._courier else max(len(rows), 1)
+        step = ROWS_PER_CALL if self._thread else max(len(rows), 1)
         for some in (rows[start : start + step] for start in range(0, len(rows), step)):
-            if self._ledger:
-                self._ledger.note(row.identity for row in some)
+            if self._published:
+                self._published.note(row.identity for row in some)
             refusals += self._call(partial(self._write, some))
-            if self._ledger:
+            if self._published:
                 refused = {row.identity for row, _ in refusals}
                 self._confirm(row for row in some if row.identity not in refused)
-                self._ledger.forget(refused - entries.keys())
+                self._published.forget(refused - entries.keys())
         return refusals
 
     def send_later(self, rows: list[Row], entries: Mapping[str, Entry]) -> None:
         """To a slow target, without waiting. Whatever does not arrive is still news when the run ends."""
-        assert self._courier
-        assert self._ledger
-        rows = self._courier.with_room(rows)
-        self._ledger.note(row.identity for row in rows)
+        assert self._thread
+        assert self._published
+        rows = self._thread.with_room(rows)
+        self._published.note(row.identity for row in rows)
         self._unheard_of.update(row.identity for row in rows if row.identity not in entries)
-        self._courier.send(rows)
+        self._thread.send(rows)
 
     def catch_up(self) -> None:
         """Note what has become of the rows given to `send_later`, as far as that is known."""
-        if self._courier and self._settle(self._courier.ended()):
+        if self._thread and self._settle(self._thread.ended()):
             raise Trouble("the target is in trouble")
 
     def drop_waiting(self) -> None:
-        if self._courier:
-            self._unheard_of.difference_update(row.identity for row in self._courier.turn_back().rows)
+        if self._thread:
+            self._unheard_of.difference_update(row.identity for row in self._thread.turn_back().rows)
 
     def recall(self) -> None:
         """Before the last rows are sent: no others are on their way after this."""
-        if self._courier:
+        if self._thread:
             self._handler = signal.getsignal(signal.SIGTERM)
-            self._settle(self._courier.recall())
+            self._settle(self._thread.recall())
 
     def remove(self, rows: list[Row]) -> None:
         def remove() -> None:
@@ -94,33 +94,33 @@ class Sender:
             with suppress(Trouble), guarded(self._destination):
                 self._target.close()
 
-        if self._courier:
-            self._courier.close(close)
+        if self._thread:
+            self._thread.close(close)
         else:
             close()
 
     def _call(self, work: Callable[[], _T]) -> _T:
-        return self._courier.call(work) if self._courier else work()
+        return self._thread.call(work) if self._thread else work()
 
     def _write(self, rows: list[Row]) -> list[Refusal]:
         with guarded(self._destination):
             return [Refusal(row, str(reason)) for row, reason in self._target.write(rows)] if rows else []
 
     def _confirm(self, rows: Iterable[Row]) -> None:
-        if self._ledger and not self.compares:
-            self._ledger.put({row.identity: _digest(row) for row in rows})
+        if self._published and not self.compares:
+            self._published.put({row.identity: _digest(row) for row in rows})
 
-    def _settle(self, trips: Iterable[Trip]) -> bool:
+    def _settle(self, calls: Iterable[Call]) -> bool:
         """Whether any met trouble."""
-        assert self._ledger
+        assert self._published
         had_trouble = False
-        for trip in trips:
-            self._confirm(trip.taken)
-            identities = {row.identity for row in trip.rows}
-            if not trip.had_trouble:
-                self._ledger.forget((identities & self._unheard_of) - {row.identity for row in trip.taken})
+        for call in calls:
+            self._confirm(call.taken)
+            identities = {row.identity for row in call.rows}
+            if not call.had_trouble:
+                self._published.forget((identities & self._unheard_of) - {row.identity for row in call.taken})
             self._unheard_of -= identities
-            had_trouble |= trip.had_trouble
+            had_trouble |= call.had_trouble
         return had_trouble
 
     def _is_stopped(self) -> bool:

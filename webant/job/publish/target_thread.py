@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from webant.errors import Trouble
 from webant.targets.driver import Refusal, Row
 
-ROWS_PER_TRIP = 100
+ROWS_PER_CALL = 100
 MOST_BYTES = 8_000_000
 """Of the rows on their way. Those that find no room are sent when the run ends."""
 _BYTES_AROUND_A_ROW = 1000
@@ -23,7 +23,7 @@ class Stopped(Trouble):
     """The target was not waited for any longer."""
 
 
-class Trip(NamedTuple):
+class Call(NamedTuple):
     rows: list[Row]
     taken: list[Row]
     """The others were refused or never sent, unless there was trouble: then it is not known."""
@@ -34,15 +34,15 @@ def _weight(row: Row) -> int:
     return len(row.data) + _BYTES_AROUND_A_ROW
 
 
-class Courier:
+class TargetThread:
     """One call at a time, in their order. The thread touches only the target, and never keeps the process alive."""
 
     def __init__(self, write: Callable[[list[Row]], list[Refusal]], is_stopped: Callable[[], bool]) -> None:
         self._write, self._is_stopped = write, is_stopped
-        self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._work: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
         self._last: Future[Any] | None = None
         self._waiting: deque[Row] = deque()
-        self._trips: deque[Future[list[Trip]]] = deque()
+        self._calls: deque[Future[list[Call]]] = deque()
         self._under_way: set[str] = set()
         self._bytes = 0
 
@@ -60,22 +60,22 @@ class Courier:
         self._under_way.update(row.identity for row in rows)
         self._bytes += sum(map(_weight, rows))
         self._waiting.extend(rows)
-        self._trips.extend(self._submit(self._travel) for _ in rows[::ROWS_PER_TRIP])
+        self._calls.extend(self._submit(self._travel) for _ in rows[::ROWS_PER_CALL])
 
-    def ended(self) -> Iterator[Trip]:
-        """Each trip once, without waiting for any."""
-        while self._trips and self._trips[0].done():
-            yield from map(self._unloaded, self._trips.popleft().result())
+    def ended(self) -> Iterator[Call]:
+        """Each call once, without waiting for any."""
+        while self._calls and self._calls[0].done():
+            yield from map(self._unloaded, self._calls.popleft().result())
 
-    def turn_back(self) -> Trip:
+    def turn_back(self) -> Call:
         """The rows that have not left yet, and now never will."""
-        return self._unloaded(Trip(self._take(len(self._waiting)), []))
+        return self._unloaded(Call(self._take(len(self._waiting)), []))
 
-    def recall(self) -> Iterator[Trip]:
-        """Every trip, turned back or waited for. Raises Stopped."""
+    def recall(self) -> Iterator[Call]:
+        """Every call, turned back or waited for. Raises Stopped."""
         yield self.turn_back()
-        while self._trips:
-            self._result(self._trips[0])
+        while self._calls:
+            self._result(self._calls[0])
             yield from self.ended()
 
     def call(self, work: Callable[[], _T]) -> _T:
@@ -91,12 +91,12 @@ class Courier:
             last()
         else:
             self._submit(last)
-        self._calls.put(None)
+        self._work.put(None)
 
-    def _unloaded(self, trip: Trip) -> Trip:
-        self._under_way.difference_update(row.identity for row in trip.rows)
-        self._bytes -= sum(map(_weight, trip.rows))
-        return trip
+    def _unloaded(self, call: Call) -> Call:
+        self._under_way.difference_update(row.identity for row in call.rows)
+        self._bytes -= sum(map(_weight, call.rows))
+        return call
 
     def _take(self, most: int) -> list[Row]:
         """Both threads may."""
@@ -106,24 +106,24 @@ class Courier:
                 rows.append(self._waiting.popleft())
         return rows
 
-    def _travel(self) -> list[Trip]:
-        rows = self._take(ROWS_PER_TRIP)
+    def _travel(self) -> list[Call]:
+        rows = self._take(ROWS_PER_CALL)
         try:
             refused = {row.identity for row, _ in self._write(rows)}
         except Trouble:
-            return [Trip(rows, [], had_trouble=True), Trip(self._take(len(self._waiting)), [])]
-        return [Trip(rows, [row for row in rows if row.identity not in refused])]
+            return [Call(rows, [], had_trouble=True), Call(self._take(len(self._waiting)), [])]
+        return [Call(rows, [row for row in rows if row.identity not in refused])]
 
     def _submit(self, work: Callable[[], _T]) -> Future[_T]:
         if self._last is None:
             # The threads of an executor are joined at exit, however long the target takes.
             threading.Thread(target=self._serve, daemon=True).start()
         future = self._last = Future[_T]()
-        self._calls.put((work, future))
+        self._work.put((work, future))
         return future
 
     def _serve(self) -> None:
-        for work, future in iter(self._calls.get, None):
+        for work, future in iter(self._work.get, None):
             try:
                 future.set_result(work())
             except Exception as error:

@@ -9,7 +9,7 @@ from webant.job.folder import OpenJob
 from webant.language.file_names import is_jobs_own
 from webant.language.model import Rule
 
-_OF_ANNEXES = {"catalogue.html": "classify", "mirror.warc.gz": "mirror"}
+_OF_OUTPUTS = {"catalogue.html": "classify", "mirror.warc.gz": "mirror"}
 _DOWNLOADS = "files/"
 
 
@@ -29,7 +29,7 @@ class PublishedFiles:
             places = [PurePath(one["location"]) for one in report["outputs"]]
             names += [one.relative_to(report["job"]).as_posix() for one in places if one.is_relative_to(report["job"])]
         names = [name for name in dict.fromkeys(names) if not is_jobs_own(name)]
-        names += [name for name, filter in _OF_ANNEXES.items() if rule.noting(filter)]
+        names += [name for name, filter in _OF_OUTPUTS.items() if rule.noting(filter)]
         return list(filter(self._plain_file, names))
 
     def single(self, skip: int, limit: int) -> list[str]:

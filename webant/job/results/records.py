@@ -12,7 +12,7 @@ from webant.job.results.selection import Choice, Sieve
 from webant.job.results.side_file import FORMAT, build, file_of
 from webant.language.model import Rule
 from webant.language.records import RecordKind, record_kinds
-from webant.store.record_reader import Browser, Listed, browsing
+from webant.store.record_reader import Listed, RecordReader, browsing
 from webant.targets.driver import Row
 from webant.targets.formats import FORMATS
 
@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 200
 
 
 class Records:
-    def __init__(self, job: OpenJob, rule: Rule | None, browser: Browser) -> None:
+    def __init__(self, job: OpenJob, rule: Rule | None, browser: RecordReader) -> None:
         self._job, self.browser = job, browser
         self._kinds = record_kinds(rule, []) if rule else {}
         self._side: sqlite3.Connection | None = None

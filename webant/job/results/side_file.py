@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from webant.job.folder import OpenJob
 from webant.job.results.cells import Cells, cell_of, orders
-from webant.store.record_reader import STATES, Browser, Listed
+from webant.store.record_reader import STATES, Listed, RecordReader
 from webant.values.codec import from_json
 
 FORMAT = 2
@@ -32,7 +32,7 @@ def file_of(job: OpenJob) -> Path:
     return job.folder.path / ".browse.db"
 
 
-def build(job: OpenJob, browser: Browser, kinds: Iterable[str], progress: Callable[[float], None]) -> None:
+def build(job: OpenJob, browser: RecordReader, kinds: Iterable[str], progress: Callable[[float], None]) -> None:
     """The file takes the last one's place once it is whole. `progress` is told the share that is done."""
     path = file_of(job)
     draft, size = path.with_suffix(".part"), max(browser.size(), 1)

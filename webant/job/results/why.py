@@ -39,7 +39,7 @@ class Fate:
 
 def why(job: OpenJob, given: str) -> tuple[str, list[Fate]]:
     """The URL as it is requested, and a fate for each visit to it in the last run that met it."""
-    setup = Setup(replace(job.rule(), login=None), job.launch.params, job.options(), started=job.run.started)
+    setup = Setup(replace(job.rule(), login=None), job.invocation.params, job.options(), started=job.run.started)
     if "://" not in given and Path(given).exists():
         given = Path(given).resolve().as_uri()
     if not given.startswith((urls.FILE, urls.SOURCE)) and (problem := url_problem(given)):

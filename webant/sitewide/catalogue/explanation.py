@@ -1,20 +1,16 @@
-"""What `webant classify` shows: why a stored link has its category, or how one page's links would be sorted."""
+"""What `webant classify` shows: why a stored link has its category."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from webant.authoring.trial import Trial, Tried
 from webant.errors import Mistake, Trouble, quoted, suggestion
-from webant.extraction.contexts import mentions_in
 from webant.job.folder import OpenJob
 from webant.job.inputs.setup import Setup
 from webant.language.checks import url_problem
 from webant.language.model import Noting, Rule, walk
 from webant.language.sitewide import category_named, category_paths
-from webant.sitewide.catalogue.output import KIND, sorter_of, weights_by_path
-from webant.sitewide.catalogue.pages import Page
-from webant.sitewide.catalogue.sorter import Sorter
+from webant.sitewide.catalogue.output import KIND, sorter_of
 from webant.values import urls
 from webant.values.codec import Value
 
@@ -25,7 +21,7 @@ def explain(job: OpenJob, given: str, other: Rule | None) -> dict[str, Value]:
     sorting_pages(rule)
     if problem := url_problem(given):
         raise Mistake(problem)
-    setup = Setup(replace(rule, login=None), job.launch.params, job.options(), started=job.run.started)
+    setup = Setup(replace(rule, login=None), job.invocation.params, job.options(), started=job.run.started)
     sorter = sorter_of(setup, job.db, job.run)
     for codec in ("utf-8", setup.plan.codec, "gbk"):
         if entry := sorter.entry(urls.absolute(given, codec) or given):
@@ -65,15 +61,3 @@ def typed_weights(rule: Rule, pairs: Iterable[str]) -> dict[str, float]:
             raise Mistake(f"there is no category {quoted(name)}; {suggestion(name, paths)}")
         weights[found[0]] = value
     return weights
-
-
-def sort_page(trial: Trial, tried: Tried, weights: dict[str, float]) -> list[dict[str, Value]]:
-    """The page's history is `weights`, over those of the rule's start if it is one."""
-    rule, boundary = trial.plan.rule, trial.site.boundary
-    if trial.url:
-        boundary.start_redirects(trial.url, tried.url)
-    note = tried.extracted.notes.get(KIND)
-    own = weights_by_path(rule, trial.start.weights) if trial.start else {}
-    page = Page(tried.url, mentions_in(note) if note else [], start_weights=own | weights)
-    sorter = Sorter(rule.categories, [page], boundary.contains)
-    return [sorter.record(entry, explained=True) for entry in sorter.entries()]

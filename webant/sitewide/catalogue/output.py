@@ -1,4 +1,4 @@
-"""The annex of <classify>: the record `catalogue` and catalogue.html, from the stored link graph."""
+"""The output of <classify>: the record `catalogue` and catalogue.html, from the stored link graph."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,13 +8,13 @@ from webant.extraction.results import Ask, Found
 from webant.job.inputs.setup import Setup
 from webant.job.policy.site import OUTSIDE
 from webant.job.report.report import Output, Report
-from webant.job.sitewide import Annex, Job
+from webant.job.sitewide import Job, SitewideOutput
 from webant.language.model import Rule, Weight
 from webant.language.sitewide import category_named, category_paths
 from webant.sitewide.catalogue.directory import Line, directory
 from webant.sitewide.catalogue.pages import Page, carried
 from webant.sitewide.catalogue.sorter import Sorter
-from webant.store.database import Connection
+from webant.store.connection import Connection
 from webant.store.notes import NoteStore
 from webant.store.order import site_order
 from webant.store.runs import StoredRun
@@ -25,7 +25,7 @@ from webant.values import urls
 KIND = "classify"
 
 
-class Cataloguing(Annex):
+class CatalogueOutput(SitewideOutput):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._lines: list[Line] | None = None

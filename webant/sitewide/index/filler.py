@@ -13,7 +13,7 @@ from webant.sitewide.index.databases import IndexDatabases
 from webant.sitewide.index.graph import Graph
 from webant.sitewide.index.origins import host_ids, known_host_ids
 from webant.sitewide.index.rows import TABLES, Entry, hash_of, rows_of
-from webant.sitewide.index.table_share import AT_ONCE, Change, Claim, Ledger
+from webant.sitewide.index.table_share import AT_ONCE, Change, Claim, TableShare
 from webant.sitewide.index.write_lock import patiently
 from webant.targets.link import Link
 from webant.values import urls
@@ -43,14 +43,14 @@ class Filler:
     ) -> None:
         self._databases, self._queues, self._is_dry = databases, queues, is_dry
         links = {table: databases.link_of(table) for table in TABLES}
-        self._ledgers = {table: Ledger(link, table, job(link), moment) for table, link in links.items()}
+        self._shares = {table: TableShare(link, table, job(link), moment) for table, link in links.items()}
         self._added: set[int] = set()
-        self._sealed = list({ledger.link: ledger for ledger in self._ledgers.values()}.values())
+        self._sealed = list({share.link: share for share in self._shares.values()}.values())
 
     def add(self, entries: Sequence[Entry]) -> None:
         """While the crawl goes: the documents that are new to the index. The others wait for `match`."""
         by_key = {hash_of(entry.url): entry for entry in entries}
-        known = self._ledgers[schema.rels].claimed(by_key)
+        known = self._shares[schema.rels].claimed(by_key)
         new = {key: entry for key, entry in by_key.items() if key not in known}
         origins = {urls.origin(entry.url) for entry in new.values()}
         origins |= {
@@ -67,7 +67,7 @@ class Filler:
             stored.add(entry.note["kind"] and entry.note["md5"])
         for table, some in changes.items():
             if some:
-                refused = self._ledgers[table].write(some)
+                refused = self._shares[table].write(some)
                 self._added.update(some.keys() - refused.keys() if table in _COUNTED else ())
 
     def queue(self, origins: Collection[str]) -> None:
@@ -76,9 +76,9 @@ class Filler:
     def match(self, state: object, graph_of: Callable[[], Graph]) -> Matched:
         """Make the tables hold what the graph does. It is not asked for if they did so in this `state` of the notes."""
         has_tables = not self._is_dry or self._databases.check()
-        held = {table: ledger.held() if has_tables else {} for table, ledger in self._ledgers.items()}
+        held = {table: share.held() if has_tables else {} for table, share in self._shares.items()}
         is_intact = has_tables and all(claim.stamp is not None for some in held.values() for claim in some.values())
-        if is_intact and {ledger.seal() for ledger in self._sealed} == {self._seal(state)}:
+        if is_intact and {share.seal() for share in self._sealed} == {self._seal(state)}:
             return Matched({key for table in _COUNTED for key in held[table]})
         graph, matched = graph_of(), Matched()
         hosts = self._host_ids(graph.origins, graph.linked if self._queues else ()) if has_tables else {}
@@ -102,13 +102,13 @@ class Filler:
         self._write(changes, matched)
         self._release(held, matched)
         if not (self._is_dry or matched.refusals):
-            for ledger in self._sealed:
-                ledger.put_seal(self._seal(state))
+            for share in self._sealed:
+                share.put_seal(self._seal(state))
         return matched
 
     def _write(self, changes: dict[sa.Table, dict[int, Change]], matched: Matched) -> None:
         for table, some in changes.items():
-            refused = self._ledgers[table].write(some) if some and not self._is_dry else {}
+            refused = self._shares[table].write(some) if some and not self._is_dry else {}
             matched.refusals |= {some[key].url: reason for key, reason in refused.items()}
             for key in refused if table in _COUNTED else ():
                 if matched.changes.pop(key) == "inserted":
@@ -118,7 +118,7 @@ class Filler:
     def _release(self, held: dict[sa.Table, dict[int, Claim]], matched: Matched) -> None:
         matched.changes |= {key: "deleted" for table in _COUNTED for key in held[table].keys() - self._added}
         for table, left in () if self._is_dry else held.items():
-            self._ledgers[table].release(list(left))
+            self._shares[table].release(list(left))
 
     def _seal(self, state: object) -> int:
         """The rows hold ids of hostlist, which may have been emptied and filled again."""

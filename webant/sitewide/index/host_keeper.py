@@ -10,8 +10,10 @@ from webant.errors import Trouble
 from webant.job.frontier.hosts import Host
 from webant.job.policy.boundary import is_same_site
 from webant.job.report.report import Report
+from webant.job.sitewide import Job
+from webant.sitewide.index.databases import IndexDatabases
+from webant.sitewide.index.feeder import Feeder
 from webant.sitewide.index.hostlist import HostList, HostRow, origin_of, quota_of
-from webant.sitewide.index.output import Indexing
 from webant.sitewide.index.schema import EXIT, INDEXED, INDEXING, PAUSE, RUN, WAITING
 from webant.values import urls
 
@@ -26,14 +28,13 @@ _NAMED = 5
 class HostKeeper:
     """The frontier's Hosts. In a dry run it only reads."""
 
-    def __init__(self, index: Indexing, salt: bytes) -> None:
-        job = index.job
-        self._feeder, self._run = index.feeder, job.run
-        self._table = HostList(index.databases, is_dry=job.options.dry_run)
+    def __init__(self, job: Job, databases: IndexDatabases, feeder: Feeder, salt: bytes) -> None:
+        self._feeder, self._run = feeder, job.run
+        self._table = HostList(databases, is_dry=job.options.dry_run)
         # What is asked while the crawl goes is asked again later, since waiting for a lock would hold the crawl up.
-        self._polled = HostList(index.databases, is_dry=job.options.dry_run, is_patient=False)
+        self._polled = HostList(databases, is_dry=job.options.dry_run, is_patient=False)
         self._crawler = zlib.crc32(salt) // 2
-        self._takes_hosts = any(start.is_hostlist for start in job.setup.plan.rule.starts)
+        self.takes_hosts = any(start.is_hostlist for start in job.setup.plan.rule.starts)
         self._most = job.setup.pace.hosts
         self._by_origin: dict[str, Host] = {}
         self._hosts: dict[int, Host] = {}
@@ -47,8 +48,6 @@ class HostKeeper:
         self._failing_since: float | None = None
         self._table.release(self._crawler)
         self._table.set_act(self._crawler, RUN)
-        if self._takes_hosts and not job.options.dry_run:
-            index.queue_linked()
 
     def _is_due(self, errand: str, every: float) -> bool:
         if is_due := time.monotonic() >= self._next[errand]:
@@ -117,7 +116,7 @@ class HostKeeper:
 
     def claim(self, now: float) -> list[str]:
         room, starts = self._most - len(self._active), []
-        if not (self._takes_hosts and room > 0 and self._is_due("claim", _EVERY_SECONDS)):
+        if not (self.takes_hosts and room > 0 and self._is_due("claim", _EVERY_SECONDS)):
             return []
         try:
             for row in self._polled.waiting(room, but=self._hosts.keys()):
@@ -134,13 +133,13 @@ class HostKeeper:
 
     def look_again(self) -> None:
         deadline = time.monotonic() + 2
-        while self._takes_hosts and self._feeder.has_hosts_to_queue and time.monotonic() < deadline:
+        while self.takes_hosts and self._feeder.has_hosts_to_queue and time.monotonic() < deadline:
             time.sleep(0.02)
         self._next["claim"] = self._next["claim"] if self._failing_since else 0
 
     @property
     def may_have_more(self) -> bool:
-        return self._takes_hosts and bool(self._failing_since or self._feeder.has_hosts_to_queue or self._active)
+        return self.takes_hosts and bool(self._failing_since or self._feeder.has_hosts_to_queue or self._active)
 
     def has_idle(self, busy: set[str]) -> bool:
         return any(busy.isdisjoint(host.origins) for host in self._active)
@@ -176,7 +175,7 @@ class HostKeeper:
         figures: dict[int, dict[str, object]] = {}
         for host in hosts:
             is_busy = host in self._active
-            waits = is_last and self._takes_hosts and (is_busy or host.errors >= host.pages)
+            waits = is_last and self.takes_hosts and (is_busy or host.errors >= host.pages)
             figures[host.id] = {
                 "lastvisit": visited,
                 "time_sec": round(host.seconds(now)),

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 import sqlalchemy as sa
 
 from webant.errors import Trouble, quoted
-from webant.job.frontier.quota import Quota
+from webant.job.frontier.hosts import Quota
 from webant.language.faults import Invalid
 from webant.language.patterns import compile_regex
 from webant.sitewide.index.databases import IndexDatabases

@@ -20,7 +20,7 @@ def place_of_index(job: OpenJob, rule: Rule, param: str, given: Mapping[str, str
         return settled_database(given[param])
     if param == OWN:
         return settled_database(job.folder.database(options.with_database(None)))
-    params = job.launch.params
+    params = job.invocation.params
     if param not in params:
         params = with_unstored(rule, params, {}, params_file or options.params_file)
     refuse_missing(rule, params, among={param})

@@ -13,11 +13,12 @@ from webant.errors import Mistake, Trouble, quoted
 from webant.extraction.results import Ask
 from webant.job.inputs.options import Options
 from webant.job.report.report import Output, Report
-from webant.job.sitewide import Annex, Job
+from webant.job.sitewide import Job, SitewideOutput
 from webant.sitewide.index.databases import IndexDatabases, open_index
 from webant.sitewide.index.feeder import Feeder
 from webant.sitewide.index.filler import Filler, Matched
 from webant.sitewide.index.graph import Graph
+from webant.sitewide.index.host_keeper import HostKeeper
 from webant.sitewide.index.places import places_of
 from webant.sitewide.index.rows import Entry, hash_of
 from webant.sitewide.index.write_lock import patiently
@@ -33,7 +34,7 @@ _OWN = 1
 _NAMED_REFUSALS = 5
 
 
-class Indexing(Annex):
+class IndexOutput(SitewideOutput):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         rule, is_dry = job.setup.plan.rule, job.options.dry_run
@@ -49,6 +50,12 @@ class Indexing(Annex):
         moment = job.run.started.astimezone(UTC)
         self._filler = Filler(self.databases, self._name_in, moment, queues=self._queues, is_dry=is_dry)
         self.feeder = Feeder(self._filler, self._sync, queues=self._queues)
+
+    def hosts(self, salt: bytes) -> HostKeeper:
+        keeper = HostKeeper(self.job, self.databases, self.feeder, salt)
+        if keeper.takes_hosts and not self.job.options.dry_run:
+            self.queue_linked()
+        return keeper
 
     def _name_in(self, link: Link) -> int:
         is_own = link.file and link.file.resolve() == Path(sqlite_path(self._own) or "").resolve()

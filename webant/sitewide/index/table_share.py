@@ -30,7 +30,7 @@ class Claim(NamedTuple):
     size: int
 
 
-class Ledger:
+class TableShare:
     """Each method is whole transactions, in which rows and claims change together. They raise Trouble."""
 
     def __init__(self, link: Link, table: sa.Table, job: int, moment: datetime) -> None:

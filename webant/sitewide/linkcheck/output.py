@@ -10,10 +10,10 @@ from webant.extraction.results import Ask, Found, Problem
 from webant.job.files.kinds import NOT_A_DOCUMENT
 from webant.job.policy.site import OUTSIDE
 from webant.job.report.report import Report
-from webant.job.sitewide import Annex, Job
+from webant.job.sitewide import Job, SitewideOutput
 from webant.language.sitewide import is_on
 from webant.store.checks import CheckStore, Holder, Target, Verdict
-from webant.store.database import transaction
+from webant.store.connection import transaction
 from webant.store.tally import Tally
 from webant.values import urls
 
@@ -38,7 +38,7 @@ def has_answered(verdict: Verdict) -> bool:
     return verdict == SOUND or (verdict.reason or "").startswith("HTTP")
 
 
-class LinkCheck(Annex):
+class LinkCheckOutput(SitewideOutput):
     """When the crawl has ended, `gather` settles what its visits tell, and queues the rest in `store` to be asked."""
 
     def __init__(self, job: Job) -> None:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from webant.errors import Trouble
 from webant.job.files.originals import ORIGINALS
-from webant.store.database import Connection, transaction
+from webant.store.connection import Connection, transaction
 from webant.targets.atomic import Replacement
 
 

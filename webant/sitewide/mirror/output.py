@@ -11,13 +11,13 @@ from webant import __version__
 from webant.extraction.assets import rewritten
 from webant.job.files.originals import ORIGINALS, Original
 from webant.job.report.report import Output, Report
-from webant.job.sitewide import Annex, Job
+from webant.job.sitewide import Job, SitewideOutput
 from webant.language.sitewide import is_on
 from webant.sitewide.mirror.files import Files
 from webant.sitewide.mirror.layout import Copy, Layout
 from webant.sitewide.mirror.names import FRONT_PAGE, address_between
 from webant.sitewide.mirror.warc import Warc
-from webant.store.database import scratch, transaction
+from webant.store.connection import scratch, transaction
 from webant.store.mirrored import MirrorStore
 from webant.values.codec import pack, unpack
 
@@ -31,7 +31,7 @@ _FRONT = """<!doctype html>
 """
 
 
-class Mirroring(Annex):
+class MirrorOutput(SitewideOutput):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         mirror = job.setup.plan.rule.noting("mirror")

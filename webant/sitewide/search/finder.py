@@ -1,4 +1,4 @@
-"""Answers a query from one or more shelves.
+"""Answers a query from the search tables of one or more databases.
 
 An engine would take too long to score every match of a common word. So it is asked only for the most promising
 matches, which are ranked here, and the others follow in the order of their standing.
@@ -13,12 +13,12 @@ from webant.sitewide.search.documents import KIND, NAMED, SAMPLE_ONE_IN, SAMPLED
 from webant.sitewide.search.queries import MOST_TERMS, Query, Term
 from webant.sitewide.search.scores import Ranking
 from webant.sitewide.search.snippets import passage
-from webant.sitewide.search.tables import Shelf, Shown
+from webant.sitewide.search.tables import SearchTables, Shown
 
 RANKED = 240
 READ_CLOSELY = 30
 COUNTED_UP_TO = 10_000
-"""On a shelf with more documents, a large number of matches is estimated."""
+"""On a tables with more documents, a large number of matches is estimated."""
 
 
 class Found(NamedTuple):
@@ -40,7 +40,7 @@ class Findings:
 
 @dataclass(slots=True)
 class _Candidate:
-    shelf: Shelf
+    tables: SearchTables
     id: int
     score: float = 0.0
     body: Body | None = None
@@ -48,24 +48,30 @@ class _Candidate:
 
 
 def find(
-    shelves: Sequence[Shelf], query: Query, *, skip: int, limit: int, host: str | None = None, kind: str | None = None
+    all_tables: Sequence[SearchTables],
+    query: Query,
+    *,
+    skip: int,
+    limit: int,
+    host: str | None = None,
+    kind: str | None = None,
 ) -> Findings:
-    """A shelf without tables has nothing. A quoted phrase is needed even when no document has all the words."""
-    sizes = {shelf: size for shelf in shelves if (size := shelf.size())}
+    """A tables without tables has nothing. A quoted phrase is needed even when no document has all the words."""
+    sizes = {tables: size for tables in all_tables if (size := tables.size())}
     if not (query.terms and sizes):
         return Findings()
 
-    def count(shelf: Shelf, condition: Condition) -> int:
-        if sizes[shelf].documents <= COUNTED_UP_TO:
-            return shelf.count(condition)
-        return shelf.count(condition.and_all(SAMPLED)) * SAMPLE_ONE_IN or len(shelf.first(condition, SAMPLE_ONE_IN))
+    def count(tables: SearchTables, condition: Condition) -> int:
+        if sizes[tables].documents <= COUNTED_UP_TO:
+            return tables.count(condition)
+        return tables.count(condition.and_all(SAMPLED)) * SAMPLE_ONE_IN or len(tables.first(condition, SAMPLE_ONE_IN))
 
     def having(terms: Sequence[Term]) -> Condition:
         filters = [*[host_mark(host or "")] * bool(host), *[KIND + (kind or "")] * bool(kind)]
         return Condition(tuple((term.phrase,) for term in terms), query.unwanted).and_all(*filters)
 
     terms, condition = list(query.terms), having(query.terms)
-    firsts = {shelf: shelf.first(condition, RANKED + 1) for shelf in sizes}
+    firsts = {tables: tables.first(condition, RANKED + 1) for tables in sizes}
     findings = Findings(is_partial=not any(firsts.values()))
     if findings.is_partial:
         terms = list(dict.fromkeys(part for term in terms for part in term.loosened()))[:MOST_TERMS]
@@ -73,29 +79,29 @@ def find(
         if len(terms) == 1 or not optional:
             return Findings()
         condition = having(needed) if needed else having([]).and_any(*(term.phrase for term in optional))
-        firsts = {shelf: shelf.first(condition, RANKED + 1) for shelf in sizes}
+        firsts = {tables: tables.first(condition, RANKED + 1) for tables in sizes}
         if not any(firsts.values()):
             return Findings()
     counts = dict.fromkeys(terms, 1)
     if len(terms) > 1:
-        counts = {term: sum(count(shelf, Condition(((term.phrase,),))) for shelf in sizes) for term in terms}
+        counts = {term: sum(count(tables, Condition(((term.phrase,),))) for tables in sizes) for term in terms}
     ranking = Ranking(query, counts, *map(sum, zip(*sizes.values(), strict=True)))
     findings.terms = ranking.shares
     ranked: list[_Candidate] = []
-    for shelf, ids in firsts.items():
-        findings.total += len(ids) if len(ids) <= RANKED else max(count(shelf, condition), len(ids))
+    for tables, ids in firsts.items():
+        findings.total += len(ids) if len(ids) <= RANKED else max(count(tables, condition), len(ids))
         if len(ids) > RANKED:
-            findings.is_estimate |= sizes[shelf].documents > COUNTED_UP_TO
+            findings.is_estimate |= sizes[tables].documents > COUNTED_UP_TO
             rarest = sorted(filter(counts.get, terms), key=counts.__getitem__)
-            ids = _most_promising(shelf, _narrowed(condition, rarest, findings.is_partial), ids)
-        ranked += [_Candidate(shelf, id, ranking.of_tokens(of, body), body) for id, of, body in shelf.bodies(ids)]
+            ids = _most_promising(tables, _narrowed(condition, rarest, findings.is_partial), ids)
+        ranked += [_Candidate(tables, id, ranking.of_tokens(of, body), body) for id, of, body in tables.bodies(ids)]
     _sort(ranked, ranking)
     least = ranked[-1].score if ranked else 0.0
-    for shelf, ids in firsts.items():
+    for tables, ids in firsts.items():
         if len(ids) > RANKED and len(ranked) < skip + limit:
-            taken = {one.id for one in ranked if one.shelf is shelf}
-            more = shelf.first(condition, min(skip + limit + len(taken), sizes[shelf].documents))
-            ranked += [_Candidate(shelf, id, least) for id in more if id not in taken]
+            taken = {one.id for one in ranked if one.tables is tables}
+            more = tables.first(condition, min(skip + limit + len(taken), sizes[tables].documents))
+            ranked += [_Candidate(tables, id, least) for id in more if id not in taken]
     findings.found = list(_presented(ranked[skip : skip + limit], ranking, findings.is_partial))
     return findings
 
@@ -114,19 +120,19 @@ def _narrowed(condition: Condition, rarest: list[Term], is_partial: bool) -> Ite
             yield condition.and_all(*(mark + word for word in words[:number]))
 
 
-def _most_promising(shelf: Shelf, conditions: Iterator[Condition], others: list[int]) -> list[int]:
+def _most_promising(tables: SearchTables, conditions: Iterator[Condition], others: list[int]) -> list[int]:
     ids: dict[int, None] = {}
     for condition in conditions:
-        ids |= dict.fromkeys(shelf.first(condition, RANKED * 2 // 3))
+        ids |= dict.fromkeys(tables.first(condition, RANKED * 2 // 3))
         if len(ids) >= RANKED:
             break
     return list(ids | dict.fromkeys(others))[:RANKED]
 
 
 def _fetch(candidates: Sequence[_Candidate]) -> None:
-    for shelf in {one.shelf for one in candidates}:
-        lacking = {one.id: one for one in candidates if one.shelf is shelf and not one.shown}
-        for id, shown in shelf.shown(lacking).items():
+    for tables in {one.tables for one in candidates}:
+        lacking = {one.id: one for one in candidates if one.tables is tables and not one.shown}
+        for id, shown in tables.shown(lacking).items():
             lacking[id].shown = shown
 
 
@@ -143,7 +149,7 @@ def _presented(candidates: Sequence[_Candidate], ranking: Ranking, is_partial: b
     _fetch(candidates)
     for one in candidates:
         if one.shown:
-            bodies = [one.body] if one.body else [body for _, _, body in one.shelf.bodies([one.id] * is_partial)]
+            bodies = [one.body] if one.body else [body for _, _, body in one.tables.bodies([one.id] * is_partial)]
             lacking = [term.typed for body in bodies if is_partial for term in ranking.lacking(body)]
             snippet = passage(one.shown.text, ranking.shares, is_wrapped=one.shown.kind == "pdf")
             yield Found(one.shown, snippet, one.score, lacking)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from webant.drivers.sessions import Session
 from webant.sitewide.search.documents import Document, number_of
-from webant.sitewide.search.tables import Edition, Shelf, Source
-from webant.store.database import Connection
-from webant.store.record_reader import Browser, browsing
+from webant.sitewide.search.tables import Edition, SearchTables, Source
+from webant.store.connection import Connection
+from webant.store.record_reader import RecordReader, browsing
 from webant.values.codec import Value, from_json, text_of
 
 _TITLES = ("title", "name", "headline", "subject", "heading", "label", "标题", "名称", "題名", "제목")
@@ -24,32 +24,32 @@ def has_records(store: Connection) -> bool:
     return store.execute("SELECT 1 FROM records").fetchone() is not None
 
 
-def is_up_to_date(browser: Browser, index: sqlite3.Connection) -> bool:
+def is_up_to_date(browser: RecordReader, index: sqlite3.Connection) -> bool:
     if not index.execute("SELECT 1 FROM sqlite_master WHERE name = 'source'").fetchone():
         return False
-    return Shelf(Session(index)).size() is not None and any(
+    return SearchTables(Session(index)).size() is not None and any(
         browser.is_at(*one) for one in index.execute("SELECT written, edition FROM source").fetchall()
     )
 
 
-def shelf_of_records(
+def tables_of_records(
     store: Connection, file: Path, index: sqlite3.Connection, progress: Callable[[float], None] = lambda _: None
-) -> Shelf:
+) -> SearchTables:
     """`index`, brought up to date with the store in `file` or on a server. `progress` gets the share that is done."""
-    shelf = Shelf(Session(index))
+    tables = SearchTables(Session(index))
     with browsing(store, file, only_settled=True) as browser:
         if not is_up_to_date(browser, index):
-            _update(shelf, store, progress)
+            _update(tables, store, progress)
             with index:
                 index.execute("CREATE TABLE IF NOT EXISTS source (written TEXT, edition TEXT)")
                 index.execute(
                     "REPLACE INTO source (rowid, written, edition) VALUES (1, ?, ?)",
                     (browser.written, browser.edition()),
                 )
-    return shelf
+    return tables
 
 
-def _update(shelf: Shelf, store: Connection, progress: Callable[[float], None]) -> None:
+def _update(tables: SearchTables, store: Connection, progress: Callable[[float], None]) -> None:
     pages = dict(store.execute(_PAGES))
     # A built-in record was seen on no page.
     (start,) = store.execute("SELECT url FROM visits ORDER BY id").fetchone() or ("",)
@@ -64,7 +64,7 @@ def _update(shelf: Shelf, store: Connection, progress: Callable[[float], None]) 
             (data,) = store.execute("SELECT data FROM versions WHERE digest = ?", (digest,)).fetchone()
             yield source, document_of(name, from_json(data), pages.get(digest, start))
 
-    shelf.update(wanted, read, progress)
+    tables.update(wanted, read, progress)
 
 
 def _texts(value: Value) -> Iterator[str]:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from webant.drivers.sessions import Session, among
 from webant.sitewide.search.documents import Document, number_of
-from webant.sitewide.search.tables import IN_PAGES, TOP_STANDING, Edition, Shelf, Source
+from webant.sitewide.search.tables import IN_PAGES, TOP_STANDING, Edition, SearchTables, Source
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
@@ -37,7 +37,7 @@ def sync(engine: "sa.Engine") -> int:
             for id, kind, *texts in session.rows(query):
                 yield by_id[id], Document._make([*(text or "" for text in texts), "", kind in ("pdf", "text")])
 
-        changed = Shelf(session).update(
+        changed = SearchTables(session).update(
             pages | {source: Edition(number_of(one)) for source, one in media.items()}, read
         )
         if changed >= _ANALYZE_AFTER and session.dialect == "postgresql":

@@ -48,7 +48,7 @@ class Shown(NamedTuple):
 Reader: TypeAlias = Callable[[Sequence[Source]], Iterable[tuple[Source, Document]]]
 
 
-class Shelf:
+class SearchTables:
     def __init__(self, session: Session) -> None:
         self.session, self._engine = session, engine_of(session)
 

@@ -1,0 +1,33 @@
+"""Runs a crawler to its end in this process."""
+
+import asyncio
+from collections.abc import Mapping
+
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+
+from webant.crawl.workers.fork import Fork, end_workers
+from webant.errors import Trouble
+from webant.job.report.report import Report
+from webant.spiders.rule import RuleSpider
+
+
+def complete(process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[str, object]) -> None:
+    """Run one crawler to its end, and raise what stopped it from starting."""
+    task: asyncio.Task[None] = process.crawl(crawler, **arguments)
+    process.start()
+    if task.done() and not task.cancelled():
+        task.result()
+
+
+def run_rule(process: AsyncCrawlerProcess, arguments: Mapping[str, object], forks: list[Fork]) -> Report:
+    """Raises Mistake or Trouble if the run cannot begin."""
+    crawler = process.create_crawler(RuleSpider)
+    # In one argument, since a param may have the name of any of Scrapy's own.
+    try:
+        complete(process, crawler, {"_arguments": arguments, "_forks": forks})
+    finally:
+        end_workers(forks)
+    report = crawler.spider.run.report if isinstance(crawler.spider, RuleSpider) else None
+    if report is None:
+        raise Trouble("the run was cut off; the same command continues it")
+    return report
