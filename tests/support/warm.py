@@ -10,6 +10,8 @@ import io
 import itertools
 import json
 import os
+import pkgutil
+import re
 import runpy
 import select
 import signal
@@ -17,17 +19,18 @@ import socket
 import struct
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
-_LOADED = (
-    "webant.cli.app",
-    "webant.commands.crawl",
-    "webant.targets.files",
-    "webant.targets.tables",
-    "scrapy.cmdline",
-    "sqlalchemy.dialects.sqlite",
+_PACKAGES = ("webant", "scrapy.commands", "scrapy.downloadermiddlewares", "scrapy.extensions")
+_SELDOM_NEEDED = re.compile(
+    r"__main__|webant\.(console|testing|scrapyd|crawl\.rendering|media\.)|migrat|remote_control|statsmailer"
+)
+_LIBRARIES = (
+    *("scrapy.cmdline", "sqlalchemy.dialects.sqlite", "sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.mysql"),
+    *("psycopg", "pymysql", "twisted.internet.asyncioreactor", "typer._adapters", "uvloop", "dateparser"),
 )
 _READ_ON_IMPORT = ("PYTHON", "SSL_", "LC_", "LANG", "TLDEXTRACT", "TZ")
 _NUMBER = struct.Struct("i")
@@ -136,13 +139,20 @@ def _become(order, streams):
     os.environ.update(order["env"])
     sys.path.insert(0, order["cwd"])
     sys.argv = order["arguments"]
-    runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+    except SystemExit as end:
+        # As the interpreter would end, without the time that it takes to free every module.
+        threading._shutdown()
+        atexit._run_exitfuncs()
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(end.code or 0)
 
 
 if __name__ == "__main__":
-    for module in _LOADED:
-        import_module(module)
-    for module in import_module("webant.crawl.components").modules():
+    found = [one.name for name in _PACKAGES for one in pkgutil.walk_packages(import_module(name).__path__, f"{name}.")]
+    for module in (*_LIBRARIES, *itertools.filterfalse(_SELDOM_NEEDED.search, found)):
         import_module(module)
     gc.freeze()
     _become(*_serve())
