@@ -44,7 +44,7 @@ def page(text=None, *hrefs, head=""):
 class Site:
     """`routes` maps a raw path, or "*", to HTML, JSON data, a `reply`, chunks of one, or a function that gives these."""
 
-    def __init__(self, routes, host="127.0.0.1", tls=None):
+    def __init__(self, routes, host="127.0.0.1", tls=None, port=0):
         self.routes = routes
         self.hits = []
         site = self
@@ -80,7 +80,7 @@ class Site:
                     super().handle_error(request, client_address)
 
         lock, counts = threading.Lock(), {}
-        self._server = Server((host, 0), Handler)
+        self._server = Server((host, port), Handler)
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port

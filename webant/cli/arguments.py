@@ -1,40 +1,67 @@
 """Arguments and options that several commands take."""
 
+import inspect
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable, Collection
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from webant.errors import Mistake, quoted
+from webant.job.inputs.options import DECLARED, Options
 
 if TYPE_CHECKING:
     from scrapy.settings import Settings
 
+
+def _flag(name: str, help: str | None = None) -> Any:
+    option = DECLARED[name][1]
+    return typer.Option(option.flag, metavar=option.metavar, help=help or option.help)
+
+
 RuleName = Annotated[str, typer.Argument(metavar="RULE", help="A rule's file, name or https URL.")]
 Pairs = Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Values for the rule's params.")]
-ParamsFile = Annotated[str | None, typer.Option("--params", metavar="FILE", help="A .env file of params.")]
-Allow = Annotated[
-    list[str] | None, typer.Option("--allow", metavar="HOST:PORT", help="A private address that the rule may reach.")
-]
 JobName = Annotated[str, typer.Argument(metavar="JOB", help="A job folder, or the name of a rule that ran into ./out.")]
-Database = Annotated[
-    str | None,
-    typer.Option("--db", metavar="URL", help="The database for tables.  [default: data.db in the job folder]"),
-]
-Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Requests in flight per host.  [default: 4]")]
-Delay = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Between requests to a host.  [default: 0.25; 0 on loopback]")
-]
-Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes on a machine.  [default: as many as help]")]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Start a new run and fetch everything again.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be published, and write nothing.")]
-Store = Annotated[
-    str | None,
-    typer.Option("--store", metavar="URL", help="A PostgreSQL database for the job's store.  [default: the job's own]"),
-]
+ParamsFile = Annotated[str | None, _flag("params_file")]
+Allow = Annotated[list[str] | None, _flag("allow")]
+Database = Annotated[str | None, _flag("database")]
+Store = Annotated[str | None, _flag("store")]
 FromStdin = Annotated[bool, typer.Option("--handover", hidden=True)]
 """For a launch, which writes a Handover to standard input."""
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def with_options(
+    names: Collection[str] = DECLARED, **helps: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the flags of these options of a run, in place of its parameter `options`."""
+    flagged = {name: kind for name, (kind, option) in DECLARED.items() if option.flag and name in names}
+    lists = [name for name, kind in flagged.items() if kind == tuple[str, ...]]
+    flags = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if kind is bool else None,
+            annotation=Annotated[list[str] | None if name in lists else kind, _flag(name, helps.get(name))],
+        )
+        for name, kind in flagged.items()
+    ]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_flags(**given: Any) -> None:
+            given |= {name: tuple(given[name] or ()) for name in lists}
+            options = Options(**{name: given.pop(name) for name in flagged})
+            command(**given, options=options)
+
+        own = inspect.signature(command).parameters.values()
+        parameters = [new for one in own for new in (flags if one.name == "options" else [one])]
+        vars(with_flags)["__signature__"] = inspect.Signature(parameters)
+        with_flags.__annotations__ = {one.name: one.annotation for one in parameters}
+        return with_flags
+
+    return decorate
 
 
 def named(pairs: list[str] | None) -> dict[str, str]:
@@ -58,15 +85,21 @@ def print_json(data: object) -> None:
 
 
 def scrapy_settings(**chosen: object) -> "Settings":
-    """Those of the webant project around the current folder, if there is one, and the options that were given."""
-    from scrapy.settings import Settings
+    """Those of the Scrapy project around the current folder, if there is one, and the options that were given."""
     from scrapy.utils.project import get_project_settings
 
-    from webant import settings as defaults
+    from webant.crawl.components import add_defaults
 
-    settings = get_project_settings()
-    if settings["COMMANDS_MODULE"] != defaults.COMMANDS_MODULE:
-        settings = Settings()
-        settings.setmodule(defaults)
+    try:
+        settings = get_project_settings()
+    except Exception as error:
+        raise Mistake(
+            f"the settings of the Scrapy project around this folder cannot be loaded ({error!r}); "
+            "mend them, or run webant in another folder"
+        ) from error
+    add_defaults(settings)
     settings.setdict({name: value for name, value in chosen.items() if value is not None}, priority="cmdline")
+    # The process is webant's alone, so the project's choice for its own spiders does not bind it.
+    settings.set("TWISTED_REACTOR", "twisted.internet.asyncioreactor.AsyncioSelectorReactor", priority="cmdline")
+    settings.set("SPIDER_MODULES", [], priority="cmdline")
     return settings

@@ -1,53 +1,25 @@
 import gc
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import typer
 
-from webant.cli.arguments import (
-    Allow,
-    AsJson,
-    Concurrency,
-    Database,
-    Delay,
-    DryRun,
-    Fresh,
-    FromStdin,
-    Pairs,
-    ParamsFile,
-    RuleName,
-    Store,
-    Workers,
-    named,
-    print_json,
-    scrapy_settings,
-)
+from webant.cli.arguments import AsJson, FromStdin, Pairs, RuleName, named, print_json, scrapy_settings, with_options
 from webant.errors import Mistake
+from webant.job.inputs.options import Options
 
 if TYPE_CHECKING:
     from webant.job.report.report import Report
     from webant.language.model import Rule
 
 
+@with_options()
 def run(
-    rule: RuleName,
-    params: Pairs = None,
-    out: Annotated[str | None, typer.Option(metavar="FOLDER", help="The job folder.  [default: out/RULE_NAME]")] = None,
-    params_file: ParamsFile = None,
-    allow: Allow = None,
-    db: Database = None,
-    store: Store = None,
-    concurrency: Concurrency = None,
-    delay: Delay = None,
-    workers: Workers = None,
-    fresh: Fresh = False,
-    dry_run: DryRun = False,
-    as_json: AsJson = False,
-    from_stdin: FromStdin = False,
+    rule: RuleName, params: Pairs = None, *, options: Options, as_json: AsJson = False, from_stdin: FromStdin = False
 ) -> None:
     """Run a rule, or continue its unfinished run."""
     # Loading makes no garbage, and the spider turns the collector on again.
     gc.disable()
-    from webant.job.inputs.options import Options
     from webant.job.inputs.rule_loader import load_rule
 
     chosen: str | Rule = rule
@@ -56,19 +28,8 @@ def run(
         from webant.scheduling.handover import Handover
 
         handed = Handover.read(from_stdin)
-        chosen, given, db = handed.same(load_rule(rule)), given | handed.params, handed.database or db
-    options = Options(
-        out=out,
-        params_file=params_file,
-        allow=tuple(allow or ()),
-        database=db,
-        store=store,
-        concurrency=concurrency,
-        delay=delay,
-        workers=workers,
-        fresh=fresh,
-        dry_run=dry_run,
-    )
+        chosen, given = handed.same(load_rule(rule)), given | handed.params
+        options = replace(options, database=handed.database or options.database)
     report = crawl(chosen, given, **options.settings())
     show(report, as_json)
     raise typer.Exit(report.exit_code)

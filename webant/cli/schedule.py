@@ -6,9 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from webant.cli import schedule_secrets, schedule_view
-from webant.cli.arguments import Allow, Concurrency, Delay, Fresh, Pairs, ParamsFile, RuleName, Workers, named
+from webant.cli.arguments import (
+    Pairs,
+    RuleName,
+    named,
+    with_options,
+)
 from webant.cli.schedule_view import Name, here, tell
 from webant.errors import Mistake, need_extra
+from webant.job.inputs.options import Options
 
 if TYPE_CHECKING:
     from webant.scheduling.recurrence import Timing
@@ -25,6 +31,7 @@ def _top() -> None:
 
 
 @app.command()
+@with_options(("params_file", "allow", "concurrency", "delay", "workers", "fresh"))
 def add(
     rule: RuleName,
     params: Pairs = None,
@@ -45,34 +52,18 @@ def add(
         typer.Option(metavar="KEPT", help="A kept secret with the URL to call when a run fails, is held or hangs."),
     ] = None,
     node: Annotated[str | None, typer.Option(metavar="TARGET", help="A deploy target of scrapy.cfg.")] = None,
-    params_file: ParamsFile = None,
-    allow: Allow = None,
-    concurrency: Concurrency = None,
-    delay: Delay = None,
-    workers: Workers = None,
-    fresh: Fresh = False,
+    *,
+    options: Options,
     replace: Annotated[bool, typer.Option("--replace", help="Take the place of a schedule of this name.")] = False,
 ) -> None:
     """Add a schedule."""
     from webant.job.inputs.rule_loader import load_rule
-    from webant.scheduling.orders import Order
+    from webant.scheduling.orders import OF_A_RUN, Order
     from webant.scheduling.schedules import Schedules
 
     timing, loaded, schedules = _timing(every, daily, cron, timezone), load_rule(rule), Schedules(here())
-    order = Order(
-        rule,
-        job,
-        named(params),
-        named(secret),
-        database=db,
-        allow=tuple(allow or ()),
-        params_file=params_file,
-        fresh=fresh,
-        concurrency=concurrency,
-        delay=delay,
-        workers=workers,
-        node=node,
-    )
+    chosen = {name: getattr(options, name) for name in OF_A_RUN}
+    order = Order(rule, job, named(params), named(secret), database=db, node=node, **chosen)
     name = name.strip() or job.strip() or loaded.name
     old = next((one for one in schedules.all() if replace and one.name == name), None)
     tell(schedules.save(name, order, timing, webhook, replacing=old, rule=loaded))

@@ -4,25 +4,25 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from webant.cli.arguments import (
-    Allow,
     AsJson,
-    Concurrency,
-    Database,
-    Delay,
-    DryRun,
-    Fresh,
     Pairs,
     RuleName,
-    Workers,
     named,
     print_json,
+    with_options,
 )
+from webant.job.inputs.options import Options
 
 if TYPE_CHECKING:
     from webant.scrapyd.results import Result
     from webant.scrapyd.sender import Job
 
 
+@with_options(
+    out="The job folder, on the nodes.",
+    params_file="A .env file of params, on the nodes.",
+    store="The PostgreSQL store that nodes share, without its password.",
+)
 def send(
     rule: RuleName,
     params: Pairs = None,
@@ -33,38 +33,13 @@ def send(
     every: Annotated[bool, typer.Option("--all", help="Every deploy target of scrapy.cfg.")] = False,
     project: Annotated[str | None, typer.Option(metavar="NAME", help="The project on the nodes.")] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the end, and exit with the run's code.")] = False,
-    store: Annotated[
-        str | None, typer.Option(metavar="URL", help="The PostgreSQL store that nodes share, without its password.")
-    ] = None,
-    out: Annotated[str | None, typer.Option(metavar="FOLDER", help="The job folder, on the nodes.")] = None,
-    params_file: Annotated[
-        str | None, typer.Option("--params", metavar="FILE", help="A .env file of params, on the nodes.")
-    ] = None,
-    allow: Allow = None,
-    db: Database = None,
-    concurrency: Concurrency = None,
-    delay: Delay = None,
-    workers: Workers = None,
-    fresh: Fresh = False,
-    dry_run: DryRun = False,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> None:
     """Schedule a rule on one scrapyd server, or on several that share a store."""
-    from webant.job.inputs.options import Options
     from webant.scrapyd import follower, sender, targets
 
-    options = Options(
-        out=out,
-        params_file=params_file,
-        allow=tuple(allow or ()),
-        database=db,
-        store=store,
-        concurrency=concurrency,
-        delay=delay,
-        workers=workers,
-        fresh=fresh,
-        dry_run=dry_run,
-    )
     nodes = targets.find_nodes(node or (), every=every, project=project)
     jobs = sender.send(rule, named(params), options.settings(), nodes)
     sent = [job for job in jobs if job.state != "unsent"]

@@ -35,7 +35,6 @@ from webant.extraction.results import Ask
 from webant.job.inputs.options import Options
 from webant.language.model import Takes
 from webant.language.reader import read_rule
-from webant.middlewares.retry import WAITS
 from webant.values import urls
 
 IDLE_SECONDS = 600
@@ -52,7 +51,7 @@ class _Fetcher:
     async def start(self, url: str) -> Document:
         """Someone waits for it, so neither it nor its robots.txt is tried again."""
         need = Need(Ask(url.partition("#")[0]).routed(url), "", self.trial.plan.pages[LIST].format, 0)
-        meta = {IS_START: True, IS_LOOKED_AT: True, "retry_times": len(WAITS), "download_timeout": _PAGE_SECONDS}
+        meta = {IS_START: True, IS_LOOKED_AT: True, "max_retry_times": 0, "download_timeout": _PAGE_SECONDS}
         try:
             response = await self._reader.download(need.ask, None, None, **meta)
             self._session = response.request and response.request.meta.get("cookiejar")

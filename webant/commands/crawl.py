@@ -8,6 +8,7 @@ from typing import cast
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
+from webant.crawl.components import check_reactor
 from webant.crawl.runner import run_rule
 from webant.crawl.workers.fork import fork_workers
 from webant.errors import Mistake, Trouble
@@ -29,6 +30,7 @@ class Command(crawl.Command):
             return
         assert self.settings is not None
         try:
+            check_reactor(self.settings)
             run = partial(run_rule, cast(AsyncCrawlerProcess, self.crawler_process), forks=self._forks)
             report = hosted(run, self.settings, opts.spargs)
         except (Mistake, Trouble) as error:

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import time
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from hashlib import md5
@@ -18,7 +19,7 @@ from webant.crawl import components
 from webant.crawl.downloads import FileDownloads
 from webant.crawl.exceptions import FetchFailed, HandBack, unread
 from webant.crawl.fetcher import Fetcher, fetched_of
-from webant.crawl.meta import HOPS, IS_LAST_TRY, IS_RECENT, IS_START, KNOWN, PLACE, TAKES
+from webant.crawl.meta import HOPS, IS_LAST_TRY, IS_RECENT, IS_START, KNOWN, PENDING, PLACE, TAKES
 from webant.crawl.mirror_assets import MirrorAssets
 from webant.crawl.requests import request_for
 from webant.crawl.responses import FileResponse, check_status, header_of
@@ -27,11 +28,14 @@ from webant.extraction.link_finder import submit_on
 from webant.extraction.needs import Need
 from webant.extraction.profiles import Profile, page_profile
 from webant.extraction.results import Extracted
+from webant.items import Record
 from webant.job.context import RunContext
 from webant.job.frontier.chains import Turn
 from webant.job.frontier.url_lists import LARGEST_LIST, read_listing
 from webant.language.model import Noting, Start, Takes
 from webant.media.reader import MediaReader
+from webant.middlewares.records import Pending, RecordsMiddleware
+from webant.middlewares.retry import Retries
 from webant.store.visits import Memory, Outcome, Visit
 from webant.values.codec import pack
 
@@ -47,6 +51,7 @@ class BaseSpider(Spider):
         self.parts, self.media = run.folder.parts, MediaReader()
         self._saver, self._copier = FileDownloads(run), MirrorAssets(run)
         self._has_notes = any(isinstance(item, Noting) for item in run.rule.filters())
+        self.has_last_round = Retries.of(crawler.settings).has_last_round
         components.apply_pace(crawler.settings, run.pace)
         self._set_crawler(crawler)
         crawler.signals.connect(self._opened, signals.spider_opened)
@@ -58,11 +63,12 @@ class BaseSpider(Spider):
         gc.set_threshold(20_000, 20, 20)
         gc.enable()
         components.quieten(self.settings)
+        self._has_spider_middlewares = self.crawler.get_spider_middleware(RecordsMiddleware) is not None
 
     async def deliver(
         self, visit: Visit, outcome: Outcome, extracted: Extracted | None, response: Response | None
     ) -> None:
-        """Take what a visit gave. Its records are not in the outcome yet."""
+        """Take what a visit gave. Its records have yet to pass the pipelines."""
         raise NotImplementedError
 
     def give_back(self, visit: Visit, why: HandBack) -> None:
@@ -108,8 +114,9 @@ class BaseSpider(Spider):
             return meta | {TAKES: Takes.BYTES, "download_maxsize": LARGEST_LIST, PLACE: start.driver and visit.start}
         return meta | {TAKES: self.run.plan.pages[visit.page].format.takes}
 
-    async def parse(self, response: Response, visit: Visit) -> None:
+    async def parse(self, response: Response, visit: Visit) -> Iterable[Record] | None:
         reader = Fetcher(self.crawler, Outcome(url=response.url), self._meta(visit), self._saver)
+        reader.is_last_try |= not self.has_last_round
         outcome, extracted = reader.outcome, None
         outcome.detours += ((url, None) for url in response.meta.get(HOPS, ()))
         try:
@@ -130,15 +137,22 @@ class BaseSpider(Spider):
                 outcome.problems = list(extracted.problems)
                 await self._copier.fetch_assets(visit, extracted, reader, may_ask=IS_RECENT not in response.meta)
         except Trouble as trouble:
-            return self.halt(trouble)
+            self.halt(trouble)
+            return None
         except HandBack as why:
-            return self.give_back(visit, why)
+            self.give_back(visit, why)
+            return None
         except Exception as error:
             if not isinstance(error, FetchFailed | Unreadable):
                 logger.exception("%s could not be read", response.url)
             failure = error.outcome if isinstance(error, FetchFailed) else Outcome("failed", str(error) or repr(error))
             failure.detours, outcome, extracted = outcome.detours, failure, None
-        return await self.deliver(visit, outcome, extracted, response)
+        outcome.downloads = {one.saved[2]: one.ask.url for one in reader.saved if one.saved}
+        if extracted and self._has_spider_middlewares:
+            response.meta[PENDING] = pending = Pending(visit, outcome, extracted, outcome.url or response.url)
+            return iter(pending)
+        await self.deliver(visit, outcome, extracted, response)
+        return None
 
     async def _replay(self, visit: Visit, memory: Memory, reader: Fetcher, *, is_recent: bool) -> Extracted | None:
         """The visit's stored results, unless a document of its `open` or `more` has changed."""

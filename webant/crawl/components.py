@@ -1,18 +1,16 @@
 """The components that run a rule, and how the operator's settings become a run's options."""
 
 import logging
-import math
-from collections.abc import Callable
-from typing import TypeVar
 from urllib.request import getproxies
 
 from scrapy.settings import BaseSettings
 
-from webant.errors import Mistake, quoted
-from webant.job.inputs.options import Options, Pace
+from webant.crawl.downloader.handlers import Handlers, path_of
+from webant.errors import Mistake
+from webant.job.inputs.options import Options
+from webant.job.policy.pace import Pace
 from webant.language.model import Rule
 
-_T = TypeVar("_T", int, float)
 _FALLBACK = 1
 """A priority above Scrapy's defaults, and below anything that a project or an operator sets."""
 _STOCK = "scrapy.downloadermiddlewares"
@@ -42,6 +40,11 @@ _FETCHING: dict[str, dict[str, int | str | None]] = {
         "webant.middlewares.cookies.CookiesMiddleware": 700,
         "webant.middlewares.headers.HeadersMiddleware": 710,
         "webant.middlewares.pace.PaceMiddleware": 800,
+        "webant.middlewares.cache.CacheMiddleware": 900,
+        "webant.middlewares.addresses.AddressMiddleware": 10_000,
+        "webant.middlewares.files.FilesMiddleware": 10_010,
+        "webant.middlewares.wire.WireMiddleware": 10_020,
+        f"{_STOCK}.httpcache.HttpCacheMiddleware": None,
         f"{_STOCK}.offsite.OffsiteMiddleware": None,
         f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
         f"{_STOCK}.uriuserinfo.UriUserInfoMiddleware": None,
@@ -59,35 +62,49 @@ _FETCHING: dict[str, dict[str, int | str | None]] = {
 }
 _RUNNING: dict[str, dict[str, int | str | None]] = {
     "ITEM_PIPELINES_BASE": {
+        "webant.pipelines.media.MediaPipeline": -20,
         "webant.pipelines.duplicates.DuplicatesPipeline": -10,
         "webant.pipelines.publish.PublishingPipeline": 10_000,
     },
-    "EXTENSIONS_BASE": {"webant.extensions.progress.LiveProgress": 0, "webant.extensions.control.Control": 0},
+    "EXTENSIONS_BASE": {
+        "webant.extensions.progress.LiveProgress": 0,
+        "webant.extensions.control.Control": 0,
+        "webant.extensions.verdict.Verdict": 0,
+    },
     "FEED_EXPORTERS_BASE": {"csv": "webant.extensions.feeds.CsvExporter"},
 }
 
 
+_SCHEDULER = "webant.crawl.scheduler.StoreScheduler"
+_NEEDED = {
+    "DOWNLOADER_MIDDLEWARES": ("Boundary", "StopList", "Redirect", "Secrets", "Address", "Files", "Wire"),
+    "ITEM_PIPELINES": ("Duplicates", "Publishing"),
+}
+"""The beginnings of the names of the components that cannot be turned off."""
+
+
+def add_defaults(settings: BaseSettings) -> None:
+    """For a project that lacks webant's settings. Its own win."""
+    settings.setmodule("webant.settings", priority=_FALLBACK)
+
+
 def install_fetching(settings: BaseSettings) -> None:
-    """What any request on a rule's behalf needs, also in a project that lacks webant's settings."""
+    """What any request on a rule's behalf needs."""
     # The event loop has been chosen by now.
     loop = settings["ASYNCIO_EVENT_LOOP"]
-    settings.setmodule("webant.settings", priority=_FALLBACK)
+    add_defaults(settings)
     settings.set("ASYNCIO_EVENT_LOOP", loop, priority=_FALLBACK)
     _install(settings, _FETCHING)
-    # The project's settings turn Scrapy's own handlers for these off, and that is not meant for webant's.
-    own = {
-        scheme: handler
-        for scheme, handler in settings.getdict("DOWNLOAD_HANDLERS").items()
-        if handler or scheme not in ("file", "ftp")
-    }
-    settings.set("DOWNLOAD_HANDLERS", BaseSettings(own), priority="cmdline")
+    # Another handler for the other schemes would know nothing of the folders and hosts that a rule was granted.
+    web = {name: one for name, one in settings.getdict("DOWNLOAD_HANDLERS").items() if name in ("http", "https")}
+    settings.set("DOWNLOAD_HANDLERS", BaseSettings(web, "cmdline"), priority="cmdline")
     if not any(map(settings.getdict, _OF_A_PROJECT)):
         # Nothing could give a request a proxy, or read the downloader's stats.
         if not getproxies():
             settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(f"{_STOCK}.httpproxy.HttpProxyMiddleware", None)
         settings.set("DOWNLOADER_STATS", settings["LOG_LEVEL"] != "WARNING", priority=_FALLBACK)
     # Depth, referrers and error statuses are the store's and the spider's business.
-    settings.set("SPIDER_MIDDLEWARES_BASE", {}, priority="spider")
+    settings.set("SPIDER_MIDDLEWARES_BASE", {"webant.middlewares.records.RecordsMiddleware": -10_000}, "spider")
     settings.set("DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS", True, priority="spider")
     # A visit holds the documents of its `more` while it waits for the next. The frontier bounds what is in flight.
     settings.set("RESPONSE_MAX_ACTIVE_SIZE", 0, priority="cmdline")
@@ -96,7 +113,7 @@ def install_fetching(settings: BaseSettings) -> None:
 
 
 def install_running(settings: BaseSettings) -> None:
-    settings.set("SCHEDULER", "webant.crawl.scheduler.StoreScheduler", priority="spider")
+    settings.set("SCHEDULER", _SCHEDULER, priority="spider")
     _install(settings, _RUNNING)
     if settings.getdict("FEEDS"):
         settings["EXTENSIONS_BASE"]["webant.extensions.feeds.StoredFeeds"] = 0
@@ -106,6 +123,27 @@ def _install(settings: BaseSettings, changes: dict[str, dict[str, int | str | No
     for name, components in changes.items():
         merged = {**settings[name], **components}
         settings.set(name, {path: value for path, value in merged.items() if value is not None}, priority="spider")
+        # A project may name a component of Scrapy's that one of webant's replaces.
+        own = settings[name.removesuffix("_BASE")]
+        for replaced in [one for one in own if components.get(path_of(one), 0) is None]:
+            del own[replaced]
+
+
+def refuse_broken_promises(settings: BaseSettings) -> None:
+    """Raises Mistake for settings under which a run could lose records, or a rule reach more than it was granted."""
+    Handlers(settings)
+    if path_of(settings["SCHEDULER"]) != _SCHEDULER:
+        raise Mistake("the rule spider cannot resume without its own scheduler; take out the setting SCHEDULER")
+    check_reactor(settings)
+    for name, needed in _NEEDED.items():
+        for path in (path_of(one) for one, order in settings.getdict(name).items() if order is None):
+            if path.startswith("webant.") and path.rpartition(".")[2].startswith(needed):
+                raise Mistake(f"the rule spider cannot do without {path}; take it out of the setting {name}")
+
+
+def check_reactor(settings: BaseSettings) -> None:
+    if settings.getbool("TWISTED_REACTOR_ENABLED") and "asyncio" not in (settings["TWISTED_REACTOR"] or "asyncio"):
+        raise Mistake("the rule spider needs asyncio; take out the setting TWISTED_REACTOR, or use webant run")
 
 
 def check_browser(rule: Rule, settings: BaseSettings) -> None:
@@ -135,37 +173,5 @@ def apply_pace(settings: BaseSettings, pace: Pace) -> None:
 
 
 def options_of(settings: BaseSettings) -> Options:
-    return Options(
-        out=settings.get("WEBANT_OUT"),
-        params_file=settings.get("WEBANT_PARAMS"),
-        allow=tuple(settings.getlist("WEBANT_ALLOW")),
-        database=settings.get("WEBANT_DB"),
-        store=settings.get("WEBANT_STORE"),
-        token=settings.get("WEBANT_RUN"),
-        concurrency=_chosen(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", "--concurrency", int, 1),
-        delay=_chosen(settings, "DOWNLOAD_DELAY", "--delay", float, 0),
-        workers=_chosen(settings, "WEBANT_WORKERS", "--workers", int, 1),
-        fresh=_flag(settings, "WEBANT_FRESH"),
-        retry=settings.getbool("WEBANT_RETRY"),
-        dry_run=_flag(settings, "WEBANT_DRY_RUN"),
-    )
-
-
-def _flag(settings: BaseSettings, name: str) -> bool:
-    try:
-        return settings.getbool(name)
-    except ValueError:
-        raise Mistake(f"{name} is {quoted(settings[name])}; write 1 or 0") from None
-
-
-def _chosen(settings: BaseSettings, name: str, option: str, convert: Callable[[str], _T], least: int) -> _T | None:
-    """The setting's value if the operator or the project has set it."""
-    if not settings.getpriority(name):
-        return None
-    try:
-        number = convert(settings[name])
-        if math.isfinite(number) and number >= least:
-            return number
-    except (TypeError, ValueError):
-        pass
-    raise Mistake(f"{option} ({name}) is {quoted(settings[name])}; write a number from {least} up")
+    """Those that the operator or the project has set. Raises Mistake."""
+    return Options.from_settings(lambda name: settings[name] if settings.getpriority(name) else None)

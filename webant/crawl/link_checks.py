@@ -128,7 +128,7 @@ class LinkChecks:
         meta: dict[str, object] = {IS_CHECK: True, **({IS_DOWNLOAD: True} if links.is_external else {})}
         if not site.boundary.names(url):
             meta |= {"download_timeout": PATIENCE_SECONDS, "dont_merge_cookies": True}
-        meta["retry_times"] = len(retry.WAITS) - 1
+        meta |= {"retry_times": len(retry.WAITS) - 1, "max_retry_times": len(retry.WAITS)}
         outcome = Outcome("failed")
         if url.startswith(urls.WEB):
             outcome = await self._ask(Ask(url, "HEAD"), page, meta | {"dont_retry": True})

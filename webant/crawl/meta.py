@@ -28,6 +28,8 @@ PLACE = "webant_place"
 """The StartPlace of a source that is to be read now."""
 PAGE_PART = "webant_page_part"
 """The PagePart of a request that a rendered page makes."""
+PENDING = "webant_pending"
+"""Its visit, while the spider middlewares have the records."""
 CRUMBS = "webant_crumbs"
 """Once there are cookies: a function from the answer to the Crumbs of its host."""
 

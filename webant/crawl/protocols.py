@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from webant.errors import Trouble
-from webant.job.inputs.options import Pace
+from webant.job.policy.pace import Pace
 from webant.job.policy.site import Site
 from webant.job.run import Run
 from webant.media.reader import MediaReader

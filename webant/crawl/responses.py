@@ -1,11 +1,11 @@
 """What a response means, and the document that it holds."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 
 from webant.crawl.exceptions import FetchFailed
+from webant.crawl.internals import lists_in
 from webant.errors import Unreadable
 from webant.extraction.documents import UNSTATED, Document, NotADocument, TooMuch
 from webant.job.files.body import Body
@@ -24,11 +24,6 @@ class FileResponse(Response):
     def __init__(self, *arguments: Any, file: Body, kind: str, **named: Any) -> None:
         super().__init__(*arguments, **named)
         self.file, self.kind = file, kind
-
-
-def lists_in(headers: Headers) -> Iterable[tuple[bytes, list[bytes]]]:
-    """The same as headers.items(), which takes several times as long."""
-    return dict.items(headers)
 
 
 def header_of(response: Response, name: bytes) -> str | None:

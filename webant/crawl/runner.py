@@ -7,6 +7,7 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
 from webant.crawl.workers.fork import Fork, end_workers
 from webant.errors import Trouble
+from webant.extensions.verdict import IS_SUMMARY_SHOWN
 from webant.job.report.report import Report
 from webant.spiders.rule import RuleSpider
 
@@ -22,6 +23,7 @@ def complete(process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[
 def run_rule(process: AsyncCrawlerProcess, arguments: Mapping[str, object], forks: list[Fork]) -> Report:
     """Raises Mistake or Trouble if the run cannot begin."""
     crawler = process.create_crawler(RuleSpider)
+    crawler.settings.set(IS_SUMMARY_SHOWN, True)
     # In one argument, since a param may have the name of any of Scrapy's own.
     try:
         complete(process, crawler, {"_arguments": arguments, "_forks": forks})

@@ -9,6 +9,7 @@ from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
+from webant.crawl.internals import start_next
 from webant.crawl.protocols import runner_of
 from webant.crawl.requests import NUDGE
 from webant.errors import Trouble
@@ -76,9 +77,7 @@ class StoreScheduler(BaseScheduler):
         if not self._guarded(frontier.has_work):
             self._run.reached_end = self._run.trouble is None
             return False
-        engine = self._crawler.engine
-        if not (engine.paused or engine.needs_backout()) and (request := self.next_request()):
-            engine.crawl(request)
+        start_next(self._crawler)
         return True
 
     def _guarded(self, action: Callable[[], _T]) -> _T | None:

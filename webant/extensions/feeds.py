@@ -43,6 +43,8 @@ class StoredFeeds(FeedExporter):
             name.startswith(("feedexport/failed", "feedexport/conflicts")) for name in self.crawler.stats.get_stats()
         ):
             run.fail("a feed could not be stored; the log says why")
+        if run.report.exit_code and self.crawler.stats.get_value("finish_reason") == "finished":
+            self.crawler.stats.set_value("finish_reason", run.report.status)
 
 
 def _plain(value: Value) -> Value:

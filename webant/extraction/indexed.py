@@ -10,6 +10,7 @@ from webant.extraction.css import css_nodes
 from webant.extraction.documents import Document
 from webant.extraction.fields import Sheet
 from webant.extraction.links import link_of
+from webant.extraction.media import Media
 from webant.extraction.nodes import Match, Snippet, Text, XmlNode, as_markup
 from webant.extraction.robots import directives_of, links_of, unendorsed
 from webant.extraction.text import collapse
@@ -40,6 +41,8 @@ class IndexNote(TypedDict):
     """URL, alt and title."""
     tags: NotRequired[dict[str, Value]]
     cache: NotRequired[str]
+    files: NotRequired[dict[str, "IndexNote"]]
+    """The PDFs and MP3s that the fields of its page have downloaded, by URL."""
 
 
 def index_note(filter: Noting, sheet: Sheet, fields: Names, earlier: IndexNote | None) -> IndexNote:
@@ -79,15 +82,39 @@ def _begun(document: Document, *, has_fields: bool) -> IndexNote:
         images=_images(document) if kind == "html" else [],
     )
     if document.media:
-        values = document.media.values
-        note["title"] = _line(values.get("title"))
-        if kind == "mp3":
-            note["tags"] = {name: _line(values.get(name)) or None for name in ("artist", "album", "genre")}
-            note["tags"]["duration"] = None if values.get("duration") is None else round(values["duration"])
+        _describe(note, document.media)
     elif kind == "html":
         titles = (document.root.css_first(query) for query in ("title:not(svg *)", "h1"))
         note["title"] = next((title for node in titles if node and (title := _line(node.text()))), "")
     return note
+
+
+def file_note(media: Media, md5: str, size: int) -> IndexNote:
+    """For a PDF or MP3 that was downloaded and not visited."""
+    texts = [_storable(text)] if (text := media.values.get("text")) else []
+    note = IndexNote(
+        kind=media.kind,
+        md5=md5,
+        size=size,
+        language=text_of(media.values.get("language")).lower(),
+        title="",
+        texts=texts,
+        is_whole=False,
+        headings=[],
+        fields=[],
+        links=[],
+        images=[],
+    )
+    _describe(note, media)
+    return note
+
+
+def _describe(note: IndexNote, media: Media) -> None:
+    values = media.values
+    note["title"] = _line(values.get("title"))
+    if note["kind"] == "mp3":
+        note["tags"] = {name: _line(values.get(name)) or None for name in ("artist", "album", "genre")}
+        note["tags"]["duration"] = None if values.get("duration") is None else round(values["duration"])
 
 
 def _kind_of(document: Document, has_fields: bool) -> str:

@@ -7,7 +7,7 @@ from hashlib import md5
 from webant.errors import Unreadable
 from webant.extraction.results import Extracted, Found
 from webant.language.shapes import KEYLESS
-from webant.store.visits import Outcome, Version
+from webant.store.visits import Version
 from webant.values.codec import Value, identity_of, is_empty, pack, to_json
 
 
@@ -40,22 +40,6 @@ def keyless_identity(digest: bytes) -> str:
     return identity_of({KEYLESS: digest.hex()})
 
 
-def take_records(extracted: Extracted, outcome: Outcome) -> int:
-    """Put the records in the outcome as they are, and say how many. The store drops the duplicates."""
-    found = digests(extracted)
-    for record, (digest, data) in zip(extracted.records, found, strict=True):
-        outcome.versions.append(_version(record, digest, record.key, data))
-        outcome.sightings.append(digest)
-    return len(found)
-
-
-def _version(record: Found, digest: bytes, key: Mapping[str, Value] | None, data: bytes) -> Version:
-    identity = identity_of(key) if key else keyless_identity(digest)
-    return Version(
-        digest, record.name, identity, md5(data).digest(), data, pack(record.parts) if record.parts else None
-    )
-
-
 def version_of(record: Found, digest: bytes, fields: Mapping[str, Value]) -> Version:
     """`fields` is what the pipelines made of the record. Raises Unreadable if that cannot be published."""
     key = {name: fields.get(name, value) for name, value in (record.key or {}).items()}
@@ -65,4 +49,6 @@ def version_of(record: Found, digest: bytes, fields: Mapping[str, Value]) -> Ver
         data = to_json(fields)
     except TypeError as error:
         raise Unreadable(f"a pipeline gave it a value that cannot be published: {error}") from error
-    return _version(record, digest, key, data)
+    identity = identity_of(key) if key else keyless_identity(digest)
+    parts = pack(record.parts) if record.parts else None
+    return Version(digest, record.name, identity, md5(data).digest(), data, parts)

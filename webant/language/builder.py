@@ -348,6 +348,7 @@ def _filter(element: Element, is_signed_in: bool) -> model.Filter:
             rewrites=tuple(map(_rewrite, element.all("replace", "map"))),
             localize=_optional(element, "localize", compile_template),
             folder=element.get("folder"),
+            has_metadata=element.get("metadata") != "false",
         )
     if element.tag in ("each", "record"):
         passes = (*common, element.get("until"), element.get("zip") == "true", _filters(element, is_signed_in))

@@ -204,6 +204,7 @@ GRAMMAR: dict[str, Shape] = {
             "type": one_of("text", "integer", "decimal", "boolean", "date", "datetime", "json", "url", "file"),
             "localize": kinds.TRIMMED_TEMPLATE,
             "folder": kinds.NAME,
+            "metadata": kinds.FLAG,
             "format": kinds.TEXT,
             "locale": kinds.LOCALE,
             "all": kinds.FLAG,

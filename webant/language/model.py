@@ -132,6 +132,7 @@ class Field:
     localize: Template | None = None
     folder: str | None = None
     """The folder param that its downloads go to."""
+    has_metadata: bool = True
     may_act: bool = False
     is_signed_in: bool = False
 

@@ -20,6 +20,11 @@ BUILT_IN = {
 """The records that a filter makes: that filter, their key, and their fields' types."""
 AUTO_TYPES = {"date": None, "jsonld": None, "pages": "integer", "duration": "integer", "size": "integer"}
 """Those that are not text."""
+METADATA = {
+    "pdf": ("title", "author", "date", "language", "pages"),
+    "mp3": ("title", "artist", "album", "genre", "duration"),
+}
+"""What a record gains from a downloaded file of each kind, as FIELD_title and so on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +48,24 @@ class RecordKind:
     opened: list[list[str]] = field(default_factory=list)
     """For each <open> without a condition, the names that it reads."""
     is_built_in: bool = False
+    files: dict[str, str] = field(default_factory=dict)
+    """The folder param, or "", of each field whose downloads give their metadata."""
 
     @property
     def typed_key(self) -> list[str]:
         """Such as ["id:integer"]. Records of two runs have the same identity only if this is the same."""
         return [f"{name}:{self.key_columns[name].type or ''}" for name in self.key]
+
+    @property
+    def metadata(self) -> dict[str, Column]:
+        """The fields that only a record with such a file has."""
+        names = dict.fromkeys(name for some in METADATA.values() for name in some)
+        columns = {file: column for file in self.files if isinstance(column := self.members.get(file), Column)}
+        return {
+            f"{file}_{name}": Column(AUTO_TYPES.get(name, "text"), column.is_list)
+            for file, column in columns.items()
+            for name in names
+        }
 
 
 def members_of(filters: tuple[Filter, ...], *, with_fields: bool = True) -> Iterator[Field | Record]:
@@ -97,6 +115,8 @@ def _merge(record: Record, siblings: dict[str, Column | RecordKind], types: "_Ty
             _merge(item, kind.members, types, faults)
             continue
         column = Column(types.of(item), item.all and item.join is None, item.default)
+        if item.type == "file" and item.has_metadata:
+            kind.files[item.name] = item.folder or ""
         if item.name in record.key:
             kind.key_columns[item.name] = column
         if isinstance(kind.members.get(item.name), RecordKind):

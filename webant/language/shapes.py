@@ -127,7 +127,8 @@ def shape_of(publish: Publish, kinds: dict[str, RecordKind]) -> RowShape | None:
     last = levels[-1]
     in_sight: dict[str, Column | RecordKind] = {level.kind.name: Column("json") for level in levels[:-1]}
     for level in levels:
-        in_sight |= ({POSITION: Column("integer")} if level.inherited else {}) | level.key | level.kind.members
+        in_sight |= ({POSITION: Column("integer")} if level.inherited else {}) | level.kind.metadata
+        in_sight |= level.key | level.kind.members
     mark = {MISSING_SINCE: Column("datetime")} if publish.missing == "mark" else {}
     in_sight |= mark
 

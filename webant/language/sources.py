@@ -70,6 +70,8 @@ def _check_download(item: Field, rule: Rule) -> Iterator[Fault]:
         yield Fault(item.line, 'folder is for downloads; add type="file" or localize, or remove it')
     if item.may_act and not item.downloads:
         yield Fault(item.line, 'acts is for downloads; add type="file" or localize, or remove it')
+    if not item.has_metadata and item.type != "file":
+        yield Fault(item.line, 'metadata is for type="file"; add that, or remove it')
     if item.type == "file" and item.join is not None:
         yield Fault(item.line, 'files cannot be joined; write all="true"')
 

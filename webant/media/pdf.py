@@ -27,29 +27,33 @@ _FLAWS = {
 _TAIL = 2**20
 
 
-def read_pdf(file: BinaryIO, encoding: str | None) -> Media:
+def read_pdf(file: BinaryIO, encoding: str | None, has_text: bool = True) -> Media:
     """Pages are separated by an empty line. One that is locked only against printing or copying is read."""
     if (junk := file.read(START).find(b"%PDF-")) > 0:
         # The places of a PDF's objects count from its header.
         with TemporaryFile() as trimmed:
             file.seek(junk)
             shutil.copyfileobj(file, trimmed)
-            return _read(trimmed, encoding)
-    return _read(file, encoding)
+            return _read(trimmed, encoding, has_text)
+    return _read(file, encoding, has_text)
 
 
-def _read(file: BinaryIO, encoding: str | None) -> Media:
+def _read(file: BinaryIO, encoding: str | None, has_text: bool) -> Media:
     pages: Iterable[Page]
     try:
         with pypdfium2.PdfDocument(file) as document:
-            pages, spare = pdfium_pages(file, len(document)), _spare(document)
+            count, spare = len(document), _spare(document)
+        pages = pdfium_pages(file, count)
     except pypdfium2.PdfiumError as error:
         if error.err_code in _LOCKS:
             return Media("pdf", fault="the PDF is locked with a password or a key; use a copy saved without one")
         pages, spare = list(pdfminer_pages(file)), {}
+        count = len(pages)
         if not any(page.text or page.flaw == "scanned" for page in pages):
             return Media("pdf", fault="the PDF is corrupt or cut short, and cannot be opened")
     values, faults = read_properties(file, encoding, spare)
+    if not has_text:
+        return Media("pdf", values | {"pages": count}, [], "; ".join(faults) or None)
     texts, size = [], 0
     links: dict[str, None] = {}
     flawed: dict[str, list[int]] = {}

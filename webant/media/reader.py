@@ -11,6 +11,8 @@ from pathlib import Path
 from webant.extraction.media import Media
 from webant.values.codec import pack, unpack
 
+LIBRARIES = ("mutagen", "pdfminer", "pypdfium2")
+"""Those of the extra `media`."""
 SECONDS = 120
 """The longest that one file is read. Waiting for a free worker does not count."""
 MEGABYTES = 2048
@@ -43,11 +45,11 @@ class MediaReader:
         self._idle: list[_Worker] = []
         self._closed = False
 
-    async def read(self, path: Path, kind: str, encoding: str | None) -> Media:
+    async def read(self, path: Path, kind: str, encoding: str | None, *, has_text: bool = True) -> Media:
         """Never raises for a bad file. A read that is overtaken by `close` is cancelled, and no fault of the file."""
         if kind not in ("pdf", "mp3"):
             return Media("other")
-        request = pack([os.fsencode(path.absolute()), kind, encoding])
+        request = pack([os.fsencode(path.absolute()), kind, encoding, has_text])
         async with self._turns:
             worker, media = self._take(), None
             try:

@@ -25,10 +25,10 @@ def serve(seconds: float, megabytes: int) -> None:
     requests: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     while True:
-        path, kind, encoding = unpack(requests.get())
+        path, kind, encoding, has_text = unpack(requests.get())
         _die_in(int(seconds) + _GRACE)
         try:
-            answer = pack(vars(_read(Path(os.fsdecode(path)), kind, encoding)))
+            answer = pack(vars(_read(Path(os.fsdecode(path)), kind, encoding, has_text)))
         except MemoryError:
             fault = f"reading the {kind.upper()} needs more than the limit of {megabytes:,} MB of memory"
             answer = pack(vars(Media(kind, fault=fault)))
@@ -60,7 +60,7 @@ def _die_in(seconds: int) -> None:
         signal.alarm(seconds)
 
 
-def _read(path: Path, kind: str, encoding: str | None) -> Media:
+def _read(path: Path, kind: str, encoding: str | None, has_text: bool) -> Media:
     try:
         file = path.open("rb")
     except OSError as error:
@@ -70,7 +70,7 @@ def _read(path: Path, kind: str, encoding: str | None) -> Media:
             if kind == "pdf":
                 from webant.media.pdf import read_pdf
 
-                return read_pdf(file, encoding)
+                return read_pdf(file, encoding, has_text)
             from webant.media.mp3 import read_mp3
 
             return read_mp3(file, encoding)

@@ -4,7 +4,9 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 
+from webant.crawl.downloader.handlers import Handlers
 from webant.crawl.protocols import visitor_of
 from webant.job.run import Run
 
@@ -30,3 +32,13 @@ class SiteMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
+
+
+class OtherHandlerMiddleware(SiteMiddleware):
+    """Does for another download handler a part of what webant's own does. Without such a handler it is off."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.handlers = Handlers(crawler.settings)
+        if self.handlers.are_own:
+            raise NotConfigured

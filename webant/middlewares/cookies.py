@@ -10,6 +10,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
+from webant.crawl.internals import cookie_jar
 from webant.crawl.meta import CRUMBS, LEFT_ORIGIN, PAGE_PART, Crumb
 from webant.crawl.protocols import visitor_of
 from webant.middlewares.base import run_of
@@ -62,12 +63,13 @@ class CookiesMiddleware:
         return self._jar
 
     def _jar_of(self, request: Request) -> CookieJar:
-        return self._loaded().jars[request.meta.get(SESSION)]
+        jar: CookieJar = cookie_jar(self._loaded(), request.meta.get(SESSION))
+        return jar
 
     def _readable(self, response: Response) -> Iterator[Crumb]:
         """Those of its host, in the session that it came in, that are not kept from scripts."""
         host = urls.host_and_port(urls.origin(response.url))[0]
-        for cookie in self._jar.jars[response.meta.get(SESSION)] if self._jar else ():
+        for cookie in cookie_jar(self._jar, response.meta.get(SESSION)) if self._jar else ():
             is_of_host = cookie.domain in (host, f"{host}.local") or (
                 cookie.domain.startswith(".") and f".{host}".endswith(cookie.domain)
             )

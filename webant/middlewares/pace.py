@@ -3,13 +3,13 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from scrapy import Request
-from scrapy.core.downloader import Slot
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
 from webant.crawl.exceptions import PermanentError
+from webant.crawl.internals import Slots
 from webant.crawl.meta import IS_LOOKED_AT
 from webant.crawl.responses import header_of
 from webant.job.policy.retry_after import WAITS, Waits
@@ -43,6 +43,9 @@ def _sent(request: Request) -> float:
 class _Host:
     delay: float
     concurrency: int
+    throttle: float = 0.0
+    """The delay that AutoThrottle wants."""
+    has_crawl_delay: bool = False
     back_off: float = 0.0
     good_answers: int = 0
     last_strain: float = 0.0
@@ -61,12 +64,20 @@ class PaceMiddleware(SiteMiddleware):
 
     A wait outlasts the process. One over the cap is kept for its page, or for its host after three in a row, and
     those then fail without a request.
+
+    AutoThrottle can add to a delay, and never takes from it.
     """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._pace = self.visitor.pace
         self._hosts: dict[str, _Host] = {}
+        self._slots = Slots(crawler)
+        self._first_throttle = 0.0
+        if crawler.settings.getbool("AUTOTHROTTLE_ENABLED"):
+            self._first_throttle = crawler.settings.getfloat("AUTOTHROTTLE_START_DELAY")
+            # After AutoThrottle, which is connected already, and before the slot sends its next request.
+            crawler.signals.connect(self._throttled, signals.response_downloaded)
         run = run_of(crawler)
         self._waits = Waits(run.folder.path / WAITS, run.folder.work / WAITS) if run else Waits()
         self._waited_for = {urls.server(urls.origin(one)) if "/" in one else one for one in self._waits.earlier}
@@ -80,9 +91,10 @@ class PaceMiddleware(SiteMiddleware):
             self._hosts[name] = _Host(
                 own.get("delay", self._pace.delay(hostname) if name else 0.0),
                 own.get("concurrency", self._pace.concurrency),
+                self._first_throttle if name else 0.0,
             )
-            self._go_on_waiting(name, self._hosts[name])
             self._apply(name, self._hosts[name])
+            self._go_on_waiting(name, self._hosts[name])
         return name, self._hosts[name]
 
     def _go_on_waiting(self, name: str, host: _Host) -> None:
@@ -90,31 +102,35 @@ class PaceMiddleware(SiteMiddleware):
             host.sent_away = _MOST_SENT_AWAY
         elif left:
             logger.warning("waiting %.0f s for %s, which asked for that with Retry-After", left, name)
-            slot = self.crawler.engine.downloader.slots.setdefault(name, Slot(host.concurrency, host.delay))
-            slot.lastseen, host.is_held = time.monotonic() + left, True
+            self._hold(name, host, left)
+
+    def _hold(self, name: str, host: _Host, seconds: float) -> None:
+        host.is_held = True
+        self._slots.hold(name, time.monotonic() + seconds)
+        self._apply(name, host)
 
     def _apply(self, name: str, host: _Host) -> None:
-        downloader = self.crawler.engine.downloader
-        # A slot looks at the time of its last request only if it has some delay.
-        delay = max(host.delay, host.back_off, 0.0001 if host.is_held else 0)
+        delay = max(host.delay, host.throttle, host.back_off, 0.0001 if host.is_held else 0)
         concurrency = min(host.concurrency, host.part or host.concurrency)
-        downloader.per_slot_settings[name] = {"delay": delay, "concurrency": concurrency}
-        if slot := downloader.slots.get(name):
-            slot.delay, slot.concurrency = delay, concurrency
+        self._slots.set(name, delay, concurrency, is_exact=host.has_crawl_delay)
+
+    def _throttled(self, request: Request) -> None:
+        name, host = self._host(request.url)
+        host.throttle = self._slots.delay(name) if name else 0.0
+        self._apply(name, host)
 
     def is_calm(self, origin: str) -> bool:
         """Whether it has no delay, and has not asked for less."""
         host = self._host(origin)[1]
         is_relieved = not host.last_strain or host.good_answers >= _ANSWERS_TO_SHARE
         has_waits = bool(self._waits.earlier) and urls.server(origin) in self._waited_for
-        return is_relieved and not (host.delay or host.back_off or host.is_held or has_waits)
+        return is_relieved and not (host.delay or host.throttle or host.back_off or host.is_held or has_waits)
 
     def concurrency_of(self, origin: str) -> int:
         return self._host(origin)[1].concurrency
 
     def in_flight(self, origin: str) -> int:
-        slot = self.crawler.engine.downloader.slots.get(urls.server(origin))
-        return len(slot.transferring) if slot else 0
+        return len(self._slots.in_flight(urls.server(origin)))
 
     def keep_to(self, origin: str, part: int | None) -> None:
         name, host = self._host(origin)
@@ -138,19 +154,19 @@ class PaceMiddleware(SiteMiddleware):
 
     def obey_crawl_delay(self, origin: str, seconds: float) -> None:
         name, host = self._host(origin)
-        host.delay = max(host.delay, min(seconds, LONGEST_CRAWL_DELAY))
+        host.delay, host.has_crawl_delay = max(host.delay, min(seconds, LONGEST_CRAWL_DELAY)), True
         self._apply(name, host)
 
     def hold(self, seconds: float) -> None:
         """Keep back the requests that are waiting out a delay."""
-        for slot in self.crawler.engine.downloader.slots.values():
-            slot.lastseen = max(slot.lastseen, time.monotonic() + seconds - slot.delay)
+        for name in self._slots.names():
+            self._slots.hold(name, time.monotonic() + seconds - self._slots.delay(name))
 
     def process_request(self, request: Request) -> None:
         request.meta["download_slot"], host = self._host(request.url)
         if IS_LOOKED_AT in request.meta and not host.is_held:
             request.meta["download_slot"] = slot = f"looked at {request.meta['download_slot']}"
-            self.crawler.engine.downloader.per_slot_settings[slot] = {"delay": 0, "concurrency": host.concurrency}
+            self._slots.set(slot, 0, host.concurrency)
         if host.sent_away >= _MOST_SENT_AWAY:
             raise PermanentError(
                 f"not asked for, since the site keeps asking for a wait of over {LONGEST_RETRY_AFTER:g} s"
@@ -173,8 +189,8 @@ class PaceMiddleware(SiteMiddleware):
         if status in SLOW_DOWN:
             if 0 < wait <= LONGEST_RETRY_AFTER or host.sent_away >= _MOST_SENT_AWAY:
                 self._waits.add(name, wait)
-            if 0 < wait <= LONGEST_RETRY_AFTER and (slot := self.crawler.engine.downloader.slots.get(name)):
-                slot.lastseen, host.is_held = max(slot.lastseen, time.monotonic() + wait), True
+            if 0 < wait <= LONGEST_RETRY_AFTER:
+                self._hold(name, host, wait)
             self._strained(name, host, sent, is_too_fast=status == 429 and not 0 < wait <= LONGEST_RETRY_AFTER)
         elif status < 500 and host.last_strain:
             self._relieved(name, host)
@@ -197,6 +213,5 @@ class PaceMiddleware(SiteMiddleware):
         host.back_off = host.back_off * 0.9 if host.back_off > _FIRST_BACK_OFF / 10 else 0.0
         if host.good_answers % _ANSWERS_PER_STEP == 0:
             host.concurrency = min(host.concurrency + 1, self._pace.concurrency)
-        slot = self.crawler.engine.downloader.slots.get(name)
-        host.is_held = slot is not None and slot.lastseen > time.monotonic()
+        host.is_held = self._slots.last_sent(name) > time.monotonic()
         self._apply(name, host)

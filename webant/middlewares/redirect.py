@@ -4,6 +4,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webant.crawl.exceptions import PermanentError, Skipped
+from webant.crawl.internals import forget_proxy
 from webant.crawl.meta import HOPS, LEFT_ORIGIN
 from webant.crawl.requests import referrer_for
 from webant.job.policy.boundary import is_downgrade, is_same_site, is_upgrade
@@ -44,9 +45,7 @@ class RedirectMiddleware(SiteMiddleware):
         hop.meta.pop("retry_times", None)
         for name in ("Cookie", "Proxy-Authorization"):
             hop.headers.pop(name, None)
-        if hop.meta.pop("_scheme_proxy", False):
-            for key in ("proxy", "_auth_proxy"):
-                hop.meta.pop(key, None)
+        forget_proxy(hop)
         if response.status not in (307, 308) and request.method not in ("GET", "HEAD"):
             hop = hop.replace(method="GET", body=b"")
             hop.headers.pop("Content-Type", None)

@@ -19,7 +19,7 @@ from webant.values import urls
 _AGENT = "webant"
 _NAMED_AGENT = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:[ \t]*([\w-]+)[^\r\n]*", re.IGNORECASE | re.MULTILINE)
 _LARGEST = 512_000
-_LIKE_THE_FIRST = ("download_timeout", "retry_times", "dont_merge_cookies", PAGE_PART)
+_LIKE_THE_FIRST = ("download_timeout", "retry_times", "max_retry_times", "dont_merge_cookies", PAGE_PART)
 """A robots.txt gets no more patience and no more cookies than the request that waits for it."""
 
 

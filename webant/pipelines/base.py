@@ -5,13 +5,12 @@ from typing import Self
 from scrapy.crawler import Crawler
 
 from webant.crawl.protocols import runner_of
-from webant.job.run import Run
 
 
 class RunPipeline:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, crawler: Crawler) -> None:
+        self._run = runner_of(crawler).run
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(runner_of(crawler).run)
+        return cls(crawler)

@@ -1,6 +1,6 @@
 from typing import Any
 
-from webant.items import Duplicate, passage
+from webant.items import Duplicate, item_context
 from webant.pipelines.base import RunPipeline
 
 
@@ -8,7 +8,7 @@ class DuplicatesPipeline(RunPipeline):
     """Drops a record whose MD5 the run has seen, before any other pipeline sees it. The report counts it."""
 
     def process_item(self, item: Any) -> Any:
-        current = passage.get()
+        current = item_context.get()
         if current and self._run.is_duplicate(current.digest):
             raise Duplicate
         return item

@@ -2,7 +2,7 @@ from typing import Any
 
 from itemadapter import ItemAdapter
 
-from webant.items import passage
+from webant.items import item_context
 from webant.job.identity import version_of
 from webant.pipelines.base import RunPipeline
 
@@ -10,11 +10,12 @@ from webant.pipelines.base import RunPipeline
 class PublishingPipeline(RunPipeline):
     """The last pipeline. It takes each record as the others left it, to be committed with its visit.
 
-    Tables are fed from those commits. When the spider closes, files are written and tables are brought up to date.
+    Tables are fed from those commits. At the end of the run, or when it is stopped, files are written and
+    tables are brought up to date.
     """
 
     def process_item(self, item: Any) -> Any:
-        if current := passage.get():
+        if current := item_context.get():
             if item is None:
                 raise TypeError("a pipeline's process_item returned nothing; end it with: return item")
             fields = item if isinstance(item, dict) else ItemAdapter(item).asdict()
@@ -23,4 +24,5 @@ class PublishingPipeline(RunPipeline):
         return item
 
     def close_spider(self) -> None:
-        self._run.conclude()
+        if self._run.report is None:
+            self._run.conclude()

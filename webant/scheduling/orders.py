@@ -2,12 +2,12 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Self
 
 from webant.drivers.addresses import AddressGuard
 from webant.errors import Mistake, quoted
-from webant.job.inputs.options import Options
+from webant.job.inputs.options import DECLARED, Options
 from webant.job.inputs.params import typed_params
 from webant.job.inputs.rule_loader import load_rule
 from webant.language.model import Rule
@@ -45,14 +45,7 @@ class Order:
 
     def options(self) -> Options:
         """Without the job folder and the database."""
-        return Options(
-            params_file=self.params_file,
-            allow=self.allow,
-            fresh=self.fresh,
-            concurrency=self.concurrency,
-            delay=self.delay,
-            workers=self.workers,
-        )
+        return Options(**{name: getattr(self, name) for name in OF_A_RUN})
 
     @property
     def entries(self) -> set[str]:
@@ -66,6 +59,10 @@ class Order:
     def read(cls, written: str) -> Self:
         found = json.loads(written)
         return cls(**found | {"allow": tuple(found["allow"])})
+
+
+OF_A_RUN = tuple(one.name for one in fields(Order) if one.name in DECLARED and one.name != "database")
+"""The options of a run that an order holds as they are."""
 
 
 def checked(workspace: Workspace, order: Order, rule: Rule | None = None) -> Order:
@@ -115,8 +112,9 @@ def refuse_unfit(workspace: Workspace, order: Order, rule: Rule) -> None:
 
 def _refuse_options(order: Order) -> None:
     AddressGuard([], order.allow)
-    for name, least in {"concurrency": 1, "workers": 1, "delay": 0}.items():
-        if (value := getattr(order, name)) is not None and not least <= value < math.inf:
+    for name in OF_A_RUN:
+        value, least = getattr(order, name), DECLARED[name][1].least
+        if value is not None and least is not None and not least <= value < math.inf:
             raise Mistake(f"the {name} cannot be {value}; give {least} or more, or leave it out")
 
 

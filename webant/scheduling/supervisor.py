@@ -67,10 +67,7 @@ def _carry_out(workspace: Workspace, launch: Launch) -> Ending:
         from webant.scheduling.remote import run_on_node
 
         return run_on_node(workspace, replace(launch, order=order))
-    options = {"params": order.params_file, "concurrency": order.concurrency, "delay": order.delay}
-    options |= {"workers": order.workers, "out": folder}
-    arguments = [f"--{name}={value}" for name, value in options.items() if value is not None]
-    arguments += [f"--allow={address}" for address in order.allow] + ["--fresh"] * order.fresh
+    arguments = replace(order.options(), out=str(folder)).arguments()
     handover = _handover(workspace, order, rule)
     handover.params.update(order.params)
     return _command(workspace, launch, ["run", "--handover", *arguments, "--", order.rule], handover)

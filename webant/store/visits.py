@@ -130,6 +130,10 @@ class Outcome:
     """To keep with `memory`. None keeps the stored ones, which a replay has just used."""
     notes: dict[str, tuple[bytes, bytes]] | None = None
     """The MD5 and the data of each, by its kind. None keeps the stored ones."""
+    downloads: dict[str, str] = field(default_factory=dict)
+    """The URL of each file that its fields have downloaded, by the name of the copy."""
+    indexed_files: dict[str, Value] = field(default_factory=dict)
+    """What the index is to have of those, by URL, until that is among the `notes`."""
     is_replayed: bool = False
     repeats: bool = False
     """Whether its results are those of the page before it, which ends the chain."""

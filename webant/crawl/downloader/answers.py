@@ -2,7 +2,7 @@
 
 import json
 import ssl
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import NamedTuple
 from urllib.parse import quote
@@ -11,7 +11,7 @@ from scrapy import Request
 from scrapy.http import Headers
 from scrapy.settings import BaseSettings
 
-from webant.crawl.responses import lists_in
+from webant.crawl.internals import lists_in
 from webant.job.policy.secrets import Secrets
 from webant.values import urls
 
@@ -53,14 +53,6 @@ def _in_url(secret: str) -> str:
 
 def _in_json(secret: str) -> str:
     return json.dumps(secret)[1:-1]
-
-
-def headers_of(pairs: Iterable[tuple[bytes, bytes]]) -> Headers:
-    """The same as Headers(pairs), which takes several times as long."""
-    headers, spellings = Headers(), dict[bytes, bytes]()
-    for name, value in pairs:
-        dict.setdefault(headers, spellings.setdefault(name.lower(), name), []).append(value)
-    return headers
 
 
 class Answer(NamedTuple):

@@ -2,11 +2,10 @@
 
 import asyncio
 import os
-import socket
 import ssl
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Self
 
 import aiohttp
@@ -16,13 +15,13 @@ from scrapy.exceptions import DownloadFailedError, DownloadTimeoutError
 from scrapy.http import Response
 from yarl import URL
 
-from webant.crawl.downloader.answers import SILENCE_SECONDS, SLOWEST_FILE, Answer, Wire, headers_of, tls_context
+from webant.crawl.downloader.answers import SILENCE_SECONDS, SLOWEST_FILE, Answer, Wire, tls_context
 from webant.crawl.downloader.intake import Intake, Room
 from webant.crawl.downloader.lenient import send_leniently
 from webant.crawl.downloader.resolver import GuardedResolver, Private
 from webant.crawl.exceptions import PermanentError
+from webant.crawl.internals import headers_of
 from webant.crawl.protocols import visitor_of
-from webant.drivers.addresses import parse_address
 from webant.values import urls
 
 _SILENCE = aiohttp.ClientTimeout(sock_connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS)
@@ -34,8 +33,7 @@ class HttpHandler:
     def __init__(self, crawler: Crawler) -> None:
         self._settings = crawler.settings
         site = visitor_of(crawler).site
-        self._guard, self._secrets = site.guard, site.secrets
-        self._resolver = GuardedResolver(self._guard)
+        self._secrets, self._resolver = site.secrets, GuardedResolver(site.guard)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._room = Room.of(crawler)
         self._sloppy: set[str] = set()
@@ -66,7 +64,9 @@ class HttpHandler:
         seconds, began = request.meta.get("download_timeout"), time.monotonic()
         try:
             async with asyncio.timeout(seconds) as deadline:
-                await self._judge(host, port, proxied=bool(proxy))
+                self._resolver.judge_literal(host, port)
+                if proxy:
+                    await self._resolver.judge(host, port)
                 wire = Wire.of(request, self._secrets)
                 tls = tls_context(self._settings) if origin.startswith("https") else None
                 if origin in self._sloppy and not proxy:
@@ -85,18 +85,6 @@ class HttpHandler:
             raise DownloadFailedError("the answer is not well-formed HTTP") from error
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise _explained(error, seconds) from error
-
-    async def _judge(self, host: str, port: int, *, proxied: bool) -> None:
-        """The resolver sees neither a literal address nor a host behind a proxy."""
-        if self._guard.grants(host, port):
-            return
-        if parse_address(host):
-            if not self._guard.permits(host, port, host):
-                raise Private(host, port)
-        elif proxied:
-            # A name that only the proxy can resolve is the proxy's to judge.
-            with suppress(OSError):
-                await self._resolver.resolve(host, port, socket.AF_UNSPEC)
 
     async def _response(self, answer: Answer, request: Request, deadline: asyncio.Timeout) -> Response:
         intake, until = Intake(request, answer.status, answer.headers, answer.length, self._room), deadline.when()

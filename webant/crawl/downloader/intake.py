@@ -132,3 +132,13 @@ class Intake:
             raise Trouble(
                 f"{self._room.parts}: {error.strerror}; mend that, and the same command continues the run"
             ) from error
+
+
+def taken(request: Request, whole: Response, room: Room) -> Response:
+    """For an answer that has come in one piece, from another handler or the cache. Raises as Intake does."""
+    intake = Intake(request, whole.status, whole.headers, len(whole.body), room)
+    if whole.body:
+        intake.feed(whole.body)
+    response = intake.response()
+    response.flags, response.protocol = whole.flags, whole.protocol
+    return response

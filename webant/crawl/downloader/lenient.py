@@ -12,7 +12,8 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse
 
 from scrapy.exceptions import DownloadFailedError
 
-from webant.crawl.downloader.answers import SILENCE_SECONDS, Answer, Wire, headers_of
+from webant.crawl.downloader.answers import SILENCE_SECONDS, Answer, Wire
+from webant.crawl.internals import headers_of
 from webant.values import urls
 
 

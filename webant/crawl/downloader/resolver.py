@@ -1,12 +1,13 @@
 """Judges a host by the addresses that it resolves to."""
 
 import socket
+from contextlib import suppress
 
 import aiohttp
 from aiohttp.abc import ResolveResult
 
 from webant.crawl.exceptions import Skipped
-from webant.drivers.addresses import AddressGuard
+from webant.drivers.addresses import AddressGuard, parse_address
 from webant.store.visits import Skip
 
 
@@ -33,6 +34,17 @@ class GuardedResolver(aiohttp.ThreadedResolver):
         if not permitted:
             raise Private(host, port)
         return permitted
+
+    async def judge(self, host: str, port: int) -> None:
+        """Raises Private. A name that is unknown here passes, since nothing on this machine can connect to it."""
+        if not self._guard.grants(host, port):
+            with suppress(OSError):
+                await self.resolve(host, port, socket.AF_UNSPEC)
+
+    def judge_literal(self, host: str, port: int) -> None:
+        """Raises Private. No client asks its resolver about an address that is written out."""
+        if parse_address(host) and not self._guard.permits(host, port, host):
+            raise Private(host, port)
 
     async def address(self, host: str, port: int) -> str:
         found = await self.resolve(host, port, socket.AF_UNSPEC)

@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webant.crawl.exceptions import FetchFailed, Skipped, unread
+from webant.crawl.internals import Slots
 from webant.crawl.meta import PAGE_PART, TAKES, PagePart
 from webant.crawl.protocols import visitor_of
 from webant.crawl.requests import request_for
@@ -65,8 +66,8 @@ class Parts:
     @property
     def are_queued(self) -> bool:
         """Whether all that are under way only wait for their turn, as under a delay or a pause."""
-        slots = self._crawler.engine.downloader.slots.values()
-        sent = (request.meta.get(PAGE_PART) for slot in slots for request in slot.transferring)
+        slots = Slots(self._crawler)
+        sent = (request.meta.get(PAGE_PART) for name in slots.names() for request in slots.in_flight(name))
         return bool(self._under_way) and self._under_way.isdisjoint(sent)
 
     def note(self, kind: str, message: str) -> None:

@@ -20,7 +20,7 @@ _LENGTH = struct.Struct("!Q")
 
 
 class Brief(NamedTuple):
-    """The first message. With `has_pipelines`, the records go back as they are, for the run's pipelines to see."""
+    """The first message."""
 
     source: bytes
     file: str
@@ -28,7 +28,6 @@ class Brief(NamedTuple):
     options: Options
     folder: JobFolder
     run: StoredRun
-    has_pipelines: bool
     has_stats: bool
 
 
@@ -50,8 +49,6 @@ class Made(NamedTuple):
     visit: int
     outcome: Outcome
     extracted: Extracted | None
-    records: int
-    """How many of its records are in the outcome already."""
 
 
 class Fault(NamedTuple):

@@ -14,9 +14,11 @@ from typing import NamedTuple
 from scrapy.settings import Settings
 
 from webant.crawl import components
+from webant.crawl.internals import has_reactor
 from webant.crawl.workers.channel import first_message
 from webant.crawl.workers.worker import work
 from webant.errors import Mistake
+from webant.middlewares.retry import Retries
 
 MOST_BY_THEMSELVES = 8
 """More would only wait for the process that holds the run."""
@@ -37,6 +39,9 @@ def wanted(settings: Settings) -> int:
     with suppress(Mistake):
         if chosen := components.options_of(settings).workers:
             return min(chosen, MOST_WORKERS)
+    # A worker hands a failed visit back, which the run then asks for again.
+    if not Retries.of(settings).at_once:
+        return 1
     # A middleware of the project's may count on seeing every request.
     if any(settings.getdict(name) for name in ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ADDONS")):
         return 1
@@ -47,7 +52,7 @@ def wanted(settings: Settings) -> int:
 def fork_workers(settings: Settings) -> list[Fork]:
     """A worker ends as soon as the other end of its connection closes, however that happens."""
     forks: list[Fork] = []
-    count = wanted(settings) - 1 if sys.platform != "win32" and "twisted.internet.reactor" not in sys.modules else 0
+    count = wanted(settings) - 1 if sys.platform != "win32" and not has_reactor() else 0
     if count:
         # Once for all of them, and out of the collector's way, so that the memory stays shared.
         for module in components.modules():

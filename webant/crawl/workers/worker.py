@@ -25,7 +25,6 @@ from webant.crawl.workers.channel import Brief, Channel, Counts, Fault, Grant, I
 from webant.errors import Trouble
 from webant.extraction.results import Extracted
 from webant.job.context import RunContext
-from webant.job.identity import take_records
 from webant.language.reader import read_rule
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.pace import SLOW_DOWN, PaceMiddleware, retry_after
@@ -42,9 +41,9 @@ class Worker(BaseSpider):
 
     name = "worker"
 
-    def __init__(self, crawler: Crawler, share: RunContext, connection: socket.socket, has_pipelines: bool) -> None:
-        super().__init__(crawler, share)
-        self._connection, self._has_pipelines = connection, has_pipelines
+    def __init__(self, crawler: Crawler, context: RunContext, connection: socket.socket) -> None:
+        super().__init__(crawler, context)
+        self._connection = connection
         self._channel = Channel(self._received, lambda: os._exit(0))
         self.granted: dict[str, int] = {}
         self.waiting: deque[Visit] = deque()
@@ -64,8 +63,8 @@ class Worker(BaseSpider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, /, connection: socket.socket, brief: Brief) -> Self:
         rule = read_rule(brief.source, brief.file, needs_publish=False)
-        share = RunContext(rule, brief.typed, brief.options, brief.folder, brief.folder.connect(), brief.run)
-        worker = cls(crawler, share, connection, brief.has_pipelines)
+        context = RunContext(rule, brief.typed, brief.options, brief.folder, brief.folder.connect(), brief.run)
+        worker = cls(crawler, context, connection)
         crawler.signals.connect(worker._stay, signals.spider_idle)
         return worker
 
@@ -119,12 +118,9 @@ class Worker(BaseSpider):
     async def deliver(
         self, visit: Visit, outcome: Outcome, extracted: Extracted | None, response: Response | None
     ) -> None:
-        count = 0
-        if extracted and not self._has_pipelines:
-            count, extracted.records = take_records(extracted, outcome), []
         if extracted:
             extracted.notes = {}
-        self._done(Made(visit.id, outcome, extracted, count))
+        self._done(Made(visit.id, outcome, extracted))
 
     def give_back(self, visit: Visit, why: HandBack) -> None:
         self._done(Returned(visit.id, *why.args))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection, Iterable
 
-from webant.job.inputs.options import Pace
+from webant.job.policy.pace import Pace
 from webant.store.nodes import Node
 from webant.store.owners import Owners
 from webant.values import urls

@@ -27,8 +27,11 @@ class FileStorage:
         known = self.store.get(url, folder)
         return known if known and self.has(known.name, folder) else None
 
+    def path(self, name: str, folder: str) -> Path:
+        return self._folders[folder] / name
+
     def has(self, name: str, folder: str) -> bool:
-        return (self._folders[folder] / name).is_file()
+        return self.path(name, folder).is_file()
 
     def keep(self, body: Body, name: str, folder: str) -> None:
         """It is on the disk, whole, before any record names it. This blocks, and may be called from any thread."""

@@ -1,59 +1,89 @@
-"""What the operator chooses for a run, and the pace that follows from it."""
+"""What the operator chooses for a run. An option is declared here once, with its flag and its Scrapy setting."""
 
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self, get_args
 
-from webant.drivers.addresses import is_loopback
-from webant.errors import Mistake
+from webant.errors import Mistake, quoted
 from webant.job.inputs.paths import settled_database
-from webant.language.model import Limits
 from webant.values.databases import without_password
 
-CONCURRENCY = 4
-MOST_A_RULE_MAY_ASK = 8
-HOSTS, MOST_HOSTS = 30, 200
-DELAY = 0.25
+
+class Option(NamedTuple):
+    """One without a `flag` is only a setting. A number has a `least` value."""
+
+    setting: str
+    flag: str = ""
+    metavar: str | None = None
+    help: str = ""
+    least: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    out: str | None = None
-    params_file: str | None = None
-    allow: tuple[str, ...] = ()
-    database: str | None = None
+    out: Annotated[str | None, Option("WEBANT_OUT", "--out", "FOLDER", "The job folder.  [default: out/RULE_NAME]")] = (
+        None
+    )
+    params_file: Annotated[str | None, Option("WEBANT_PARAMS", "--params", "FILE", "A .env file of params.")] = None
+    allow: Annotated[
+        tuple[str, ...], Option("WEBANT_ALLOW", "--allow", "HOST:PORT", "A private address that the rule may reach.")
+    ] = ()
+    database: Annotated[
+        str | None, Option("WEBANT_DB", "--db", "URL", "The database for tables.  [default: data.db in the job folder]")
+    ] = None
     lacks_password: bool = False
     """Whether `database` had one, which was not stored."""
-    store: str | None = field(default=None, repr=False)
-    """The URL of a PostgreSQL database, to keep the store in."""
-    token: str | None = None
+    store: Annotated[
+        str | None,
+        Option(
+            "WEBANT_STORE", "--store", "URL", "A PostgreSQL database for the job's store.  [default: the job's own]"
+        ),
+    ] = field(default=None, repr=False)
+    token: Annotated[str | None, Option("WEBANT_RUN")] = None
     """Nodes that come with the same one take part in one run, however late."""
-    concurrency: int | None = None
-    delay: float | None = None
-    workers: int | None = None
-    """Processes on this machine. None lets the run decide."""
-    fresh: bool = False
-    retry: bool = False
+    concurrency: Annotated[
+        int | None,
+        Option("CONCURRENT_REQUESTS_PER_DOMAIN", "--concurrency", "N", "Requests in flight per host.  [default: 4]", 1),
+    ] = None
+    delay: Annotated[
+        float | None,
+        Option(
+            "DOWNLOAD_DELAY", "--delay", "SECONDS", "Between requests to a host.  [default: 0.25; 0 on loopback]", 0
+        ),
+    ] = None
+    workers: Annotated[
+        int | None, Option("WEBANT_WORKERS", "--workers", "N", "Processes on a machine.  [default: as many as help]", 1)
+    ] = None
+    fresh: Annotated[bool, Option("WEBANT_FRESH", "--fresh", help="Start a new run and fetch everything again.")] = (
+        False
+    )
+    retry: Annotated[bool, Option("WEBANT_RETRY")] = False
     """Reopen the last run, to fetch what failed in it."""
-    dry_run: bool = False
-    """Say what would be published, and change no target."""
+    dry_run: Annotated[
+        bool, Option("WEBANT_DRY_RUN", "--dry-run", help="Show what would be published, and write nothing.")
+    ] = False
+
+    @classmethod
+    def from_settings(cls, chosen: Callable[[str], object]) -> Self:
+        """`chosen` gives a setting's value, or None if nobody has set it. Raises Mistake."""
+        values = {name: chosen(option.setting) for name, (_, option) in DECLARED.items()}
+        return cls(**{name: _read(value, *DECLARED[name]) for name, value in values.items() if value is not None})
+
+    def _chosen(self) -> Iterator[tuple[Option, Any]]:
+        for name, (_, option) in DECLARED.items():
+            if (value := getattr(self, name)) is not None and value is not False and value != ():
+                yield option, ",".join(value) if isinstance(value, tuple) else value
 
     def settings(self) -> dict[str, object]:
         """Those that were chosen, by the names of their settings."""
-        chosen = {
-            "WEBANT_OUT": self.out,
-            "WEBANT_PARAMS": self.params_file,
-            "WEBANT_ALLOW": ",".join(self.allow) or None,
-            "WEBANT_DB": self.database,
-            "WEBANT_STORE": self.store,
-            "WEBANT_RUN": self.token,
-            "WEBANT_WORKERS": self.workers,
-            "WEBANT_FRESH": self.fresh or None,
-            "WEBANT_RETRY": self.retry or None,
-            "WEBANT_DRY_RUN": self.dry_run or None,
-            "CONCURRENT_REQUESTS_PER_DOMAIN": self.concurrency,
-            "DOWNLOAD_DELAY": self.delay,
-        }
-        return {name: value for name, value in chosen.items() if value is not None}
+        return {option.setting: value for option, value in self._chosen()}
+
+    def arguments(self) -> list[str]:
+        """Those that were chosen, as `webant run` takes them."""
+        return [one.flag if value is True else f"{one.flag}={value}" for one, value in self._chosen() if one.flag]
 
     def for_later(self) -> "Options":
         """As `webant resume` needs them, from any folder."""
@@ -79,24 +109,23 @@ class Options:
         return replace(self, database=given or self.database, lacks_password=False)
 
 
-@dataclass(frozen=True, slots=True)
-class Pace:
-    """The operator's choice wins over the rule's, and that over the default."""
+DECLARED: dict[str, tuple[Any, Option]] = {
+    one.name: get_args(one.type) for one in fields(Options) if get_args(one.type)
+}
+"""Each option's type and declaration, by its name."""
+_FLAGS = {"1": True, "true": True, "0": False, "false": False}
 
-    options: Options
-    limits: Limits
 
-    @property
-    def concurrency(self) -> int:
-        return self.options.concurrency or min(self.limits.concurrency or CONCURRENCY, MOST_A_RULE_MAY_ASK)
-
-    @property
-    def hosts(self) -> int:
-        """How many of the hostlist are crawled at once."""
-        return min(self.limits.hosts or HOSTS, MOST_HOSTS)
-
-    def delay(self, host: str) -> float:
-        for chosen in (self.options.delay, self.limits.delay):
-            if chosen is not None:
-                return chosen
-        return 0.0 if is_loopback(host) else DELAY
+def _read(value: Any, kind: Any, option: Option) -> Any:
+    if kind is bool:
+        if str(value).lower() not in _FLAGS:
+            raise Mistake(f"{option.setting} is {quoted(value)}; write 1 or 0")
+        return _FLAGS[str(value).lower()]
+    if kind == tuple[str, ...]:
+        return tuple(filter(None, value.split(",") if isinstance(value, str) else value))
+    if option.least is None:
+        return value
+    with suppress(TypeError, ValueError):
+        if option.least <= (number := get_args(kind)[0](value)) < math.inf:
+            return number
+    raise Mistake(f"{option.flag} ({option.setting}) is {quoted(value)}; write a number from {option.least} up")

@@ -8,9 +8,10 @@ from webant.drivers.addresses import AddressGuard
 from webant.drivers.grants import Grants
 from webant.extraction.link_finder import SEAL
 from webant.extraction.plan import Plan
-from webant.job.inputs.options import Options, Pace
+from webant.job.inputs.options import Options
 from webant.job.inputs.paths import settled_params, source_folders
 from webant.job.inputs.starts import Starts
+from webant.job.policy.pace import Pace
 from webant.job.policy.secrets import Secrets
 from webant.job.policy.site import Site
 from webant.language.model import Rule

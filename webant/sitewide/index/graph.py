@@ -44,6 +44,8 @@ class Graph:
 
         self._target_of = target_of
         links, facts = self._survey()
+        self._visited = {*numbers, *(fact[0] for fact in facts)}
+        """The URLs and the MD5s of the documents."""
         self._levels = levels_of(links, [note.depth for note in self._notes])
 
         def precedence(page: int) -> tuple[int, int, bool, str]:
@@ -75,6 +77,7 @@ class Graph:
             self.linked |= {origin for _, origin in followed} - {urls.origin(note.url)}
             self.origins.update(self._target_of(url)[1] for url, _, _ in data["links"])
             self.origins.update(urls.origin(url) for url, _, _ in data["images"])
+            self.origins.update(map(urls.origin, data.get("files", ())))
             facts.append((data["kind"] and data["md5"], intern(data["language"]), data["is_whole"]))
         return links, facts
 
@@ -118,13 +121,14 @@ class Graph:
                 counts[intern(text)] = 1
 
     def entries(self) -> Iterator[Entry]:
-        """Shallowest first."""
+        """Shallowest first. A file that a page has downloaded follows it, unless the index has it already."""
+        known = set(self._visited)
         for page in self._order:
-            note = self._notes[page]
+            note, data = self._notes[page], self._read(self._notes[page])
             counts = self._anchors.get(page, {})
             yield Entry(
                 note.url,
-                self._read(note),
+                data,
                 self._levels[page],
                 is_twin=self._winners[page] != page,
                 rank=self._ranks.get(page),
@@ -132,3 +136,8 @@ class Graph:
                 anchors=sorted(counts, key=counts.__getitem__, reverse=True)[:_MOST_ANCHORS],
                 repeats=self._repeats.get(self._sites[page]),
             )
+            for url, file in data.get("files", {}).items():
+                if known.isdisjoint((url, file["md5"])):
+                    known.update((url, file["md5"]))
+                    label = next((text for target, text, _ in data["links"] if target == url), "")
+                    yield Entry(url, file, self._levels[page] + 1, anchor_text=label)

@@ -1,0 +1,81 @@
+"""The one way of a visit's records through the item pipelines."""
+
+from typing import Any
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from webant.crawl import internals
+from webant.extraction.results import Extracted, Problem
+from webant.items import Duplicate, ItemContext, Record, item_context
+from webant.job.identity import digests
+from webant.store.visits import Outcome
+from webant.values.codec import from_json
+
+
+class ItemFlow:
+    """Sends the records one by one, so that their visit is committed only after all of them.
+
+    Make it once the engine has started, when whatever listens to items has connected.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._pipelines = crawler, internals.pipelines_of(crawler)
+        # A signal costs ten times as much as webant's pipelines, so none is sent that only a counter would hear.
+        self._has_listeners = (
+            internals.logs_items()
+            or any(map(crawler.settings.getdict, ("EXTENSIONS", "ADDONS", "ITEM_PIPELINES")))
+            or internals.is_watched(crawler, signals.item_scraped, signals.item_dropped, signals.item_error)
+        )
+
+    async def send(self, extracted: Extracted, outcome: Outcome, url: str, response: Response | None) -> None:
+        """What becomes of each goes into the outcome. A worker's visit has no `response` in this process."""
+        stats = self._crawler.stats
+        for record, (digest, data) in zip(extracted.records, digests(extracted), strict=True):
+            item: Any = Record(record.fields, record.name, url)
+            context, fault = ItemContext(record, digest, outcome), None
+            item_context.set(context)
+            try:
+                item = await self._pipelines(item)
+            except Exception as error:
+                fault = error
+            item_context.set(None)
+            if context.version:
+                outcome.versions.append(context.version)
+            if context.version or isinstance(fault, Duplicate):
+                outcome.sightings.append(digest)
+            elif isinstance(fault, DropItem):
+                outcome.problems.append(Problem("dropped", url, 0, f"by a pipeline: {fault}", record.name))
+            else:
+                reason = f"a pipeline failed: {fault!r}"
+                outcome.problems.append(Problem("rejected", url, 0, reason, record.name, from_json(data)))
+                if outcome.state != "failed":
+                    outcome.state, outcome.reason = "failed", reason
+                    outcome.problems.append(Problem("failed", url, 0, reason))
+            if self._has_listeners or not (fault is None or isinstance(fault, Duplicate)):
+                response = response or Response(url, request=Request(url))
+                await self._announce(item, fault, response)
+            elif fault:
+                stats.inc_value("item_dropped_count")
+                stats.inc_value("item_dropped_reasons_count/Duplicate")
+            else:
+                stats.inc_value("item_scraped_count")
+
+    async def _announce(self, item: Any, fault: Exception | None, response: Response) -> None:
+        """As Scrapy does for the items of a callback."""
+        formatter, spider = self._crawler.logformatter, self._crawler.spider
+        assert spider
+        told: dict[str, object] = {"item": item, "response": response, "spider": spider}
+        if fault is None:
+            signal = signals.item_scraped
+            internals.log_item(formatter.scraped(item, response, spider))
+        elif isinstance(fault, DropItem):
+            signal, told["exception"] = signals.item_dropped, fault
+            internals.log_item(formatter.dropped(item, fault, response, spider))
+        else:
+            signal, told["failure"] = signals.item_error, Failure(fault)  # type: ignore[no-untyped-call]
+            internals.log_item(formatter.item_error(item, fault, response, spider), fault)
+        await self._crawler.signals.send_catch_log_async(signal, **told)

@@ -1,0 +1,68 @@
+import logging
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.httpcache import HttpCacheMiddleware
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from webant.crawl.downloader.intake import Room, taken
+from webant.crawl.downloader.resolver import GuardedResolver, Private
+from webant.crawl.meta import IS_CHECK
+from webant.crawl.protocols import visitor_of
+from webant.crawl.responses import PASSING_STATUSES, FileResponse
+from webant.middlewares.base import SiteMiddleware
+from webant.values import urls
+
+logger = logging.getLogger(__name__)
+
+
+class CacheMiddleware(SiteMiddleware):
+    """Scrapy's HTTP cache, for web pages and for files up to DOWNLOAD_MAXSIZE.
+
+    It keeps no 304 and no fault that may pass, and gives no page of a private address that the rule may not reach.
+    It is off for a rule with a login or a secret, whose answers it would write to disk as they came.
+    """
+
+    def __init__(self, crawler: Crawler, cache: HttpCacheMiddleware) -> None:
+        super().__init__(crawler)
+        self._cache, self._room = cache, Room.of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("HTTPCACHE_ENABLED"):
+            raise NotConfigured
+        site = visitor_of(crawler).site
+        if site.secrets.names or site.sign_in:
+            logger.warning("the HTTP cache is not used, since the rule has a login or a secret")
+            raise NotConfigured
+        return cls(crawler, HttpCacheMiddleware.from_crawler(crawler))
+
+    async def process_request(self, request: Request) -> Request | Response | None:
+        if IS_CHECK in request.meta or not request.url.startswith(urls.WEB):
+            request.meta["dont_cache"] = True
+            return None
+        try:
+            await GuardedResolver(self.site.guard).judge(*urls.host_and_port(urls.origin(request.url)))
+        except Private as private:
+            raise private.skipped(request.url) from None
+        return await self._cache.process_request(request)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        plain = response
+        is_large = isinstance(response, FileResponse) and 0 < self._room.document < response.file.size
+        is_revalidated = response.status == 304 and "cached_response" in request.meta
+        if is_large or (response.status in (304, *PASSING_STATUSES) and not is_revalidated):
+            # Scrapy stores nothing that bears this flag.
+            plain = response.replace(flags=["cached"])
+        elif isinstance(response, FileResponse):
+            body = response.file.path.read_bytes()
+            plain = Response(response.url, status=response.status, headers=response.headers, body=body)
+        answer = self._cache.process_response(request, plain)
+        if isinstance(answer, Response) and (answer is not plain or "cached" in response.flags):
+            return taken(request, answer, self._room)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> Request | Response | None:
+        return self._cache.process_exception(request, exception)
