@@ -20,6 +20,7 @@ from tests.support import warm
 from tests.support.site import Site
 from webant.job.folder import JobFolder
 
+os.environ["LANGUAGE"] = "en"
 pytest_plugins = ["tests.support.databases", "tests.support.browser"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)

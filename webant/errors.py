@@ -1,8 +1,10 @@
-"""The errors that reach a user as one message."""
+"""The errors that reach a user as one message. webant's own carry a Reason, and a plug-in's may carry text."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
+
+from webant.reasons import Reason
 
 
 class Mistake(Exception):
@@ -24,9 +26,7 @@ class Unreadable(ValueError):
 def need_extra(extra: str, purpose: str, *modules: str) -> None:
     """Raises Mistake unless the modules of an optional feature are installed."""
     if not all(map(find_spec, modules)):
-        raise Mistake(
-            f'{purpose} needs more than the base install; in a clone of webant, run: pip install ".[{extra}]"'
-        )
+        raise Mistake(Reason("common.needs_extra", purpose=purpose, extra=extra))
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
@@ -36,12 +36,14 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     return by_lower[found[0]] if found else None
 
 
-def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
+def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> Reason:
     """The remedy for an unknown word: the nearest known one, else `otherwise`, else all of them."""
     options = sorted(known)
     if close := nearest(word, options):
-        return f'did you mean "{close}"?'
-    return otherwise or (f"use one of: {', '.join(options)}" if options else "remove it")
+        return Reason("common.did_you_mean", word=close)
+    if otherwise:
+        return Reason.of(otherwise)
+    return Reason("common.use_one_of", options=options) if options else Reason("common.remove_it")
 
 
 def quoted(value: object) -> str:

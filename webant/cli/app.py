@@ -30,6 +30,7 @@ from webant.cli import (
     why,
 )
 from webant.errors import Mistake, Trouble
+from webant.reasons import for_terminal
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("init")(init.init)
@@ -83,7 +84,7 @@ def main() -> None:
     try:
         app(prog_name="webant")
     except (Mistake, Trouble) as error:
-        from webant.job.report.summary import printable
+        from webant.values.terminal import printable
 
-        print(printable(str(error)), file=sys.stderr)
+        print(printable(for_terminal(error)), file=sys.stderr)
         sys.exit(error.exit_code)

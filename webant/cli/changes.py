@@ -26,9 +26,9 @@ def changes(
 ) -> None:
     """Show the records that were new, changed or gone."""
     from webant.job.folder import open_job
-    from webant.job.report.summary import printable
     from webant.job.results.changes import changes_of, remarks_on
     from webant.values.codec import to_json
+    from webant.values.terminal import printable
 
     with open_job(job, store) as opened:
         found = changes_of(opened, run, key)

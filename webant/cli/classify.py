@@ -31,8 +31,8 @@ def classify(
     from webant.job.folder import find_job, open_job
     from webant.job.inputs.options import Options
     from webant.job.inputs.rule_loader import load_rule
-    from webant.job.report.summary import printable
     from webant.sitewide.catalogue import explanation
+    from webant.values.terminal import printable
 
     is_for_rule = any((params, weight, page, params_file, allow))
     is_job = "<" not in source and "://" not in source and find_job(source, "state.db")

@@ -18,7 +18,7 @@ _WRITTEN = {
 def drivers(as_json: AsJson = False) -> None:
     """List the installed sources and targets, with their options."""
     from webant.drivers.registry import ROLES, installed
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     found = {f"{role}s": [_described(role, name) for name in installed(role)] for role in ROLES}
     if as_json:

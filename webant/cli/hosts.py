@@ -36,8 +36,8 @@ def hosts(
     as_json: AsJson = False,
 ) -> None:
     """List, add, rank and limit the hosts of a job's index."""
-    from webant.job.report.summary import printable
     from webant.sitewide.index.host_admin import change_hosts, described, open_hostlist
+    from webant.values.terminal import printable
 
     given = (priority, max_pages, max_level, max_seconds, max_bytes, max_errors, include, exclude)
     values = {name: value for name, value in zip(("priority", *_LIMITS), given, strict=True) if value is not None}

@@ -17,7 +17,7 @@ def import_sitemap(
     from dataclasses import asdict
 
     from webant.authoring.importing import converting
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     imported = converting.import_sitemap(_read(file), "standard input" if file == "-" else file)
     if out:

@@ -17,7 +17,7 @@ def status(job: JobName, store: Store = None, as_json: AsJson = False) -> None:
     """Show how a job's last run stands."""
     from webant.job.control import status_of
     from webant.job.folder import open_job
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     with open_job(job, store) as opened:
         found = status_of(opened)
@@ -150,7 +150,8 @@ def export(
 
 
 def show_published(report: "Report", as_json: bool) -> None:
-    from webant.job.report.summary import outputs_of, printable
+    from webant.job.report.summary import outputs_of
+    from webant.values.terminal import printable
 
     if as_json:
         print_json({"outputs": report.outputs, "notes": report.notes, "failures": report.failures})

@@ -27,7 +27,7 @@ def repair(
     from webant.job.inputs.options import Options
     from webant.job.inputs.rule_loader import find_rule, load_rule
     from webant.job.inputs.saved_folder import folder_of, no_pages, own_folder_of, read_pages
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     sound = load_rule(rule, needs_publish=False)
     own = own_folder_of(rule) if write else None

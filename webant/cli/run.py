@@ -53,6 +53,6 @@ def show(report: "Report", as_json: bool) -> None:
     from webant.job.report.summary import summary
 
     if as_json:
-        print_json(report)
+        print_json(report.as_data())
     else:
         print(summary(report))

@@ -76,7 +76,7 @@ def _described(job: "Job") -> dict[str, object]:
 
 
 def _tell(jobs: "list[Job]") -> None:
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     for job in jobs:
         if job.fault:
@@ -88,7 +88,7 @@ def _tell(jobs: "list[Job]") -> None:
 
 def _summarise(jobs: "list[Job]", result: "Result | None") -> None:
     """The run's summary, after those of the nodes that have dropped out of it."""
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     if result is None:
         return

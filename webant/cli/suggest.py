@@ -34,7 +34,7 @@ def suggest(
 ) -> None:
     """Draft a rule from a page, and print it."""
     from webant.authoring.suggesting.suggestion import examples_from
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     examples = examples_from(example or ())
     start = _checked(place, url, encoding)

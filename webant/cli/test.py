@@ -20,7 +20,7 @@ def replay_rules(
     as_json: AsJson = False,
 ) -> None:
     """Read a rule's saved pages again, offline, and show what differs."""
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     reports = [_tested(rule, accept=accept, as_json=as_json) for rule in rules]
     if as_json:
@@ -36,7 +36,7 @@ def _tested(given: str, *, accept: bool, as_json: bool) -> dict[str, Any]:
     from webant.authoring.saved_pages import replay
     from webant.job.inputs.rule_loader import load_rule
     from webant.job.inputs.saved_folder import folder_of, no_pages, own_folder_of
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     try:
         rule = load_rule(given, needs_publish=False)

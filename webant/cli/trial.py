@@ -32,7 +32,7 @@ def try_page(
     from webant.authoring.trial_notes import noted
     from webant.job.inputs.options import Options
     from webant.job.inputs.rule_loader import load_rule
-    from webant.job.report.summary import printable
+    from webant.values.terminal import printable
 
     options = Options(params_file=params_file, allow=tuple(allow or ()))
     trial = Trial(load_rule(rule, needs_publish=False), place, page, named(params), options)

@@ -10,8 +10,8 @@ def why(
 ) -> None:
     """Say what became of a URL, which line of the rule decided, and how it was reached."""
     from webant.job.folder import open_job
-    from webant.job.report.summary import printable
     from webant.job.results import why as asking
+    from webant.values.terminal import printable
 
     with open_job(job, store) as opened:
         url, fates = asking.why(opened, url)

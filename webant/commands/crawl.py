@@ -12,9 +12,10 @@ from webant.crawl.components import check_reactor
 from webant.crawl.runner import run_rule
 from webant.crawl.workers.fork import fork_workers
 from webant.errors import Mistake, Trouble
-from webant.job.report.summary import printable, summary
+from webant.job.report.summary import summary
 from webant.scrapyd.hosted_run import hosted
 from webant.spiders.rule import RuleSpider
+from webant.values.terminal import printable
 
 
 class Command(crawl.Command):

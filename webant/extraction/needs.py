@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from webant.extraction.documents import Document
 from webant.extraction.results import Ask
 from webant.language.model import Format
+from webant.reasons import Reason
 
 UNREAD = ("failed", "refused", "suspect")
 """The kinds of Lack that leave a record half built."""
@@ -33,7 +34,7 @@ class Lack(NamedTuple):
     """Why it cannot be had. After dead, skipped or unsaved the record goes on without it."""
 
     kind: str
-    reason: str
+    reason: Reason
 
 
 class Saved(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from webant.reasons import Reason
 from webant.values.codec import Value, pack, unpack
 from webant.values.urls import route_of
 
@@ -91,7 +92,7 @@ class Problem(NamedTuple):
     kind: str
     url: str
     line: int
-    message: str
+    message: Reason
     record: str | None = None
     data: Value = None
 
@@ -123,7 +124,8 @@ class Extracted:
         # Most links are a plain GET, whose URL says it all.
         links = [(link.ask.url if link.ask[1:] == _PLAIN else link.ask, *link[1:]) for link in self.links]
         flags = (self.is_blank, self.has_outside_keys, self.is_filtered, self.is_many_documents, self.withholds_links)
-        return pack([self.records, links, self.problems, self.fingerprint, *flags])
+        problems = [(*one[:3], Reason.of(one.message).stored(), *one[4:]) for one in self.problems]
+        return pack([self.records, links, problems, self.fingerprint, *flags])
 
     @classmethod
     def unpacked(cls, data: bytes) -> "Extracted":
@@ -131,6 +133,6 @@ class Extracted:
         return cls(
             [Found(*record) for record in records],
             [Link(Ask(ask) if isinstance(ask, str) else Ask.restored(ask), *more) for ask, *more in links],
-            [Problem(*problem) for problem in problems],
+            [Problem(kind, url, line, Reason.restored(why), *more) for kind, url, line, why, *more in problems],
             *rest,
         )

@@ -9,7 +9,6 @@ from pathlib import Path
 from webant.drivers.sessions import Session
 from webant.errors import Mistake, Trouble, quoted, suggestion
 from webant.job.folder import OpenJob
-from webant.job.report.summary import printable
 from webant.sitewide.index.job_places import OWN, place_of_index
 from webant.sitewide.search.documents import KINDS
 from webant.sitewide.search.finder import Findings, Found, find
@@ -20,6 +19,7 @@ from webant.sitewide.search.tables import SearchTables
 from webant.store.record_reader import browsing
 from webant.store.sqlite import LOCK_SECONDS
 from webant.values.databases import sqlite_path, without_password
+from webant.values.terminal import printable
 
 MOST_HITS = 1000
 _LONGEST_TITLE = 300

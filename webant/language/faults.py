@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from webant.errors import Mistake
+from webant.reasons import Reason
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -11,7 +12,7 @@ class Fault:
     """`message` reads "what is wrong; what to write instead"."""
 
     line: int
-    message: str
+    message: Reason
 
 
 class FaultyRule(Mistake):
@@ -20,13 +21,14 @@ class FaultyRule(Mistake):
     def __init__(self, file: str, faults: Iterable[Fault]) -> None:
         self.file = file
         self.faults = sorted(set(faults))
-        super().__init__("\n".join(f"{file}:{fault.line}: {fault.message}" for fault in self.faults))
+        lines = (Reason("common.at_line", file=file, line=one.line, reason=one.message) for one in self.faults)
+        super().__init__(Reason.joined(lines))
 
 
 class Invalid(ValueError):
     """A selector, pattern or template does not compile. The message includes the remedy."""
 
-    def __init__(self, message: str, line: int = 0) -> None:
+    def __init__(self, message: Reason, line: int = 0) -> None:
         super().__init__(message)
         self.line = line
         """Of a template, counted from 0."""

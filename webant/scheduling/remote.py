@@ -4,12 +4,12 @@ import json
 from dataclasses import replace
 
 from webant.errors import Trouble
-from webant.job.report.summary import printable
 from webant.scheduling.launches import Ending, Launch
 from webant.scheduling.ledger import ledger
 from webant.scheduling.workspace import Workspace
 from webant.scrapyd import follower, sender
 from webant.scrapyd.targets import find_nodes
+from webant.values.terminal import printable
 
 
 def run_on_node(workspace: Workspace, launch: Launch) -> Ending:

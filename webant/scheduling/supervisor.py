@@ -11,7 +11,6 @@ from pathlib import Path
 from webant.errors import Mistake, Trouble
 from webant.job.folder import open_job
 from webant.job.inputs.rule_loader import load_rule
-from webant.job.report.summary import printable
 from webant.language.model import Rule
 from webant.scheduling.alerts import send_alerts
 from webant.scheduling.handover import Handover
@@ -23,6 +22,7 @@ from webant.scheduling.resume_order import checked_again
 from webant.scheduling.trust import refuse_new_reach
 from webant.scheduling.vault import Vault
 from webant.scheduling.workspace import Workspace
+from webant.values.terminal import printable
 
 _LAST_WORDS = 2000
 

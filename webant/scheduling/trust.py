@@ -2,7 +2,6 @@
 
 from webant.errors import Mistake, Trouble
 from webant.job.inputs.rule_loader import is_url, load_rule
-from webant.job.report.summary import printable
 from webant.language.model import Rule
 from webant.language.reader import read_rule
 from webant.scheduling.ledger import ledger
@@ -10,6 +9,7 @@ from webant.scheduling.orders import Order, refuse_unfit
 from webant.scheduling.rule_check import refuse_slow
 from webant.scheduling.workspace import Workspace
 from webant.sharing.changes import reach_changes
+from webant.values.terminal import printable
 
 _OF_REQUESTS = {"hosts", "starts", "boundary", "login", "requests", "browser", "secrets", "sends"}
 _OF_PLACES = {"reads", "files", "tables", "queries", "content"}

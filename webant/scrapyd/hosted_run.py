@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
 
@@ -13,10 +12,11 @@ from webant.errors import Mistake, Trouble
 from webant.job.inputs.params import read_params_file, typed_params
 from webant.job.inputs.rule_loader import is_inline, load_rule, name_of
 from webant.job.report.report import Report
-from webant.job.report.summary import printable, summary
+from webant.job.report.summary import summary
 from webant.language.model import Rule
 from webant.scrapyd.arguments import DIGEST, PREFIX, TAKEN, exposures, has_password
 from webant.scrapyd.results import Result
+from webant.values.terminal import printable
 
 logger = logging.getLogger(__name__)
 _CMDLINE = SETTINGS_PRIORITIES["cmdline"]
@@ -33,7 +33,7 @@ def hosted(
     result = Result(jobid, "interrupted", 1, "the job was cancelled; schedule it again to continue its run")
     try:
         report = run(_prepare(project, settings, arguments))
-        result = Result(jobid, report.status, report.exit_code, summary(report), asdict(report))
+        result = Result(jobid, report.status, report.exit_code, summary(report), report.as_data())
         return report
     except (Mistake, Trouble) as error:
         status = "refused" if isinstance(error, Mistake) else "failed"

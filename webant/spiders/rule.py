@@ -23,7 +23,6 @@ from webant.extensions.verdict import IS_SUMMARY_SHOWN
 from webant.extraction.results import Extracted
 from webant.job.guards.evidence import looks_blocked
 from webant.job.inputs.rule_loader import load_rule
-from webant.job.report.summary import printable
 from webant.job.run import Run
 from webant.job.start import open_run
 from webant.language.model import Rule
@@ -32,6 +31,7 @@ from webant.middlewares.pace import PaceMiddleware
 from webant.pipelines.media import note_files
 from webant.store.visits import Again, Outcome, Visit
 from webant.values import urls
+from webant.values.terminal import printable
 
 logger = logging.getLogger(__name__)
 _MOST_IN_PIPELINES = 100

@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from webant.extraction.results import Ask, Problem
+from webant.reasons import Reason
 from webant.values.codec import Value
 
 
@@ -91,7 +92,7 @@ class Visit:
 class Skip(NamedTuple):
     """Why a URL is not requested, and the rule's line that decided it."""
 
-    reason: str
+    reason: Reason
     line: int | None = None
     is_provisional: bool = False
     """Whether it holds only for this link, so that another page's link to the same URL may still be followed."""
@@ -111,7 +112,7 @@ class Outcome:
     """All that one visit gave. A failed one may still have records and links."""
 
     state: str = "read"
-    reason: str | None = None
+    reason: Reason | None = None
     decided_by: int | None = None
     may_pass: bool = False
     documents: int = 0

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from webant.extraction.results import Problem
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.store.runs import StoredRun
 from webant.targets.atomic import Replacement
 from webant.values.codec import Value, to_json
@@ -26,7 +27,7 @@ class Sample:
     key: dict[str, Value]
     old: dict[str, Value] = field(default_factory=dict)
     new: dict[str, Value] = field(default_factory=dict)
-    reason: str | None = None
+    reason: Reason | None = None
 
 
 @dataclass(slots=True)
@@ -47,7 +48,7 @@ class Example:
     kind: str
     line: int
     url: str
-    message: str
+    message: Reason
     count: int = 1
 
 
@@ -63,8 +64,8 @@ class Report:
     """complete, held, failed or interrupted."""
     dry_run: bool = False
     exit_code: int = 0
-    failures: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    failures: list[Reason] = field(default_factory=list)
+    notes: list[Reason] = field(default_factory=list)
     seconds: float = 0.0
     limit: str | None = None
     pages: dict[str, int] = field(default_factory=dict)
@@ -75,7 +76,7 @@ class Report:
     by_record: dict[str, dict[str, int]] = field(default_factory=dict)
     missing: int = 0
     """Of the records not seen, those that this run has found gone from the site. The others were out of its reach."""
-    skipped: dict[str, int] = field(default_factory=dict)
+    skipped: dict[Reason, int] = field(default_factory=dict)
     filled: dict[str, float] = field(default_factory=dict)
     """The share of this run's records that have a value, by record.field."""
     mostly_empty: list[str] = field(default_factory=list)
@@ -95,17 +96,37 @@ class Report:
             records=dict.fromkeys(COUNTS, 0),
         )
 
+    def as_data(self) -> dict[str, Any]:
+        """As report.json has it: each reason in English, and beside it as a code with arguments."""
+        data = asdict(self)
+        data["skipped"] = {str(reason): count for reason, count in self.skipped.items()}
+        data["examples"] = [one | Reason.of(one["message"]).as_data() for one in data["examples"]]
+        return data | {
+            "failure_codes": [Reason.of(one).as_data() for one in self.failures],
+            "note_codes": [Reason.of(one).as_data() for one in self.notes],
+            "skipped_codes": [Reason.of(one).as_data() | {"count": count} for one, count in self.skipped.items()],
+        }
+
     @classmethod
     def from_saved(cls, saved: dict[str, Any]) -> "Report":
-        """Without the samples of a dry run."""
-        report = cls(**saved)
-        report.examples = [Example(**one) for one in saved["examples"]]
+        """From `as_data`, without the samples of a dry run. A report of webant 0.2 has no codes."""
+        report = cls(**{one.name: saved[one.name] for one in fields(cls) if one.name in saved})
+        report.failures = list(map(Reason.of, saved.get("failure_codes", report.failures)))
+        report.notes = list(map(Reason.of, saved.get("note_codes", report.notes)))
+        skipped = saved.get("skipped_codes", report.skipped)
+        report.skipped = dict(zip(map(Reason.of, skipped), report.skipped.values(), strict=True))
+        report.examples = [
+            Example(
+                one["kind"], one["line"], one["url"], Reason.of(one if "code" in one else one["message"]), one["count"]
+            )
+            for one in saved["examples"]
+        ]
         report.outputs = [Output(**one | {"samples": []}) for one in saved["outputs"]]
         return report
 
     def save(self, folder: Path) -> None:
         with Replacement(folder / "report.json") as replacement:
-            replacement.file.write(to_json(self, indent=True) + b"\n")
+            replacement.file.write(to_json(self.as_data(), indent=True) + b"\n")
 
 
 def write_problems(problems: Iterable[Problem], folder: Path, report: Report) -> None:
@@ -115,7 +136,8 @@ def write_problems(problems: Iterable[Problem], folder: Path, report: Report) ->
     with Replacement(folder / "rejected.jsonl") as rejected, Replacement(folder / "problems.jsonl") as others:
         for kind, url, line, message, record, data in problems:
             counts[kind] += 1
-            entry = {"kind": kind, "url": url or None, "line": line or None, "reason": message}
+            entry: dict[str, Value] = {"kind": kind, "url": url or None, "line": line or None, "reason": message}
+            entry |= Reason.of(message).as_data()
             if record or data:
                 entry |= {"record": record, "fields": data}
             (rejected if kind in _OF_RECORDS else others).file.write(to_json(entry) + b"\n")

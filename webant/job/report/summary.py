@@ -1,21 +1,15 @@
 """A report in a few lines, for a terminal."""
 
-import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
 from webant.errors import quoted
 from webant.job.report.report import Report, Sample
 from webant.values.codec import Value, text_of
+from webant.values.terminal import printable
 
-_CONTROL = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _EXAMPLES_SHOWN = 6
 _COLUMNS_SHOWN = 6
-
-
-def printable(text: str) -> str:
-    """Collected text with nothing left in it that a terminal would act on."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def described(sample: Sample, most: int = _COLUMNS_SHOWN) -> str:

@@ -1,0 +1,149 @@
+"""Every fault, skip and problem is a code with arguments. The files AREA.toml here say each in English and Chinese.
+
+The code "job.busy" is the table [busy] of job.toml, whose `en` and `zh` are patterns for str.format:
+
+    {name}                  A text, a number, or another reason in the same language
+    {count:,}               A number with any of Python's formats
+    {count:# page|# pages}  The first for one, else the second; # is the number
+    {names}                 A list, with the language's commas between its members
+    {names: or }            A list with this between them
+"""
+
+import json
+import locale
+import os
+import tomllib
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.resources import files
+from string import Formatter
+from typing import Any, Self
+
+LANGUAGES = ("en", "zh")
+_COMMAS = {"en": ", ", "zh": "、"}
+_STORED = "\x1e"
+"""Begins a reason in its stored form. Stores of formats 1 to 3 hold plain English, which never has this character."""
+
+
+class Reason(str):
+    """As a string it is its English text. Code decides by `code` and `arguments`, and never by that text.
+
+    An argument that is no number, text, reason or list is kept as its text, and an exception as its reason.
+    """
+
+    code: str
+    arguments: dict[str, Any]
+
+    def __new__(cls, code: str, /, **arguments: object) -> Self:
+        plain = {name: _plain(value) for name, value in arguments.items()}
+        reason = super().__new__(cls, _rendered(code, plain, "en"))
+        reason.code, reason.arguments = code, plain
+        return reason
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reason.of, (self.as_data(),)
+
+    @staticmethod
+    def of(value: object) -> "Reason":
+        """From a reason, an exception that has one, or `as_data`. Other text, such as a plug-in's, stays as it is."""
+        if isinstance(value, BaseException) and value.args and isinstance(value.args[0], Reason):
+            value = value.args[0]
+        if isinstance(value, dict):
+            try:
+                return Reason(value["code"], **value["arguments"])
+            except (LookupError, OSError):
+                # Another version of webant has written it.
+                value = f"{value['code']} {value['arguments']}"
+        return value if isinstance(value, Reason) else Reason("common.text", text=str(value))
+
+    @staticmethod
+    def joined(parts: Iterable[str], separator: str = "\n") -> "Reason":
+        """Those that are not empty, with a line break, "; " or " " between them."""
+        kept = [part for part in parts if part]
+        if len(kept) == 1:
+            return Reason.of(kept[0])
+        return Reason({"\n": "common.lines", "; ": "common.clauses", " ": "common.sentences"}[separator], parts=kept)
+
+    def text(self, language: str) -> str:
+        return str(self) if language == "en" else _rendered(self.code, self.arguments, language)
+
+    def as_data(self) -> dict[str, Any]:
+        """For JSON: its `code` and `arguments`."""
+        return {"code": self.code, "arguments": {name: _data(value) for name, value in self.arguments.items()}}
+
+    def stored(self) -> str:
+        """For a column of text."""
+        return _STORED + json.dumps(self.as_data(), separators=(",", ":"))
+
+    @staticmethod
+    def restored(stored: str) -> "Reason":
+        return Reason.of(json.loads(stored[1:]) if stored.startswith(_STORED) else stored)
+
+    def with_texts(self, change: Callable[[str], str]) -> "Reason":
+        """With each text among its arguments changed, as to take secrets out."""
+
+        def changed(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(changed, value))
+            if isinstance(value, Reason):
+                return value.with_texts(change)
+            return change(value) if isinstance(value, str) else value
+
+        return Reason(self.code, **{name: changed(value) for name, value in self.arguments.items()})
+
+
+def stored_prefix(code: str) -> str:
+    """What the stored form of each reason with this code begins with."""
+    return f'{_STORED}{{"code":"{code}",'
+
+
+def terminal_language() -> str:
+    """By the variables that gettext reads, or else by the system's setting."""
+    chosen = next(filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), None)
+    return "zh" if (chosen or locale.getlocale()[0] or "").lower().startswith(("zh", "chinese")) else "en"
+
+
+def for_terminal(value: object) -> str:
+    """A reason, an exception or plain text, in the language of the user's locale."""
+    return Reason.of(value).text(terminal_language())
+
+
+@cache
+def entries(area: str) -> dict[str, dict[str, str]]:
+    return tomllib.loads(files(__name__).joinpath(f"{area}.toml").read_text(encoding="utf-8"))
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, str | int | float) or value is None:
+        return value
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    is_data = isinstance(value, dict) and value.keys() == {"code", "arguments"}
+    return Reason.of(value) if is_data or isinstance(value, BaseException) else str(value)
+
+
+def _data(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_data, value))
+    return value.as_data() if isinstance(value, Reason) else value
+
+
+@cache
+def _pieces(code: str, language: str) -> list[tuple[str, str | None, str | None, str | None]]:
+    area, _, key = code.partition(".")
+    return list(Formatter().parse(entries(area)[key][language]))
+
+
+def _rendered(code: str, arguments: dict[str, Any], language: str) -> str:
+    return "".join(
+        text if name is None else text + _shown(arguments[name], form or "", language)
+        for text, name, form, _ in _pieces(code, language)
+    )
+
+
+def _shown(value: Any, form: str, language: str) -> str:
+    if isinstance(value, list):
+        return (form or _COMMAS[language]).join(_shown(one, "", language) for one in value)
+    if "|" in form:
+        return form.split("|")[value != 1].replace("#", f"{value:,}")
+    return format(value.text(language) if isinstance(value, Reason) else value, form)
