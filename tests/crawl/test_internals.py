@@ -1,15 +1,21 @@
 """Each use of Scrapy's internals, tried on the installed Scrapy. After an upgrade, these say what to mend."""
 
 import ast
+import gzip
 import json
 import logging
 import re
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from scrapy import Request
+from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
-from scrapy.http import Headers
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Headers, Response
+from scrapy.settings import Settings
 
 from tests.conftest import Job
 from tests.support.site import Site, page
@@ -131,6 +137,19 @@ def test_forget_proxy(monkeypatch):
     assert "proxy" in request.meta
     internals.forget_proxy(request)
     assert request.meta == {}
+
+
+def test_is_refusal_to_unpack():
+    middleware = HttpCompressionMiddleware.from_crawler(
+        SimpleNamespace(settings=Settings({"DOWNLOAD_MAXSIZE": 10}), stats=Mock(), signals=Mock())
+    )
+    packed = Response("http://a.example/", headers={"Content-Encoding": "gzip"}, body=gzip.compress(b"x" * 100))
+    with pytest.raises(IgnoreRequest) as refusal:
+        middleware.process_response(Request(packed.url), packed)
+    assert (internals.is_refusal_to_unpack(refusal.value), internals.is_refusal_to_unpack(IgnoreRequest())) == (
+        True,
+        False,
+    )
 
 
 def test_logs_items_and_log_item(caplog):

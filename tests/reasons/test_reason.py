@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from webant.errors import Mistake, suggestion
 from webant.reasons import Reason, for_terminal, stored_prefix
 
-texts = st.text(st.characters() | st.sampled_from("{}\x1e\0\ud800"))
+texts = st.text(st.characters() | st.sampled_from("{}§\0\ud800"))
 nested = st.recursive(
     texts.map(Reason.of),
     lambda inner: (
@@ -27,7 +27,7 @@ def test_a_reason_is_english_and_is_said_in_chinese_down_to_its_parts():
 
 @given(nested)
 def test_it_is_the_same_after_being_stored_pickled_or_copied(reason):
-    assert reason.stored().isascii()
+    assert reason.stored()[1:].isascii()
     assert reason.stored().startswith(stored_prefix(reason.code))
     for again in (Reason.restored(reason.stored()), pickle.loads(pickle.dumps(reason)), copy.deepcopy(reason)):
         assert (again, again.text("zh"), again.as_data()) == (reason, reason.text("zh"), reason.as_data())

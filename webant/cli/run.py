@@ -7,6 +7,7 @@ import typer
 from webant.cli.arguments import AsJson, FromStdin, Pairs, RuleName, named, print_json, scrapy_settings, with_options
 from webant.errors import Mistake
 from webant.job.inputs.options import Options
+from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.job.report.report import Report
@@ -43,7 +44,7 @@ def crawl(rule: "str | Rule", params: dict[str, str], **settings: object) -> "Re
     from webant.crawl.workers.fork import fork_workers
 
     if "rule" in params:
-        raise Mistake('"rule" is not a param; name the rule first, as in: webant run site.xml')
+        raise Mistake(Reason("run.rule_as_param"))
     chosen = scrapy_settings(**settings)
     forks = fork_workers(chosen)
     return run_rule(AsyncCrawlerProcess(chosen), {"rule": rule, **params}, forks)
@@ -55,4 +56,4 @@ def show(report: "Report", as_json: bool) -> None:
     if as_json:
         print_json(report.as_data())
     else:
-        print(summary(report))
+        print(for_terminal(summary(report)))

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from webant.cli.arguments import AsJson, JobName, Store, print_json
+from webant.reasons import Reason, for_terminal, word
 
 
 def why(
@@ -17,22 +18,18 @@ def why(
         url, fates = asking.why(opened, url)
     file = opened.invocation.file
     if as_json:
-        print_json({"url": url, "status": fates[0].status, "rule": file, "visits": fates})
+        print_json({"url": url, "status": fates[0].status, "rule": file, "visits": [one.as_data() for one in fates]})
         return
     lines = []
     for fate in fates:
-        earlier = (
-            f" in run {fate.run}, and never seen in the last (run {opened.run.id})"
-            if fate.run not in (None, opened.run.id)
-            else ""
-        )
-        lines.append(f"{url}: {fate.status}{earlier}" + f": {fate.reason}" * bool(fate.reason))
-        lines += [f"  Decided by  {file}:{fate.line}"] * bool(fate.line)
-        lines += [f"  Records     {fate.records}"] * (fate.records is not None)
-        lines += [f"  Problem     {problem}" for problem in fate.problems]
-        for number, step in enumerate(fate.chain):
-            lines.append(
-                f'  {"" if number else "Reached by":<12}{step.url}  (page "{step.page}", from line {step.line})'
-            )
-        lines += [f"  {'':<12}{hop}  (by a redirect)" for hop in fate.redirects]
-    print(printable("\n".join(lines)))
+        head = Reason("why.fate", url=url, status=word(fate.status))
+        if fate.run not in (None, opened.run.id):
+            head = Reason("why.earlier_fate", url=url, status=word(fate.status), run=fate.run, last=opened.run.id)
+        lines.append(Reason("common.at", place=head, reason=fate.reason) if fate.reason else head)
+        lines += [Reason("why.decided_by", file=file, line=fate.line)] * bool(fate.line)
+        lines += [Reason("why.records", count=fate.records)] * (fate.records is not None)
+        lines += [Reason("why.problem_row", problem=problem) for problem in fate.problems]
+        steps = [Reason("why.step", url=step.url, page=step.page, line=step.line) for step in fate.chain]
+        steps += [Reason("why.redirect", url=hop) for hop in fate.redirects]
+        lines += [Reason("why.next_step" if n else "why.reached_by", step=step) for n, step in enumerate(steps)]
+    print(printable(for_terminal(Reason.joined(lines))))

@@ -13,6 +13,7 @@ from webant.crawl.runner import run_rule
 from webant.crawl.workers.fork import fork_workers
 from webant.errors import Mistake, Trouble
 from webant.job.report.summary import summary
+from webant.reasons import for_terminal
 from webant.scrapyd.hosted_run import hosted
 from webant.spiders.rule import RuleSpider
 from webant.values.terminal import printable
@@ -35,8 +36,11 @@ class Command(crawl.Command):
             run = partial(run_rule, cast(AsyncCrawlerProcess, self.crawler_process), forks=self._forks)
             report = hosted(run, self.settings, opts.spargs)
         except (Mistake, Trouble) as error:
-            print(printable(str(error)), file=sys.stderr)
+            print(printable(for_terminal(error)), file=sys.stderr)
             self.exitcode = error.exit_code
         else:
-            print(summary(report), file=sys.stderr if "stdout:" in self.settings.getdict("FEEDS") else sys.stdout)
+            print(
+                for_terminal(summary(report)),
+                file=sys.stderr if "stdout:" in self.settings.getdict("FEEDS") else sys.stdout,
+            )
             self.exitcode = report.exit_code

@@ -31,11 +31,13 @@ from webant.extraction.results import Extracted
 from webant.items import Record
 from webant.job.context import RunContext
 from webant.job.frontier.chains import Turn
+from webant.job.frontier.limits import limit_reason
 from webant.job.frontier.url_lists import LARGEST_LIST, read_listing
 from webant.language.model import Noting, Start, Takes
 from webant.media.reader import MediaReader
 from webant.middlewares.records import Pending, RecordsMiddleware
 from webant.middlewares.retry import Retries
+from webant.reasons import Reason
 from webant.store.visits import Memory, Outcome, Visit
 from webant.values.codec import pack
 
@@ -131,7 +133,7 @@ class BaseSpider(Spider):
                     self._list(start, visit, response, outcome) if start else await self._read(visit, response, reader)
                 )
             if Turn.of(visit, extracted).repeats:
-                outcome.reason, outcome.repeats = "it repeats the page before it, which ends the chain", True
+                outcome.reason, outcome.repeats = Reason("page.repeats"), True
                 extracted.records = []
             else:
                 outcome.problems = list(extracted.problems)
@@ -145,7 +147,11 @@ class BaseSpider(Spider):
         except Exception as error:
             if not isinstance(error, FetchFailed | Unreadable):
                 logger.exception("%s could not be read", response.url)
-            failure = error.outcome if isinstance(error, FetchFailed) else Outcome("failed", str(error) or repr(error))
+            failure = (
+                error.outcome
+                if isinstance(error, FetchFailed)
+                else Outcome("failed", Reason.of(error if str(error) else repr(error)))
+            )
             failure.detours, outcome, extracted = outcome.detours, failure, None
         outcome.downloads = {one.saved[2]: one.ask.url for one in reader.saved if one.saved}
         if extracted and self._has_spider_middlewares:
@@ -210,8 +216,8 @@ class BaseSpider(Spider):
             lambda: bool(self.limit_reached(outcome)),
         )
         if extracted.is_cut and outcome.state == "read":
-            run.stored.progress.limit = self.limit_reached(outcome)
-            outcome.state, outcome.reason = "skipped", f"{run.stored.progress.limit} limit"
+            run.stored.progress.limit = limit = self.limit_reached(outcome)
+            outcome.state, outcome.reason = "skipped", limit_reason(str(limit))
         outcome.profile = page_profile(document, extracted, plan.read).packed()
         if self._has_notes:
             if plan.format.rendering and not isinstance(response, FileResponse):

@@ -10,6 +10,7 @@ from webant.errors import Mistake
 from webant.job.inputs.options import Options
 from webant.job.policy.pace import Pace
 from webant.language.model import Rule
+from webant.reasons import Reason
 
 _FALLBACK = 1
 """A priority above Scrapy's defaults, and below anything that a project or an operator sets."""
@@ -133,17 +134,17 @@ def refuse_broken_promises(settings: BaseSettings) -> None:
     """Raises Mistake for settings under which a run could lose records, or a rule reach more than it was granted."""
     Handlers(settings)
     if path_of(settings["SCHEDULER"]) != _SCHEDULER:
-        raise Mistake("the rule spider cannot resume without its own scheduler; take out the setting SCHEDULER")
+        raise Mistake(Reason("run.needs_scheduler"))
     check_reactor(settings)
     for name, needed in _NEEDED.items():
         for path in (path_of(one) for one, order in settings.getdict(name).items() if order is None):
             if path.startswith("webant.") and path.rpartition(".")[2].startswith(needed):
-                raise Mistake(f"the rule spider cannot do without {path}; take it out of the setting {name}")
+                raise Mistake(Reason("run.needs_component", path=path, name=name))
 
 
 def check_reactor(settings: BaseSettings) -> None:
     if settings.getbool("TWISTED_REACTOR_ENABLED") and "asyncio" not in (settings["TWISTED_REACTOR"] or "asyncio"):
-        raise Mistake("the rule spider needs asyncio; take out the setting TWISTED_REACTOR, or use webant run")
+        raise Mistake(Reason("run.needs_asyncio"))
 
 
 def check_browser(rule: Rule, settings: BaseSettings) -> None:

@@ -17,11 +17,12 @@ from webant.job.files.body import Body, Part
 from webant.job.files.redaction import HoldsSecret, sealed_file
 from webant.language.model import Takes
 from webant.media.kinds import extension_of, is_image
+from webant.reasons import Reason
 from webant.store.downloads import Download
 from webant.store.visits import Fetched
 from webant.values import urls
 
-A_PAGE_INSTEAD = "the server gave a web page in place of the file"
+A_PAGE_INSTEAD = Reason("page.page_for_file")
 _REMEMBERED = 2000
 _OF_A_PAGE = re.compile(r"(?:\.[sx]?html?|/)$", re.IGNORECASE)
 Downloader = Callable[..., Awaitable[Response]]
@@ -65,7 +66,7 @@ class FileDownloads:
                 name, detail = await asyncio.to_thread(self._keep, response, need, place)
                 kept = Download(name, 0, header_of(response, b"ETag"), header_of(response, b"Last-Modified"), detail)
         except HoldsSecret as error:
-            raise FetchFailed("refused", str(error)) from error
+            raise FetchFailed("refused", Reason.of(error)) from error
         except FetchFailed as unread:
             if kept is None or unread.outcome.state == "skipped":
                 raise
@@ -97,7 +98,7 @@ class FileDownloads:
         else:
             raise FetchFailed("refused", A_PAGE_INSTEAD)
         if not body.size:
-            raise FetchFailed("refused", "it is empty")
+            raise FetchFailed("refused", Reason("page.empty"))
         offered = re.search(
             r"filename\*?=.*?(\.\w{1,8})\"?\s*(?:;|$)", header_of(response, b"Content-Disposition") or ""
         )
@@ -109,5 +110,5 @@ class FileDownloads:
 
 def _suited(name: str, place: DownloadPlace) -> Saved:
     if place.is_for_images and not is_image(name[name.index(".") :]):
-        raise FetchFailed("refused", "it is no image, or one that could run a script")
+        raise FetchFailed("refused", Reason("page.no_image"))
     return Saved(name)

@@ -3,7 +3,9 @@
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
+from webant.crawl.internals import is_refusal_to_unpack
 from webant.crawl.meta import ASK, IS_START
+from webant.reasons import Reason
 from webant.store.visits import Outcome, Skip
 
 
@@ -27,7 +29,7 @@ class PermanentError(Exception):
 class FetchFailed(Exception):
     """A request gave no document. The arguments are those of its Outcome."""
 
-    def __init__(self, state: str, reason: str, decided_by: int | None = None, may_pass: bool = False) -> None:
+    def __init__(self, state: str, reason: Reason, decided_by: int | None = None, may_pass: bool = False) -> None:
         super().__init__(reason)
         self.outcome = Outcome(state, reason, decided_by, may_pass)
 
@@ -37,10 +39,13 @@ def unread(error: BaseException, request: Request) -> FetchFailed:
         return error
     if isinstance(error, Skipped):
         if request.meta.get(IS_START) and error.url != request.meta[ASK].url:
-            return FetchFailed("skipped", f"it redirects to {error.url}: {error.skip.reason}", error.skip.line)
+            return FetchFailed(
+                "skipped", Reason("skip.redirects_to", url=error.url, reason=error.skip.reason), error.skip.line
+            )
         return FetchFailed("skipped", error.skip.reason, error.skip.line)
     if isinstance(error, IgnoreRequest):
-        if "DOWNLOAD_MAXSIZE" in str(error) or "COMPRESSION_MAX_ENCODINGS" in str(error):
-            return FetchFailed("failed", "the body unpacks to more than DOWNLOAD_MAXSIZE, or is packed several times")
-        return FetchFailed("skipped", "ignored by a middleware")
-    return FetchFailed("failed", str(error) or type(error).__name__, may_pass=not isinstance(error, PermanentError))
+        if is_refusal_to_unpack(error):
+            return FetchFailed("failed", Reason("fetch.packed_too_much"))
+        return FetchFailed("skipped", Reason("skip.ignored"))
+    reason = Reason.of(error if str(error) else type(error).__name__)
+    return FetchFailed("failed", reason, may_pass=not isinstance(error, PermanentError))

@@ -27,6 +27,7 @@ from webant.job.files.kinds import hold_file
 from webant.job.policy.read_limits import is_ok, read_page
 from webant.job.policy.site import OUTSIDE
 from webant.language.model import Format
+from webant.reasons import Reason
 from webant.store.visits import Fetched, Outcome
 from webant.values import urls
 from webant.values.codec import Names
@@ -52,7 +53,7 @@ async def _check(test: str, document: Document) -> None:
         if not await is_ok(test, document):
             raise FetchFailed("suspect", failed_ok(test), may_pass=True)
     except TooMuch as error:
-        raise FetchFailed("failed", str(error)) from error
+        raise FetchFailed("failed", Reason.of(error)) from error
 
 
 class Fetcher:
@@ -105,7 +106,7 @@ class Fetcher:
             try:
                 await hold_file(document, response.file, response.kind, need.format, visitor_of(self._crawler).media)
             except (Mistake, OSError) as error:
-                raise FetchFailed("failed", str(error)) from error
+                raise FetchFailed("failed", Reason.of(error)) from error
         self.outcome.size += document.size
         self.fetched.append(fetched_of(need.ask, response, need.line or None))
         if self.watch:
@@ -116,9 +117,7 @@ class Fetcher:
         from webant.crawl.rendering.renderer import renderer_of
 
         if not response.url.startswith(urls.WEB):
-            raise FetchFailed(
-                "failed", "only http and https pages can be rendered; read it with a page that has no render"
-            )
+            raise FetchFailed("failed", Reason("render.only_web"))
         shell.route = need.ask.route
         rendered = await renderer_of(self._crawler).render(response, shell, need.format, self._meta)
         self.outcome.size += shell.size + rendered.size - rendered.document.size
@@ -149,7 +148,7 @@ class Fetcher:
         try:
             extracted = await read_page(plan, document, names, depth, self.answers, has_enough)
         except (TooMuch, Unreadable) as error:
-            raise FetchFailed("failed", str(error)) from error
+            raise FetchFailed("failed", Reason.of(error)) from error
         self.is_settled &= not self._relative_dates
         return extracted
 
@@ -171,11 +170,14 @@ class Fetcher:
         except FetchFailed as error:
             lack = error.outcome
             # Only what the rule itself has ruled out is sure to be lacking next time too.
-            self.is_settled &= lack.decided_by is not None or lack.reason == OUTSIDE
+            self.is_settled &= lack.decided_by is not None or Reason.of(error).code == OUTSIDE.code
             if lack.state in UNREAD:
-                self.outcome.state, self.outcome.reason = "failed", f"{need.ask.url}: {lack.reason}"
+                self.outcome.state, self.outcome.reason = (
+                    "failed",
+                    Reason("common.at", place=need.ask.url, reason=lack.reason),
+                )
                 self.outcome.may_pass |= lack.may_pass
-            return Lack(lack.state, str(error))
+            return Lack(lack.state, Reason.of(error))
 
     async def _save(self, need: Need, *, may_ask: bool = True) -> Saved | Lack:
         if self._saver is None or need.place is None:
@@ -192,9 +194,13 @@ class Fetcher:
         """A fault that may pass fails the visit until its last try."""
         lack = error.outcome
         if self.is_last_try or not lack.may_pass:
-            return Lack("skipped" if lack.decided_by else "unsaved", str(error))
-        self.outcome.state, self.outcome.reason, self.outcome.may_pass = "failed", f"{url}: {error}", True
-        return Lack("failed", str(error))
+            return Lack("skipped" if lack.decided_by else "unsaved", Reason.of(error))
+        self.outcome.state, self.outcome.reason, self.outcome.may_pass = (
+            "failed",
+            Reason("common.at", place=url, reason=error),
+            True,
+        )
+        return Lack("failed", Reason.of(error))
 
     async def download_counted(self, ask: Ask, referrer: str, line: int, **meta: object) -> Response:
         response = await self.download(ask, referrer, line, **meta)

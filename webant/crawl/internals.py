@@ -7,6 +7,7 @@ import logging
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from traceback import walk_tb
 from typing import Any
 
 from pydispatch.dispatcher import getAllReceivers, liveReceivers
@@ -43,6 +44,11 @@ def forget_proxy(request: Request) -> None:
     if request.meta.pop("_scheme_proxy", False):
         for key in ("proxy", "_auth_proxy"):
             request.meta.pop(key, None)
+
+
+def is_refusal_to_unpack(error: BaseException) -> bool:
+    """Scrapy's HttpCompressionMiddleware raises a plain IgnoreRequest for a body that unpacks to too much."""
+    return any(frame.f_globals["__name__"].endswith(".httpcompression") for frame, _ in walk_tb(error.__traceback__))
 
 
 def cookie_jar(middleware: Any, key: object) -> Any:

@@ -12,6 +12,7 @@ from webant.crawl import internals
 from webant.extraction.results import Extracted, Problem
 from webant.items import Duplicate, ItemContext, Record, item_context
 from webant.job.identity import digests
+from webant.reasons import Reason
 from webant.store.visits import Outcome
 from webant.values.codec import from_json
 
@@ -48,9 +49,11 @@ class ItemFlow:
             if context.version or isinstance(fault, Duplicate):
                 outcome.sightings.append(digest)
             elif isinstance(fault, DropItem):
-                outcome.problems.append(Problem("dropped", url, 0, f"by a pipeline: {fault}", record.name))
+                outcome.problems.append(
+                    Problem("dropped", url, 0, Reason("page.dropped_by_pipeline", fault=fault), record.name)
+                )
             else:
-                reason = f"a pipeline failed: {fault!r}"
+                reason = Reason("page.pipeline_failed", fault=repr(fault))
                 outcome.problems.append(Problem("rejected", url, 0, reason, record.name, from_json(data)))
                 if outcome.state != "failed":
                     outcome.state, outcome.reason = "failed", reason

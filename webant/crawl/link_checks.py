@@ -16,16 +16,16 @@ from webant.errors import Trouble
 from webant.extraction.results import Ask
 from webant.job.run import Run
 from webant.middlewares import retry
+from webant.reasons import Reason
 from webant.sitewide.linkcheck.output import LinkCheckOutput, has_answered, verdict_of
 from webant.store.checks import Target, Verdict
-from webant.store.visits import Outcome
+from webant.store.visits import Outcome, status_of
 from webant.values import urls
 
 PATIENCE_SECONDS = 15
 _HOSTS_AT_ONCE = 50
 _MOST_SILENCES = 3
 _SEVERAL_SITES = 3
-_ASKS_TO_WAIT = "HTTP 429"
 
 
 class LinkChecks:
@@ -58,7 +58,7 @@ class LinkChecks:
         except _Stopped:
             pass
         except Exception as error:
-            visitor_of(self._crawler).halt(Trouble(f"the links could not be checked: {error!r}"))
+            visitor_of(self._crawler).halt(Trouble(Reason("links.check_failed", error=repr(error))))
         else:
             self._is_done = self._run.reached_end = True
             await self._crawler.engine.close_spider_async(reason="finished")
@@ -99,9 +99,9 @@ class LinkChecks:
                 await asyncio.sleep(0.25)
             most = self._run.rule.limits.seconds
             if most and self._run.frontier.seconds >= most:
-                verdict = Verdict("unchecked", "seconds limit")
+                verdict = Verdict("unchecked", Reason("limit.seconds"))
             elif self._silences[origin] >= _MOST_SILENCES:
-                verdict = Verdict("unchecked", "not asked for, since its host keeps failing to answer")
+                verdict = Verdict("unchecked", Reason("unasked.host_silent"))
             else:
                 verdict = await self._check(links, target.url, target.page)
                 links.note_answer(target.url, verdict)
@@ -134,10 +134,10 @@ class LinkChecks:
             outcome = await self._ask(Ask(url, "HEAD"), page, meta | {"dont_retry": True})
         if outcome.state not in ("read", "skipped"):
             outcome = await self._ask(Ask(url), page, meta)
-        reason = outcome.reason or ""
-        is_silent = reason.startswith(_ASKS_TO_WAIT) or (outcome.may_pass and not reason.startswith("HTTP"))
+        reason, status = outcome.reason, status_of(outcome.reason)
+        is_silent = status == 429 or (outcome.may_pass and status is None)
         self._silences[origin] = self._silences[origin] + 1 if is_silent else 0
-        return verdict_of(outcome.state, site.secrets.redact(reason), is_inside=is_inside)
+        return verdict_of(outcome.state, reason and site.secrets.redacted(reason), is_inside=is_inside)
 
     async def _ask(self, ask: Ask, page: str | None, meta: dict[str, object]) -> Outcome:
         outcome = Outcome()
@@ -150,7 +150,7 @@ class LinkChecks:
 
 
 def _is_failure(verdict: Verdict) -> bool:
-    return verdict.state == "broken" and not (verdict.reason or "").startswith("HTTP 4")
+    return verdict.state == "broken" and not 400 <= (status_of(verdict.reason) or 0) < 500
 
 
 class _Stopped(Exception):

@@ -22,6 +22,7 @@ from webant.job.files.originals import ORIGINALS, PACKED, Original
 from webant.job.files.redaction import HoldsSecret
 from webant.job.policy.site import LONGEST_URL
 from webant.language.model import Format, Takes
+from webant.reasons import Reason
 from webant.store.notes import NoteStore
 from webant.store.visits import Visit
 from webant.values.codec import pack, unpack
@@ -65,7 +66,7 @@ class MirrorAssets(FileDownloads):
             try:
                 extracted.notes["mirror"] = await asyncio.to_thread(self._original, response, outline)
             except HoldsSecret as error:
-                extracted.problems.append(Problem("unsaved", response.url, self._line, str(error)))
+                extracted.problems.append(Problem("unsaved", response.url, self._line, Reason.of(error)))
 
     async def fetch_assets(self, visit: Visit, extracted: Extracted, reader: Fetcher, *, may_ask: bool) -> None:
         """Also for a page that is unchanged, since they may not be."""
@@ -83,7 +84,7 @@ class MirrorAssets(FileDownloads):
             }
             room = max(MOST_TO_A_PAGE - len(seen), 0)
             if page and len(needs) > room:
-                message = f"it uses over {MOST_TO_A_PAGE:,} files; the others keep their addresses"
+                message = Reason("page.too_many_assets", most=MOST_TO_A_PAGE)
                 reader.outcome.problems.append(Problem("unsaved", page.url, self._line, message))
             seen.update(needs)
             waiting, level = islice(needs.values(), room), []
@@ -98,7 +99,9 @@ class MirrorAssets(FileDownloads):
             kept = await self.get(need, reader.download_counted, is_last_try=reader.is_last_try, may_ask=may_ask)
         except FetchFailed as error:
             kind, reason = reader.unsaved(url, error)
-            reader.outcome.problems.append(Problem(kind, url, self._line, f"{reason}; {need.referrer} uses it"))
+            reader.outcome.problems.append(
+                Problem(kind, url, self._line, Reason("page.asset_lacking", reason=reason, referrer=need.referrer))
+            )
             return None
         return Original.restored(unpack(kept.detail or b""))
 

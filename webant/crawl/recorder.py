@@ -14,6 +14,7 @@ from webant.errors import Trouble, Unreadable
 from webant.extraction.documents import Document, TooMuch
 from webant.job.inputs.saved_page import SavedPage
 from webant.job.policy.read_limits import read_page
+from webant.reasons import Reason
 from webant.values import urls
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ async def record_url(trial: Trial, reader: Fetcher) -> tuple[Tried, SavedPage]:
     try:
         extracted = await read_page(plan, document, trial.plan.names, 0, recorder.through(reader.answers))
     except (TooMuch, Unreadable) as error:
-        raise Trouble(f"{trial.url} could not be read: {error}") from error
+        raise Trouble(Reason("fetch.not_read", url=trial.url, error=error)) from error
     saved = await recorder.saved(plan, document, trial.url and trial.url + document.route, trial.plan.names)
     return trial.tried(document.url, plan, document, extracted), saved
 

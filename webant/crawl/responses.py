@@ -12,6 +12,7 @@ from webant.job.files.body import Body
 from webant.job.files.kinds import NOT_A_DOCUMENT
 from webant.job.policy.read_limits import parse
 from webant.language.model import Format
+from webant.reasons import Reason
 
 PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 
@@ -37,7 +38,7 @@ def check_status(response: Response) -> None:
     if not 200 <= status < 300 or status == 206:
         passing = status in PASSING_STATUSES
         state = "dead" if status in (404, 410) else "refused" if 400 <= status < 500 and not passing else "failed"
-        raise FetchFailed(state, f"HTTP {status}", may_pass=passing)
+        raise FetchFailed(state, Reason("common.http_status", status=status), may_pass=passing)
 
 
 async def document_of(response: Response, format: Format = UNSTATED) -> Document:
@@ -65,5 +66,5 @@ async def document_of(response: Response, format: Format = UNSTATED) -> Document
     except NotADocument as error:
         raise FetchFailed("skipped", NOT_A_DOCUMENT) from error
     except (Unreadable, TooMuch) as error:
-        raise FetchFailed("failed", str(error)) from error
+        raise FetchFailed("failed", Reason.of(error)) from error
     return document

@@ -9,6 +9,7 @@ from webant.crawl.workers.fork import Fork, end_workers
 from webant.errors import Trouble
 from webant.extensions.verdict import IS_SUMMARY_SHOWN
 from webant.job.report.report import Report
+from webant.reasons import Reason
 from webant.spiders.rule import RuleSpider
 
 
@@ -31,5 +32,5 @@ def run_rule(process: AsyncCrawlerProcess, arguments: Mapping[str, object], fork
         end_workers(forks)
     report = crawler.spider.run.report if isinstance(crawler.spider, RuleSpider) else None
     if report is None:
-        raise Trouble("the run was cut off; the same command continues it")
+        raise Trouble(Reason("run.cut_off"))
     return report

@@ -14,6 +14,7 @@ from webant.crawl.protocols import runner_of
 from webant.crawl.requests import NUDGE
 from webant.errors import Trouble
 from webant.job.frontier.queue import BATCH_SECONDS
+from webant.reasons import Reason
 from webant.store.visits import Outcome
 
 _T = TypeVar("_T")
@@ -73,7 +74,7 @@ class StoreScheduler(BaseScheduler):
             return True
         frontier = self._run.frontier
         for visit in list(frontier.under_way.values()):
-            frontier.finish(visit, Outcome("failed", "a middleware took the request and gave no answer for it"))
+            frontier.finish(visit, Outcome("failed", Reason("fetch.swallowed")))
         if not self._guarded(frontier.has_work):
             self._run.reached_end = self._run.trouble is None
             return False

@@ -17,6 +17,7 @@ from webant.crawl.meta import IS_LAST_TRY
 from webant.crawl.runner import complete
 from webant.errors import Trouble
 from webant.media.reader import MediaReader
+from webant.reasons import Reason
 from webant.store.visits import Outcome
 
 _T = TypeVar("_T")
@@ -69,4 +70,4 @@ def browse(trial: Trial, settings: Settings, work: Callable[[Fetcher], Awaitable
         complete(process, crawler, {"trial": trial, "parts": Path(parts), "work": keep})
     if results:
         return results[0]
-    raise (isinstance(crawler.spider, _Browsing) and crawler.spider.error) or Trouble("stopped before it was done")
+    raise (isinstance(crawler.spider, _Browsing) and crawler.spider.error) or Trouble(Reason("run.stopped_early"))

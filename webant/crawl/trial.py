@@ -10,6 +10,7 @@ from webant.extraction.documents import Document
 from webant.extraction.needs import Need
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Ask
+from webant.reasons import Reason
 
 
 async def first_page(trial: Trial, reader: Fetcher) -> tuple[PagePlan, Document]:
@@ -23,7 +24,7 @@ async def first_page(trial: Trial, reader: Fetcher) -> tuple[PagePlan, Document]
             plan = await trial.choose_page(response.body, header_of(response, b"Content-Type") or "", response.url)
         return plan, await reader.document(response, Need(ask, "", plan.format, 0))
     except (FetchFailed, Trouble) as error:
-        raise Trouble(f"{trial.url} could not be read: {error}") from error
+        raise Trouble(Reason("fetch.not_read", url=trial.url, error=error)) from error
 
 
 async def try_url(trial: Trial, reader: Fetcher) -> Tried:
@@ -31,4 +32,4 @@ async def try_url(trial: Trial, reader: Fetcher) -> Tried:
     try:
         return trial.tried(document.url, plan, document, await reader.read(plan, document, trial.plan.names, 0))
     except (FetchFailed, Trouble) as error:
-        raise Trouble(f"{trial.url} could not be read: {error}") from error
+        raise Trouble(Reason("fetch.not_read", url=trial.url, error=error)) from error

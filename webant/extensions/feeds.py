@@ -11,6 +11,7 @@ from scrapy.extensions.feedexport import FeedExporter
 from webant.crawl.protocols import runner_of
 from webant.items import Record
 from webant.language.file_escapes import spreadsheet_cell
+from webant.reasons import Reason
 from webant.values.codec import Value
 
 
@@ -38,11 +39,11 @@ class StoredFeeds(FeedExporter):
                 await super().item_scraped(Record(_plain(row.fields), row.kind.name), spider)
             await super().close_spider(spider)
         except OSError as error:
-            run.fail(f"the feed {error.filename or ''} cannot be written: {error.strerror}")
+            run.fail(Reason("run.feed_unwritable", filename=error.filename or "", error=error.strerror))
         if any(
             name.startswith(("feedexport/failed", "feedexport/conflicts")) for name in self.crawler.stats.get_stats()
         ):
-            run.fail("a feed could not be stored; the log says why")
+            run.fail(Reason("run.feed_failed"))
         if run.report.exit_code and self.crawler.stats.get_value("finish_reason") == "finished":
             self.crawler.stats.set_value("finish_reason", run.report.status)
 

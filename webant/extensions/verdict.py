@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 from webant.crawl.internals import before_finishing
 from webant.crawl.protocols import runner_of
 from webant.job.report.summary import summary
+from webant.reasons import for_terminal
 
 logger = logging.getLogger(__name__)
 IS_SUMMARY_SHOWN = "WEBANT_SUMMARY_SHOWN"
@@ -46,4 +47,4 @@ class Verdict:
         if report is None or report.exit_code:
             stats.set_value("finish_reason_error", True)
         if report and not self._crawler.settings.getbool(IS_SUMMARY_SHOWN):
-            logger.log(logging.ERROR if report.exit_code else logging.INFO, "%s", summary(report))
+            logger.log(logging.ERROR if report.exit_code else logging.INFO, "%s", for_terminal(summary(report)))

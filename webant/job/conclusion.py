@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from webant.errors import Trouble
 from webant.extraction.results import Found
 from webant.job.folder import JobFolder
+from webant.job.frontier.limits import limit_reason
 from webant.job.guards.fill import Survey, Usual
 from webant.job.guards.losses import Loss
 from webant.job.guards.review import Review
@@ -19,6 +20,7 @@ from webant.job.report.expectations import shortfalls
 from webant.job.report.redesign import dead_ends, unlike_saved_pages
 from webant.job.report.report import COUNTS, PAGE_FAULTS, Report, write_problems
 from webant.job.sitewide import Job, open_sitewide
+from webant.reasons import Reason
 from webant.store.accounts import AccountStore
 from webant.store.connection import Connection, transaction
 from webant.store.history import History
@@ -31,7 +33,7 @@ from webant.targets.driver import Row
 from webant.values.codec import Value
 
 _MOSTLY_EMPTY = 0.5
-_LOOSE_ENDS = {"rejected": "a record was rejected", "partial": "a rendered page may be incomplete"}
+_LOOSE_ENDS = {"rejected": Reason("run.record_rejected"), "partial": Reason("run.page_partial")}
 
 
 class Conclusion:
@@ -91,17 +93,14 @@ class Conclusion:
         if self._run.progress.is_merged:
             self._merger.add_only()
         if reached_end:
-            report.failures[:0] = [f"the run is held, since {loss.reason}" for loss in losses]
+            report.failures[:0] = [Reason("held.since", reason=loss.reason) for loss in losses]
             accept = f"webant accept {report.job}"
             if way_out := next((loss.way_out for loss in losses if loss.way_out), None):
-                report.notes.append(f"nothing is published; {way_out}. Only to give up the job's own records: {accept}")
+                report.notes.append(Reason("held.way_out", way_out=way_out, accept=accept))
             elif not self._is_dry:
-                report.notes.append(
-                    f"nothing has been changed or removed; webant changes {report.job} shows what the run would do, "
-                    f"and {accept} does it"
-                )
+                report.notes.append(Reason("held.nothing_changed", job=report.job, accept=accept))
         else:
-            report.notes.append("nothing is changed or removed until the run has reached its end and can be judged")
+            report.notes.append(Reason("held.until_the_end"))
 
     def _merge(self, report: Report, *, reached_end: bool) -> list[Loss]:
         plan, run, merger = self._plan, self._run, self._merger
@@ -116,7 +115,7 @@ class Conclusion:
             survey.add(self._tally.rejected())
         losses = [ANOTHER_ACCOUNT] if is_another else [] if run.is_trusted else self._collapses(survey)
         falls_short = any(shortfalls(plan, report, found, lost_starts, self.found_something))
-        doubt = self._cut_short(report) or ("the run fell short" if falls_short else None)
+        doubt = self._cut_short(report) or (Reason("run.fell_short") if falls_short else None)
         merged = Merged({name: self._records.counts(name) for name in plan.kinds})
         if self.found_something:
             is_counted = reached_end and not (report.limit or plan.uses_last_run)
@@ -142,7 +141,7 @@ class Conclusion:
                 report.failures += unlike_saved_pages(plan, survey, self._starts)
             asks = any(publish.missing != "keep" for publish in plan.rule.publishes)
             if asks and report.records["not_seen"] and (doubt or not self.found_something):
-                report.notes.append(f"unseen records do not count as gone, since {doubt or 'none was found'}")
+                report.notes.append(Reason("run.unseen_not_gone", doubt=doubt or Reason("run.none_found")))
         return losses
 
     def _survey(self, report: Report, *, has_records: bool) -> Survey:
@@ -181,16 +180,16 @@ class Conclusion:
         seen, stored = (Survey(self._plan.kinds).add(self._seen.overlap(stored=side)) for side in (False, True))
         return list(map(Loss, self._usual.collapses(seen, stored)))
 
-    def _cut_short(self, report: Report) -> str | None:
+    def _cut_short(self, report: Report) -> Reason | None:
         """Why the run may lack a record that the site still has."""
         if report.limit:
-            return f"the run ended at its {report.limit} limit"
+            return Reason("run.ended_at_limit", limit=limit_reason(report.limit))
         if url := next(iter(self.review.found.unsure_lists.values()), None):
-            return f"they may be on {url}, which gave less than it should"
+            return Reason("run.unsure_list", url=url)
         if kind := self._tally.loose_end():
             return _LOOSE_ENDS[kind]
         reason = self._tally.held_back()
-        return reason and f"a page was skipped ({reason})"
+        return reason and Reason("run.page_skipped", reason=reason)
 
     def refresh(self) -> None:
         """For a run that has finished: make its built-in records anew, which a rule may now sort otherwise."""
@@ -202,7 +201,7 @@ class Conclusion:
                 self._seen.begin_empty()
                 self._merger.merge_built_in(self._built_in())
 
-    def publish(self, report: Report, *, even_if_held: bool = False) -> list[str]:
+    def publish(self, report: Report, *, even_if_held: bool = False) -> list[Reason]:
         """Bring every target up to date. The result says why some could not be."""
         troubles, progress = [], self._run.progress
         if even_if_held or progress.is_merged or progress.fate != "held":
@@ -210,9 +209,9 @@ class Conclusion:
         write_problems(self._tally.problems(), self._folder.work, report)
         return troubles
 
-    def _publish(self, report: Report) -> list[str]:
+    def _publish(self, report: Report) -> list[Reason]:
         if other := [name for name in self._plan.kinds if self._records.has_other_key(name)]:
-            report.notes.append(f'nothing is published while the stored "{other[0]}" records have another key')
+            report.notes.append(Reason("run.other_key", other=other[0]))
             return []
         publications, troubles = self.publisher.publish_all(found_something=self.found_something)
         for publication in publications:
@@ -220,12 +219,16 @@ class Conclusion:
             report.outputs.append(publication.output())
             report.notes += publication.notes
             if publication.problems and not publication.written:
-                report.failures.append(f"{publication.location} took no record: {publication.problems[0].message}")
+                report.failures.append(
+                    Reason(
+                        "run.target_took_none", location=publication.location, message=publication.problems[0].message
+                    )
+                )
         for output in self.sitewide.values():
             try:
                 output.publish(report)
             except Trouble as trouble:
-                troubles.append(f"{trouble}; the pages are safe, and the same command goes on without crawling")
+                troubles.append(Reason("run.pages_safe", trouble=trouble))
         return troubles
 
     def finish(self, exit_code: int) -> None:

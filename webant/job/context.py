@@ -12,6 +12,7 @@ from webant.job.folder import JobFolder
 from webant.job.inputs.options import Options
 from webant.job.inputs.setup import Setup
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.store.connection import Connection
 from webant.store.downloads import DownloadStore
 from webant.store.frontier import VisitStore
@@ -55,7 +56,7 @@ class RunContext:
         """The first run whose validators belong to this one's secrets."""
         self._visits, self.notes = VisitStore(db, stored), NoteStore(db, stored)
         self.storage = FileStorage(folder, setup.grants.folders, DownloadStore(db), is_dry=options.dry_run)
-        self.trouble: str | None = None
+        self.trouble: Reason | None = None
         """What made the run stop before its end."""
 
     def usable_memory(self, visit: Visit) -> Memory | None:

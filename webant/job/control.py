@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from webant.errors import Trouble
 from webant.job.folder import OpenJob
+from webant.reasons import Reason
 from webant.store.runs import StoredRun
 from webant.store.tally import Tally
 
@@ -53,10 +54,10 @@ def status_of(job: OpenJob) -> Status:
 def ask(job: OpenJob, wish: str | None, *, waits: bool = True) -> None:
     """Have the running job pause, go on (None) or stop. With `waits`, a stop is waited for."""
     if not job.is_busy():
-        raise Trouble(f"{job.folder.path} is not running")
+        raise Trouble(Reason("job.not_running", path=job.folder.path))
     job.runs.set_wish(job.run, wish)
     deadline = time.monotonic() + _STOP_SECONDS
     while waits and wish == "stop" and job.is_busy():
         if time.monotonic() > deadline:
-            raise Trouble(f"{job.folder.path} has been asked to stop, and is still running")
+            raise Trouble(Reason("job.still_running", path=job.folder.path))
         time.sleep(0.05)

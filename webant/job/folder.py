@@ -18,6 +18,7 @@ from webant.errors import Mistake, Trouble, quoted
 from webant.job.inputs.options import Options
 from webant.language.model import Rule
 from webant.language.reader import read_rule
+from webant.reasons import Reason
 from webant.store.connection import Connection, NotBegun
 from webant.store.nodes import living
 from webant.store.runs import Invocation, RunStore, StoredRun
@@ -44,7 +45,7 @@ def _remembered(path: Path) -> dict[str, str]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, LookupError, TypeError) as error:
-        raise Trouble(f"{path / POINTER} cannot be read ({error}); delete it, and give --store again") from error
+        raise Trouble(Reason("job.bad_store_file", path=path / POINTER, error=error)) from error
 
 
 class JobFolder:
@@ -62,7 +63,7 @@ class JobFolder:
         """With the server that `store` names, or else the one that the folder has used. Raises Mistake."""
         known = _remembered(path)
         if store and not known and (path / "state.db").exists():
-            raise Mistake(f"{path} has its store in its own state.db; leave --store out, or choose another job folder")
+            raise Mistake(Reason("job.has_own_store", path=path))
         url = store or known.get("url")
         return cls(path, server=Server.named(url, known.get("job") or path.resolve().name) if url else None)
 
@@ -112,15 +113,11 @@ class JobFolder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError):
-            raise Mistake(
-                f"the job folder {self.path} is a file, or lies under one; choose another with --out"
-            ) from None
+            raise Mistake(Reason("job.folder_is_file", path=self.path)) from None
         try:
             return FileLock(self.path / "run.lock").acquire(timeout=_LOCK_SECONDS, poll_interval=0.005)
         except Timeout:
-            raise Trouble(
-                f"another run is using {self.path}; wait for it, or end it with: webant stop {self.path}"
-            ) from None
+            raise Trouble(Reason("job.busy", path=self.path)) from None
 
     def is_busy(self) -> bool:
         """Those who ask share the lock for an instant, so that none takes another for a run."""
@@ -159,8 +156,10 @@ class OpenJob:
         """Keeps runs off the job. Raises Trouble if one is going."""
         with self.folder.lock(), cast("Session", self.db).alone() if self.folder.server else nullcontext():
             if nodes := self.nodes():
-                remedy = f"wait for it, or end it with: webant stop {self.folder.path}"
-                raise Trouble(f"a run is using {self.folder.server}, on {', '.join(nodes)}; {remedy}")
+                remedy = Reason("job.wait_or_stop", path=self.folder.path)
+                raise Trouble(
+                    Reason("job.store_busy", server=self.folder.server.named, nodes=list(nodes), remedy=remedy)
+                )
             yield
 
     def rule(self) -> Rule:
@@ -170,8 +169,8 @@ class OpenJob:
         """Raises Mistake unless `other` reads what the job's own rule did."""
         own = self.rule()
         if other and other.reading_digest != own.reading_digest:
-            remedy = f"change only <publish>{' and <categories>' * bool(own.categories)}, or run it"
-            raise Mistake(f"{other.file} reads other things than the job's rule did; {remedy}")
+            remedy = Reason("job.change_only", parts=["<publish>", *["<categories>"] * bool(own.categories)])
+            raise Mistake(Reason("job.reads_otherwise", file=other.file, remedy=remedy))
         return other or own
 
     def options(self) -> Options:
@@ -193,9 +192,9 @@ def open_job(given: str, store: str | None = None) -> Iterator[OpenJob]:
     """`given` is the job's folder, or the name of a rule whose folder is in ./out."""
     folder = find_job(given, store=store)
     if folder is None:
-        raise Mistake(f"{quoted(given)} is not a job folder; name the folder of a run, such as out/RULE_NAME")
+        raise Mistake(Reason("job.no_folder", given=quoted(given)))
     with folder.explained(), closing(folder.connect(may_make=False)) as db:
         run = RunStore(db).last()
         if run is None:
-            raise NotBegun(f"no run has begun in {folder.path}")
+            raise NotBegun(Reason("store.not_begun", parent=folder.path))
         yield OpenJob(folder, db, run)

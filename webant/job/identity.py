@@ -7,6 +7,7 @@ from hashlib import md5
 from webant.errors import Unreadable
 from webant.extraction.results import Extracted, Found
 from webant.language.shapes import KEYLESS
+from webant.reasons import Reason
 from webant.store.visits import Version
 from webant.values.codec import Value, identity_of, is_empty, pack, to_json
 
@@ -44,11 +45,11 @@ def version_of(record: Found, digest: bytes, fields: Mapping[str, Value]) -> Ver
     """`fields` is what the pipelines made of the record. Raises Unreadable if that cannot be published."""
     key = {name: fields.get(name, value) for name, value in (record.key or {}).items()}
     if any(map(is_empty, key.values())):
-        raise Unreadable("a pipeline emptied its key")
+        raise Unreadable(Reason("page.key_emptied"))
     try:
         data = to_json(fields)
     except TypeError as error:
-        raise Unreadable(f"a pipeline gave it a value that cannot be published: {error}") from error
+        raise Unreadable(Reason("page.unpublishable_value", error=error)) from error
     identity = identity_of(key) if key else keyless_identity(digest)
     parts = pack(record.parts) if record.parts else None
     return Version(digest, record.name, identity, md5(data).digest(), data, parts)

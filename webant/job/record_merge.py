@@ -10,6 +10,7 @@ from webant.job.guards.losses import Loss, is_large, losses_of, tolerated
 from webant.job.guards.source import rekey
 from webant.job.identity import digest_of, keyless_identity, numbered, version_of
 from webant.job.inputs.setup import now
+from webant.reasons import Reason
 from webant.store.connection import Connection
 from webant.store.history import History
 from webant.store.notes import NoteStore
@@ -113,7 +114,7 @@ class RecordMerger:
         """Why the run is to be held for the pages that its index, mirror or reports would lose."""
         gone, had = self._notes.find_gone(saw_all=saw_all)
         is_held = is_large(gone, had, tolerated(self._plan.rule))
-        return [Loss(f"it would remove {gone:,} of {had:,} pages", shrinks=True)] * is_held
+        return [Loss(Reason("held.pages_removed", gone=gone, had=had), shrinks=True)] * is_held
 
     def merge_built_in(self, found: Iterable[Found]) -> dict[str, dict[str, int]]:
         """They are made from the notes, and replace those of earlier runs. The result has their counts."""

@@ -13,6 +13,7 @@ from webant.job.inputs.setup import Setup
 from webant.job.report.history import remember
 from webant.job.report.report import Report
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.store.connection import transaction
 from webant.store.history import History
 from webant.store.records import RecordStore
@@ -47,7 +48,7 @@ def _conclusion(job: OpenJob, run: StoredRun, setup: Setup) -> closing[Conclusio
 
 
 def _unfinished(job: OpenJob) -> Mistake:
-    return Mistake(f"the last run has not reached its end; continue it with: webant resume {job.folder.path}")
+    return Mistake(Reason("job.unfinished", path=job.folder.path))
 
 
 def _ended(report: Report) -> Report:
@@ -100,18 +101,18 @@ def undo(job: OpenJob, given: Given) -> Report:
         if not run.finished:
             raise _unfinished(job)
         if not (run.progress.is_merged or run.progress.fate == "undone"):
-            raise Mistake(f"run {run.id} of {job.folder.path} has changed no record, so there is nothing to undo")
+            raise Mistake(Reason("job.nothing_to_undo", id=run.id, path=job.folder.path))
         records = RecordStore(job.db, run)
         if any(records.has_other_key(name, "prior_records") for name in run.progress.keys):
-            raise Mistake(f"run {run.id} gave the records a new key, and cannot be undone")
+            raise Mistake(Reason("job.cannot_undo_key", id=run.id))
         report = Report.begin(rule, job.folder.path, run, resumed=False)
         with _conclusion(job, run, setup) as conclusion:
-            again = "; that run had been undone already" * (run.progress.fate == "undone")
+            again = Reason("job.undone_already") if run.progress.fate == "undone" else ""
             with transaction(job.db):
                 History(job.db, run).restore()
                 run.progress.fate, run.progress.is_merged = "undone", False
                 job.runs.take_back(run)
             conclusion.refresh()
-            report.notes.append(f"the records are as they were before run {run.id}{again}")
+            report.notes.append(Reason.joined([Reason("job.undone", id=run.id), again], "; "))
             report.failures += conclusion.publish(report)
     return _ended(report)

@@ -22,6 +22,7 @@ from webant.job.report.history import remember
 from webant.job.report.report import Report
 from webant.job.sitewide import RunHosts
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.store.accounts import AccountStore
 from webant.store.connection import transaction
 from webant.store.frontier import VisitStore
@@ -171,15 +172,15 @@ class Run(RunContext):
                     if not report.pages["failed"]:
                         shutil.rmtree(self.folder.spool, ignore_errors=True)
         except Trouble as trouble:
-            troubles.append(str(trouble))
+            troubles.append(Reason.of(trouble))
         report.seconds = round(self.frontier.seconds, 2)
         report.failures += dict.fromkeys(troubles)
         if not (self.reached_end or troubles):
-            report.failures.append("the run was stopped before its end; the same command continues it")
+            report.failures.append(Reason("run.stopped"))
         is_held = self.is_finished and self.stored.progress.fate == "held"
         self.fail(None, "held" if is_held else "failed" if self.reached_end or troubles else "interrupted")
 
-    def fail(self, failure: str | None, status: str = "failed") -> None:
+    def fail(self, failure: Reason | None, status: str = "failed") -> None:
         """Add a failure to the report, if there is one, and save the report."""
         report = self.report
         assert report is not None

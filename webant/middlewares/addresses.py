@@ -8,6 +8,7 @@ from webant.crawl.downloader.handlers import Kind
 from webant.crawl.downloader.resolver import GuardedResolver, Private
 from webant.crawl.internals import PinnedNames
 from webant.middlewares.base import OtherHandlerMiddleware
+from webant.reasons import Reason
 from webant.values import urls
 
 
@@ -36,7 +37,7 @@ class AddressMiddleware(OtherHandlerMiddleware):
         except Private as private:
             raise private.skipped(request.url) from None
         except OSError as error:
-            raise DownloadFailedError(f"the name {host} is unknown") from error
+            raise DownloadFailedError(Reason("fetch.unknown_host", host=host)) from error
         self._names.pin(host, port, addresses)
         if kind is Kind.CURL and host not in addresses:
             pinned = f"{host}:{port}:" + ",".join(f"[{one}]" if ":" in one else one for one in addresses)

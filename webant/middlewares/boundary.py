@@ -3,6 +3,7 @@ from scrapy import Request
 from webant.crawl.exceptions import Skipped
 from webant.crawl.meta import ASK, ERRAND, IS_DOWNLOAD, IS_START, PAGE_PART
 from webant.middlewares.base import SiteMiddleware
+from webant.reasons import Reason
 from webant.store.visits import Skip
 from webant.values import urls
 
@@ -24,7 +25,7 @@ class BoundaryMiddleware(SiteMiddleware):
         if (part := meta.get(PAGE_PART)) and not part.is_navigation:
             if request.method in _ONLY_READ or self.site.boundary.names(request.url):
                 return
-            raise Skipped(Skip(f"a {request.method} to another site; to allow it, add a <boundary>"), request.url)
+            raise Skipped(Skip(Reason("skip.sends_elsewhere", method=request.method)), request.url)
         if meta.get(IS_START):
             if request.url == meta[ASK].url:
                 return

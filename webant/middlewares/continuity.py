@@ -21,6 +21,7 @@ from webant.extraction.results import ROUTE, Ask
 from webant.job.policy.cookies import COOKIES, CookieKey, KeptCookie, KeptCookies
 from webant.job.run import Run
 from webant.middlewares.base import first_url
+from webant.reasons import Reason
 from webant.store.runs import RunStore
 from webant.store.visits import StartPlace
 from webant.values import urls
@@ -152,10 +153,8 @@ class Continuity:
                 # The next try must find them as this one did, whatever the starts have set meanwhile.
                 for one in lacking:
                     self._kept.put(one.key, None, one.setter)
-                why = f"{row.setter} did not answer" if row.setter else "a form set it"
-                return PermanentError(
-                    f"not asked for without the site's cookie {row.key.name}, since {why}; begin a new run"
-                )
+                why = Reason("fetch.setter_silent", setter=row.setter) if row.setter else Reason("fetch.set_by_form")
+                return PermanentError(Reason("unasked.cookie_lacking", name=row.key.name, why=why))
         return None
 
     def _way_in(self, request: Request) -> list[Ask]:

@@ -10,6 +10,7 @@ from webant.crawl.downloader.intake import Room, taken
 from webant.crawl.exceptions import PermanentError
 from webant.crawl.meta import IS_CHECK, TAKES
 from webant.middlewares.base import OtherHandlerMiddleware
+from webant.reasons import Reason
 
 LARGEST_IN_MEMORY = 256_000_000
 
@@ -49,4 +50,4 @@ class FilesMiddleware(OtherHandlerMiddleware):
             request.meta["download_maxsize"] = self._own_limits.pop(request)
             # That is how Scrapy's handlers refuse a body for its size.
             if isinstance(exception, DownloadCancelledError) and self.crawler.engine.running:
-                raise PermanentError(f"the body is over {largest:,} bytes, the limit with this download handler")
+                raise PermanentError(Reason("fetch.too_large_for_handler", largest=largest))

@@ -16,6 +16,7 @@ from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.continuity import SESSION
 from webant.middlewares.renewal import Renewal
+from webant.reasons import Reason
 from webant.store.visits import Skip
 from webant.values import urls
 
@@ -68,7 +69,7 @@ class LoginMiddleware(SiteMiddleware):
             return None
         meta = request.meta
         if self._sign_in.is_login_page(meta[ASK].url):
-            raise Skipped(Skip("the login page", self._sign_in.login.line), request.url)
+            raise Skipped(Skip(Reason("skip.login_page"), self._sign_in.login.line), request.url)
         if meta[HOPS] and self._sign_in.leads_to_login(request.url):
             return await self._lapsed(request)
         if _GOES_FIRST in meta:
@@ -76,7 +77,7 @@ class LoginMiddleware(SiteMiddleware):
         while not self._open.is_set():
             await self._open.wait()
         if self._has_failed:
-            raise DownloadCancelledError("the login has failed")
+            raise DownloadCancelledError(Reason("login.has_failed"))
         if not self._session:
             return await self._renew(request)
         if meta[HOPS] and meta.get(SESSION) != self._session:
@@ -167,15 +168,15 @@ class LoginMiddleware(SiteMiddleware):
         """For a page that asks for a login in a session that is as new as it can be."""
         self._fruitless += 1
         if not self._sign_in.is_proven_by_its_answer and (not self._has_worked or self._fruitless >= _MOST_FRUITLESS):
-            why = "check the user name and the password, or <stop> the pages that the account may not see"
-            return self._give_up(self._sign_in.failure(f"{request.meta[ASK].url} still asks for it; {why}"))
-        return FetchFailed("refused", "it asks for a login, even straight after one")
+            why = Reason("login.check_or_stop")
+            return self._give_up(self._sign_in.failure(Reason("login.still_asked", url=request.meta[ASK].url, why=why)))
+        return FetchFailed("refused", Reason("login.asked_again_at_once"))
 
     def _give_up(self, trouble: Trouble) -> Exception:
         self._has_failed = True
         if self.crawler.engine.running:
             self.visitor.halt(trouble)
-        return DownloadCancelledError("the login has failed")
+        return DownloadCancelledError(Reason("login.has_failed"))
 
     @staticmethod
     def _from_the_top(request: Request) -> Request:
@@ -222,7 +223,7 @@ class LoginMiddleware(SiteMiddleware):
         try:
             await sign_in.accept(answer)
         except TooMuch as error:
-            raise sign_in.failure(str(error)) from error
+            raise sign_in.failure(Reason.of(error)) from error
 
     async def _fetch(self, ask: Ask, referrer: str | None) -> Document:
         request = request_for(ask, referrer, {ERRAND: "login", SESSION: self._session})
@@ -230,5 +231,6 @@ class LoginMiddleware(SiteMiddleware):
             return await document_of(await self.crawler.engine.download_async(request), self._sign_in.format)
         except Exception as error:
             lack = unread(error, request).outcome
-            remedy = "; check the user name and the password" * (lack.state == "refused")
-            raise self._sign_in.failure(f"{ask.url.partition('?')[0]}: {lack.reason}{remedy}") from error
+            said = Reason("common.at", place=ask.url.partition("?")[0], reason=lack.reason)
+            remedy = Reason("login.check_password") if lack.state == "refused" else ""
+            raise self._sign_in.failure(Reason.joined([said, remedy], "; ")) from error

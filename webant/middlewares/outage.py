@@ -13,6 +13,7 @@ from webant.crawl.responses import PASSING_STATUSES
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.retry import PASSING_ERRORS
+from webant.reasons import Reason
 from webant.values import urls
 
 _FAILURES_IN_A_ROW = 20
@@ -53,7 +54,7 @@ class OutageMiddleware(SiteMiddleware):
             origin.is_in_last_round = is_last
             origin.probe = asyncio.ensure_future(self._is_up(origin, origin.good, 1 if is_last else _PROBES))
         if not await origin.probe:
-            raise SiteDown("not asked for, since the site is down")
+            raise SiteDown(Reason("unasked.site_down"))
 
     async def _is_up(self, origin: _Origin, good: Ask, probes: int) -> bool:
         for _ in range(probes):

@@ -14,6 +14,7 @@ from webant.crawl.meta import IS_LOOKED_AT
 from webant.crawl.responses import header_of
 from webant.job.policy.retry_after import WAITS, Waits
 from webant.middlewares.base import SiteMiddleware, run_of
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.waits import seconds_asked
 
@@ -168,11 +169,9 @@ class PaceMiddleware(SiteMiddleware):
             request.meta["download_slot"] = slot = f"looked at {request.meta['download_slot']}"
             self._slots.set(slot, 0, host.concurrency)
         if host.sent_away >= _MOST_SENT_AWAY:
-            raise PermanentError(
-                f"not asked for, since the site keeps asking for a wait of over {LONGEST_RETRY_AFTER:g} s"
-            )
+            raise PermanentError(Reason("unasked.long_waits", longest=LONGEST_RETRY_AFTER))
         if self._waits.earlier and (left := self._waits.left(request.url)):
-            raise PermanentError(f"not asked for, since its Retry-After lasts for another {left:,.0f} s")
+            raise PermanentError(Reason("unasked.retry_after", left=left))
 
     def process_response(self, request: Request, response: Response) -> Response:
         if not self._hosts:

@@ -10,6 +10,7 @@ from scrapy.http import Response
 from webant.crawl.meta import PENDING
 from webant.extraction.results import Extracted, Found, Problem
 from webant.items import Record
+from webant.reasons import Reason
 from webant.store.visits import Outcome, Visit
 from webant.values.codec import to_json
 
@@ -54,7 +55,7 @@ class RecordsMiddleware:
             outputs = _take_records(meta[PENDING], outputs) if PENDING in meta else outputs
         except Exception as error:
             if pending := meta.pop(PENDING, None):
-                failure = Outcome("failed", f"a spider middleware failed: {error!r}")
+                failure = Outcome("failed", Reason("page.middleware_failed", error=repr(error)))
                 await self._spider.deliver(pending.visit, failure, None, None)
             raise
         if pending := meta.pop(PENDING, None):
@@ -78,7 +79,9 @@ def _take_records(pending: Pending, outputs: list[tuple[Any, int | None]]) -> li
         if number in kept:
             pending.extracted.records.append(_edited(record, kept[number]))
         else:
-            pending.outcome.problems.append(Problem("dropped", pending.url, 0, "by a spider middleware", record.name))
+            pending.outcome.problems.append(
+                Problem("dropped", pending.url, 0, Reason("page.dropped_by_middleware"), record.name)
+            )
     return others
 
 

@@ -10,6 +10,7 @@ from webant.crawl.requests import referrer_for
 from webant.job.policy.boundary import is_downgrade, is_same_site, is_upgrade
 from webant.job.policy.site import trap
 from webant.middlewares.base import SiteMiddleware
+from webant.reasons import Reason
 from webant.store.visits import Skip
 from webant.values import urls
 
@@ -30,16 +31,16 @@ class RedirectMiddleware(SiteMiddleware):
         # The header's bytes go back to the server as they came, whatever their encoding.
         resolved = urls.resolve(request.url, quote(location, safe=_PRINTABLE))
         if resolved is None:
-            raise PermanentError("it redirects to a malformed URL")
+            raise PermanentError(Reason("fetch.bad_redirect"))
         url = urls.fetchable(resolved)
         if url is None or url.startswith(urls.WEB) != request.url.startswith(urls.WEB):
-            raise Skipped(Skip("it redirects to a URL that is not http or https"), request.url)
+            raise Skipped(Skip(Reason("skip.redirects_off_web")), request.url)
         hops = [*request.meta.get("redirect_urls", ()), request.url]
         request.meta.get(HOPS, []).append(url)
         if skip := trap(url, request.url):
             raise Skipped(skip, url)
         if len(hops) > MOST_HOPS:
-            raise PermanentError(f"it redirects over {MOST_HOPS} times")
+            raise PermanentError(Reason("fetch.too_many_redirects", most=MOST_HOPS))
         hop = request.replace(url=url, cookies=None)
         hop.meta["redirect_urls"] = hops
         hop.meta.pop("retry_times", None)
@@ -52,7 +53,7 @@ class RedirectMiddleware(SiteMiddleware):
         source, target = urls.origin(request.url), urls.origin(url)
         if source != target and not is_upgrade(source, target):
             if hop.body and (is_downgrade(source, target) or not is_same_site(source, target)):
-                raise Skipped(Skip("it redirects the request's body to another site"), url)
+                raise Skipped(Skip(Reason("skip.redirects_body")), url)
             self._strip(hop)
         else:
             for name, _ in self.site.headers(request.url):

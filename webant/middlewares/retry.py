@@ -12,6 +12,7 @@ from webant.crawl.meta import ERRAND, IS_LAST_TRY
 from webant.crawl.responses import PASSING_STATUSES
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.pace import LONGEST_RETRY_AFTER, retry_after
+from webant.reasons import Reason
 
 WAITS = (1.0, 2.0, 4.0)
 """Before each retry. The last holds for any further ones."""
@@ -42,7 +43,7 @@ class Retries(NamedTuple):
 def too_long(status: int, asked: float) -> str | None:
     """Why an answer with this Retry-After gets no further try."""
     if asked > LONGEST_RETRY_AFTER:
-        return f"HTTP {status}, with a Retry-After of {asked:,.0f} s, over {LONGEST_RETRY_AFTER:g} s"
+        return Reason("fetch.long_retry_after", status=status, asked=asked, longest=LONGEST_RETRY_AFTER)
     return None
 
 
@@ -81,7 +82,7 @@ class RetryMiddleware(SiteMiddleware):
         with self.visitor.resting(request.url):
             while (left := until - time.monotonic()) > 0:
                 if not self.crawler.engine.running:
-                    raise exceptions.DownloadCancelledError("the run is being stopped")
+                    raise exceptions.DownloadCancelledError(Reason("run.being_stopped"))
                 await asyncio.sleep(min(left, 0.25))
         again = request.copy()
         again.meta["retry_times"] = tries + 1

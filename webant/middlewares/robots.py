@@ -13,6 +13,7 @@ from webant.crawl.responses import PASSING_STATUSES
 from webant.extraction.results import Ask
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.pace import PaceMiddleware
+from webant.reasons import Reason
 from webant.store.visits import Skip
 from webant.values import urls
 
@@ -53,9 +54,9 @@ class RobotsMiddleware(SiteMiddleware):
             raise Skipped(robots.skip, request.url)
         if isinstance(robots, Exception):
             # When the run is being stopped, this may be only its own request that was cancelled.
-            raise (PermanentError if self.crawler.engine.running else ConnectionError)(str(robots))
+            raise (PermanentError if self.crawler.engine.running else ConnectionError)(Reason.of(robots))
         if robots and not robots.can_fetch(request.url, _AGENT):
-            raise Skipped(Skip("robots.txt"), request.url)
+            raise Skipped(Skip(Reason("skip.robots")), request.url)
 
     def knows(self, origin: str) -> bool:
         """Whether the origin's robots.txt has been read, or is not needed."""
@@ -86,10 +87,10 @@ class RobotsMiddleware(SiteMiddleware):
             return (
                 None
                 if request.meta[HOPS] and isinstance(error, PermanentError)
-                else PermanentError(str(unread(error, request)))
+                else PermanentError(Reason.of(unread(error, request)))
             )
         if response.status >= 500 or response.status in PASSING_STATUSES:
-            return PermanentError(f"its robots.txt answers HTTP {response.status}")
+            return PermanentError(Reason("unasked.robots_status", status=response.status))
         if response.status >= 300:
             return None
         robots = Protego.parse(

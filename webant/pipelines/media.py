@@ -15,6 +15,7 @@ from webant.language.model import Field
 from webant.language.records import METADATA, RecordKind
 from webant.media.reader import LIBRARIES
 from webant.pipelines.base import RunPipeline
+from webant.reasons import Reason
 from webant.store.visits import Outcome
 from webant.values import urls
 from webant.values.codec import Value, pack, unpack
@@ -62,7 +63,7 @@ class MediaPipeline(RunPipeline):
         url, file = outcome.downloads[name], self._run.storage.path(name, folder)
         media = await self._kept.of(file, kind, Seal(self._run.site.secrets, urls.origin(url)))
         if media.fault:
-            outcome.problems.append(Problem("unreadable", url, 0, f"{field}: {media.fault}"))
+            outcome.problems.append(Problem("unreadable", url, 0, Reason("common.at", place=field, reason=media.fault)))
         if outcome.notes and "index" in outcome.notes and media.kind == kind:
             from webant.extraction.indexed import file_note
 

@@ -7,11 +7,13 @@ The code "job.busy" is the table [busy] of job.toml, whose `en` and `zh` are pat
     {count:# page|# pages}  The first for one, else the second; # is the number
     {names}                 A list, with the language's commas between its members
     {names: or }            A list with this between them
+    {name!s}                With a capital first letter
 """
 
 import json
 import locale
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -21,8 +23,8 @@ from typing import Any, Self
 
 LANGUAGES = ("en", "zh")
 _COMMAS = {"en": ", ", "zh": "、"}
-_STORED = "\x1e"
-"""Begins a reason in its stored form. Stores of formats 1 to 3 hold plain English, which never has this character."""
+_STORED = re.compile(r"§(\w+\.\w+) (\{.*\})?")
+"""Older stores hold plain English."""
 
 
 class Reason(str):
@@ -73,11 +75,13 @@ class Reason(str):
 
     def stored(self) -> str:
         """For a column of text."""
-        return _STORED + json.dumps(self.as_data(), separators=(",", ":"))
+        arguments = json.dumps(self.as_data()["arguments"], separators=(",", ":")) if self.arguments else ""
+        return stored_prefix(self.code) + arguments
 
     @staticmethod
     def restored(stored: str) -> "Reason":
-        return Reason.of(json.loads(stored[1:]) if stored.startswith(_STORED) else stored)
+        found = _STORED.fullmatch(stored)
+        return Reason.of({"code": found[1], "arguments": json.loads(found[2] or "{}")} if found else stored)
 
     def with_texts(self, change: Callable[[str], str]) -> "Reason":
         """With each text among its arguments changed, as to take secrets out."""
@@ -94,7 +98,13 @@ class Reason(str):
 
 def stored_prefix(code: str) -> str:
     """What the stored form of each reason with this code begins with."""
-    return f'{_STORED}{{"code":"{code}",'
+    return f"§{code} "
+
+
+def word(name: str) -> Reason:
+    """A state, a count or a kind of problem, as reports name it. One without an entry stays as it is."""
+    key = name.replace(" ", "_")
+    return Reason.of({"code": f"word.{key}", "arguments": {}} if key in entries("word") else name.replace("_", " "))
 
 
 def terminal_language() -> str:
@@ -135,10 +145,11 @@ def _pieces(code: str, language: str) -> list[tuple[str, str | None, str | None,
 
 
 def _rendered(code: str, arguments: dict[str, Any], language: str) -> str:
-    return "".join(
-        text if name is None else text + _shown(arguments[name], form or "", language)
-        for text, name, form, _ in _pieces(code, language)
-    )
+    parts = []
+    for text, name, form, is_capital in _pieces(code, language):
+        shown = "" if name is None else _shown(arguments[name], form or "", language)
+        parts += (text, shown.capitalize() if is_capital else shown)
+    return "".join(parts)
 
 
 def _shown(value: Any, form: str, language: str) -> str:

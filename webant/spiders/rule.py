@@ -29,6 +29,7 @@ from webant.language.model import Rule
 from webant.middlewares import retry
 from webant.middlewares.pace import PaceMiddleware
 from webant.pipelines.media import note_files
+from webant.reasons import Reason, for_terminal
 from webant.store.visits import Again, Outcome, Visit
 from webant.values import urls
 from webant.values.terminal import printable
@@ -70,7 +71,7 @@ class RuleSpider(BaseSpider):
             return cls._for_run(crawler, arguments)
         except (Mistake, Trouble) as error:
             if not crawler.settings.getbool(IS_SUMMARY_SHOWN):
-                logger.error("%s", printable(str(error)))
+                logger.error("%s", printable(for_terminal(error)))
             raise
 
     @classmethod
@@ -82,7 +83,7 @@ class RuleSpider(BaseSpider):
         arguments = dict(arguments.get("_arguments", arguments))
         rule = arguments.pop("rule", None)
         if not rule:
-            raise Mistake("no rule is named; add -a rule=site.xml")
+            raise Mistake(Reason("run.no_rule"))
         if not isinstance(rule, Rule):
             rule = load_rule(rule, needs_publish=not crawler.settings.getdict("FEEDS"))
         components.check_browser(rule, crawler.settings)
@@ -116,7 +117,7 @@ class RuleSpider(BaseSpider):
             return request
         while len(self._from_workers) < _MOST_IN_PIPELINES and (next_visit := self.run.frontier.next_visit()):
             if next_visit.ask.may_act and (next_visit.again or next_visit.recalled):
-                self.run.frontier.finish(next_visit, Outcome("skipped", "it may act, and no page leads to it now"))
+                self.run.frontier.finish(next_visit, Outcome("skipped", Reason("skip.may_act_unlinked")))
             elif next_visit.again or not self._team.takes(next_visit):
                 return self.request_of(next_visit)
         return None
@@ -179,7 +180,7 @@ class RuleSpider(BaseSpider):
             return
         outcome.may_pass &= self.has_last_round
         if self.run.rule.secrets:
-            redact = self.site.secrets.redact
+            redact = self.site.secrets.redacted
             outcome.reason = outcome.reason and redact(outcome.reason)
             outcome.problems = [one._replace(message=redact(one.message)) for one in outcome.problems]
         if outcome.state == "suspect" or looks_blocked(visit.profile, outcome.profile):
@@ -193,6 +194,6 @@ class RuleSpider(BaseSpider):
     def halt(self, trouble: Trouble) -> None:
         """What is committed stays, and the same command continues from there."""
         if self.run.trouble is None:
-            self.run.trouble = str(trouble)
+            self.run.trouble = Reason.of(trouble)
             closing = self.crawler.engine.close_spider_async(reason="failed", mode="fast", error=True)
             self._halting = asyncio.ensure_future(closing)

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from webant.reasons import Reason
 from webant.store.connection import Connection, scratch, transaction
 from webant.store.dialect import at_least
+from webant.store.visits import restored, stored
 
 _FORGET_AFTER_RUNS = 30
 _TABLES = {
@@ -17,7 +19,7 @@ _TABLES = {
 class Verdict(NamedTuple):
     state: str
     """sound, broken or unchecked."""
-    reason: str | None = None
+    reason: Reason | None = None
 
 
 class Check(NamedTuple):
@@ -67,11 +69,11 @@ class CheckStore:
                    JOIN links ON links.visit = id WHERE kind = 'links' ORDER BY notes.url, links.run DESC, key"""
         return map(Holder._make, self._db.execute(query))
 
-    def fate(self, request: int) -> tuple[str, str, bool] | None:
+    def fate(self, request: int) -> tuple[str, Reason | None, bool] | None:
         """The state and the reason of its visit in this run, and whether that fault may pass."""
-        query = "SELECT state, coalesce(reason, ''), may_pass FROM fates_by_request WHERE request = ?"
-        fate: tuple[str, str, bool] | None = self._scratch.execute(query, (request,)).fetchone()
-        return fate
+        query = "SELECT state, reason, may_pass FROM fates_by_request WHERE request = ?"
+        row = self._scratch.execute(query, (request,)).fetchone()
+        return (row[0], restored(row[1]), row[2]) if row else None
 
     def lost_pages(self) -> tuple[int, int]:
         """How many noted pages this run could not read for a failure or a refusal, and how many it asked for."""
@@ -92,12 +94,12 @@ class CheckStore:
 
     def get(self, request: int) -> Check | None:
         row = self._db.execute("SELECT state, reason, run, since FROM checks WHERE request = ?", (request,)).fetchone()
-        return Check(Verdict(*row[:2]), *row[2:]) if row else None
+        return Check(Verdict(row[0], restored(row[1])), *row[2:]) if row else None
 
     def put(self, request: int, verdict: Verdict) -> None:
         query = """INSERT INTO checks VALUES (?1, ?2, ?3, ?4, ?2) ON CONFLICT (request) DO UPDATE
                    SET run = ?2, state = ?3, reason = ?4, since = iif(checks.state = ?3, checks.since, ?2)"""
-        self._db.execute(query, (request, self._run, *verdict))
+        self._db.execute(query, (request, self._run, verdict.state, stored(verdict.reason)))
 
     def has_unchecked(self) -> bool:
         return self._db.execute("SELECT 1 FROM checks WHERE state = 'unchecked' LIMIT 1").fetchone() is not None

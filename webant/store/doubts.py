@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from webant.reasons import Reason
 from webant.store.connection import Connection, take_stock
 from webant.store.runs import StoredRun
 from webant.store.visits import Again, Recalled, keys_in
@@ -33,7 +34,7 @@ class Doubt(NamedTuple):
     kind: str
     url: str
     line: int
-    reason: str
+    reason: Reason
     source: int | None = None
     """The visit whose stored records stand."""
     is_withheld: bool = False
@@ -194,7 +195,8 @@ class DoubtStore:
 
     def save(self, doubts: Iterable[Doubt]) -> None:
         self._db.execute("DELETE FROM doubts")
-        self._db.executemany("INSERT INTO doubts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", doubts)
+        rows = ((*one[:4], one.reason.stored(), *one[5:]) for one in doubts)
+        self._db.executemany("INSERT INTO doubts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self._db.execute("DELETE FROM memories WHERE visit IN (SELECT visit FROM doubts WHERE kind = 'suspect')")
         take_stock(self._db, "doubts")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from webant.extraction.results import Ask
+from webant.reasons import Reason
 from webant.store.connection import Connection, transaction
 from webant.store.runs import RunStore, StoredRun
 from webant.store.visits import (
@@ -18,13 +19,15 @@ from webant.store.visits import (
     Visit,
     keys_as_bytes,
     keys_in,
+    problem_row,
+    stored,
 )
 from webant.values import urls
-from webant.values.codec import pack, to_json, unpack
+from webant.values.codec import pack, unpack
 
 MOST_VARIANTS = 100
 """Visits to one request and page that differ only in their inherited values."""
-VARIANTS = "too many visits that differ only in inherited values"
+VARIANTS = Reason("skip.variants")
 LOOKED_AGAIN = 2**30
 """From this position on, a visit's sightings are those of a second look."""
 _LONGEST_ORIGIN = 300
@@ -109,8 +112,8 @@ class VisitStore:
                 skip = Skip(VARIANTS, visit.line) if self._variants(visit) >= MOST_VARIANTS else None
             url = visit.ask.url
             if len(origin := urls.origin(url)) > _LONGEST_ORIGIN:
-                skip = skip or Skip("no host has so long a name", visit.line)
-            state = ("skipped", *skip) if skip else ("waiting", None, None, False)
+                skip = skip or Skip(Reason("skip.long_host"), visit.line)
+            state = ("skipped", stored(skip.reason), *skip[1:]) if skip else ("waiting", None, None, False)
             where = (origin, url, visit.page, visit.depth, visit.parent, visit.line)
             rows.append((visit.key, visit.request, run, *state, *where, _detail(visit), int(visit.recalled)))
         self._db.executemany(_ADD, rows)
@@ -132,8 +135,8 @@ class VisitStore:
         db = self._db
         db.execute("UPDATE visits SET state = 'read' WHERE id = ?", (visit.id,))
         if outcome.documents:
-            stored = db.execute("SELECT down, across FROM links WHERE visit = ?", (visit.id,)).fetchone()
-            both = zip(stored, (outcome.down, outcome.across), strict=True)
+            kept = db.execute("SELECT down, across FROM links WHERE visit = ?", (visit.id,)).fetchone()
+            both = zip(kept, (outcome.down, outcome.across), strict=True)
             links = [keys_as_bytes(dict.fromkeys([*keys_in(old), *new])) for old, new in both]
             db.execute("UPDATE links SET down = ?, across = ? WHERE visit = ?", (*links, visit.id))
             self._put_records([(visit, outcome)], LOOKED_AGAIN)
@@ -145,7 +148,7 @@ class VisitStore:
             """UPDATE visits SET state = ?, reason = ?, decided_by = ?, may_pass = ?, documents = ?, bytes = ?,
                replayed = ? WHERE id = ?""",
             [
-                (o.state, o.reason, o.decided_by, o.may_pass, o.documents, o.size, o.is_replayed, v.id)
+                (o.state, stored(o.reason), o.decided_by, o.may_pass, o.documents, o.size, o.is_replayed, v.id)
                 for v, o in finished
             ],
         )
@@ -162,7 +165,7 @@ class VisitStore:
         self._put_records(read)
         many(
             "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [(run, v.id, *one[:-1], one.data and to_json(one.data)) for v, o in read for one in o.problems],
+            [(run, v.id, *problem_row(one)) for v, o in read for one in o.problems],
         )
 
     def _put_records(self, read: list[tuple[Visit, Outcome]], first: int = 0) -> None:
@@ -251,7 +254,7 @@ class VisitStore:
     def queue_for_retry(self) -> None:
         """Put every visit that failed, was refused, is suspect or was left out for errors back in the frontier."""
         query = """UPDATE visits SET state = 'waiting', may_pass = 0, again = 0 WHERE run = ?
-                   AND (state IN ('failed', 'refused', 'suspect') OR reason = 'errors limit'
+                   AND (state IN ('failed', 'refused', 'suspect') OR reason = '§limit.errors '
                         OR id IN (SELECT visit FROM doubts WHERE kind = 'suspect'))"""
         self._db.execute(query, (self._run.id,))
 
@@ -262,7 +265,7 @@ class VisitStore:
                    decided_by = ? WHERE run = ? AND state IN ('waiting', 'leased')"""
         if origin:
             query = query.replace("state IN ('waiting', 'leased')", "state = 'waiting' AND origin = ?")
-        return self._db.execute(query, (skip.reason, skip.line, self._run.id, *filter(None, [origin]))).rowcount
+        return self._db.execute(query, (stored(skip.reason), skip.line, self._run.id, *filter(None, [origin]))).rowcount
 
     def free(self, visits: Iterable[Visit]) -> None:
         """Put leased visits back in the frontier."""

@@ -11,6 +11,7 @@ from alembic.runtime.migration import MigrationContext, MigrationStep
 from alembic.script import ScriptDirectory
 
 from webant.errors import Trouble
+from webant.reasons import Reason
 from webant.store.dialect import translated
 
 if TYPE_CHECKING:
@@ -67,6 +68,6 @@ def _migrate(engine: sa.Engine, name: str, target: int, *first: str) -> None:
             with Operations.context(context):
                 context.run_migrations()
     except sa.exc.DBAPIError as error:
-        raise Trouble(f"{name} could not be brought to format {target}, and is unchanged: {error.orig}") from error
+        raise Trouble(Reason("store.migration_failed", name=name, target=target, error=error.orig)) from error
     finally:
         engine.dispose()

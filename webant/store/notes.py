@@ -69,12 +69,12 @@ class NoteStore:
             """CREATE TEMP TABLE fates AS
                WITH origins AS MATERIALIZED (
                    SELECT origin, count(*) FILTER (WHERE state = 'read') > 0 AS is_up, count(*) FILTER (
-                       WHERE state IN ('waiting', 'leased', 'failed', 'refused') OR reason LIKE '% limit') > 0
+                       WHERE state IN ('waiting', 'leased', 'failed', 'refused') OR reason LIKE '§limit.%') > 0
                        AS is_partial
                    FROM visits WHERE run = :run GROUP BY origin)
                SELECT DISTINCT visit, is_up AND iif(run = :run AND (recalled = 0 OR id IN (SELECT visit FROM ranks)),
                    state = 'dead'
-                   OR (state = 'skipped' AND reason NOT LIKE '% limit' AND reason NOT LIKE 'a private %'),
+                   OR (state = 'skipped' AND reason NOT LIKE '§limit.%' AND reason NOT LIKE '§skip.private %'),
                    :all = 1 AND NOT is_partial) AS is_gone
                FROM notes JOIN visits ON id = visit JOIN origins USING (origin)
                WHERE run IN (SELECT id FROM runs WHERE params = :params)""",

@@ -18,6 +18,7 @@ from psycopg.pq import Format
 from psycopg.types.numeric import Int8BinaryDumper, NumericBinaryLoader
 
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason
 from webant.store import sqlite
 from webant.store.connection import FORMAT, ConnectionLost, transaction
 from webant.store.dialect import Statement, translated
@@ -78,10 +79,12 @@ class Session:
         try:
             self._open()
         except psycopg.ProgrammingError as error:
-            raise Mistake(f"--store {server.url} is not a URL that PostgreSQL knows: {_reason(error)}") from None
+            raise Mistake(Reason("store.bad_url", url=server.url, error=_reason(error))) from None
         except psycopg.Error as error:
-            remedy = "give the password in --store, PGPASSWORD or ~/.pgpass" * ("password" in str(error))
-            raise Trouble(f"{server} cannot be opened: {_reason(error)}; {remedy or 'check --store'}") from None
+            remedy = Reason("store.give_password" if _has_asked_for_password(error) else "store.check_url")
+            raise Trouble(
+                Reason("store.cannot_open", server=server.named, error=_reason(error), remedy=remedy)
+            ) from None
 
     def _open(self) -> None:
         given = psycopg.conninfo.conninfo_to_dict(self.server.url)
@@ -108,18 +111,18 @@ class Session:
                     self._open()
                 return action(self.raw)
             except psycopg.Error as error:
-                said = f"{self.server}: {_reason(error)}"
+                said = Reason("common.at", place=self.server.named, reason=_reason(error))
                 if not self.raw.closed:
-                    raise Trouble(f"{said}; mend that, and the same command continues the run") from None
+                    raise Trouble(Reason("store.mend", said=said)) from None
                 if not may_reconnect:
-                    raise ConnectionLost(f"{said}; the same command continues the run") from None
+                    raise ConnectionLost(Reason("store.continue", said=said)) from None
             if deadline is None:
                 deadline = time.monotonic() + self.patience
             elif time.monotonic() < deadline:
                 time.sleep(0.2)
             else:
                 self.patience = 0
-                raise Trouble(f"{said}; it was waited for {PATIENCE_SECONDS} s, and the same command continues the run")
+                raise Trouble(Reason("store.waited", said=said, seconds=PATIENCE_SECONDS))
 
     def execute(self, sql: str, parameters: Any = (), /) -> "Result":
         statement = translated(sql)
@@ -148,7 +151,7 @@ class Session:
         try:
             while True:
                 if own.closed:
-                    raise ConnectionLost(f"{self.server}: the connection was lost; the same command continues the run")
+                    raise ConnectionLost(Reason("store.lost", server=self.server.named))
                 rows = self.attempt(lambda _: own.execute(fetch, prepare=False, binary=True), may_repeat=False)
                 yield from rows.fetchall()
                 if rows.rowcount < _ROWS_AT_ONCE:
@@ -183,7 +186,7 @@ class Session:
         key, deadline = (self.server.schema,), time.monotonic() + PATIENCE_SECONDS
         while not self.execute("SELECT pg_try_advisory_lock(hashtextextended(?, 0))", key).fetchone()[0]:
             if time.monotonic() > deadline:
-                raise Trouble(f"another command is using {self.server}; wait for it to end")
+                raise Trouble(Reason("store.busy", server=self.server.named))
             time.sleep(0.05)
         with self.unbroken():
             try:
@@ -234,8 +237,12 @@ def _values(statement: Statement, given: Any) -> list[Any]:
     return [given[name] for name in statement.names] if isinstance(given, Mapping) else list(given)
 
 
+def _has_asked_for_password(error: psycopg.Error) -> bool:
+    return bool(error.pgconn and (error.pgconn.needs_password or error.pgconn.used_password))
+
+
 def _reason(error: psycopg.Error) -> str:
-    return (str(error).strip().splitlines() or ["the connection was lost"])[0][:300]
+    return (str(error).strip().splitlines() or [Reason("store.connection_lost")])[0][:300]
 
 
 def connect(server: Server, name: str = "webant", *, may_make: bool = True) -> Session:
@@ -254,17 +261,17 @@ def connect(server: Server, name: str = "webant", *, may_make: bool = True) -> S
 def _bring_up(db: Session, *, may_make: bool) -> None:
     server, version = db.server, db.format()
     if version > FORMAT:
-        raise Trouble(f"{server} was written by a newer webant (format {version}); upgrade webant")
+        raise Trouble(Reason("store.newer", server=server.named, version=version))
     if 0 < version < FORMAT:
         from webant.store.migrate import migrate_server
 
         with closing(Session(server)) as own:
-            migrate_server(own.raw, str(server), FORMAT)
+            migrate_server(own.raw, server.named, FORMAT)
     elif version == 0:
         if not may_make:
-            raise Mistake(f'{server.url} has no job "{server.job}"; a job there has the name of its folder')
+            raise Mistake(Reason("store.no_job", url=server.url, job=server.job))
         if (encoding := db.raw.info.parameter_status("server_encoding")) != "UTF8":
-            raise Trouble(f"{server.url} has the encoding {encoding}; give --store a database made with UTF8")
+            raise Trouble(Reason("store.not_utf8", url=server.url, encoding=encoding))
         common, own_part = (
             files("webant.store").joinpath(name).read_text(encoding="utf-8")
             for name in ("schema.sql", "postgresql.sql")

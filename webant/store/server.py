@@ -7,6 +7,7 @@ from typing import Self
 from urllib.parse import unquote
 
 from webant.errors import Mistake, need_extra, quoted
+from webant.reasons import Reason
 from webant.values.databases import DIALECTS, without_password
 
 _PASSWORD = re.compile(r"[?&]password=([^&]*)|^[^:/]*:(?!\d+/[^@?]*\?)((?:(?![?&]\w+=).)*)@", re.DOTALL)
@@ -25,10 +26,7 @@ class Server:
         """Raises Mistake unless it is the URL of a PostgreSQL database."""
         scheme, _, rest = given.strip().partition("://")
         if DIALECTS.get(scheme.partition("+")[0].lower()) != "postgresql" or not re.search(r"/[^/?]+(\?|$)", rest):
-            raise Mistake(
-                f"--store (WEBANT_STORE) is {quoted(without_password(given))}; "
-                "write a URL such as postgresql://user@host/crawls"
-            )
+            raise Mistake(Reason("store.not_postgresql", given=quoted(without_password(given))))
         need_extra("postgresql", "--store", "psycopg")
         found = _PASSWORD.search(rest)
         return cls(without_password(f"postgresql://{rest}"), job, found and unquote(found[1] or found[2] or ""))
@@ -40,5 +38,6 @@ class Server:
         digest = md5(self.job.encode(errors="surrogateescape")).hexdigest()[:12]
         return f"webant_{plain}" if plain == self.job else f"webant_{plain}_{digest}"
 
-    def __str__(self) -> str:
-        return f'the store of "{self.job}" in {self.url}'
+    @property
+    def named(self) -> Reason:
+        return Reason("store.of_job", job=self.job, url=self.url)

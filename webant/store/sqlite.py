@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from webant.errors import Trouble
+from webant.reasons import Reason
 from webant.store.connection import FORMAT, NotBegun
 
 if TYPE_CHECKING:
@@ -22,10 +23,10 @@ def connect(path: Path, *, may_make: bool = True) -> sqlite3.Connection:
         db = sqlite3.connect(path, isolation_level=None, timeout=LOCK_SECONDS)
         version = db.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT:
-            raise Trouble(f"{path} was written by a newer webant (format {version}); upgrade webant")
+            raise Trouble(Reason("store.newer", server=path, version=version))
         if version == 0 and not may_make:
             db.close()
-            raise NotBegun(f"no run has begun in {path.parent}")
+            raise NotBegun(Reason("store.not_begun", parent=path.parent))
         # With WAL, a crash or a power cut can lose the last commits but never leaves half of one.
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
         if version == 0:
@@ -55,10 +56,8 @@ def explained(path: Path) -> Iterator[None]:
         if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
             raise
         if type(error) is sqlite3.DatabaseError:
-            raise Trouble(
-                f"{path} is damaged ({error}); restore it, or delete it to collect everything anew"
-            ) from error
-        raise Trouble(f"{path}: {error}; mend that, and the same command continues the run") from error
+            raise Trouble(Reason("store.damaged", path=path, error=error)) from error
+        raise Trouble(Reason("common.disk", place=path, error=error)) from error
     except OSError as error:
         where = error.filename or path.parent
-        raise Trouble(f"{where}: {error.strerror}; mend that, and the same command continues the run") from error
+        raise Trouble(Reason("common.disk", place=where, error=error.strerror)) from error

@@ -1,12 +1,14 @@
 """What became of a run's pages, and its problems."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from webant.extraction.results import Problem
+from webant.reasons import Reason
 from webant.store.connection import Connection, Rows
 from webant.store.dialect import at_least
 from webant.store.frontier import VARIANTS
-from webant.store.visits import Recalled
+from webant.store.visits import Recalled, problem_row, restored
 from webant.values.codec import from_json, to_json
 
 _PAGE_FAULTS = "('dead', 'refused', 'suspect', 'failed')"
@@ -24,8 +26,8 @@ _PROBLEMS = f"""
 
 
 def _problems(rows: Rows) -> Iterator[Problem]:
-    for *head, data in rows:
-        yield Problem(*head, data and from_json(data))  # type: ignore[call-arg]
+    for kind, url, line, message, record, data in rows:
+        yield Problem(kind, url, line, Reason.restored(message), record, data and from_json(data))
 
 
 class Tally:
@@ -96,27 +98,30 @@ class Tally:
         row = self._db.execute(query, self._run).fetchone()
         return row[0] if row else None
 
-    def held_back(self) -> str | None:
+    def held_back(self) -> Reason | None:
         """Why a page that the rule leads to was not read, unless that was the rule's own choice."""
         query = """SELECT reason FROM visits WHERE run = :run AND state = 'skipped' AND recalled = 0 AND (
-                       reason LIKE '% limit' OR reason = :variants OR reason LIKE 'a private %'
+                       reason LIKE '§limit.%' OR reason = :variants OR reason LIKE '§skip.private %'
                        OR (decided_by IS NULL AND id IN (SELECT visit FROM links)))"""
-        row = self._db.execute(query, {**self._run, "variants": VARIANTS}).fetchone()
-        return row[0] if row else None
+        row = self._db.execute(query, {**self._run, "variants": VARIANTS.stored()}).fetchone()
+        return restored(row[0]) if row else None
 
-    def skipped(self) -> dict[str, int]:
+    def skipped(self) -> dict[Reason, int]:
         """Distinct URLs by reason."""
         query = """SELECT reason, count(*) FROM (
                        SELECT reason, iif(reason = :variants, CAST(key AS TEXT), url)
                        FROM visits WHERE run = :run AND state = 'skipped' AND recalled = 0
                        UNION SELECT message, url FROM problems WHERE run = :run AND kind = 'skipped'
-                   ) met GROUP BY reason ORDER BY 2 DESC, 1"""
-        return dict(self._db.execute(query, {**self._run, "variants": VARIANTS}))
+                   ) met GROUP BY reason"""
+        counts: Counter[Reason] = Counter()
+        for reason, count in self._db.execute(query, {**self._run, "variants": VARIANTS.stored()}):
+            counts[Reason.restored(reason)] += count
+        return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
     def problems(self) -> Iterator[Problem]:
         return _problems(self._db.execute(_PROBLEMS, self._run))
 
-    def lost_starts(self) -> list[tuple[int, str, str]]:
+    def lost_starts(self) -> list[tuple[int, str, Reason]]:
         """The number, first URL and reason of each <start> that has been tried and of which nothing could be read."""
         place = "s.combination + s.step"
         query = f"""SELECT s.start, {at_least("v.url", place)}, {at_least("v.reason", place)},
@@ -126,9 +131,9 @@ class Tally:
                    GROUP BY s.start
                    HAVING count(*) FILTER (WHERE (v.documents > 0 AND d.visit IS NULL)
                                            OR v.state IN ('waiting', 'leased')) = 0 ORDER BY 1"""
-        return [(row[0], row[1], row[2] or row[3]) for row in self._db.execute(query, self._run)]
+        return [(row[0], row[1], Reason.restored(row[2] or row[3] or "")) for row in self._db.execute(query, self._run)]
 
     def add(self, problems: list[Problem]) -> None:
         """Problems met while publishing. They belong to no visit, and are found anew each time."""
-        rows = [(self._run["run"], *one[:-1], to_json(one.data)) for one in problems]
+        rows = [(self._run["run"], *problem_row(one)[:-1], to_json(one.data)) for one in problems]
         self._db.executemany("INSERT INTO problems VALUES (?, 0, ?, ?, ?, ?, ?, ?)", rows)

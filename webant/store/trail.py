@@ -1,8 +1,10 @@
 """What the store knows about one URL."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from webant.reasons import Reason
 from webant.store.connection import Connection
+from webant.store.visits import restored
 
 _COLUMNS = "v.id, v.run, v.state, v.reason, v.url, v.page, v.depth, v.parent, v.line, v.decided_by, v.replayed"
 
@@ -11,7 +13,7 @@ class Seen(NamedTuple):
     id: int
     run: int
     state: str
-    reason: str | None
+    reason: Reason | None
     url: str
     page: str
     depth: int
@@ -21,6 +23,10 @@ class Seen(NamedTuple):
     replayed: int
 
 
+def _seen(row: Any) -> Seen:
+    return Seen(*row[:3], restored(row[3]), *row[4:])  # type: ignore[call-arg]
+
+
 class Trail:
     def __init__(self, db: Connection) -> None:
         self._db = db
@@ -28,19 +34,19 @@ class Trail:
     def visits(self, url: str, request: int) -> list[Seen]:
         """The visits to a URL, or to another spelling of it, the latest first."""
         query = f"SELECT {_COLUMNS} FROM visits v WHERE url = ? OR request = ? ORDER BY run DESC, depth, id"
-        return [Seen(*row) for row in self._db.execute(query, (url, request))]
+        return [_seen(row) for row in self._db.execute(query, (url, request))]
 
     def detours(self, url: str) -> list[tuple[Seen, int | None]]:
         """The visits that came by this URL, each with the line of its open or more, or None for a redirect."""
         query = f"""SELECT DISTINCT {_COLUMNS}, d.line FROM detours d JOIN visits v ON v.id = d.visit WHERE d.url = ?
                     ORDER BY v.run DESC, v.depth, v.id"""
-        return [(Seen(*row[:-1]), row[-1]) for row in self._db.execute(query, (url,))]
+        return [(_seen(row[:-1]), row[-1]) for row in self._db.execute(query, (url,))]
 
     def chain(self, visit: Seen) -> list[Seen]:
         """From a start to this visit."""
         chain = {visit.id: visit}
         while row := self._db.execute(f"SELECT {_COLUMNS} FROM visits v WHERE key = ?", (visit.parent,)).fetchone():
-            visit = Seen(*row)
+            visit = _seen(row)
             if chain.setdefault(visit.id, visit) is not visit:
                 break
         return list(chain.values())[::-1]
@@ -49,11 +55,12 @@ class Trail:
         query = "SELECT url FROM detours WHERE visit = ? AND line IS NULL ORDER BY rowid"
         return [url for (url,) in self._db.execute(query, (visit.id,))]
 
-    def problems(self, visit: Seen) -> list[tuple[str, str, int, str]]:
+    def problems(self, visit: Seen) -> list[tuple[str, str, int, Reason]]:
         """Kind, URL, line and message."""
         query = "SELECT kind, url, line, message FROM problems WHERE run = ?1 AND visit = ?2"
         doubts = "SELECT kind, url, line, reason FROM doubts WHERE visit = ?2 AND kind != 'unread'"
-        return self._db.execute(f"{query} UNION ALL {doubts}", (visit.run, visit.id)).fetchall()
+        rows = self._db.execute(f"{query} UNION ALL {doubts}", (visit.run, visit.id))
+        return [(kind, url, line, Reason.restored(message)) for kind, url, line, message in rows]
 
     def records(self, visit: Seen) -> int:
         """Those that it gave in the last run, or else those that stand from it."""

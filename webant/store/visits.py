@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from webant.extraction.results import Ask, Problem
 from webant.reasons import Reason
-from webant.values.codec import Value
+from webant.values.codec import Value, to_json
 
 
 class Again(IntEnum):
@@ -154,6 +154,29 @@ class Outcome:
 class Batch:
     found: list[tuple[Visit, Skip | None]] = field(default_factory=list)
     finished: list[tuple[Visit, Outcome]] = field(default_factory=list)
+
+
+def status_of(reason: Reason | None) -> int | None:
+    """The HTTP status that is the reason of an outcome, if one is."""
+    return (
+        reason.arguments["status"]
+        if reason and reason.code in ("common.http_status", "fetch.long_retry_after")
+        else None
+    )
+
+
+def stored(reason: Reason | None) -> str | None:
+    return Reason.of(reason).stored() if reason else None
+
+
+def restored(reason: str | None) -> Reason | None:
+    return Reason.restored(reason) if reason else None
+
+
+def problem_row(problem: Problem) -> tuple[object, ...]:
+    """The columns of `problems` after the visit."""
+    kind, url, line, message, record, data = problem
+    return kind, url, line, Reason.of(message).stored(), record, data and to_json(data)
 
 
 def keys_in(links: bytes) -> "array[int]":

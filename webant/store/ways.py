@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from webant.reasons import Reason
 from webant.store.connection import Connection
 
 
@@ -31,9 +32,9 @@ def start_keys(db: Connection, run: int) -> list[tuple[int, int]]:
     return db.execute("SELECT start, visit FROM starts WHERE run = ?", (run,)).fetchall()
 
 
-def exits(db: Connection, reason: str) -> dict[int, str]:
+def exits(db: Connection, reason: Reason) -> dict[int, str]:
     """By the key of a request: the last hop of its redirects, where that was skipped for this reason."""
     query = """SELECT request, detours.url FROM detours JOIN visits ON id = visit
-               WHERE state = 'skipped' AND reason LIKE '%' || ? || '%' AND detours.line IS NULL
+               WHERE state = 'skipped' AND reason LIKE ? AND detours.line IS NULL
                ORDER BY detours.rowid"""
-    return dict(db.execute(query, (reason,)))
+    return dict(db.execute(query, (f"%{reason.code}%",)))

@@ -7,6 +7,7 @@ from scrapy.exceptions import DownloadFailedError
 from scrapy.http import Headers
 
 from webant.crawl.exceptions import PermanentError
+from webant.reasons import Reason
 
 _LEFT_TO_SCRAPY = (b"br", b"zstd", b",")
 _GZIP_HEADER = 10
@@ -24,7 +25,7 @@ def unpacked(body: bytes, headers: Headers, largest: int) -> bytes:
     for data, window in ((body, 32 + zlib.MAX_WBITS), (body, -zlib.MAX_WBITS), (body[_GZIP_HEADER:], -zlib.MAX_WBITS)):
         with suppress(zlib.error):
             return _inflated(data, window, largest)
-    raise DownloadFailedError("the compressed answer was cut short or is damaged")
+    raise DownloadFailedError(Reason("fetch.damaged_compression"))
 
 
 def _inflated(data: bytes, window: int, largest: int) -> bytes:
@@ -33,7 +34,7 @@ def _inflated(data: bytes, window: int, largest: int) -> bytes:
         stream = zlib.decompressobj(window)
         parts.append(stream.decompress(data, largest and largest + 1))
         if largest and (sum(map(len, parts)) > largest or len(parts) > 1000):
-            raise PermanentError(f"the body unpacks to more than {largest:,} bytes (the setting DOWNLOAD_MAXSIZE)")
+            raise PermanentError(Reason("fetch.unpacks_too_large", largest=largest))
         if not stream.eof:
             raise zlib.error
         data = stream.unused_data

@@ -25,6 +25,7 @@ from webant.crawl.downloader.resolver import GuardedResolver, Private
 from webant.crawl.exceptions import FetchFailed, PermanentError
 from webant.crawl.meta import FROM
 from webant.crawl.protocols import visitor_of
+from webant.reasons import Reason
 from webant.values import urls
 
 _THREADS = 64
@@ -63,14 +64,16 @@ class FtpHandler:
         except Private as private:
             raise private.skipped(request.url) from None
         except ssl.SSLCertVerificationError as error:
-            raise PermanentError(f"its TLS certificate is not valid: {error}") from error
+            raise PermanentError(Reason("fetch.bad_certificate", error=error)) from error
         except TimeoutError as error:
-            raise DownloadTimeoutError(f"the server was silent for {SILENCE_SECONDS} s") from error
+            raise DownloadTimeoutError(Reason("fetch.silence", seconds=SILENCE_SECONDS)) from error
         except (ftplib.Error, OSError, EOFError) as error:
-            reason = getattr(error, "strerror", None) or str(error) or "it closed the connection"
-            raise DownloadFailedError(f"the FTP server {place[0].partition('//')[2]}: {reason}") from error
+            reason = getattr(error, "strerror", None) or str(error) or Reason("fetch.closed")
+            raise DownloadFailedError(
+                Reason("fetch.ftp_fault", place=place[0].partition("//")[2], reason=reason)
+            ) from error
         except ValueError as error:
-            raise PermanentError("a name with a line break cannot be sent to an FTP server") from error
+            raise PermanentError(Reason("fetch.ftp_line_break")) from error
         finally:
             request.meta["download_latency"] = time.monotonic() - began
 
@@ -95,7 +98,7 @@ class FtpHandler:
                 if isinstance(error, Denied) and _is_about_account(error):
                     self._denied.add((origin, account))
                 elif isinstance(error, Denied) and not str(error).startswith("530"):
-                    raise PermanentError(f"the FTP server says: {error}") from error
+                    raise PermanentError(Reason("fetch.ftp_says", error=error)) from error
                 elif isinstance(error, Denied):
                     raise ftplib.error_temp(str(error)) from error
                 raise
@@ -146,12 +149,12 @@ class FtpHandler:
 
         def feed(chunk: bytes) -> bool:
             if time.monotonic() - began > seconds + intake.size / SLOWEST_FILE:
-                raise PermanentError(f"no whole answer within {seconds:g} s (the setting DOWNLOAD_TIMEOUT)")
+                raise PermanentError(Reason("fetch.timeout", seconds=seconds))
             return intake.feed(chunk)
 
         session.retrieve(path, feed)
         if size is not None and intake.size < size:
-            raise DownloadFailedError("the answer was cut short")
+            raise DownloadFailedError(Reason("fetch.cut_short"))
         return intake.response()
 
     async def close(self) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from webant.crawl.downloader.answers import SILENCE_SECONDS
 from webant.crawl.downloader.entries import Entry, listed_entries, machine_entries
 from webant.crawl.exceptions import PermanentError
+from webant.reasons import Reason
 
 IMPLICIT_TLS_PORT = 990
 _LARGEST_LISTING = 100_000_000
@@ -45,16 +46,14 @@ class FtpSession:
             try:
                 ftp.voidcmd("AUTH TLS")
             except ftplib.error_perm as error:
-                raise PermanentError(
-                    f"the server offers no TLS ({error}); write ftp:// if that is safe enough"
-                ) from error
+                raise PermanentError(Reason("fetch.ftp_no_tls", error=error)) from error
             assert ftp.sock
             self._use(ftp.sock, secure=True)
         try:
             ftp.login(*(part.decode("latin-1") for part in account))
         except ftplib.error_perm as error:
             if "TLS" in str(error) or "SSL" in str(error) or "encryption" in str(error):
-                raise PermanentError(f"the server asks for TLS ({error}); write ftps://") from error
+                raise PermanentError(Reason("fetch.ftp_needs_tls", error=error)) from error
             raise Denied(str(error)) from error
         for command in ("PBSZ 0", "PROT P") if self._tls else ():
             ftp.voidcmd(command)
@@ -110,7 +109,7 @@ class FtpSession:
         def add(chunk: bytes) -> None:
             listing.extend(chunk)
             if len(listing) > _LARGEST_LISTING:
-                raise PermanentError(f"the folder's listing is over {_LARGEST_LISTING:,} bytes")
+                raise PermanentError(Reason("fetch.ftp_large_listing", largest=_LARGEST_LISTING))
 
         self._transfer(command, add)
         return bytes(listing).splitlines()

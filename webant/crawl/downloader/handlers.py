@@ -7,6 +7,7 @@ from scrapy import Request
 from scrapy.settings import BaseSettings
 
 from webant.errors import Mistake
+from webant.reasons import Reason
 
 TRUSTED = "WEBANT_TRUSTED_HANDLERS"
 
@@ -48,10 +49,7 @@ class Handlers:
     def _kind(self, name: str) -> Kind:
         path = self._paths.get(name)
         if path and path not in self._kinds:
-            raise Mistake(
-                f"the download handler {path} cannot be kept from connecting to a private address; "
-                f"take it out for this spider, or name it in the setting {TRUSTED} if you trust your rules"
-            )
+            raise Mistake(Reason("run.unknown_handler", path=path, trusted=TRUSTED))
         return self._kinds[path] if path else Kind.OWN
 
     def kind_for(self, request: Request) -> Kind:

@@ -22,6 +22,7 @@ from webant.crawl.downloader.resolver import GuardedResolver, Private
 from webant.crawl.exceptions import PermanentError
 from webant.crawl.internals import headers_of
 from webant.crawl.protocols import visitor_of
+from webant.reasons import Reason
 from webant.values import urls
 
 _SILENCE = aiohttp.ClientTimeout(sock_connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS)
@@ -79,10 +80,10 @@ class HttpHandler:
         except Private as private:
             raise private.skipped(request.url) from None
         except aiohttp.ClientHttpProxyError as error:
-            raise DownloadFailedError(f"the proxy answered HTTP {error.status}") from error
+            raise DownloadFailedError(Reason("fetch.proxy_status", status=error.status)) from error
         except aiohttp.ClientResponseError as error:
             self._sloppy.add(origin)
-            raise DownloadFailedError("the answer is not well-formed HTTP") from error
+            raise DownloadFailedError(Reason("fetch.malformed_http")) from error
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise _explained(error, seconds) from error
 
@@ -120,20 +121,20 @@ class HttpHandler:
 def _explained(error: Exception, seconds: float | None) -> Exception:
     match error:
         case aiohttp.ServerTimeoutError():
-            return DownloadTimeoutError(f"the server was silent for {SILENCE_SECONDS} s")
+            return DownloadTimeoutError(Reason("fetch.silence", seconds=SILENCE_SECONDS))
         case TimeoutError():
             # One that has kept sending for so long would do it again.
             fault = PermanentError if seconds and seconds > SILENCE_SECONDS else DownloadTimeoutError
-            return fault(f"no whole answer within {seconds or 0:g} s (the setting DOWNLOAD_TIMEOUT)")
+            return fault(Reason("fetch.timeout", seconds=seconds or 0))
         case aiohttp.ClientConnectorCertificateError():
-            return PermanentError(f"its TLS certificate is not valid: {error.certificate_error}")
+            return PermanentError(Reason("fetch.bad_certificate", error=error.certificate_error))
         case aiohttp.ClientConnectorDNSError():
-            return DownloadFailedError(f"the name {error.host} is unknown")
+            return DownloadFailedError(Reason("fetch.unknown_host", host=error.host))
         case aiohttp.ClientConnectorError(os_error=cause):
             reason = os.strerror(cause.errno) if cause.errno and not isinstance(cause, ssl.SSLError) else cause
-            return DownloadFailedError(f"cannot connect to {error.host}:{error.port}: {reason}")
+            return DownloadFailedError(Reason("fetch.cannot_connect", host=error.host, port=error.port, reason=reason))
         case aiohttp.ClientPayloadError():
-            return DownloadFailedError("the answer was cut short")
+            return DownloadFailedError(Reason("fetch.cut_short"))
         case ValueError():
-            return PermanentError("the request cannot be sent as written")
-    return DownloadFailedError(f"the connection broke: {error}")
+            return PermanentError(Reason("fetch.unsendable"))
+    return DownloadFailedError(Reason("fetch.connection_broke", error=error))

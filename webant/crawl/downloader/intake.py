@@ -19,6 +19,7 @@ from webant.errors import Trouble
 from webant.job.files.body import Body, Part
 from webant.job.files.kinds import NOT_A_DOCUMENT, TELLING, is_labelled_media, is_no_text, kind_for
 from webant.language.model import Takes
+from webant.reasons import Reason
 from webant.store.visits import Skip
 
 _LARGEST_UNREAD = 100_000
@@ -82,7 +83,7 @@ class Intake:
         is_known = self._is_judged or self._is_packed
         if largest and max(self.size, self._length * is_known) > largest:
             if not self._is_unread:
-                raise PermanentError(f"the body is over {largest:,} bytes (the setting {setting})")
+                raise PermanentError(Reason("fetch.too_large", largest=largest, setting=setting))
             self._chunks.clear()
             return False
         return True
@@ -129,9 +130,7 @@ class Intake:
             self.file = part = part or Part(self._room.parts)
             part.write(data)
         except OSError as error:
-            raise Trouble(
-                f"{self._room.parts}: {error.strerror}; mend that, and the same command continues the run"
-            ) from error
+            raise Trouble(Reason("common.disk", place=self._room.parts, error=error.strerror)) from error
 
 
 def taken(request: Request, whole: Response, room: Room) -> Response:

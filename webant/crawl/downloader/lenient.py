@@ -14,6 +14,7 @@ from scrapy.exceptions import DownloadFailedError
 
 from webant.crawl.downloader.answers import SILENCE_SECONDS, Answer, Wire
 from webant.crawl.internals import headers_of
+from webant.reasons import Reason
 from webant.values import urls
 
 
@@ -43,7 +44,7 @@ async def send_leniently(wire: Wire, address: str, tls: ssl.SSLContext | None) -
     def read(answer: HTTPResponse) -> bytes:
         chunk = answer.read1(2**18)
         if not chunk and answer.length:
-            raise DownloadFailedError("the answer was cut short")
+            raise DownloadFailedError(Reason("fetch.cut_short"))
         return chunk
 
     try:
@@ -51,7 +52,7 @@ async def send_leniently(wire: Wire, address: str, tls: ssl.SSLContext | None) -
             headers = headers_of((name.encode("latin-1"), one.encode("latin-1")) for name, one in answer.getheaders())
             yield Answer(answer.status, headers, answer.length, lambda: asyncio.to_thread(read, answer))
     except (HTTPException, OSError) as error:
-        raise DownloadFailedError(f"a bad answer: {type(error).__name__}") from error
+        raise DownloadFailedError(Reason("fetch.bad_answer", name=type(error).__name__)) from error
     finally:
         for one in sockets:
             with suppress(OSError):

@@ -16,6 +16,7 @@ from webant.crawl.exceptions import FetchFailed, Skipped
 from webant.crawl.meta import ASK
 from webant.crawl.protocols import visitor_of
 from webant.job.policy.site import OUTSIDE_FOLDER
+from webant.reasons import Reason
 from webant.store.visits import Skip
 
 _AT_ONCE = 2**20
@@ -43,15 +44,15 @@ class LocalHandler:
                 return self._read(request, path, facts)
             return await asyncio.to_thread(self._read, request, path, facts)
         except (FileNotFoundError, NotADirectoryError) as error:
-            raise FetchFailed("dead", "there is no such file") from error
+            raise FetchFailed("dead", Reason("fetch.no_such_file")) from error
         except OSError as error:
-            raise FetchFailed("failed", f"it cannot be read: {error.strerror}") from error
+            raise FetchFailed("failed", Reason("fetch.unreadable_file", error=error.strerror)) from error
 
     def _read(self, request: Request, path: Path, facts: os.stat_result) -> Response:
         if stat.S_ISDIR(facts.st_mode):
             os.scandir(path).close()
         if not stat.S_ISREG(facts.st_mode):
-            raise Skipped(Skip("not a file"), request.url)
+            raise Skipped(Skip(Reason("skip.not_a_file")), request.url)
         headers = file_headers(request.url, f"{facts.st_size}-{facts.st_mtime_ns}-{facts.st_ctime_ns}")
         if is_unchanged(request, headers):
             return Response(request.url, status=304)

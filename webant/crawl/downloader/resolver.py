@@ -8,6 +8,7 @@ from aiohttp.abc import ResolveResult
 
 from webant.crawl.exceptions import Skipped
 from webant.drivers.addresses import AddressGuard, parse_address
+from webant.reasons import Reason
 from webant.store.visits import Skip
 
 
@@ -16,7 +17,7 @@ class Private(Exception):
         super().__init__(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
 
     def skipped(self, url: str) -> Skipped:
-        return Skipped(Skip(f"a private address; to let the rule reach it, add --allow {self}"), url)
+        return Skipped(Skip(Reason("skip.private", place=str(self))), url)
 
 
 class GuardedResolver(aiohttp.ThreadedResolver):

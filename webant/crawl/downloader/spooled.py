@@ -21,6 +21,7 @@ from webant.crawl.meta import PLACE
 from webant.crawl.protocols import runner_of
 from webant.errors import Mistake, Trouble
 from webant.job.inputs.starts import source_of
+from webant.reasons import Reason
 from webant.sources.driver import Entry, Interruption
 from webant.sources.spool import Spool
 from webant.store.visits import StartPlace
@@ -46,7 +47,7 @@ class SpooledHandler:
         try:
             content_type, body = spool.read(request.url)
         except Trouble as trouble:
-            raise PermanentError(str(trouble)) from trouble
+            raise PermanentError(Reason.of(trouble)) from trouble
         headers = Headers({"Content-Type": content_type, "ETag": md5(content_type.encode() + body).hexdigest()})
         if is_unchanged(request, headers):
             return Response(request.url, status=304)
@@ -70,22 +71,20 @@ class SpooledHandler:
         try:
             await asyncio.wrap_future(done)
         except (Mistake, Trouble) as error:
-            raise PermanentError(str(error)) from error
+            raise PermanentError(Reason.of(error)) from error
         except (OSError, sqlite3.Error) as error:
-            raise Trouble(
-                f"{self._run.folder.spool}: {error}; mend that, and the same command continues the run"
-            ) from error
+            raise Trouble(Reason("common.disk", place=self._run.folder.spool, error=error)) from error
 
     def _entries(self, place: StartPlace) -> Iterator[Entry]:
         try:
             yield from self._run.starts.open_source(place).entries()
         except Interruption as error:
-            raise DownloadFailedError(str(error)) from error
+            raise DownloadFailedError(Reason.of(error)) from error
         except (Mistake, Trouble):
             raise
         except Exception as error:
             logger.debug("a source driver failed", exc_info=True)
-            raise PermanentError(f"its driver failed: {error!r}") from error
+            raise PermanentError(Reason("fetch.driver_failed", error=repr(error))) from error
 
     async def close(self) -> None:
         self._is_open = False

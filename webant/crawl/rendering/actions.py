@@ -14,6 +14,7 @@ from webant.errors import quoted
 from webant.extraction.page_states import Change
 from webant.language.css import compile_css
 from webant.language.render import Rendering
+from webant.reasons import Reason
 
 Look = Callable[[str, str], Awaitable[Change]]
 """Takes the page's markup and URL as they are now. Raises Capped."""
@@ -48,11 +49,11 @@ class Driver:
         self._clock += 0 if self._parts.are_queued else now - self._ticked
         self._ticked = now
         if self._clock > self._due:
-            raise FetchFailed("failed", f"its script hangs the browser for over {self._patience}")
+            raise FetchFailed("failed", Reason("render.hangs", patience=self._patience))
 
     @property
-    def _patience(self) -> str:
-        return f"{self._options.wait:g} s (the setting WEBANT_RENDER_WAIT)"
+    def _patience(self) -> Reason:
+        return Reason("render.patience", wait=self._options.wait)
 
     async def _call(self, function: str, *arguments: object, takes: float = 0) -> object:
         self._due = self._clock + takes + self._options.wait
@@ -75,8 +76,8 @@ class Driver:
                 await self._click(rendering.click)
         except Capped as cap:
             if not self._has_looked:
-                raise FetchFailed("failed", str(cap)) from None
-            self._parts.note("partial", f"{cap}; what it showed until then is kept")
+                raise FetchFailed("failed", Reason.of(cap)) from None
+            self._parts.note("partial", Reason("render.kept_so_far", cap=cap))
 
     async def _wait_for(self, css: str) -> None:
         since, events = self._clock, 0
@@ -85,8 +86,9 @@ class Driver:
             if events != self._traffic.events and self._clock < 2 * self._options.wait:
                 since, events = self._clock, self._traffic.events
             if self._clock - since > self._options.wait:
-                lacks = "".join(f"; {message}" for _, message in list(self._parts.faults)[:1])
-                raise FetchFailed("failed", f"wait={quoted(css)} matches nothing after {self._patience}{lacks}")
+                unmet = Reason("render.wait_unmet", css=quoted(css), patience=self._patience)
+                lacks = [message for _, message in list(self._parts.faults)[:1]]
+                raise FetchFailed("failed", Reason.joined([unmet, *lacks], "; "))
             await asyncio.sleep(0.03)
 
     async def _scroll(self) -> None:
@@ -112,7 +114,7 @@ class Driver:
             change = await self._outcome(is_final=not has_others)
             is_gone = has_others is None and (landed, events) == (self._traffic.landed, self._traffic.events)
             if is_gone and not self._steps and not await self._call("has", _query(css)):
-                self._parts.note("skipped", f"click={quoted(css)} matches nothing")
+                self._parts.note("skipped", Reason("render.click_unmet", css=quoted(css)))
             if change is Change.NONE and not has_others:
                 return
             fruitless = 0 if change is Change.ROWS or has_others else fruitless + 1
@@ -122,7 +124,7 @@ class Driver:
     def _count_step(self, counts: bool) -> None:
         self._steps += counts
         if self._steps >= self._options.steps:
-            raise Capped(f"it goes on after {self._steps:,} clicks or scrolls (the setting WEBANT_RENDER_STEPS)")
+            raise Capped(Reason("render.too_many_steps", steps=self._steps))
 
     async def _outcome(self, *, is_final: bool) -> Change:
         """Of a step. One that would be the last if it gave nothing gets a longer wait."""
@@ -155,13 +157,15 @@ class Driver:
                 since, events = self._clock, traffic.events
             if self._clock - since > self._options.wait:
                 for url in traffic.awaited.values():
-                    self._parts.note("partial", about(url, f"no answer in {self._patience}; {REMEDY}"))
+                    self._parts.note(
+                        "partial", about(url, Reason("render.no_answer", patience=self._patience, remedy=REMEDY))
+                    )
                 traffic.give_up()
             await asyncio.sleep(0.005)
 
     def _check_time(self) -> None:
         if self._clock > self._options.seconds:
-            raise Capped(f"it is not done after {self._options.seconds:g} s (the setting WEBANT_RENDER_SECONDS)")
+            raise Capped(Reason("render.too_slow", seconds=self._options.seconds))
 
     async def _change(self) -> Change:
         while True:
@@ -176,7 +180,7 @@ class Driver:
 
 
 def too_large(size: int) -> Capped:
-    return Capped(f"it grows to over {size:,} characters (the setting DOWNLOAD_MAXSIZE)")
+    return Capped(Reason("render.too_large", size=size))
 
 
 def _query(css: str) -> tuple[object, ...]:

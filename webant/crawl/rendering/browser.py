@@ -15,6 +15,7 @@ from scrapy_playwright.provider import PlaywrightBrowserProvider
 from webant.crawl.rendering.options import RenderOptions
 from webant.crawl.rendering.tab import Tab
 from webant.errors import Trouble
+from webant.reasons import Reason
 
 # What no tab's interception answers has nowhere to go: all is sent to a proxy, and no name or address resolves.
 _NO_NETWORK = (
@@ -123,6 +124,6 @@ class Browser:
 
 def _not_started(program: str, log: str) -> str:
     if re.search("No usable sandbox|sandboxing failed", log):
-        return f"{program} has no sandbox to run in; allow user namespaces, or install chromium-sandbox"
+        return Reason("render.no_sandbox", program=program)
     said = re.findall(r"\[err\] (.+)", log) or log.splitlines()[:1]
-    return f"{program} did not start ({''.join(said[-1:])[:200]}); mend it, or name another in WEBANT_CHROMIUM"
+    return Reason("render.not_started", program=program, said="".join(said[-1:])[:200])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scrapy.settings import BaseSettings
 
 from webant.errors import Mistake, need_extra, quoted
+from webant.reasons import Reason
 
 _PROGRAMS = (
     "chromium",
@@ -52,7 +53,7 @@ def _given(settings: BaseSettings, name: str) -> str:
 def _number(settings: BaseSettings, name: str, default: int) -> int:
     given = _given(settings, name) or str(default)
     if not (given.isdecimal() and 0 < int(given[:10]) < 10**9):
-        raise Mistake(f"{name} is {quoted(given)}; write a whole number from 1 up")
+        raise Mistake(Reason("render.bad_setting", name=name, given=quoted(given)))
     return int(given)
 
 
@@ -60,8 +61,5 @@ def _chromium(given: str) -> str:
     if found := next(filter(None, map(shutil.which, [given] if given else _PROGRAMS)), None):
         return found
     if given:
-        raise Mistake(f"WEBANT_CHROMIUM is {quoted(given)}, which is no program; give the path of Chromium or Chrome")
-    raise Mistake(
-        'render="true" needs Chromium or Chrome, and none is on the PATH; '
-        "install one (on Debian: apt install chromium), or give its path in WEBANT_CHROMIUM"
-    )
+        raise Mistake(Reason("render.no_program", given=quoted(given)))
+    raise Mistake(Reason("render.no_browser"))

@@ -17,9 +17,11 @@ from webant.crawl.responses import check_status
 from webant.errors import Trouble
 from webant.extraction.results import Ask
 from webant.language.model import Takes
+from webant.reasons import Reason
+from webant.store.visits import status_of
 from webant.values import urls
 
-REMEDY = "if it can do without that, <stop> it"
+REMEDY = Reason("render.stop_it")
 _KEPT_BYTES = 64_000_000
 _MOST_REQUESTS = 10_000
 _MOST_NOTED = 20
@@ -27,9 +29,9 @@ _ELSEWHERE = {"retry_times": 2, "download_timeout": 10}
 """Another site's counter or advertisement is worth one more try, and not a long wait."""
 
 
-def about(url: str, reason: str | None) -> str:
+def about(url: str, reason: Reason | None) -> Reason:
     """Without the query, so that a request which many pages make is one line of the summary."""
-    return f"the page asked for {url.partition('?')[0][:200]}: {reason}"
+    return Reason("render.asked_for", url=url.partition("?")[0][:200], reason=reason)
 
 
 class Assets:
@@ -58,7 +60,7 @@ class Parts:
         self._under_way: set[PagePart] = set()
         self._count = 0
         self.size = 0
-        self.faults: dict[tuple[str, str], None] = {}
+        self.faults: dict[tuple[str, Reason], None] = {}
         """The kind and the message of each problem, once."""
         self.failure: Exception | None = None
         """What leaves the page without something that it needs."""
@@ -70,7 +72,7 @@ class Parts:
         sent = (request.meta.get(PAGE_PART) for name in slots.names() for request in slots.in_flight(name))
         return bool(self._under_way) and self._under_way.isdisjoint(sent)
 
-    def note(self, kind: str, message: str) -> None:
+    def note(self, kind: str, message: Reason) -> None:
         if sum(other == kind for other, _ in self.faults) < _MOST_NOTED:
             self.faults[kind, message] = None
 
@@ -109,7 +111,7 @@ class Parts:
     async def _download(self, ask: Ask, referrer: str | None, part: PagePart) -> Response:
         self._count += 1
         if self._count > _MOST_REQUESTS:
-            raise FetchFailed("failed", f"the page makes over {_MOST_REQUESTS:,} requests")
+            raise FetchFailed("failed", Reason("render.too_many_requests", most=_MOST_REQUESTS))
         meta = {**self._meta, PAGE_PART: part, TAKES: Takes.BYTES}
         request = request_for(ask, referrer, meta if self.site.boundary.names(ask.url) else meta | _ELSEWHERE)
         try:
@@ -132,13 +134,15 @@ class Parts:
         lack, is_own = error.outcome, self.site.boundary.names(url)
         message = about(url, lack.reason)
         # Many pages ask who is signed in, to no effect.
-        is_harmless = lack.state == "dead" or (lack.reason == "HTTP 401" and not self.site.sign_in)
+        is_harmless = lack.state == "dead" or (status_of(lack.reason) == 401 and not self.site.sign_in)
         if lack.decided_by or is_harmless or kind in ("style", "frame"):
             self.note("skipped", message)
         elif is_own and lack.state == "failed":
-            self.failure = self.failure or FetchFailed("failed", f"{message}; {REMEDY}", may_pass=lack.may_pass)
+            self.failure = self.failure or FetchFailed(
+                "failed", Reason.joined([message, REMEDY], "; "), may_pass=lack.may_pass
+            )
         elif is_own or kind == "page" or lack.state != "skipped" or self._is_related(url):
-            self.note("partial", f"{message}; {REMEDY}")
+            self.note("partial", Reason.joined([message, REMEDY], "; "))
         else:
             self.note("skipped", message)
 

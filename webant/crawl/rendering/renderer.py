@@ -23,6 +23,7 @@ from webant.extraction.documents import Document, TooMuch
 from webant.extraction.page_states import Change, PageStates
 from webant.job.policy.read_limits import parse, within_limits
 from webant.language.model import Format
+from webant.reasons import Reason
 from webant.values import urls
 
 _TICK_SECONDS = 0.05
@@ -70,17 +71,18 @@ class Renderer:
             except (FetchFailed, Trouble):
                 raise
             except (TooMuch, Unreadable) as error:
-                raise FetchFailed("failed", str(error)) from error
+                raise FetchFailed("failed", Reason.of(error)) from error
             except Exception as error:
                 # Playwright has no one type for the loss of its browser or its driver.
-                crash = "" if isinstance(error, _Crashed) else f" ({str(error).partition(chr(10))[0] or 'no answer'})"
+                detail = str(error).partition("\n")[0] or Reason("fetch.no_answer")
+                crash = "" if isinstance(error, _Crashed) else Reason("fetch.crash_detail", detail=detail)
             else:
                 return Rendered(await states.document(response, parts), parts.size)
-        raise FetchFailed("failed", f"the browser crashed on it{crash}")
+        raise FetchFailed("failed", Reason("render.crashed", crash=crash))
 
     def _check_running(self) -> None:
         if not self._crawler.engine.running:
-            raise FetchFailed("failed", "the run is being stopped", may_pass=True)
+            raise FetchFailed("failed", Reason("run.being_stopped"), may_pass=True)
 
     async def _load(self, tab: Tab, traffic: Traffic, parts: Parts, states: "_States") -> None:
         assert states.format.rendering
@@ -133,7 +135,7 @@ class _States:
         """In the page's own encoding, which its forms and queries are sent in."""
         markup, lost = self._gathering.whole() or (self._markup, 0)
         if lost:
-            parts.note("partial", f"{lost:,} rows that the page dropped could not be kept; select them by a plain css")
+            parts.note("partial", Reason("render.rows_lost", lost=lost))
         encoding = self.shell.encoding
         body = parts.site.secrets.seal(markup.encode(encoding, "xmlcharrefreplace"), urls.origin(self._url))
         response = response.replace(url=self._url, body=body)

@@ -14,6 +14,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from webant.crawl.exceptions import FetchFailed
 from webant.crawl.rendering.agent import AGENT, NAME
+from webant.reasons import Reason
 
 _BLANK = "/.webant-blank"
 _FORGET = "sessionStorage.clear(); name = 'blank'; name = ''"
@@ -64,7 +65,7 @@ class Tab:
         """Raises FetchFailed."""
         answer = await self.session.send("Page.navigate", {"url": url})
         if fault := answer.get("errorText"):
-            raise FetchFailed("failed", f"the browser does not load it ({fault})")
+            raise FetchFailed("failed", Reason("render.not_loaded", fault=fault))
 
     async def call(self, function: str, *arguments: object) -> object:
         """What a function of the agent gives, or None while the tab is between documents.

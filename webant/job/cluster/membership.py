@@ -10,6 +10,7 @@ from webant.job.cluster.frontier import NodeFrontier
 from webant.job.folder import JobFolder
 from webant.job.inputs.options import Options
 from webant.job.report.report import Report
+from webant.reasons import Reason
 from webant.store.nodes import Node, living
 from webant.store.runs import RunStore, StoredRun
 from webant.values.codec import to_json
@@ -27,23 +28,22 @@ def take_part(
     with node.db.alone():
         known = node.sitting_of(options.token) if options.token else None
         if known and (known.rule, known.params) != digests:
-            raise Mistake(
-                f"WEBANT_RUN {quoted(options.token)} names a run of another rule or other params; give each run its own"
-            )
+            raise Mistake(Reason("cluster.token_taken", token=quoted(options.token)))
         sitting = known if known and known.report else node.sitting_under_way()
         run = RunStore(node.db).last()
         if known and run and known.run != run.id and not known.report:
-            raise Trouble(f"the run of WEBANT_RUN {quoted(options.token)} was given up for a later one; send it anew")
+            raise Trouble(Reason("cluster.given_up", token=quoted(options.token)))
         if sitting is None or run is None:
             run = begin(known is not None)
             node.join(node.open_sitting(run), run, options.token)
             return
         is_other = (sitting.rule, sitting.params) != digests
         if is_other or (not known and (options.retry or (options.fresh and not run.progress.is_fresh))):
-            what = "a run of another rule or other params" if is_other else "another run"
+            what = Reason("cluster.other_rule") if is_other else Reason("cluster.other_run")
             raise Trouble(
-                f"{what} is using {folder.server}, on {', '.join(living(node.db))}; "
-                f"wait for it, or end it with: webant stop {folder.path}"
+                Reason(
+                    "cluster.busy", what=what, server=folder.server.named, db=list(living(node.db)), path=folder.path
+                )
             )
         node.join(sitting.id, run, options.token)
 
@@ -69,14 +69,14 @@ def wait_to_conclude(node: Node, frontier: NodeFrontier, *, reached_end: bool) -
 
 def posted(node: Node, report: Report) -> bool:
     """Whether the other nodes have been given the report."""
-    return node.post(to_json({"by": node.name, "report": report}))
+    return node.post(to_json({"by": node.name, "report": report and report.as_data()}))
 
 
 def report_of_other(data: bytes) -> Report:
     """From what its node has `posted`. Raises Trouble if there was none."""
     if not data:
-        raise Trouble("this node was taken for dead, and the run went on without it; the same command joins it again")
+        raise Trouble(Reason("cluster.taken_for_dead"))
     sent = orjson.loads(data)
     report = Report.from_saved(sent["report"])
-    report.notes.append(f"the results were published by the node {sent['by']}, in its folder {report.job}")
+    report.notes.append(Reason("cluster.published_elsewhere", node=sent["by"], job=report.job))
     return report

@@ -12,13 +12,14 @@ from webant.job.inputs.options import Options
 from webant.job.inputs.setup import Setup
 from webant.job.report.report import Report
 from webant.job.run import Run
+from webant.reasons import Reason
 from webant.store.leases import SharedVisits
 from webant.store.nodes import Node
 from webant.store.runs import RunStore, StoredRun
 from webant.store.visits import Version
 
 _MOST_CONCLUSIONS = 5
-_LEFT = "this node has left the run, which goes on on the others; the same command joins it again"
+_LEFT = Reason("cluster.left")
 
 
 class ClusterRun(Run):
@@ -73,11 +74,11 @@ class ClusterRun(Run):
                     super().conclude()
                     if posted(node, self.report):
                         return
-            raise Trouble(f"{self.folder.server} keeps breaking the connection; the same command continues the run")
+            raise Trouble(Reason("cluster.keeps_breaking", server=self.folder.server.named))
         except Trouble as trouble:
             report.failures += filter(None, [self.trouble])
             self.report = report
-            self.fail(None if self.trouble and not node.db.patience else str(trouble))
+            self.fail(None if self.trouble and not node.db.patience else Reason.of(trouble))
 
     def _end_without_publishing(self, own: Report) -> None:
         self.is_finished = self.conclusion.found_something = False

@@ -10,9 +10,10 @@ from webant.job.files.body import Body
 from webant.language.model import Format, Takes
 from webant.media.kinds import kind_of
 from webant.media.reader import LIBRARIES, MediaReader
+from webant.reasons import Reason
 from webant.values import urls
 
-NOT_A_DOCUMENT = "of a kind that no filter reads"
+NOT_A_DOCUMENT = Reason("skip.not_a_document")
 TELLING = 8192
 """So many bytes tell a file's kind."""
 _MEDIA = (
@@ -53,7 +54,7 @@ def is_no_text(start: bytes, content_type: str) -> bool:
 async def hold_file(document: Document, file: Body, kind: str, format: Format, reader: MediaReader) -> None:
     """`kind` is pdf, mp3 or other. Raises Mistake if the media extra is not installed."""
     if kind != "other":
-        need_extra("media", "reading an MP3 or a PDF", *LIBRARIES)
+        need_extra("media", Reason("page.reading_media"), *LIBRARIES)
     media = Media(kind, {}, [], None) if kind == "other" else await reader.read(file.path, kind, format.encoding)
     if file.seal:
         told = [media.values, media.links]

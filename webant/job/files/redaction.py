@@ -9,6 +9,7 @@ from pathlib import Path
 from webant.job.files.body import Body, Part
 from webant.job.policy.secrets import Seal
 from webant.media.kinds import extension_of
+from webant.reasons import Reason
 
 _AT_ONCE = 2**20
 # What comes before deflated data: in a PDF, and in a zip file, where the lengths of two further parts end it.
@@ -28,7 +29,7 @@ def sealed_file(body: Body, parts: Path) -> Body:
         return body
     if extension_of(body.path, "") not in (".txt", ".svg"):
         if body.tells_secret or any(_has_secret(layer, seal) for layer in _layers(body)):
-            raise HoldsSecret("it holds a secret, which cannot be taken out of a binary file")
+            raise HoldsSecret(Reason("page.holds_secret"))
     elif _has_secret(_chunks(body.path), seal):
         copy = Part(parts)
         for _, sealed in _pieces(_chunks(body.path), seal):
@@ -71,7 +72,7 @@ def _layers(body: Body) -> Iterator[Iterator[bytes]]:
             for rest in _chunks(body.path, start):
                 while chunk := stream.decompress(rest, _AT_ONCE):
                     if (room := room - len(chunk)) < 0:
-                        raise HoldsSecret("it unpacks to too much to be searched for secrets")
+                        raise HoldsSecret(Reason("page.too_large_to_search"))
                     yield chunk
                     rest = stream.unconsumed_tail
                 if stream.eof:

@@ -10,6 +10,7 @@ from webant.extraction.downloads import OWN_FOLDER
 from webant.job.files.body import Body
 from webant.job.files.originals import ORIGINALS
 from webant.job.folder import JobFolder
+from webant.reasons import Reason
 from webant.store.downloads import Download, DownloadStore
 
 
@@ -49,6 +50,4 @@ class FileStorage:
                     os.fsync(file.fileno())
                 draft.replace(path)
         except OSError as error:
-            raise Trouble(
-                f"{path.parent}: {error.strerror}; mend that, and the same command continues the run"
-            ) from error
+            raise Trouble(Reason("common.disk", place=path.parent, error=error.strerror)) from error

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from webant.extraction.results import Extracted, Link
+from webant.reasons import Reason
 from webant.store.visits import Before, Visit
 
-ENDED = "the paging chain has ended, since its pages repeat or give nothing"
+ENDED = Reason("skip.chain_ended")
 _PATIENCE = 10
 """How many pages in a row may be alike where that does not prove that the list has ended."""
 

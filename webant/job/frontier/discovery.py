@@ -11,6 +11,7 @@ from webant.job.frontier.chains import ENDED, Turn
 from webant.job.frontier.hosts import Hosts
 from webant.job.inputs.starts import Starts
 from webant.job.policy.site import Site, visit_key
+from webant.reasons import Reason
 from webant.store.runs import Progress
 from webant.store.visits import Again, Before, Outcome, Recalled, Skip, StartPlace, Visit
 from webant.values import urls
@@ -46,7 +47,7 @@ class Discovery:
         try:
             ask, values, skip = given or self._starts.ask(place), self._starts.values(place), None
         except Unreadable as error:
-            ask, values, skip = Ask(start.url.source), {}, Skip(str(error), start.line)
+            ask, values, skip = Ask(start.url.source), {}, Skip(Reason.of(error), start.line)
         if ask is None:
             return []
         values = {name: values[name] for name in self._plan.inherited(start.page) if name in values}
@@ -66,7 +67,7 @@ class Discovery:
         place = visit.start if visit.start and self._starts.is_open_ended(visit.start) else None
         if extracted is None:
             if place and place.step and outcome.reason in _PAST_THE_END:
-                outcome.state, outcome.reason, outcome.decided_by = "skipped", "past the end of a range", visit.line
+                outcome.state, outcome.reason, outcome.decided_by = "skipped", Reason("skip.past_range"), visit.line
             return found
         if visit.start and outcome.url:
             self._site.boundary.start_landed(outcome.url)
@@ -118,7 +119,7 @@ class Discovery:
         too_deep = self._deepest is not None and depth > self._deepest
         host = self._hosts.known(urls.origin(link.ask.url)) if self._hosts and not skip else None
         not_now = (
-            Skip("depth limit", self._plan.rule.limits.line)
+            Skip(Reason("limit.depth"), self._plan.rule.limits.line)
             if too_deep
             else host.refusal(link.ask.url, depth)
             if host

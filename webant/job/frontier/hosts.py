@@ -5,7 +5,9 @@ from typing import NamedTuple, Protocol
 from urllib.parse import unquote
 
 from webant.errors import Unreadable
+from webant.job.frontier.limits import limit_reason
 from webant.language.patterns import Regex
+from webant.reasons import Reason
 from webant.store.visits import Skip
 from webant.values import urls
 
@@ -60,8 +62,8 @@ class Host:
             ("seconds", self.seconds(now), quota.seconds),
         ):
             if most is not None and used >= most:
-                return Skip(f"the host's {name} limit")
-        return Skip(f"{quota.fault}, so nothing is within the host's limit") if quota.fault else None
+                return Skip(Reason("limit.of_host", limit=limit_reason(name)))
+        return Skip(Reason("limit.host_fault", fault=quota.fault)) if quota.fault else None
 
     @property
     def has_room(self) -> bool:
@@ -75,12 +77,12 @@ class Host:
             spellings = {url, page, unquote(url), unquote(page)}
             try:
                 if quota.exclude and any(map(quota.exclude.occurs_in, spellings)):
-                    return Skip("the host's exclude_pages_regex")
+                    return Skip(Reason("skip.host_excluded"))
                 if quota.include and not any(map(quota.include.occurs_in, spellings)):
-                    return Skip("the host's include_pages_regex")
+                    return Skip(Reason("skip.host_not_included"))
             except Unreadable:
-                return Skip("the host's regex is past its time limit")
-        return Skip("the host's level limit") if quota.level is not None and depth > quota.level else None
+                return Skip(Reason("limit.host_regex"))
+        return Skip(Reason("limit.host_level")) if quota.level is not None and depth > quota.level else None
 
 
 class Hosts(Protocol):

@@ -10,6 +10,7 @@ from webant.extraction.plan import Plan
 from webant.extraction.results import Extracted
 from webant.job.frontier.discovery import Discovered, Discovery
 from webant.job.frontier.hosts import Host, Hosts
+from webant.job.frontier.limits import limit_reason
 from webant.job.inputs.starts import Starts
 from webant.job.policy.site import Site
 from webant.store.frontier import VisitStore
@@ -262,7 +263,7 @@ class Frontier:
             return True
         if limit := self.limit_reached():
             self.commit()
-            skipped = self._store.skip_waiting(Skip(f"{limit} limit", self._limits.line))
+            skipped = self._store.skip_waiting(Skip(limit_reason(limit), self._limits.line))
             if skipped or self._discovery.next_starts(1):
                 self.progress.limit = limit
             return False

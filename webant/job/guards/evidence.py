@@ -6,12 +6,13 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import NamedTuple
 
 from webant.extraction.profiles import TEXT, TITLE, Ending, Mark, Profile, shape_of
+from webant.reasons import Reason
 
 SAMPLE = 100
 """So many pages show what their kind is like."""
 SMALL_PART = 0.25
 SEVERAL = 3
-CUT = "it ends too early, as a file does while it is being written"
+CUT = Reason("suspect.cut")
 _LONG = 80
 """A text of so many bytes is more than a label such as "sold out"."""
 _BY_CHANCE = 16
@@ -175,7 +176,7 @@ class Judge:
         is_other = bool(values.before) and not values.is_itself and reading.before.records <= 1
         return is_other or bool(values.gone and reading.before.records <= 1) or self.is_foreign(reading)
 
-    def shared_value(self, reading: Reading) -> str | None:
+    def shared_value(self, reading: Reading) -> Reason | None:
         """Why it is suspect, if most of what was its own is now what other pages give too."""
         values, now = self._values(reading), reading.now.marks
         shared = [
@@ -189,10 +190,10 @@ class Judge:
         lost = _size(mark for name, mark in values.before.items() if name in (*shared, *values.gone))
         is_bulk = lost >= _LONG and 2 * lost > _size(values.before.values())
         if shared and (is_bulk or not values.is_itself):
-            return f"it gives the same {_named(shared[0])} as other pages, where it had its own"
+            return Reason("suspect.same_as_others", shared=_named(shared[0]))
         return None
 
-    def lost_values(self, reading: Reading) -> str | None:
+    def lost_values(self, reading: Reading) -> Reason | None:
         """Why it is suspect, for a document that gives one record, or is taken as a whole."""
         values, is_foreign = self._values(reading), self.is_foreign(reading)
         had = _size(values.before.values())
@@ -200,13 +201,13 @@ class Judge:
             return None
         if values.is_itself:
             is_stub = is_foreign and had >= _LONG and values.size <= had * SMALL_PART
-            return "it gives a small part of its values, and its structure is another" if is_stub else None
+            return Reason("suspect.stub") if is_stub else None
         if 2 * len(values.gone) >= len(values.before):
-            return f"it gives no {_named(values.gone[0])} any more, and nothing that it gave is as it was"
+            return Reason("suspect.values_gone", gone=_named(values.gone[0]))
         if is_foreign:
-            return "its structure is unlike its own and that of its kind, and nothing that it gave is as it was"
+            return Reason("suspect.other_structure")
         if had >= 2 * _LONG and 2 * values.size < had and len(values.replaced) > 1:
-            return "it gives a small part of the text that it gave, and nothing of it is as it was"
+            return Reason("suspect.little_text")
         return None
 
     def remember_suspect(self, reading: Reading) -> None:
@@ -243,11 +244,11 @@ class Judge:
             one for one, content in zip(numbers, contents, strict=True) if one in chosen or twins[content] >= SEVERAL
         ]
 
-    def about_new(self, reading: Reading) -> tuple[bool, str] | None:
+    def about_new(self, reading: Reading) -> tuple[bool, Reason] | None:
         """For a document without a past: whether it is suspect or only stands out, and why."""
         norm, now = self._norm_of(reading.kind), reading.now
         if name := self._as_on_a_suspect(reading):
-            return True, f"it gives the same {_named(name)} as a suspect page"
+            return True, Reason("suspect.like_a_suspect", name=_named(name))
         if norm.is_cut(now) and now.records:
             return True, CUT
         is_thin = norm.is_thin(now)
@@ -256,8 +257,9 @@ class Judge:
         if not (is_twin or (is_thin and not now.links)):
             return None
         is_foreign = self.is_foreign(reading)
-        signs = ["has another structure"] * is_foreign + ["gives less"] * is_thin
-        reason = f"it {' and '.join(signs)} than the other pages of its kind" + ", and the same as others" * is_twin
+        signs = [Reason("suspect.sign_structure")] * is_foreign + [Reason("suspect.sign_less")] * is_thin
+        reason = Reason("suspect.stands_out", signs=signs)
+        reason = Reason("suspect.stands_out_with_twins", reason=reason) if is_twin else reason
         if norm.is_known and is_foreign and (is_thin or (is_twin and now.records)):
             return True, reason
         return (False, reason) if is_foreign + is_thin + is_twin >= 2 else None

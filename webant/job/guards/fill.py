@@ -10,6 +10,7 @@ from webant.extraction.profiles import is_default
 from webant.job.guards.evidence import SEVERAL, SMALL_PART
 from webant.language.model import Rule
 from webant.language.records import RecordKind
+from webant.reasons import Reason
 from webant.values.codec import Value, is_empty
 
 USUALLY = 0.5
@@ -64,7 +65,7 @@ class Usual:
         shares = {path: share for path, share in survey.shares(survey.read).items() if path.partition(".")[0] in names}
         return {"shares": self._stored.get("shares", {}) | shares, "counts": self.counts | counts, "account": account}
 
-    def collapses(self, survey: Survey, before: Survey | None = None) -> Iterator[str]:
+    def collapses(self, survey: Survey, before: Survey | None = None) -> Iterator[Reason]:
         """The fields that have fallen to a small part of their usual share, unless an <expect> of theirs is met.
 
         `before` stands in for the stored fill.
@@ -80,7 +81,4 @@ class Usual:
             usual, rows = usually.get(path, 0), survey.rows[path.rpartition(".")[0]]
             has_fallen = usual >= USUALLY and share <= usual * SMALL_PART and (usual - share) * rows >= SEVERAL
             if has_fallen and tuple(path.split(".")[:2]) not in accepted:
-                yield (
-                    f'"{path}" has collapsed: it has a value in {share:.0%} of records, and had one in {usual:.0%}; '
-                    "mend its selector, or let webant repair propose one"
-                )
+                yield (Reason("held.collapsed", path=path, share=share, usual=usual))

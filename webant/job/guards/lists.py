@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from webant.errors import counted
 from webant.extraction.plan import Plan
 from webant.extraction.profiles import Profile
 from webant.job.guards.evidence import SMALL_PART
 from webant.job.guards.losses import FEW, may_be_none
+from webant.reasons import Reason
 from webant.store.doubts import DoubtStore, Given, Page, Target
 from webant.store.visits import keys_in
 
@@ -37,17 +37,17 @@ class Lists:
 
     def lost_results(
         self, page: Page, before: Profile, now: Profile, *, is_foreign: bool, is_itself: bool
-    ) -> str | None:
+    ) -> Reason | None:
         """Why it is suspect, if it gives few or none. A page that `is_itself` may lose its links."""
         old, new, plan = page.before or NOTHING, page.now or NOTHING, self._plan.pages.get(page.name)
         is_guessed, is_chained = bool(plan and plan.is_guessed), bool(plan and plan.is_chained)
         results: list[tuple[str, int, int, bytes | None]] = []
         if is_foreign or not (plan and all(may_be_none(self._plan.rule, name) for name in plan.read)):
-            results.append(("record", before.records, now.records, None))
+            results.append(("suspect.fewer_records", before.records, now.records, None))
         if not is_itself and (old.down or not before.records):
             had_links, has_links = (old.down, new.down) if old.down else (old.across, new.across)
-            results.append(("link", len(keys_in(had_links)), len(keys_in(has_links)), had_links))
-        for what, had, has, links in results:
+            results.append(("suspect.fewer_links", len(keys_in(had_links)), len(keys_in(has_links)), had_links))
+        for code, had, has, links in results:
             if has >= had or (has > had * SMALL_PART and not is_foreign):
                 continue
             lost, known = self._lost(page, links)
@@ -58,7 +58,7 @@ class Lists:
             else:
                 is_suspect = not is_guessed and is_most(lost, known) and (links is None or lost > 1 or plan is None)
             if is_suspect or (not has and self._goes_on(page)):
-                return f"it gives {counted(has, what)}, where it gave {had:,}"
+                return Reason(code, count=has, had=had)
         return None
 
     def has_just_ended(self, page: Page, before: Profile) -> bool:

@@ -7,6 +7,7 @@ from webant.extraction.plan import Plan
 from webant.job.guards.evidence import SEVERAL
 from webant.job.guards.fill import Survey
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.store.history import History
 
 LOST = 0.2
@@ -17,9 +18,9 @@ FEW = 10
 class Loss(NamedTuple):
     """Why a run is held. One that only `shrinks` the job casts no doubt on the run's new records."""
 
-    reason: str
+    reason: Reason
     shrinks: bool = False
-    way_out: str | None = None
+    way_out: Reason | None = None
     """If there is a better one than accepting the run."""
 
 
@@ -48,7 +49,7 @@ def losses_of(
     found = sum(counts[count] for count in ("new", "changed", "unchanged", "standing"))
     is_fewer = is_large(usual - found, usual, share) if found else usual >= SEVERAL and not may_be_none(plan.rule, name)
     if is_fewer:
-        yield Loss(f'the last sound run found {usual:,} "{name}" records, and this one {found:,}', shrinks=True)
+        yield Loss(Reason("held.fewer", usual=usual, name=name, found=found), shrinks=True)
     blanked, emptiest = 0, ""
     replaced = counts["replaced"]
     if counts["changed"] + replaced > FEW:
@@ -66,5 +67,7 @@ def losses_of(
     if is_fewer or not found:
         removed = 0
     if is_large(removed + blanked, had, share):
-        harms = [f"remove {removed:,}"] * bool(removed) + [f'blank "{emptiest}" in {blanked:,}'] * bool(blanked)
-        yield Loss(f'it would {" and ".join(harms)} of {had:,} "{name}" records', shrinks=blanked <= FEW)
+        harms = [Reason("held.remove", removed=removed)] * bool(removed) + [
+            Reason("held.blank", emptiest=emptiest, blanked=blanked)
+        ] * bool(blanked)
+        yield Loss(Reason("held.harms", harms=list(harms), had=had, name=name), shrinks=blanked <= FEW)

@@ -9,6 +9,7 @@ from webant.extraction.plan import Plan
 from webant.extraction.profiles import TEXT, Ending, Profile, marks_of
 from webant.job.guards.evidence import CUT, SAMPLE, Judge, Norm, Reading, are_alike
 from webant.job.guards.lists import NOTHING, Lists, is_most
+from webant.reasons import Reason, word
 from webant.store.doubts import Doubt, DoubtStore, Page
 from webant.store.visits import Recalled, keys_as_bytes, keys_in
 from webant.values import urls
@@ -102,15 +103,15 @@ class PageGuard:
                 continue
             is_cut, is_lenient = self._is_cut(page, before, now), self._is_lenient(page)
             is_emptied = not (_gives_any(page, now) or now.is_filtered or page.repeats or is_lenient)
-            if reason := self._not_the_page(page, reading) or CUT * is_cut:
+            if reason := self._not_the_page(page, reading) or (CUT if is_cut else None):
                 judge.remember_suspect(reading)
                 self._doubt(page, "suspect", reason, is_withheld=is_cut or not self._is_only_short(page, reading))
             elif not is_lenient and lists.goes_on_unlinked(page, before):
-                self._doubt(page, "suspect", "its link to the next page has vanished, though that page is still there")
+                self._doubt(page, "suspect", Reason("suspect.next_link_gone"))
             elif is_emptied and lists.has_just_ended(page, before):
-                self._doubt(page, "unread", "it is empty")
+                self._doubt(page, "unread", Reason("page.empty"))
             elif self._is_stopped and judge.has_any_sign(reading):
-                self._doubt(page, "unread", "the run was stopped", is_withheld=True)
+                self._doubt(page, "unread", Reason("run.was_stopped"), is_withheld=True)
 
     def look_at_new(self) -> None:
         judge, store, pages = self._judge, self._store, self._plan.pages
@@ -124,13 +125,13 @@ class PageGuard:
             if judge.has_any_sign(Reading(kind, None, Profile.unpacked(profile)))
         }
         for page, reading in self._readings(map(store.page, sorted(doubted.union(judge.worth_a_look(new()))))):
-            is_suspect, reason = judge.about_new(reading) or (False, "")
+            is_suspect, reason = judge.about_new(reading) or (False, None)
             # A made-up URL gives anything past the end of its list. That matters only if records are lacking.
             may_be_the_end = page.repeats or (pages[page.name].is_guessed and not _gives_any(page, reading.now))
-            if is_suspect and (not may_be_the_end or store.has_any_unseen()):
+            if is_suspect and reason and (not may_be_the_end or store.has_any_unseen()):
                 self._doubt(page, "suspect", reason, is_withheld=True)
             elif page.id in doubted:
-                self._doubt(page, "unread", "the run was stopped", is_withheld=True)
+                self._doubt(page, "unread", Reason("run.was_stopped"), is_withheld=True)
             elif reason and not may_be_the_end:
                 self.found.doubts.append(Doubt(page.id, "odd", page.url, self._line(page), reason))
 
@@ -141,9 +142,11 @@ class PageGuard:
             if page.now or page.state in ("failed", "refused", "suspect"):
                 is_past_the_end = page.recalled == Recalled.PROBE and page.state != "failed"
                 if not is_past_the_end:
-                    self._doubt(page, "unread", page.state, is_followed=page.state == "suspect" and not is_trusted)
+                    self._doubt(
+                        page, "unread", word(page.state), is_followed=page.state == "suspect" and not is_trusted
+                    )
             elif not is_trusted and self._may_come_back(page):
-                self._doubt(page, "unread", "it is dead")
+                self._doubt(page, "unread", Reason("page.dead"))
 
     def _may_come_back(self, page: Page) -> bool:
         before, lists = self._before(page), self._lists
@@ -154,7 +157,7 @@ class PageGuard:
         return plan.page.line if plan else page.line
 
     def _doubt(
-        self, page: Page, kind: str, reason: str, *, is_withheld: bool = False, is_followed: bool = True
+        self, page: Page, kind: str, reason: Reason, *, is_withheld: bool = False, is_followed: bool = True
     ) -> None:
         stored, now, found = page.before or NOTHING, page.now or NOTHING, self.found
         first, second = (now, stored) if now.down and not is_withheld else (stored, now)
@@ -179,7 +182,7 @@ class PageGuard:
         """Whether the rule itself may be why it gives less."""
         return self._plan.uses_last_run or (page.before is not None and page.before.run in self._other_rules)
 
-    def _not_the_page(self, page: Page, reading: Reading) -> str | None:
+    def _not_the_page(self, page: Page, reading: Reading) -> Reason | None:
         judge, (_, before, now) = self._judge, reading
         assert before
         is_single = before.records <= 1 and now.records <= 1

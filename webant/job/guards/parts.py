@@ -11,6 +11,7 @@ from webant.extraction.results import Found
 from webant.job.guards.evidence import CUT, SAMPLE, Judge, Norm, Reading
 from webant.job.guards.pages import counted_marks
 from webant.job.identity import digest_of, keyless_identity
+from webant.reasons import Reason
 from webant.store.assembled import AssembledStore
 from webant.store.doubts import Doubt
 from webant.store.visits import Version
@@ -111,13 +112,13 @@ class PartGuard:
                 if doubted:
                     self.mended[pair.new.digest] = pair.old and self._mend(pair, pair.old, doubted)
 
-    def _about(self, earlier: Part | None, reading: Reading | None, *, has_past: bool) -> tuple[str, str]:
+    def _about(self, earlier: Part | None, reading: Reading | None, *, has_past: bool) -> tuple[str, Reason | None]:
         """The kind of the doubt, if there is one, and the reason to report."""
         judge = self._judge
         if reading is None:
             return "unread" if earlier and earlier.profile else "", ""
         if reading.before is None:
-            is_suspect, reason = (not has_past and judge.about_new(reading)) or (False, "")
+            is_suspect, reason = (not has_past and judge.about_new(reading)) or (False, None)
             return "suspect" if is_suspect else "odd", reason
         before, now = reading.before, reading.now
         why = judge.shared_value(reading)

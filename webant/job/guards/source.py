@@ -5,7 +5,7 @@ from datetime import datetime
 from hashlib import pbkdf2_hmac
 from pathlib import Path
 
-from webant.errors import Mistake, Unreadable, counted
+from webant.errors import Mistake, Unreadable
 from webant.extraction.plan import Plan
 from webant.job.guards.evidence import SAMPLE, SMALL_PART
 from webant.job.guards.likeness import recurring
@@ -14,6 +14,7 @@ from webant.language.faults import FaultyRule
 from webant.language.model import Rule
 from webant.language.reader import read_rule
 from webant.language.records import record_kinds
+from webant.reasons import Reason
 from webant.store.accounts import AccountStore
 from webant.store.records import RecordStore
 from webant.store.runs import Invocation, StoredRun
@@ -26,8 +27,8 @@ _ROUNDS = 50_000
 """Enough to make guessing a password from the store slow."""
 _WITNESSES = 10
 ANOTHER_ACCOUNT = Loss(
-    "its secrets and its records are not those that the job has, so it seems to be another account's",
-    way_out="give each account a job folder of its own with --out",
+    Reason("held.other_account"),
+    way_out=Reason("held.folder_per_account"),
 )
 
 
@@ -52,11 +53,12 @@ def refuse_other_rule(rule: Rule, typed: Mapping[str, str], last: Invocation, fo
     kinds = [set(record_kinds(one, [])) for one in (rule, earlier)]
     has_starts = not _starts(rule, typed).isdisjoint(_starts(earlier, last.params))
     if earlier.reading_digest != rule.reading_digest and not (has_starts and (kinds[0] & kinds[1] or not any(kinds))):
-        other = "another rule" if last.file == "rule" else f"another rule, {last.path or last.file}"
-        raise Mistake(
-            f"{folder} is the job of {other}; give this one a folder of its own with --out, or another name. "
-            "If it is meant to take that rule's place and its records, run it once with --fresh"
+        other = (
+            Reason("job.another_rule")
+            if last.file == "rule"
+            else Reason("job.another_rule_named", path=last.path or last.file)
         )
+        raise Mistake(Reason("job.of_another_rule", folder=folder, other=other))
 
 
 def _starts(rule: Rule, typed: Mapping[str, str]) -> set[bytes]:
@@ -136,6 +138,6 @@ def rekey(records: RecordStore, seen: Seen, name: str, key: list[str]) -> Iterat
     records.drop_other_keys(name)
     if unfit and (lost := len(unfit) - sum(recurring(unfit, (data for _, data in seen.identified(name))))):
         yield Loss(
-            f'the new key of "{name}" would drop {counted(lost, "stored record")} without a value of their own for it',
-            way_out="put the old key back, or give the rule a new job folder with --out",
+            Reason("held.new_key", name=name, count=lost),
+            way_out=Reason("held.restore_key"),
         )

@@ -22,6 +22,7 @@ from webant.language.checks import url_problem
 from webant.language.css import compile_css
 from webant.language.faults import Fault, FaultyRule
 from webant.language.model import Format, Linking, Login
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Names, text_of
 
@@ -42,11 +43,11 @@ class SignIn:
             if login.url:
                 written = text_of(login.url.value(self._names, plan.codec))
                 if problem := url_problem(written):
-                    raise Unreadable(secrets.redact(problem))
+                    raise Unreadable(secrets.redacted(Reason.of(problem)))
                 self.url = urls.absolute(written, plan.codec)
             self._basic = self._basic_header()
         except Unreadable as error:
-            raise FaultyRule(plan.rule.file, [Fault(login.line, str(error))]) from error
+            raise FaultyRule(plan.rule.file, [Fault(login.line, Reason.of(error))]) from error
         self._origin = urls.origin(self.url or next(iter(start_urls), ""))
         self.format = Format(plan.rule.encoding)
         # A form on the home page or a start page shares its URL with content, and only what the page shows can tell.
@@ -73,8 +74,10 @@ class SignIn:
         self._secrets.hide(encoded)
         return (("Authorization", f"Basic {encoded}"),)
 
-    def failure(self, why: str) -> Trouble:
-        return Trouble(self._secrets.redact(f"{self._plan.rule.file}:{self.login.line}: the login failed: {why}"))
+    def failure(self, why: Reason) -> Trouble:
+        return Trouble(
+            self._secrets.redacted(Reason("login.failed", file=self._plan.rule.file, line=self.login.line, why=why))
+        )
 
     def is_for(self, url: str) -> bool:
         origin = urls.origin(url)
@@ -109,12 +112,10 @@ class SignIn:
         try:
             ask = submit_on(document, self.login.form, self.login.sending, self._names)
         except Unreadable as error:
-            raise self.failure(f"{document.url}: {error}; correct the login's url or form") from error
+            raise self.failure(Reason("login.no_form", url=document.url, error=error)) from error
         if not (self.is_for(ask.url) or self._boundary.names(ask.url)):
             origin = urls.origin(ask.url)
-            raise self.failure(
-                f'its form goes to another site; if that is right, add <boundary prefix="{origin}/..."/>'
-            )
+            raise self.failure(Reason("login.form_elsewhere", origin=origin))
         self._has_password_box = self._has_password(document)
         return ask
 
@@ -166,16 +167,16 @@ class SignIn:
 
     async def accept(self, answer: Document) -> None:
         """Take the tokens from the answer to the login, or raise Trouble if that shows it has failed."""
-        remedy = "check the user name and the password"
+        remedy = Reason("login.check_password")
         if self.login.ok and not passes(self.login.ok, answer):
-            raise self.failure(f'the answer has nothing that matches ok="{self.login.ok}"; {remedy}')
+            raise self.failure(Reason("login.not_ok", ok=self.login.ok, remedy=remedy))
         if not self.login.ok and self.asks_for_login(answer):
-            raise self.failure(f"the site asks for it again; {remedy}")
+            raise self.failure(Reason("login.asked_again", remedy=remedy))
         if self.login.tokens:
             assert self._plan.login
             read = await read_page(self._plan.login, answer, self._names, 0, offline)
             if not read.records:
-                raise self.failure(f"the answer lacks {' or '.join(self.login.tokens)}; {remedy}")
+                raise self.failure(Reason("login.token_lacking", tokens=list(self.login.tokens), remedy=remedy))
             self._secrets.learn(
                 {name: text_of(value) for name, value in (read.records[0].key or {}).items()}, are_tokens=True
             )

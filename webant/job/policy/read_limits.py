@@ -28,6 +28,7 @@ from webant.extraction.page_tests import passes
 from webant.extraction.plan import PagePlan
 from webant.extraction.results import Extracted
 from webant.language.weights import HEAVY, weight_of
+from webant.reasons import Reason
 from webant.values.codec import Names, pack
 
 _T = TypeVar("_T")
@@ -53,7 +54,7 @@ async def parse(document: Document) -> None:
     """Raises Unreadable for a broken document, and TooMuch for one that takes too long or too much memory."""
     seconds = PARSE_SECONDS + PARSE_SECONDS_PER_MB * len(document.text) / 1e6
     if _is_large(document) and not await _survives(lambda: document.root, seconds):
-        raise TooMuch(f"its markup is nested too deeply or is too dense: parsing takes over {seconds:.0f} s or 1 GB")
+        raise TooMuch(Reason("page.too_dense", seconds=seconds))
     document.root  # noqa: B018
 
 
@@ -106,7 +107,7 @@ async def _limited(step: Callable[[], _T], allowed: float, used: float, *, is_ri
         with _timer(allowed - used):
             return step(), time.thread_time() - began
     except (_Overtime, MemoryError):
-        raise TooMuch(f"reading it takes over {allowed:.0f} s or 1 GB; simplify the selectors of its page") from None
+        raise TooMuch(Reason("page.too_slow", allowed=allowed)) from None
 
 
 def _is_risky(document: Document, weight: int) -> bool:

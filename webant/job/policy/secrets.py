@@ -17,6 +17,7 @@ from webant.job.policy.secret_spellings import (
     replaced,
     spellings,
 )
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Value
 
@@ -67,6 +68,9 @@ class Secrets:
         """For a message or a log line."""
         found = (one for pattern in self._hidden.values() for one in pattern.finditer(text))
         return replaced(text, ((*one.span(), "[secret]") for one in found))
+
+    def redacted(self, reason: Reason) -> Reason:
+        return reason.with_texts(self.redact)
 
     def stand_ins(self, origin: str) -> dict[str, str]:
         return {name: self._stand_in(name, origin) for name in self.names}

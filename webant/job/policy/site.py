@@ -22,12 +22,13 @@ from webant.language.checks import url_problem
 from webant.language.faults import Fault, FaultyRule
 from webant.language.patterns import compile_regex
 from webant.language.templates import Template
+from webant.reasons import Reason
 from webant.store.visits import Skip
 from webant.values import urls
 from webant.values.codec import Value, pack, text_of
 
-OUTSIDE = "outside the boundary"
-OUTSIDE_FOLDER = "outside the folder, or hidden"
+OUTSIDE = Reason("skip.outside")
+OUTSIDE_FOLDER = Reason("skip.not_in_folder")
 LONGEST_URL = 8000
 _TRAP_REPEATS = 4
 _IN_A_ROW = re.compile(r"((?:/[^/]+){0,3}?/[^/]*[A-Za-z%][^/]*(?:/[^/]+){0,3}?)\1{3}/")
@@ -84,7 +85,7 @@ class Site:
         try:
             return text_of(template.value(self._names))
         except Unreadable as error:
-            raise FaultyRule(self._rule.file, [Fault(line, str(error))]) from error
+            raise FaultyRule(self._rule.file, [Fault(line, Reason.of(error))]) from error
 
     def stopped(self, url: str) -> Skip | None:
         """The stop-list sees a URL both as it is sent and as people read it."""
@@ -93,13 +94,13 @@ class Site:
         for spelling in {url, unquote(url), unquote(url, self.codec)} if "%" in url else (url,):
             for text, line in self._stop_texts:
                 if text in spelling:
-                    return Skip("stop-list", line)
+                    return Skip(Reason("skip.stop_list"), line)
             for pattern, line in self._stop_patterns:
                 try:
                     if pattern.occurs_in(spelling):
-                        return Skip("stop-list", line)
+                        return Skip(Reason("skip.stop_list"), line)
                 except Unreadable:
-                    return Skip("the stop-list's regex took too long", line)
+                    return Skip(Reason("skip.slow_stop_regex"), line)
         return None
 
     def refusal(self, url: str, source: str, ask: Ask | None = None) -> Skip | None:
@@ -153,7 +154,7 @@ def _hash(data: bytes) -> int:
 def trap(url: str, source: str) -> Skip | None:
     """Whether a link or redirect from `source` has grown by repeating itself, as one on a catch-all page does."""
     if len(url) > LONGEST_URL:
-        return Skip(f"over {LONGEST_URL:,} characters long")
+        return Skip(Reason("skip.long_url", longest=LONGEST_URL))
     _, path, query = urls.split(url)
     if path.count("/") >= _TRAP_REPEATS:
         pieces, before = (Counter(filter(None, one.split("/"))) for one in (path, urls.split(source)[1]))
@@ -162,10 +163,10 @@ def trap(url: str, source: str) -> Skip | None:
             0 < before[one] < n >= _TRAP_REPEATS for one, n in pieces.items()
         )
         if grew or (max(pieces.values(), default=0) >= _TRAP_REPEATS and _IN_A_ROW.search(f"{path}/")):
-            return Skip("a trap: its path repeats itself", is_provisional=True)
+            return Skip(Reason("skip.trap_in_path"), is_provisional=True)
     pairs = re.findall(r"[^&;?]+", query)
     # A login or language link that carries the address of its own page nests it one level deeper each time.
     pairs += re.findall(r"(?:\?|%3F)([\w-]+)(?:=|%3D)", _ENCODED_AGAIN.sub("%", f"?{query}"), re.IGNORECASE)
     if len(pairs) >= _TRAP_REPEATS and max(Counter(pairs).values()) >= _TRAP_REPEATS:
-        return Skip("a trap: its query repeats itself")
+        return Skip(Reason("skip.trap_in_query"))
     return None

@@ -5,17 +5,22 @@ from collections.abc import Iterator
 from webant.extraction.plan import Plan
 from webant.job.report.report import PAGE_FAULTS, Report
 from webant.language.model import Noting, Record
+from webant.reasons import Reason
 
 _MOST_REFUSED = 0.05
 
 
 def shortfalls(
-    plan: Plan, report: Report, counts: dict[str, int], lost_starts: list[tuple[int, str, str]], found_something: bool
-) -> Iterator[str]:
+    plan: Plan,
+    report: Report,
+    counts: dict[str, int],
+    lost_starts: list[tuple[int, str, Reason]],
+    found_something: bool,
+) -> Iterator[Reason]:
     """`counts` has the number of records that the run found, for the names that are known by now."""
     rule = plan.rule
     for number, url, reason in lost_starts:
-        yield f"{rule.file}:{rule.starts[number].line}: the start {url} could not be read: {reason}"
+        yield Reason("run.start_unread", file=rule.file, line=rule.starts[number].line, url=url, reason=reason)
     if lost_starts and not (report.pages["read"] or report.pages["suspect"]):
         return
     pages = report.pages
@@ -27,30 +32,33 @@ def shortfalls(
     refused, suspect = pages["refused"] * needs_pages, pages["suspect"]
     if refused + suspect > asked * _MOST_REFUSED:
         if refused:
-            yield f"the site refused {refused:,} of {asked:,} pages"
+            yield Reason("run.pages_refused", refused=refused, asked=asked)
         if suspect:
-            yield (
-                f"{suspect:,} of {asked:,} pages are suspect, and change nothing; "
-                f"webant retry {report.job} fetches them again, and webant accept {report.job} takes them as they are"
-            )
+            yield (Reason("run.pages_suspect", suspect=suspect, asked=asked, job=report.job))
     if needs_pages and pages["failed"] and all(expect.failed is None for expect in rule.expects):
-        yield f"{pages['failed']:,} of {asked:,} pages failed; webant retry {report.job} fetches them again"
+        yield Reason("run.pages_failed", pages=pages["failed"], asked=asked, job=report.job)
     if not (found_something or plan.uses_last_run or suspect) and all(expect.least is None for expect in rule.expects):
         if any(start.is_hostlist for start in rule.starts) and not asked:
-            yield f"no host is waiting; add one with: webant hosts {report.job} HOST, or queue them all with --queue"
+            yield Reason("run.no_host", job=report.job)
         else:
-            yield "the run found no record; see what a page gives with webant try"
+            yield Reason("run.no_record")
     for expect in rule.expects:
         place = f"{rule.file}:{expect.line}"
         if expect.failed is not None and pages["failed"] > asked * expect.failed:
-            yield f"{place}: {pages['failed']:,} of {asked:,} pages failed, and {expect.failed * 100:g}% may"
+            yield Reason(
+                "run.expects_fewer_failures",
+                place=place,
+                pages=pages["failed"],
+                asked=asked,
+                failed=expect.failed * 100,
+            )
         if expect.record not in counts:
             continue
         found = counts[expect.record]
         if expect.least is not None and found < expect.least:
-            yield f'{place}: the run found {found:,} "{expect.record}" records, and expects at least {expect.least:,}'
+            yield Reason("run.expects_more", place=place, found=found, record=expect.record, least=expect.least)
         if expect.most is not None and found > expect.most:
-            yield f'{place}: the run found {found:,} "{expect.record}" records, and expects at most {expect.most:,}'
+            yield Reason("run.expects_fewer", place=place, found=found, record=expect.record, most=expect.most)
         share = report.filled.get(f"{expect.record}.{expect.field}")
         if expect.filled is not None and share is not None and share < expect.filled:
-            yield f'{place}: "{expect.field}" is filled in {share:.1%} of records, below {expect.filled * 100:g}%'
+            yield Reason("run.expects_filled", place=place, field=expect.field, share=share, filled=expect.filled * 100)

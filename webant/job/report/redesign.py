@@ -8,28 +8,29 @@ from webant.extraction.plan import Plan
 from webant.job.guards.evidence import SEVERAL
 from webant.job.guards.fill import USUALLY, Survey
 from webant.language.model import Each, Field, Filter, Follow, Open, Record, Rule
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import to_json
 
-_REMEDY = "mend it, or let webant repair propose a selector"
+_REMEDY = Reason("run.mend_selector")
 
 
-def dead_ends(plan: Plan, read: dict[str, int], survey: Survey) -> Iterator[str]:
+def dead_ends(plan: Plan, read: dict[str, int], survey: Survey) -> Iterator[Reason]:
     """For a run that found no record. `read` counts the documents of each page that something led to."""
     shares = survey.shares(survey.filled)
     for page in plan.rule.pages:
         for item, path, outer in _placed(page.filters, "", ()) if read.get(page.name) else ():
-            place, pages = f"{plan.rule.file}:{item.line}", f'any "{page.name}" page that was read'
-            way = " in ".join(filter(None, map(_selector, (item, *outer))))
+            place, pages = f"{plan.rule.file}:{item.line}", Reason("run.any_page", name=page.name)
+            way = list(filter(None, map(_selector, (item, *outer))))
             if isinstance(item, Follow) and item.page not in read and way:
-                yield f'{place}: the <follow> to "{item.page}" found no link by {way} on {pages}; {_REMEDY}'
+                yield Reason("run.follow_unmatched", place=place, page=item.page, way=way, pages=pages, remedy=_REMEDY)
             elif isinstance(item, Record) and "." not in path and not survey.rows[path] and way:
-                yield f'{place}: the record "{path}" found nothing by {way} on {pages}; {_REMEDY}'
+                yield Reason("run.record_unmatched", place=place, path=path, way=way, pages=pages, remedy=_REMEDY)
             elif isinstance(item, Field) and shares.get(path) == 0:
-                yield f'{place}: the field "{path}" has no value on {pages}; {_REMEDY}'
+                yield Reason("run.field_unmatched", place=place, path=path, pages=pages, remedy=_REMEDY)
 
 
-def unlike_saved_pages(plan: Plan, survey: Survey, starts: list[str]) -> Iterator[str]:
+def unlike_saved_pages(plan: Plan, survey: Survey, starts: list[str]) -> Iterator[Reason]:
     """The fields that most records of the saved pages have and none of this run has, unless an <expect> allows it.
 
     Only pages from the host of one of the `starts` count, since one rule may serve many sites.
@@ -55,8 +56,15 @@ def unlike_saved_pages(plan: Plan, survey: Survey, starts: list[str]) -> Iterato
         if usually.get(path, 0) >= USUALLY and path in lines:
             name, field = path.split(".")[:2]
             yield (
-                f'{rule.file}:{lines[path]}: "{path}" has a value on the saved pages, and in no record of this run; '
-                f'{_REMEDY}, or accept this with <expect record="{name}" field="{field}" filled="0%"/>'
+                Reason(
+                    "run.unlike_saved_pages",
+                    file=rule.file,
+                    lines=lines[path],
+                    path=path,
+                    remedy=_REMEDY,
+                    name=name,
+                    field=field,
+                )
             )
 
 

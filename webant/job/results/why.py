@@ -1,6 +1,6 @@
 """What became of a URL, which line of the rule decided that, and how the run got there."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from webant.errors import Mistake
@@ -9,6 +9,7 @@ from webant.job.folder import OpenJob
 from webant.job.inputs.setup import Setup
 from webant.job.report.report import PAGE_FAULTS
 from webant.language.checks import url_problem
+from webant.reasons import Reason, word
 from webant.store.trail import Seen, Trail
 from webant.values import urls
 
@@ -28,13 +29,17 @@ class Step:
 class Fate:
     status: str
     """fetched, skipped, failed, dead, refused, suspect, waiting or never seen."""
-    reason: str | None = None
+    reason: Reason | None = None
     line: int | None = None
     run: int | None = None
     chain: list[Step] = field(default_factory=list)
     redirects: list[str] = field(default_factory=list)
     records: int | None = None
-    problems: list[str] = field(default_factory=list)
+    problems: list[Reason] = field(default_factory=list)
+
+    def as_data(self) -> dict[str, object]:
+        code = self.reason.as_data() if self.reason else {"code": None, "arguments": {}}
+        return asdict(self) | code | {"problem_codes": [one.as_data() for one in self.problems]}
 
 
 def why(job: OpenJob, given: str) -> tuple[str, list[Fate]]:
@@ -56,14 +61,12 @@ def why(job: OpenJob, given: str) -> tuple[str, list[Fate]]:
             return url, [fate for fate in fates if fate.run == latest]
     site.boundary.origins.update(job.run.progress.origins)
     if skip := site.refusal(spellings[0], ""):
-        return spellings[0], [Fate("never seen", f"and it would be skipped: {skip.reason}", skip.line)]
-    return spellings[0], [
-        Fate("never seen", "no start names it and no follow took a link to it; webant try shows a page's links")
-    ]
+        return spellings[0], [Fate("never seen", Reason("why.would_skip", reason=skip.reason), skip.line)]
+    return spellings[0], [Fate("never seen", Reason("why.never_linked"))]
 
 
 def _of_visit(trail: Trail, visit: Seen) -> Fate:
-    reason = visit.reason or ("unchanged, so its stored results were used" if visit.replayed else None)
+    reason = visit.reason or (Reason("why.replayed") if visit.replayed else None)
     problems = trail.problems(visit)
     doubt = next((message for kind, url, _, message in problems if (kind, url) == ("suspect", visit.url)), None)
     return Fate(
@@ -75,7 +78,9 @@ def _of_visit(trail: Trail, visit: Seen) -> Fate:
         trail.redirects(visit),
         trail.records(visit) if visit.state == "read" else None,
         [
-            f"line {line}: {kind}: {message}" if line else f"{kind}: {message}"
+            Reason("why.problem_at", line=line, kind=word(kind), message=message)
+            if line
+            else Reason("why.problem", kind=word(kind), message=message)
             for kind, _, line, message in problems
             if message != doubt
         ],
@@ -87,5 +92,5 @@ def _of_detour(trail: Trail, url: str, visit: Seen, line: int | None) -> Fate:
     if line is None:
         return fate
     faults = [one for one in trail.problems(visit) if one[1] == url and one[0] in (*PAGE_FAULTS, "skipped")]
-    status, reason = (faults[0][0], faults[0][3]) if faults else ("fetched", "as a part of a record")
+    status, reason = (faults[0][0], faults[0][3]) if faults else ("fetched", Reason("why.part_of_record"))
     return Fate(status, reason, line, visit.run, [*fate.chain, Step(url, visit.page, line)])

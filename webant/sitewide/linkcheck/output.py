@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from webant.errors import counted
 from webant.extraction.references import References, names_a_part, spellings
 from webant.extraction.results import Ask, Found, Problem
 from webant.job.files.kinds import NOT_A_DOCUMENT
@@ -12,30 +11,32 @@ from webant.job.policy.site import OUTSIDE
 from webant.job.report.report import Report
 from webant.job.sitewide import Job, SitewideOutput
 from webant.language.sitewide import is_on
+from webant.reasons import Reason
 from webant.store.checks import CheckStore, Holder, Target, Verdict
 from webant.store.connection import transaction
 from webant.store.tally import Tally
+from webant.store.visits import status_of
 from webant.values import urls
 
 SOUND = Verdict("sound")
 _SEVERAL = 3
-_TRAP = "a trap"
-_AGAINST_ROBOTS = ("HTTP 401", "HTTP 403", "HTTP 407", "HTTP 451", "HTTP 999")
-_NO_ANSWER_ABOUT_IT = ("HTTP 429", "its robots.txt answers", "not asked for")
+_TRAPS = ("skip.trap_in_path", "skip.trap_in_query")
+_AGAINST_ROBOTS = (401, 403, 407, 451, 999)
 
 
-def verdict_of(state: str, reason: str, *, is_inside: bool) -> Verdict:
+def verdict_of(state: str, reason: Reason | None, *, is_inside: bool) -> Verdict:
     """From what became of a request, in the terms of a visit."""
-    if state == "read" or reason == NOT_A_DOCUMENT:
+    code, status = reason.code if reason else "", status_of(reason)
+    if state == "read" or code == NOT_A_DOCUMENT.code:
         return SOUND
-    if reason.startswith(_TRAP):
-        return Verdict("broken", "it redirects to ever longer addresses")
-    is_unsure = reason.startswith(_NO_ANSWER_ABOUT_IT) or (not is_inside and reason.startswith(_AGAINST_ROBOTS))
+    if code in _TRAPS:
+        return Verdict("broken", Reason("links.endless_redirects"))
+    is_unsure = status == 429 or code.startswith("unasked.") or (not is_inside and status in _AGAINST_ROBOTS)
     return Verdict("unchecked" if is_unsure or state not in ("dead", "refused", "failed") else "broken", reason)
 
 
 def has_answered(verdict: Verdict) -> bool:
-    return verdict == SOUND or (verdict.reason or "").startswith("HTTP")
+    return verdict == SOUND or status_of(verdict.reason) is not None
 
 
 class LinkCheckOutput(SitewideOutput):
@@ -90,13 +91,14 @@ class LinkCheckOutput(SitewideOutput):
             return
         state, reason, may_pass = self.store.fate(request) or ("skipped", OUTSIDE, False)
         # A page may have failed for its size or its content, while the link to it works.
-        is_open = reason in (OUTSIDE, "depth limit") or reason.startswith(_TRAP) or (state == "failed" and not may_pass)
+        code = reason.code if reason else ""
+        is_open = code in (OUTSIDE.code, "limit.depth", *_TRAPS) or (state == "failed" and not may_pass)
         if skip := self._site.acts(url):
             self.store.put(request, Verdict("unchecked", skip.reason))
         elif not is_open:
             self.store.put(request, verdict_of(state, reason, is_inside=is_inside))
         elif not (is_inside or url.startswith(urls.WEB)):
-            self.store.put(request, Verdict("unchecked", "it is on another FTP server"))
+            self.store.put(request, Verdict("unchecked", Reason("links.other_ftp_server")))
         else:
             known = self.store.get(request)
             if not known or known.run != self.job.run.id or (self.job.options.retry and known.verdict != SOUND):
@@ -113,7 +115,7 @@ class LinkCheckOutput(SitewideOutput):
         known = self.store.get(target.request)
         if known and known.verdict.state == "broken":
             return known.verdict
-        return Verdict("unchecked", f"no other site answers either, so the network may be down ({verdict.reason})")
+        return Verdict("unchecked", Reason("links.network_down", reason=verdict.reason))
 
     def _verdict(self, url: str, holder: Holder) -> Verdict:
         if not (self.is_external or self._site.boundary.contains(url)):
@@ -121,7 +123,7 @@ class LinkCheckOutput(SitewideOutput):
         if check := self.store.get(self._key(url)):
             # A page that could not be read again may have lost the link that has broken since.
             return check.verdict if check.since <= holder.run else SOUND
-        state, reason, _ = self.store.fate(self._key(url)) or ("", "", False)
+        state, reason, _ = self.store.fate(self._key(url)) or ("", None, False)
         return Verdict("broken", reason) if state == "dead" and not self.is_outage else SOUND
 
     def records(self) -> Iterator[Found]:
@@ -137,7 +139,9 @@ class LinkCheckOutput(SitewideOutput):
             self._pages += bool(faults)
             for url, reason, text in faults:
                 key = {"url": url, "page": holder.url}
-                yield Found("broken", {"url": url, "reason": reason, "page": holder.url, "text": text}, key)
+                yield Found(
+                    "broken", {"url": url, "reason": reason and str(reason), "page": holder.url, "text": text}, key
+                )
 
     def _faults(self, holder: Holder) -> Iterator[tuple[str, str | None, str]]:
         note = self._note(holder)
@@ -149,11 +153,11 @@ class LinkCheckOutput(SitewideOutput):
                 continue
             for fragment, text in texts.items():
                 if names_a_part(fragment) and self.store.lacks_anchor(self._key(url), spellings(fragment)):
-                    yield f"{url}#{fragment}", "the page has no part of that name", text
+                    yield f"{url}#{fragment}", Reason("links.no_such_part"), text
 
     def publish(self, report: Report) -> None:
         if self.is_outage:
-            report.failures.append("the site seems to be down, so its links were not judged; run again when it is back")
+            report.failures.append(Reason("links.site_down"))
         if not self._has_pages:
             return
         unchecked, tally = 0, Tally(self.job.db, self.job.run.id)
@@ -161,12 +165,12 @@ class LinkCheckOutput(SitewideOutput):
             for holder in self._holders() if self.store.has_unchecked() else ():
                 verdicts = ((url, self._verdict(url, holder)) for url in self._note(holder).texts)
                 problems = [
-                    Problem("unchecked", url, self._line, f"{reason}; {holder.url} links to it")
+                    Problem("unchecked", url, self._line, Reason("links.linked_from", reason=reason, url=holder.url))
                     for url, (state, reason) in verdicts
                     if state == "unchecked"
                 ]
                 tally.add(problems)
                 unchecked += len(problems)
-        found = f"{counted(self._broken, 'broken link')} on {counted(self._pages, 'page')}"
-        rest = f"; {counted(unchecked, 'link')} could not be checked" * bool(unchecked)
-        report.notes.append((found if self._broken else "no broken link was found") + rest)
+        found = Reason("links.broken", count=self._broken, pages=self._pages)
+        rest = Reason("links.unchecked", count=unchecked) if unchecked else ""
+        report.notes.append(Reason.joined([found if self._broken else Reason("links.none_broken"), rest], "; "))

@@ -46,6 +46,36 @@ DELETE FROM notes WHERE kind NOT IN ('index', 'mirror', 'classify', 'links')
 """
 
 
+_LIMITS = ("pages", "bytes", "errors", "seconds")
+_SKIPS = {
+    **{f"{name} limit": f"§limit.{name} " for name in (*_LIMITS, "depth")},
+    **{
+        f"the host''s {name} limit": f'§limit.of_host {{"limit":{{"code":"limit.{name}","arguments":{{}}}}}}'
+        for name in _LIMITS
+    },
+    "the host''s level limit": "§limit.host_level ",
+    "too many visits that differ only in inherited values": "§skip.variants ",
+    "outside the boundary": "§skip.outside ",
+    "of a kind that no filter reads": "§skip.not_a_document ",
+}
+"""The reasons that a run decides by become codes. The others stay as the English text that they are."""
+_PRIVATE = "a private address; to let the rule reach it, add --allow "
+
+
+def _with_codes() -> list[str]:
+    cases = " ".join(f"WHEN '{text}' THEN '{code}'" for text, code in _SKIPS.items())
+    return [
+        f"UPDATE visits SET reason = CASE reason {cases} ELSE reason END WHERE state = 'skipped'",
+        f"""UPDATE visits SET reason = '§skip.private {{"place":"' || substr(reason, {len(_PRIVATE) + 1}) || '"}}'
+            WHERE substr(reason, 1, {len(_PRIVATE)}) = '{_PRIVATE}'""",
+        *(
+            f"""UPDATE {table} SET reason = '§common.http_status {{"status":' || substr(reason, 6) || '}}'
+                WHERE substr(reason, 1, 5) = 'HTTP ' AND length(reason) = 8"""
+            for table in ("visits", "checks")
+        ),
+    ]
+
+
 def upgrade() -> None:
-    for statement in _STATEMENTS.split(";"):
+    for statement in (*_STATEMENTS.split(";"), *_with_codes()):
         op.execute(statement)
