@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo quick test lint
 
 demo: .venv/.installed
 	$(BIN)/webant demo
+
+quick: .venv/.dev
+	$(BIN)/python -m pytest -n auto tests/values tests/reasons tests/language tests/extraction
 
 test: .venv/.dev
 	$(BIN)/python -m compileall -q webant

@@ -32,7 +32,7 @@ _LIBRARIES = (
     *("scrapy.cmdline", "sqlalchemy.dialects.sqlite", "sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.mysql"),
     *("psycopg", "pymysql", "twisted.internet.asyncioreactor", "typer._adapters", "uvloop", "dateparser"),
 )
-_READ_ON_IMPORT = ("PYTHON", "SSL_", "LC_", "LANG", "TLDEXTRACT", "TZ")
+_READ_ON_IMPORT = ("PYTHON", "SSL_", "LC_", "TLDEXTRACT", "TZ")
 _NUMBER = struct.Struct("i")
 _turns = itertools.cycle(range(2))
 

@@ -155,10 +155,10 @@ class OpenJob:
     def alone(self) -> Iterator[None]:
         """Keeps runs off the job. Raises Trouble if one is going."""
         with self.folder.lock(), cast("Session", self.db).alone() if self.folder.server else nullcontext():
-            if nodes := self.nodes():
+            if self.folder.server and (nodes := self.nodes()):
                 remedy = Reason("job.wait_or_stop", path=self.folder.path)
                 raise Trouble(
-                    Reason("job.store_busy", server=self.folder.server.named, nodes=list(nodes), remedy=remedy)
+                    Reason("job.store_busy", server=self.folder.server.label, nodes=list(nodes), remedy=remedy)
                 )
             yield
 

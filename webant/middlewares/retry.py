@@ -40,7 +40,7 @@ class Retries(NamedTuple):
         return cls(times - (times > len(WAITS)), times > len(WAITS))
 
 
-def too_long(status: int, asked: float) -> str | None:
+def too_long(status: int, asked: float) -> Reason | None:
     """Why an answer with this Retry-After gets no further try."""
     if asked > LONGEST_RETRY_AFTER:
         return Reason("fetch.long_retry_after", status=status, asked=asked, longest=LONGEST_RETRY_AFTER)

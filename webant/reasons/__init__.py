@@ -145,7 +145,7 @@ def _pieces(code: str, language: str) -> list[tuple[str, str | None, str | None,
 
 
 def _rendered(code: str, arguments: dict[str, Any], language: str) -> str:
-    parts = []
+    parts: list[str] = []
     for text, name, form, is_capital in _pieces(code, language):
         shown = "" if name is None else _shown(arguments[name], form or "", language)
         parts += (text, shown.capitalize() if is_capital else shown)
@@ -156,5 +156,5 @@ def _shown(value: Any, form: str, language: str) -> str:
     if isinstance(value, list):
         return (form or _COMMAS[language]).join(_shown(one, "", language) for one in value)
     if "|" in form:
-        return form.split("|")[value != 1].replace("#", f"{value:,}")
+        return form.split("|")[int(value != 1)].replace("#", f"{value:,}")
     return format(value.text(language) if isinstance(value, Reason) else value, form)

@@ -83,7 +83,7 @@ class Session:
         except psycopg.Error as error:
             remedy = Reason("store.give_password" if _has_asked_for_password(error) else "store.check_url")
             raise Trouble(
-                Reason("store.cannot_open", server=server.named, error=_reason(error), remedy=remedy)
+                Reason("store.cannot_open", server=server.label, error=_reason(error), remedy=remedy)
             ) from None
 
     def _open(self) -> None:
@@ -111,7 +111,7 @@ class Session:
                     self._open()
                 return action(self.raw)
             except psycopg.Error as error:
-                said = Reason("common.at", place=self.server.named, reason=_reason(error))
+                said = Reason("common.at", place=self.server.label, reason=_reason(error))
                 if not self.raw.closed:
                     raise Trouble(Reason("store.mend", said=said)) from None
                 if not may_reconnect:
@@ -151,7 +151,7 @@ class Session:
         try:
             while True:
                 if own.closed:
-                    raise ConnectionLost(Reason("store.lost", server=self.server.named))
+                    raise ConnectionLost(Reason("store.lost", server=self.server.label))
                 rows = self.attempt(lambda _: own.execute(fetch, prepare=False, binary=True), may_repeat=False)
                 yield from rows.fetchall()
                 if rows.rowcount < _ROWS_AT_ONCE:
@@ -186,7 +186,7 @@ class Session:
         key, deadline = (self.server.schema,), time.monotonic() + PATIENCE_SECONDS
         while not self.execute("SELECT pg_try_advisory_lock(hashtextextended(?, 0))", key).fetchone()[0]:
             if time.monotonic() > deadline:
-                raise Trouble(Reason("store.busy", server=self.server.named))
+                raise Trouble(Reason("store.busy", server=self.server.label))
             time.sleep(0.05)
         with self.unbroken():
             try:
@@ -261,12 +261,12 @@ def connect(server: Server, name: str = "webant", *, may_make: bool = True) -> S
 def _bring_up(db: Session, *, may_make: bool) -> None:
     server, version = db.server, db.format()
     if version > FORMAT:
-        raise Trouble(Reason("store.newer", server=server.named, version=version))
+        raise Trouble(Reason("store.newer", server=server.label, version=version))
     if 0 < version < FORMAT:
         from webant.store.migrate import migrate_server
 
         with closing(Session(server)) as own:
-            migrate_server(own.raw, server.named, FORMAT)
+            migrate_server(own.raw, server.label, FORMAT)
     elif version == 0:
         if not may_make:
             raise Mistake(Reason("store.no_job", url=server.url, job=server.job))

@@ -38,6 +38,9 @@ class Server:
         digest = md5(self.job.encode(errors="surrogateescape")).hexdigest()[:12]
         return f"webant_{plain}" if plain == self.job else f"webant_{plain}_{digest}"
 
+    def __str__(self) -> str:
+        return str(self.label)
+
     @property
-    def named(self) -> Reason:
+    def label(self) -> Reason:
         return Reason("store.of_job", job=self.job, url=self.url)

@@ -137,7 +137,7 @@ class FtpHandler:
             # Most servers say 550 both for what is missing and for what is forbidden.
             is_listed = request.url.rstrip("/").rpartition("/")[0] + "/" == request.meta.get(FROM)
             is_there = is_listed or _FORBIDDEN.search(reason) or reason[:3] != "550"
-            return FetchFailed("refused" if is_there else "dead", f"FTP {reason}")
+            return FetchFailed("refused" if is_there else "dead", Reason("fetch.ftp_status", reply=reason))
 
     def _file(self, session: FtpSession, request: Request, path: bytes) -> Response:
         size, version = session.version(path)

@@ -15,6 +15,7 @@ from webant.crawl.rendering.parts import Parts, about
 from webant.crawl.rendering.tab import Tab
 from webant.crawl.responses import header_of
 from webant.extraction.results import Ask
+from webant.reasons import Reason
 from webant.values import urls
 
 _KINDS = {"Script": "script", "Stylesheet": "style", "Document": "frame"} | dict.fromkeys(
@@ -99,7 +100,7 @@ class Traffic:
         self.awaited.pop(event["requestId"], None)
 
     def _socket(self, event: dict[str, Any]) -> None:
-        self._parts.note("skipped", about(event["url"], "a WebSocket"))
+        self._parts.note("skipped", about(event["url"], Reason("render.websocket")))
 
     async def _answer(self, event: dict[str, Any]) -> None:
         request, id = event["request"], event.get("networkId") or event["requestId"]

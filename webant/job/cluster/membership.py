@@ -42,7 +42,7 @@ def take_part(
             what = Reason("cluster.other_rule") if is_other else Reason("cluster.other_run")
             raise Trouble(
                 Reason(
-                    "cluster.busy", what=what, server=folder.server.named, db=list(living(node.db)), path=folder.path
+                    "cluster.busy", what=what, server=node.db.server.label, db=list(living(node.db)), path=folder.path
                 )
             )
         node.join(sitting.id, run, options.token)

@@ -74,7 +74,7 @@ class ClusterRun(Run):
                     super().conclude()
                     if posted(node, self.report):
                         return
-            raise Trouble(Reason("cluster.keeps_breaking", server=self.folder.server.named))
+            raise Trouble(Reason("cluster.keeps_breaking", server=node.db.server.label))
         except Trouble as trouble:
             report.failures += filter(None, [self.trouble])
             self.report = report

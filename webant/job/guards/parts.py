@@ -116,7 +116,7 @@ class PartGuard:
         """The kind of the doubt, if there is one, and the reason to report."""
         judge = self._judge
         if reading is None:
-            return "unread" if earlier and earlier.profile else "", ""
+            return "unread" if earlier and earlier.profile else "", None
         if reading.before is None:
             is_suspect, reason = (not has_past and judge.about_new(reading)) or (False, None)
             return "suspect" if is_suspect else "odd", reason
@@ -129,7 +129,7 @@ class PartGuard:
         if why:
             judge.remember_suspect(reading)
             return "suspect", why
-        return "unread" if self._is_stopped and judge.has_any_sign(reading) else "", ""
+        return "unread" if self._is_stopped and judge.has_any_sign(reading) else "", None
 
     def _mend(self, pair: _Pair, old: Version, doubted: list[Part]) -> Version:
         members = {member for part in doubted for member in part.members}
