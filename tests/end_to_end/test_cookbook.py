@@ -1,4 +1,4 @@
-"""Every recipe in docs/cookbook.md, against a site of its kind."""
+"""Every recipe in docs/guides/cookbook.md, against a site of its kind."""
 
 import json
 import re
@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.site import reply
 
-TEXT = (Path(__file__).parents[2] / "docs" / "cookbook.md").read_text(encoding="utf-8")
+TEXT = (Path(__file__).parents[2] / "docs" / "guides" / "cookbook.md").read_text(encoding="utf-8")
 RECIPES = {
     name: rule for rule, name in re.findall(r'^(<rule [^>]*name="(.*?)".*?^</rule>)', TEXT, re.DOTALL | re.MULTILINE)
 }

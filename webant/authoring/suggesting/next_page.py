@@ -16,7 +16,7 @@ _COUNTED = re.compile(r"""createPageHTML\(\s*(\d{1,6})\s*,\s*(\d{1,6})\s*,\s*["'
 _MOST_LISTS = 5
 _BY_SCRIPT = (
     "The rule reads this page only, since a script or a form turns the pages. "
-    'For the rest, see "Paging" in docs/cookbook.md, or `click` in docs/rendering.md.'
+    'For the rest, see "Paging" in docs/guides/cookbook.md, or `click` in docs/guides/rendering.md.'
 )
 
 
@@ -53,7 +53,7 @@ async def _by_script(rows: RowPick, pages: Pages, proposal: Proposal) -> list[Do
     elif onward := onward_links(pages.first):
         proposal.notes.append(
             f"The rule reads this page only, although {pages.first.link(onward[0].attrs.sget('href'))} seems to be the "
-            'next: no selector tells its link on every page. See "Paging" in docs/cookbook.md.'
+            'next: no selector tells its link on every page. See "Paging" in docs/guides/cookbook.md.'
         )
     return []
 

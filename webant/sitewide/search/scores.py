@@ -10,7 +10,7 @@ from webant.sitewide.search.documents import Body
 from webant.sitewide.search.queries import Query, Term
 from webant.values.words import GAP
 
-# What each sign adds to a word's BM25 of the text, which is below 1. docs/search.md says how they were measured.
+# What each sign adds to a word's BM25 of the text, which is below 1. docs/guides/search.md says how they were measured.
 _IN_TITLE, _IN_HEADING, _IN_LINK, _IN_ADDRESS = 0.4, 0.3, 0.4, 0.3
 _IS_TITLE, _IS_HEADING, _IS_LINK = 0.8, 0.5, 0.5
 _SIDE_BY_SIDE = 0.7
