@@ -156,7 +156,7 @@ def test_a_worker_outlasts_ctrl_c_and_not_its_parent(files):
 def test_from_an_egg_in_a_folder_with_modules_of_its_own(files):
     home = Path(webant.__file__).parent
     with zipfile.ZipFile(files / "project.egg", "w") as egg:
-        for path in home.rglob("*.py"):
+        for path in (*home.rglob("*.py"), *home.glob("reasons/*.toml")):
             egg.writestr(str(path.relative_to(home.parent)), path.read_text().replace("the PDF is corrupt", "egg"))
     (files / "pypdfium2.py").write_text("raise SystemExit")
     (files / "bad.pdf").write_bytes(b"%PDF-1.4")

@@ -9,6 +9,7 @@ from urllib.parse import unquote_to_bytes
 
 from webant.extraction.tokens import is_token, may_be_token
 from webant.extraction.verbs import DESTROYING, DOUBTFUL, PROSE, READING, SIGN_OUT, SURE, THINGS, words_in
+from webant.reasons import Reason
 from webant.values import urls
 
 _MOST_WORDS = 3
@@ -41,10 +42,10 @@ _LONGEST = 8000
 class Act(Enum):
     """The evidence against a link, with the reason that is given for its skip."""
 
-    SIGNS_OUT = "it would sign out"
-    NAMES_AN_ACTION = 'its address names an action, so it may change the site; acts="true" allows it'
-    HAS_A_TOKEN = 'its address has a form token, so it may change the site; acts="true" allows it'
-    IS_MARKED = 'its page shows it as a button, so it may change the site; acts="true" allows it'
+    SIGNS_OUT = Reason("extraction.signs_out")
+    NAMES_AN_ACTION = Reason("extraction.names_an_action")
+    HAS_A_TOKEN = Reason("extraction.has_a_token")
+    IS_MARKED = Reason("extraction.is_a_button")
 
 
 @lru_cache(maxsize=4096)

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from webant.errors import Unreadable
 from webant.extraction.nodes import Trees
 from webant.extraction.text import visible_text
+from webant.reasons import Reason
 
 _MOST_SLOTS = 5_000_000
 _CELLS = ("td", "th")
@@ -48,7 +49,7 @@ class Grid:
                 columns = range(column, column + min(_span(cell, "colspan") or 1, 1000))
                 self._room -= len(rows) * len(columns)
                 if self._room < 0:
-                    raise Unreadable(f"the table has over {_MOST_SLOTS:,} places")
+                    raise Unreadable(Reason("extraction.table_too_large", limit=_MOST_SLOTS))
                 self.places[cell.mem_id] = (rows, columns)
                 for covered in rows:
                     self.slots[covered].update(dict.fromkeys(columns, cell))

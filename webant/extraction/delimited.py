@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from webant.errors import Unreadable, quoted
+from webant.reasons import Reason
 
 ONE_COLUMN = "\x1f"
 """The delimiter of a file that has none."""
@@ -47,7 +48,7 @@ def records(lines: Sequence[str], delimiter: str, start: int = 0) -> Iterator[Re
             record = _loosely_quoted(lines, done, delimiter)
         reread += max(0, start + reader.line_num - record.last_line)
         if reread > _REREAD_LINES + 3 * len(lines):
-            raise Unreadable(f"line {record.line} and many before it open a quote that is not closed; close them")
+            raise Unreadable(Reason("extraction.many_open_quotes", line=record.line))
         if any(record.cells) or not record.cells:
             yield record
         start = record.last_line
@@ -101,8 +102,7 @@ def find_delimiter(lines: Sequence[str], start: int, *, titled: bool) -> str:
         if best != "\t" and fits[other].score == fits[best].score and fits[best].width < 2 * fits[other].width - 1:
             line = fits[best].line
             raise Unreadable(
-                f'line {line}, {quoted(lines[line - 1])}, and those below split at "{best}" as well as at "{other}"; '
-                f'say which with delimiter="{best}" or delimiter="{other}" on the page'
+                Reason("extraction.two_delimiters", line=line, text=quoted(lines[line - 1]), best=best, other=other)
             )
     return best
 

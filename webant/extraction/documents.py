@@ -17,6 +17,7 @@ from webant.language.faults import Fault
 from webant.language.markup import decode
 from webant.language.model import Format
 from webant.language.templates import PAGE_MEMBERS
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Value, unpack
 from webant.values.types import read_json
@@ -70,7 +71,7 @@ class Document:
         format: Format = UNSTATED,
     ) -> None:
         if is_binary(body):
-            raise NotADocument("it is not HTML, XML or JSON")
+            raise NotADocument(Reason("extraction.not_a_document"))
         self.url = url
         self.status, self.content_type = status, content_type
         self.route = ""
@@ -84,7 +85,7 @@ class Document:
         self.size = len(body)
         self.md5: Callable[[], str] = lambda: md5(body).hexdigest()
         self.media: Media | None = None
-        self.faults: list[tuple[str, str]] = []
+        self.faults: list[tuple[str, Reason]] = []
         """The kind and the message of each problem with a part of it."""
         self.trees = Trees()
         self.relative_dates: set[str] = set()
@@ -103,7 +104,7 @@ class Document:
         """Account for what has been read out of it. Raises TooMuch, which ends the reading of the page."""
         self._room -= characters + _COST_OF_A_VALUE
         if self._room < 0:
-            raise TooMuch("the rule reads far more from it than it holds; narrow the selectors of nested filters")
+            raise TooMuch(Reason("extraction.reads_too_much"))
 
     @cached_property
     def headers(self) -> dict[str, str]:
@@ -114,7 +115,7 @@ class Document:
         """The scope of a page's filters. Raises Unreadable for XML, JSON or CSV that is broken."""
         if self._media_type == ROWS_TYPE.partition(";")[0] and self.url.startswith(urls.SOURCE):
             rows = Rows(unpack(self.text.encode()))
-            self.faults = [("unreadable", fault) for row in rows for fault in row.pop(ROW_FAULTS, ())]
+            self.faults = [("unreadable", Reason.restored(fault)) for row in rows for fault in row.pop(ROW_FAULTS, ())]
             return rows
         start = self.text[:2000].lstrip()
         kind = self._format.type or (self._kind_of_markup(start) if start.startswith("<") else None)
@@ -151,11 +152,11 @@ class Document:
             doubts: list[Fault] = []
             self.text = decode(self.body, doubts)
             for doubt in doubts:
-                raise Unreadable(f'line {doubt.line}: {doubt.message}, or name its encoding="..." on the page')
+                raise Unreadable(Reason("extraction.unknown_encoding", line=doubt.line, reason=doubt.message))
 
     def _kind_of_markup(self, start: str) -> str:
         if "json" in self._media_type:
-            raise Unreadable("the server calls it JSON, but it is markup")
+            raise Unreadable(Reason("extraction.markup_called_json"))
         if _HTML_START.search(start) or "xhtml" in self._media_type:
             return "html"
         return "xml" if "xml" in self._media_type or start.startswith(("<?xml", "<rss", "<feed")) else "html"
@@ -171,7 +172,7 @@ class Document:
         from webant.extraction.sheets import read_csv
 
         if _HTML_START.match(self.text[:2000].lstrip()):
-            raise Unreadable("it is a web page, not CSV")
+            raise Unreadable(Reason("extraction.page_not_csv"))
         sheet = read_csv(self.text, self._format.delimiter, self._format.header)
         self.faults = [("rejected", fault) for fault in sheet.faults]
         rows = Rows(sheet.rows)

@@ -8,6 +8,7 @@ from webant.extraction.marks import marked_links
 from webant.extraction.needs import DownloadPlace, Lack, Need, Reading, Saved
 from webant.extraction.results import Ask, Problem
 from webant.language.model import Field
+from webant.reasons import Reason
 from webant.values.codec import Value, text_of
 
 OWN_FOLDER = "files"
@@ -46,8 +47,16 @@ def _download(
             ask = Ask(url, may_act=field.may_act, is_marked=field.is_signed_in and url in marked_links(document))
             needs.append((address, Need(ask, document.url, UNSTATED, field.line, place)))
         else:
-            why = f"is past the {MOST_TO_A_FIELD:,} downloads of a field" if url else "cannot be downloaded from here"
-            problems.append(Problem("unsaved", document.url, field.line, f"{field.name}: {quoted(address)} {why}"))
+            why = Reason(
+                "extraction.too_many_downloads" if url else "extraction.not_downloadable",
+                address=quoted(address),
+                limit=MOST_TO_A_FIELD,
+            )
+            problems.append(
+                Problem(
+                    "unsaved", document.url, field.line, Reason("extraction.in_field", field=field.name, reason=why)
+                )
+            )
     names = {}
     for first in range(0, len(needs), _AT_ONCE):
         some = needs[first : first + _AT_ONCE]
@@ -55,5 +64,6 @@ def _download(
             if isinstance(answer, Saved):
                 names[address] = answer.name
             elif isinstance(answer, Lack):
-                problems.append(Problem(answer.kind, need.ask.url, field.line, f"{field.name}: {answer.reason}"))
+                why = Reason("extraction.in_field", field=field.name, reason=answer.reason)
+                problems.append(Problem(answer.kind, need.ask.url, field.line, why))
     return names

@@ -21,6 +21,7 @@ from webant.extraction.profiles import TEXT, Part, digest_mark, marks_of, profil
 from webant.extraction.results import Ask, Extracted, Found, Problem
 from webant.language.model import Field, Noting, Open
 from webant.language.templates import PAGE, look_up
+from webant.reasons import Reason
 from webant.values.codec import Names, Value, is_empty, text_of
 
 MOST_MORE_PAGES = 2000
@@ -51,7 +52,9 @@ def extract(
     for field, column in columns_read(plan.page.filters) if isinstance(root, Rows) and root else ():
         if root[0].get(column, root) is root and not any(column in row for row in root):
             remedy = suggestion(column, root[0])
-            extraction.unreadable(field, document, Unreadable(f"there is no column {quoted(column)}; {remedy}"))
+            extraction.unreadable(
+                field, document, Unreadable(Reason("extraction.no_column", column=quoted(column), remedy=remedy))
+            )
     if isinstance(root, Rows) and not plan.reads_as_list(root):
         passes = [
             (sheet._replace(scope=row), n if root.is_one_document else None, None) for n, row in enumerate(root, 1)
@@ -73,16 +76,16 @@ class _Extraction:
         self.harvest = harvest
 
     def report(
-        self, kind: str, document: Document, line: int, message: str, record: str | None = None, data: Value = None
+        self, kind: str, document: Document, line: int, message: Reason, record: str | None = None, data: Value = None
     ) -> None:
-        self.harvest.problems.append(Problem(kind, document.url, line, message, record, data))
+        self.harvest.problems.append(Problem(kind, document.url, line, Reason.of(message), record, data))
 
     def note_faults(self, document: Document, line: int) -> None:
         for kind, message in document.faults:
             self.report(kind, document, line, message)
 
     def unreadable(self, field: Field, document: Document, error: Unreadable) -> None:
-        self.report("unreadable", document, field.line, f"{field.name}: {error}")
+        self.report("unreadable", document, field.line, Reason("extraction.in_field", field=field.name, reason=error))
 
     def run(self, block: Block, sheets: list[Sheet]) -> Reading[None]:
         """Run an `each` or `record` on every sheet of the scope around it."""
@@ -101,7 +104,7 @@ class _Extraction:
                     for pair in self._pairs(block, inner):
                         passes.append((inner, len(passes) + 1, pair))
             except Unreadable as error:
-                self.report("unreadable", sheet.document, block.owner.line, str(error))
+                self.report("unreadable", sheet.document, block.owner.line, Reason.of(error))
         yield from self.make(block, passes)
 
     def make(self, block: Block, passes: list[_Pass]) -> Reading[None]:
@@ -143,8 +146,8 @@ class _Extraction:
             if not columns[reader.name] and (reader.field.default is not None or reader.field.condition):
                 columns[reader.name] = [None] * count
         if any(len(column) != count for column in columns.values()):
-            counts = ", ".join(f"{len(column)} for {name}" for name, column in columns.items())
-            message = f"zip found unequal numbers of matches: {counts}"
+            counts = [Reason("extraction.zip_count", count=len(column), name=name) for name, column in columns.items()]
+            message = Reason("extraction.unequal_zip", counts=counts)
             self.report(
                 "rejected",
                 sheet.document,
@@ -191,16 +194,14 @@ class _Extraction:
                         opened[step.linking] = need
                         places[step.linking] = yield from self._open(need, names)
             except _Rejected as rejection:
-                refusal = str(rejection)
+                refusal = Reason.of(rejection)
         turned_down = harvest.turned_down
         if self.plan.is_chained and block.record:
             harvest.results += [names[name] for name in block.results] or [source_of(scope)]
         for field in block.required:
             if refusal is None and is_empty(names[field.name]):
-                unread = (
-                    one.message for one in harvest.problems[first_problem:] if one.message.startswith(f"{field.name}: ")
-                )
-                refusal = next(unread, f'the required field "{field.name}" has no value')
+                unread = (one.message for one in harvest.problems[first_problem:] if _is_about(one.message, field))
+                refusal = next(unread, Reason("extraction.required_field", name=field.name))
         if refusal and block.record is None:
             self.report("rejected", document, block.owner.line, refusal)
             return
@@ -232,7 +233,9 @@ class _Extraction:
                 harvest.notes[noting.kind] = note
         if block is self.plan.block and position:
             own = harvest.problems[first_problem:]
-            harvest.problems[first_problem:] = [one._replace(message=f"{one.message} (row {position})") for one in own]
+            harvest.problems[first_problem:] = [
+                one._replace(message=Reason("extraction.in_row", reason=one.message, row=position)) for one in own
+            ]
 
     def _fields(self, block: Block, sheet: Sheet, first_made: int, parts: list[Part]) -> dict[str, Value]:
         """A record's members. It takes the records that were made inside it, and their parts."""
@@ -248,7 +251,7 @@ class _Extraction:
                     for part in nested.parts:
                         parts.append(part._replace(members=(nested.name,)))
                 elif earlier.fields != nested.fields:
-                    message = f"an earlier one in the same {record.name} has the key {text_of(nested.key)}"
+                    message = Reason("extraction.repeated_key", name=record.name, key=text_of(nested.key))
                     self.report("rejected", sheet.document, record.line, message, nested.name, nested.fields)
             del made[first_made:]
         return fields
@@ -260,14 +263,14 @@ class _Extraction:
         fields: dict[str, Value],
         parts: list[Part],
         first_problem: int,
-        refusal: str | None,
+        refusal: Reason | None,
     ) -> None:
         record, names = block.record, sheet.names
         assert record is not None
         if refusal is None and block.fetches:
             # A nested record that lost a document leaves this one incomplete too.
             lost = (one for one in self.harvest.problems[first_problem:] if one.kind in UNREAD)
-            refusal = next((f"{one.url} could not be read: {one.message}" for one in lost), None)
+            refusal = next((Reason("extraction.part_unread", url=one.url, reason=one.message) for one in lost), None)
         if refusal:
             self.report("rejected", sheet.document, record.line, refusal, record.name, fields)
         else:
@@ -279,7 +282,7 @@ class _Extraction:
         try:
             return finder.asks(sheet, first=first)
         except Unreadable as error:
-            self.report("unreadable", sheet.document, finder.linking.line, str(error))
+            self.report("unreadable", sheet.document, finder.linking.line, Reason.of(error))
             return []
 
     def _follow(self, following: Following, sheets: list[Sheet]) -> None:
@@ -299,10 +302,10 @@ class _Extraction:
             self.note_faults(answer, line)
             return answer
         assert isinstance(answer, Lack)
-        self.harvest.problems.append(Problem(answer.kind, ask.url, line, answer.reason))
+        self.harvest.problems.append(Problem(answer.kind, ask.url, line, Reason.of(answer.reason)))
         if answer.kind in ("dead", "skipped"):
             return None
-        raise _Rejected(f"{ask.url} could not be read: {answer.reason}")
+        raise _Rejected(Reason("extraction.part_unread", url=ask.url, reason=answer.reason))
 
     def _to_open(self, finder: LinkFinder, place: Open, sheets: list[Sheet]) -> Need | None:
         for sheet in sheets[:1]:
@@ -326,7 +329,7 @@ class _Extraction:
         asked, seen = {Ask(first.document.url).routed(first.document.route)}, {self._results(block, place, chain[0])}
         while ask := next((ask for _, ask in self._asks(more.finder, chain[-1]) if ask not in asked), None):
             if len(asked) >= MOST_MORE_PAGES:
-                raise _Rejected(f"the record runs over {MOST_MORE_PAGES:,} pages; page through it with <follow>")
+                raise _Rejected(Reason("extraction.too_many_more_pages", limit=MOST_MORE_PAGES))
             asked.add(ask)
             document = yield from self._fetch(Need(ask, chain[-1].document.url, self.plan.formats[place], line))
             if document is None:
@@ -375,6 +378,10 @@ class _Extraction:
             elif home is place and isinstance(child, Following):
                 found += [ask for _, ask in self._asks(child.finder, sheet)]
         return fingerprint(found) if found else None
+
+
+def _is_about(reason: Reason, field: Field) -> bool:
+    return reason.code == "extraction.in_field" and reason.arguments["field"] == field.name
 
 
 def _part(block: Block, place: Open, need: Need, sheets: list[Sheet], fields: Names) -> Part:

@@ -19,6 +19,7 @@ from webant.language import operations
 from webant.language.css import compile_css
 from webant.language.model import Field
 from webant.language.patterns import compile_regex
+from webant.reasons import Reason
 from webant.values.codec import Names, Value, is_empty, text_of
 from webant.values.locales import Conventions
 from webant.values.types import READERS, read_json
@@ -243,5 +244,5 @@ class FieldReader:
             return value
         url = document.resolve(text_of(value))
         if url is None or url.startswith(("javascript:", "vbscript:", "data:")):
-            raise Unreadable(f"{quoted(value)} is not an address")
+            raise Unreadable(Reason("extraction.not_an_address", value=quoted(value)))
         return url

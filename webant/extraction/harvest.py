@@ -20,6 +20,7 @@ from webant.extraction.results import Ask, Extracted, Found, Link, Problem
 from webant.extraction.robots import directives_of, unendorsed
 from webant.extraction.selection import NOT_JSON
 from webant.extraction.text import visible_text
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Names, Value, is_empty
 
@@ -79,8 +80,10 @@ class Harvest:
                 return Extracted(
                     links=links, notes={kind: note for kind, note in self.notes.items() if kind != "index"}
                 )
-            if any(problem.message.endswith(NOT_JSON) for problem in self.problems):
-                raise Unreadable(f"{NOT_JSON}: {quoted(visible_text(document.root, document.trees))}")
+            if any(NOT_JSON.code == _cause(problem.message).code for problem in self.problems):
+                raise Unreadable(
+                    Reason("extraction.text_not_json", text=quoted(visible_text(document.root, document.trees)))
+                )
         offered = len(followed)
         followed = _endorsed(followed, document) if plan.is_indexed else followed
         if plan.sorts_links:
@@ -175,3 +178,8 @@ def _sort(outputs: list[Any], document: Document) -> None:
             place = numbers.get(anchor.mem_id if isinstance(anchor, LexborNode) else anchor, place)
         places[id(output)] = place
     outputs.sort(key=lambda output: places[id(output)])
+
+
+def _cause(reason: Reason) -> Reason:
+    """Without the name of the field that met it."""
+    return Reason.of(reason.arguments["reason"]) if reason.code == "extraction.in_field" else reason

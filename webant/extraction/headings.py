@@ -6,6 +6,7 @@ from statistics import median_low
 
 from webant.errors import Unreadable, quoted
 from webant.extraction.delimited import Record
+from webant.reasons import Reason
 
 _KIND = re.compile(
     r"""(?P<year>(?:19|20)\d\d)
@@ -34,8 +35,12 @@ def find_header(found: Sequence[Record], lines: Sequence[str]) -> Record:
         if index and not found[index - 1].cells[0] and _reach(found[index - 1]) >= _reach(header):
             return found[index - 1]
         raise Unreadable(
-            f"line {header.line}, {quoted(lines[header.line - 1])}, looks like data and not like column names; put "
-            f'header="0" on the page if the file has no names, or header="{found[0].line}" if that line holds them'
+            Reason(
+                "extraction.header_is_data",
+                line=header.line,
+                text=quoted(lines[header.line - 1]),
+                first_line=found[0].line,
+            )
         )
     if index and len(found[index - 1].cells) == 1 and not _after_gap(found, index) and not _heads(found, index):
         prose = re.search(r"\S[,;] ", lines[header.line - 1]) and len(header.cells) == 2
@@ -87,8 +92,13 @@ def _past_notes(found: Sequence[Record], filled: list[int], index: int, lines: S
 
 def _either(one: Record, other: Record, lines: Sequence[str]) -> Unreadable:
     return Unreadable(
-        f"the column names may be on line {one.line}, {quoted(lines[one.line - 1])}, or on line {other.line}, "
-        f'{quoted(lines[other.line - 1])}; say which with header="{one.line}" or header="{other.line}" on the page'
+        Reason(
+            "extraction.two_headers",
+            line=one.line,
+            text=quoted(lines[one.line - 1]),
+            other_line=other.line,
+            other_text=quoted(lines[other.line - 1]),
+        )
     )
 
 

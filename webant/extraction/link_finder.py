@@ -16,6 +16,7 @@ from webant.extraction.tokens import FORM_TYPE, is_token, may_be_token, pairs_of
 from webant.language.css import compile_css
 from webant.language.model import Linking, Pair, Sending
 from webant.language.patterns import compile_regex
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Names, text_of
 
@@ -58,7 +59,7 @@ def make_ask(url: str, sending: Sending, names: Names, encoding: str, form: tupl
         try:
             body, content_type = text.encode(charset or "utf-8"), sending.body.name
         except (LookupError, UnicodeError) as error:
-            raise Unreadable(f"the body cannot be written in {charset}") from error
+            raise Unreadable(Reason("extraction.body_charset", charset=charset)) from error
     elif method in ("GET", "HEAD"):
         url = urls.with_query(url.partition("?")[0] if form else url, values, encoding) if form or values else url
     elif form or values:
@@ -91,7 +92,7 @@ def submit_on(document: Document, css: str, sending: Sending, names: Names) -> A
     for form in css_nodes(compile_css(css), root, document.trees) if isinstance(root, LexborNode) else ():
         if ask := submit(form, sending, document, names):
             return ask
-    raise Unreadable(f"it has no form {quoted(css)}")
+    raise Unreadable(Reason("extraction.no_form", css=quoted(css)))
 
 
 def _with_evidence(ask: Ask, url: str, match: Match, document: Document) -> Ask:

@@ -14,6 +14,7 @@ from webant.extraction.typed import typed_addresses
 from webant.extraction.xml import xml_tree
 from webant.language.faults import Fault
 from webant.language.markup import decode
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.types import read_json
 
@@ -32,7 +33,7 @@ _SITE_MAP = re.compile(
     re.IGNORECASE,
 )
 _REFUSAL = re.compile(r"\b[45]\d\d\b|error|not found|denied|forbidden|log ?in|sign ?in|错误|不存在|找不到|登录", re.I)
-_NO_LIST = "give a sitemap, a feed or lines of URLs"
+_NO_LIST = Reason("extraction.give_a_list")
 
 
 @dataclass(slots=True)
@@ -40,7 +41,7 @@ class Listing:
     documents: list[str] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)
     """Further lists that it names."""
-    faults: list[str] = field(default_factory=list)
+    faults: list[Reason] = field(default_factory=list)
     """The entries that gave no URL, each with its line and the reason."""
 
 
@@ -54,7 +55,7 @@ def read_list(
     for _ in range(_MOST_LAYERS):
         body = _unzipped(body, largest) if body.startswith(_GZIP) else body
     if is_binary(body):
-        raise Unreadable(f"it is not text; {_NO_LIST}, and save a spreadsheet as CSV")
+        raise Unreadable(Reason("extraction.list_not_text", remedy=_NO_LIST))
     doubts: list[Fault] = []
     if encoding or "charset" in content_type.lower():
         text = html_to_unicode(f"charset={encoding}" if encoding else content_type, body, url=url)[1]
@@ -74,11 +75,11 @@ def _unzipped(data: bytes, largest: int) -> bytes:
         try:
             parts.append(stream.decompress(data, room + 1))
         except zlib.error as error:
-            raise Unreadable(f"its gzip is damaged ({error})") from error
+            raise Unreadable(Reason("extraction.gzip_damaged", error=error)) from error
         if (room := room - len(parts[-1])) < 0 or len(parts) > _MOST_MEMBERS:
-            raise Unreadable(f"it unpacks to over {largest:,} bytes or {_MOST_MEMBERS:,} parts; split the list")
+            raise Unreadable(Reason("extraction.list_too_large", largest=largest, most_members=_MOST_MEMBERS))
         if not stream.eof:
-            raise Unreadable("its gzip is cut short")
+            raise Unreadable(Reason("extraction.gzip_cut_short"))
         data = stream.unused_data
     return b"".join(parts)
 
@@ -102,23 +103,23 @@ class _Reader:
         else:
             self._lines(text)
 
-    def _add(self, written: str, place: str, *, is_list: bool = False, base: str | None = None) -> None:
+    def _add(self, written: str, place: Reason, *, is_list: bool = False, base: str | None = None) -> None:
         written = written.strip()
         url = urls.resolve(base or self._url or "file:///", written, self._encoding) if written else None
         if not written.isascii() and (self._garbled or "\ufffd" in written):
-            self._fault(place, written, "is in an unknown encoding; save the list as UTF-8")
+            self._fault(place, written, Reason("extraction.entry_encoding"))
         elif url is None or not url.startswith(_SCHEMES):
-            self._fault(place, written, "is not an http, https, ftp or ftps URL; correct it")
+            self._fault(place, written, Reason("extraction.entry_scheme"))
         elif not written[:8].lower().startswith(_SCHEMES) and written.startswith("www."):
-            self._fault(place, written, "has no scheme; begin it with https:// or http://")
+            self._fault(place, written, Reason("extraction.entry_no_scheme"))
         else:
             url = url.partition("#")[0]
             url = urls.origin(url) + url[url.index("/", 8) :] if "@" in url else url
             (self.found.lists if is_list else self.found.documents).append(url)
 
-    def _fault(self, place: str, written: str, reason: str) -> None:
+    def _fault(self, place: Reason, written: str, reason: Reason) -> None:
         shown = re.sub(r"(?<=//)[^/@\s]*@", "", written[:1000])
-        self.found.faults.append(f"{place}, {quoted(shown)}, {reason}")
+        self.found.faults.append(Reason("extraction.entry", place=place, text=quoted(shown), reason=reason))
 
     def _xml(self, text: str) -> bool:
         """Only the root element is read, since servers print warnings before it and timings after it."""
@@ -128,9 +129,11 @@ class _Reader:
         start, closing = opening.start(), text.rfind(f"</{opening[1]}")
         end = text.find(">", closing if closing > start else start) + 1
         if closing < start and not text.endswith("/>", 0, end):
-            raise Unreadable(f"it is cut short: <{opening[1]}> is never closed")
+            raise Unreadable(Reason("extraction.list_cut_short", element=opening[1]))
         # The comment keeps the empty lines, and with them the line numbers.
-        root = xml_tree("<!---->" + "\n" * text.count("\n", 0, start) + text[start:end], "correct the list")
+        root = xml_tree(
+            "<!---->" + "\n" * text.count("\n", 0, start) + text[start:end], Reason("extraction.correct_the_list")
+        )
         entries = root.iterfind(".//{*}item") if _name(root) in ("rss", "RDF") else root.iterchildren("{*}*")
         known = 0
         for entry in entries:
@@ -140,11 +143,13 @@ class _Reader:
                 link, written = next(_links(entry, kind), (entry, ""))
                 if written or kind in ("url", "sitemap"):
                     base = urls.resolve(self._url, link.base) if link.base else None
-                    self._add(written, f"line {link.sourceline}", is_list=kind == "sitemap", base=base)
+                    self._add(written, _line(link.sourceline), is_list=kind == "sitemap", base=base)
                 else:
-                    self._fault(f"line {entry.sourceline}", entry.findtext("{*}title") or kind, "has no link")
+                    self._fault(
+                        _line(entry.sourceline), entry.findtext("{*}title") or kind, Reason("extraction.entry_no_link")
+                    )
         if not known and (_name(root) == "document" or (len(root) and _name(root) in ("urlset", "sitemapindex"))):
-            raise Unreadable(f"its <{opening[1]}> holds no <url>, <sitemap> or <item>; {_NO_LIST}")
+            raise Unreadable(Reason("extraction.list_no_entries", element=opening[1], remedy=_NO_LIST))
         return True
 
     def _json(self, text: str) -> None:
@@ -154,19 +159,19 @@ class _Reader:
         elif not isinstance(value, list) or not all(isinstance(member, str) and "/" in member for member in value):
             value = None
         if not isinstance(value, list):
-            raise Unreadable("it is JSON, but no feed or list of URLs; read it as a page, and follow its links")
+            raise Unreadable(Reason("extraction.json_not_a_list"))
         for number, item in enumerate(value, 1):
             link = item.get("url") or item.get("external_url") if isinstance(item, dict) else item
-            self._add(link if isinstance(link, str) else "", f"item {number}")
+            self._add(link if isinstance(link, str) else "", Reason("extraction.item", number=number))
 
     def _robots(self, text: str) -> None:
         for number, line in enumerate(text.splitlines(), 1):
             if named := _NAMED_SITEMAP.match(line):
-                self._add(named[1], f"line {number}", is_list=True)
+                self._add(named[1], _line(number), is_list=True)
             elif line.lstrip().lower().startswith(_SCHEMES):
-                self._add(line, f"line {number}")
+                self._add(line, _line(number))
         if not self.found.lists:
-            raise Unreadable("it is a robots.txt that names no sitemap; give the URL of the sitemap itself")
+            raise Unreadable(Reason("extraction.robots_no_sitemap"))
 
     def _html(self, text: str) -> None:
         """A page is a list if it shows one as text, or if it calls itself a site map."""
@@ -186,10 +191,16 @@ class _Reader:
                 href = link.attrs.sget("href").strip()
                 url = urls.resolve(base or self._url, href, self._encoding)
                 if url and href[:1] not in "#" and _site(url) == _site(self._url):
-                    self._add(url, "a link", is_list=urls.split(url)[1].endswith((".xml", ".xml.gz")))
+                    self._add(
+                        url, Reason("extraction.a_link"), is_list=urls.split(url)[1].endswith((".xml", ".xml.gz"))
+                    )
         if not self.found.documents and not self.found.lists:
-            called = f"the page {quoted(heading)}" if heading.strip() else "markup"
-            raise Unreadable(f"it is {called} and not a list; {_NO_LIST}, or start at it and follow its links")
+            called = (
+                Reason("extraction.the_page", heading=quoted(heading))
+                if heading.strip()
+                else Reason("extraction.markup")
+            )
+            raise Unreadable(Reason("extraction.not_a_list", called=called, remedy=_NO_LIST))
 
     def _lines(self, text: str) -> None:
         entries = list(typed_addresses(text))
@@ -199,15 +210,23 @@ class _Reader:
                 schemes.setdefault(address.split("/", 3)[2], set()).add(address.partition(":")[0])
         for line, written, fault in entries:
             if fault:
-                self._fault(f"line {line}", written, fault)
+                self._fault(_line(line), written, fault)
             elif written.lower().startswith((*_SCHEMES, "/")):
-                self._add(written, f"line {line}")
+                self._add(written, _line(line))
             elif len(used := schemes.get(written.lower().partition("/")[0], set())) == 1:
-                self._add(f"{min(used)}://{written}", f"line {line}")
+                self._add(f"{min(used)}://{written}", _line(line))
             else:
-                self._fault(f"line {line}", written, "has no scheme; begin it with https:// or http://")
+                self._fault(_line(line), written, Reason("extraction.entry_no_scheme"))
         if not self.found.documents:
-            raise Unreadable(f"it holds no URL: {self.found.faults[0]}" if self.found.faults else "it holds no URL")
+            raise Unreadable(
+                Reason("extraction.only_faulty_entries", first=self.found.faults[0])
+                if self.found.faults
+                else Reason("extraction.no_url")
+            )
+
+
+def _line(number: int | None) -> Reason:
+    return Reason("extraction.line", number=number)
 
 
 def _site(url: str) -> str:

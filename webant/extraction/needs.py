@@ -50,4 +50,4 @@ Reading: TypeAlias = Generator[list[Need], list[Answer], _T]
 
 async def offline(needs: list[Need]) -> list[Answer]:
     """The answers where nothing is fetched."""
-    return [Saved(None) if need.place else Lack("skipped", "a saved page's links are not opened") for need in needs]
+    return [Saved(None) if need.place else Lack("skipped", Reason("extraction.saved_page_links")) for need in needs]

@@ -11,6 +11,7 @@ from webant.extraction.nodes import XmlNode
 from webant.language.css import compile_css
 from webant.language.faults import Invalid
 from webant.language.paths import compile_json_path
+from webant.reasons import Reason
 from webant.values.codec import is_empty
 
 
@@ -25,5 +26,5 @@ def passes(test: str, document: Document) -> bool:
     return False
 
 
-def failed_ok(test: str) -> str:
-    return f"it has nothing that matches ok={quoted(test)}"
+def failed_ok(test: str) -> Reason:
+    return Reason("extraction.not_ok", test=quoted(test))

@@ -13,6 +13,7 @@ from webant.extraction.fields import Sheet
 from webant.extraction.links import links_in
 from webant.extraction.nodes import Match, XmlNode
 from webant.extraction.styles import swap_in_style
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Value
 
@@ -26,7 +27,7 @@ class References(NamedTuple):
     texts: dict[str, dict[str, str]]
     """By URL and then by fragment, which may be empty: the text of the first link there."""
     faulty: dict[str, tuple[str, str]]
-    """By the address as it is written: why it cannot work, and its text."""
+    """By the address as it is written: why it cannot work, as a stored Reason, and its text."""
     anchors: list[str] | None
     """None unless a fragment that is not among them is sure to lead nowhere."""
 
@@ -46,9 +47,9 @@ def links_note(sheet: Sheet, earlier: Value) -> Value:
             if not texts.get(fragment):
                 texts[fragment] = _text(node)
         elif whole is None:
-            note.faulty.setdefault(written, ("a malformed address", _text(node)))
+            note.faulty.setdefault(written, (Reason("extraction.malformed_address").stored(), _text(node)))
         elif whole.startswith("file:") or whole[1] == ":":
-            note.faulty.setdefault(written, ("a file on the author's own computer", _text(node)))
+            note.faulty.setdefault(written, (Reason("extraction.authors_file").stored(), _text(node)))
     return note
 
 

@@ -9,6 +9,7 @@ from webant.errors import Unreadable
 from webant.extraction.documents import Document
 from webant.extraction.links import link_of
 from webant.extraction.nodes import Match, Text, XmlNode, parse_html, source_of
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import text_of
 
@@ -79,4 +80,4 @@ def markdown(match: Match, document: Document) -> str:
     try:
         return markdown_of(_ADDRESS.sub(_paired, safe_html(match, document)))
     except RecursionError:
-        raise Unreadable("it is nested too deeply to be written as Markdown") from None
+        raise Unreadable(Reason("extraction.too_deep_for_markdown")) from None

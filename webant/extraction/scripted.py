@@ -12,6 +12,7 @@ from webant.errors import Unreadable
 from webant.extraction.documents import Document
 from webant.extraction.text import visible_text
 from webant.language.writer import attribute
+from webant.reasons import Reason
 from webant.values.codec import Value
 from webant.values.types import read_json
 
@@ -49,31 +50,33 @@ class EmbeddedJson:
         return f'<field name="_data" css={attribute(self.css)}{regex} type="json"/>'
 
     @property
-    def outline(self) -> str:
+    def outline(self) -> Reason:
         if isinstance(self.value, list):
-            return f"a list of {len(self.value):,}"
+            return Reason("extraction.json_list", count=len(self.value))
         keys = [key[:30] for key in list(self.value)[:_MOST_KEYS]]
-        return f"with {', '.join(keys)}{', ...' * (len(self.value) > _MOST_KEYS)}"
+        return Reason("extraction.json_keys", keys=keys + ["..."] * (len(self.value) > _MOST_KEYS))
 
 
 @dataclass(frozen=True, slots=True)
 class ScriptHint:
-    sign: str | None
+    sign: Reason | None
     """What shows that a script builds the page. None if it only has embedded JSON."""
     embedded: tuple[EmbeddedJson, ...]
     """The largest first."""
 
     @property
-    def message(self) -> str:
+    def message(self) -> Reason:
         """Several lines. They hold text from the page."""
-        lines = [f"The page looks built by script: {self.sign}."] if self.sign else []
+        lines = [Reason("extraction.built_by_script", sign=self.sign)] if self.sign else []
         if self.embedded:
-            lines.append('Its scripts hold embedded JSON. Read it in a field, then use from="_data" json="...":')
-            lines += [f"  {one.field}  <!-- {one.outline} -->" for one in self.embedded[:_MOST_SHOWN]]
+            lines.append(Reason("extraction.embedded_json"))
+            lines += [
+                Reason("extraction.json_field", field=one.field, outline=one.outline)
+                for one in self.embedded[:_MOST_SHOWN]
+            ]
         if self.sign:
-            lead = "If the data is not there, add" if self.embedded else "It has no embedded JSON. Add"
-            lines.append(f'{lead} render="true" to the <page>, which loads it in Chromium first.')
-        return "\n".join(lines)
+            lines.append(Reason("extraction.else_render" if self.embedded else "extraction.render"))
+        return Reason.joined(lines)
 
 
 def script_hint(document: Document) -> ScriptHint | None:
@@ -147,7 +150,7 @@ def _capture(text: str, start: int, end: int) -> str:
     return rf'(\{opens}(?:[^\{opens}\{closes}"]++|"(?:[^"\\]++|\\.)*+"|(?1))*+\{closes})'
 
 
-def _sign(root: LexborNode, document: Document) -> str | None:
+def _sign(root: LexborNode, document: Document) -> Reason | None:
     scripts = [
         (script.attrs.sget("src"), script.text())
         for script in root.css("script")
@@ -158,17 +161,19 @@ def _sign(root: LexborNode, document: Document) -> str | None:
     for mount in root.css(_MOUNTS)[:_MOST_SHOWN]:
         if len(visible_text(mount, document.trees)) < _SMALLEST_JSON:
             name = mount.attrs.sget("id")
-            return f"its {f'#{name}' if _PLAIN_NAME.fullmatch(name) else f'<{mount.tag}>'} is empty"
+            return Reason(
+                "extraction.empty_element", element=f"#{name}" if _PLAIN_NAME.fullmatch(name) else f"<{mount.tag}>"
+            )
     if root.css_first(_TEMPLATES):
-        return "it holds templates that are not filled in"
+        return Reason("extraction.unfilled_templates")
     body = root.css_first("body")
     if body is None or len(visible_text(body, document.trees)) < _LITTLE_TEXT:
         builds = any(src or _BUILDS.search(text) for src, text in scripts)
-        return "it has scripts and hardly any text" if builds else None
+        return Reason("extraction.hardly_any_text") if builds else None
     code = "\n".join(text for _, text in scripts if _BUILDS.search(text))
     for holder in [one for one in root.css(_HOLDERS) if one.child is None or one.child.next is None][:_MOST_TRIED]:
         name = holder.attrs.sget("id")
         is_named = bool(_PLAIN_NAME.fullmatch(name)) and re.search(rf"""["'#]{name}["' ]""", code)
         if (is_named or holder.tag in ("tbody", "main")) and len(holder.text(strip=True)) < _SMALLEST_JSON:
-            return f"its {f'#{name}' if is_named else f'<{holder.tag}>'} is empty"
+            return Reason("extraction.empty_element", element=f"#{name}" if is_named else f"<{holder.tag}>")
     return None

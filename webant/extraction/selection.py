@@ -18,10 +18,11 @@ from webant.language.operations import member
 from webant.language.paths import compile_json_path
 from webant.language.patterns import Pattern, compile_like, compile_regex
 from webant.language.templates import look_up
+from webant.reasons import Reason
 from webant.values.codec import Names, storable, text_of
 from webant.values.types import read_json
 
-NOT_JSON = "the page is not JSON"
+NOT_JSON = Reason("extraction.page_not_json")
 
 
 class Selection:
@@ -85,7 +86,9 @@ class Selection:
             found = compile_json_path(self.selector.query).search(scope)
             return storable(found) if "(" in self.selector.query or "`" in self.selector.query else found
         except (ValueError, TypeError, ArithmeticError) as error:
-            raise Unreadable(f"{quoted(self.selector.query)} failed: {quoted(error)}") from error
+            raise Unreadable(
+                Reason("extraction.json_path_failed", query=quoted(self.selector.query), error=quoted(error))
+            ) from error
 
     def _search_markup(self, scope: Match, document: Document) -> list[Match]:
         trees = document.trees

@@ -12,6 +12,7 @@ from typing import Any
 from webant.errors import Unreadable, quoted
 from webant.extraction.delimited import Record, find_delimiter, records, sample
 from webant.extraction.headings import find_header, holds_totals, holds_units
+from webant.reasons import Reason
 
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 """The start of a cell that a spreadsheet would run."""
@@ -30,7 +31,7 @@ _SPARE_CELLS = 1_000_000
 @dataclass(slots=True)
 class Sheet:
     rows: list[dict[str, str | None]] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
+    faults: list[Reason] = field(default_factory=list)
     """The lines that gave no row, each with its number and the reason."""
 
 
@@ -62,9 +63,9 @@ def read_csv(text: str, delimiter: str | None = None, header: int | None = None)
     Raises Unreadable if the text can be read in two ways, or is no CSV.
     """
     if _OTHER_FORMAT.match(text):
-        raise Unreadable(f"it is markup or JSON and not CSV: it begins {quoted(text)}")
+        raise Unreadable(Reason("extraction.markup_not_csv", text=quoted(text)))
     if "\0" in text[:1000].rstrip("\0") and text[:1000].count("\0") * 4 > len(text[:1000]):
-        raise Unreadable('it is not text in this encoding; save it as UTF-8, or put encoding="utf-16le" on the page')
+        raise Unreadable(Reason("extraction.csv_not_text"))
     # A byte-order mark inside is where two files were joined.
     lines = io.StringIO(text.replace("\ufeff", "").rstrip("\x1a\0\r\n"), newline="").readlines()
     start = 0
@@ -76,26 +77,20 @@ def read_csv(text: str, delimiter: str | None = None, header: int | None = None)
     elif delimiter is None:
         delimiter = find_delimiter(lines, start, titled=header is None)
     elif len(delimiter) != 1 or delimiter in '"\r\n':
-        raise Unreadable(f'delimiter={quoted(delimiter)} cannot part cells; give one character, or "tab"')
+        raise Unreadable(Reason("extraction.bad_delimiter", delimiter=quoted(delimiter)))
     found = sample(lines, delimiter, start)
     if header and (not found or found[0].line != header):
-        raise Unreadable(f'line {header} holds no column names; correct header="{header}" on the page')
+        raise Unreadable(Reason("extraction.no_header", header=header))
     if header == 0:
         return _Reader(lines, [], found).read(records(lines, delimiter, start))
     first = next(records(lines, delimiter, start), None)
     if first is None:
         return Sheet()
     if not first.cells:
-        raise Unreadable(
-            f"line {first.line}, {quoted(lines[first.line - 1])}, opens a quote that is not closed; "
-            'close it, or give the line of the column names with header="..." on the page'
-        )
+        raise Unreadable(Reason("extraction.header_open_quote", line=first.line, text=quoted(lines[first.line - 1])))
     names = found[0] if header else find_header(found, lines)
     if not header and len(found) > 1 and all(_WHOLE_LINE_QUOTED.fullmatch(lines[one.line - 1]) for one in found):
-        raise Unreadable(
-            f"line {names.line}, {quoted(lines[names.line - 1])}, and those below are each one cell in quotes; split "
-            f'them into columns in the spreadsheet, or put header="{names.line}" on the page if there is one column'
-        )
+        raise Unreadable(Reason("extraction.lines_in_quotes", line=names.line, text=quoted(lines[names.line - 1])))
     below = [record for record in found if record.line > names.line]
     return _Reader(lines, names.cells, below).read(records(lines, delimiter, names.last_line))
 
@@ -109,7 +104,7 @@ class _Reader:
         self._usual = median_low(widths)
         self._width = len(header) or max(widths, key=widths.count)
         if self._width > MOST_COLUMNS:
-            raise Unreadable(f"it has {self._width:,} columns, and a sheet may have {MOST_COLUMNS:,} at most")
+            raise Unreadable(Reason("extraction.too_many_columns", width=self._width, limit=MOST_COLUMNS))
 
     def read(self, found: Iterable[Record]) -> Sheet:
         sheet = Sheet()
@@ -127,7 +122,7 @@ class _Reader:
                     continue
                 cells = cells[:width] + [""] * (width - len(cells))
             if (room := room - width) < 0:
-                raise Unreadable(f"line {record.line} and most before it lack nearly all of the {width:,} columns")
+                raise Unreadable(Reason("extraction.rows_lack_columns", line=record.line, width=width))
             table.append(cells)
             last = record
         if last and len(table) > 2 and (reason := self._footer(last)):
@@ -147,32 +142,36 @@ class _Reader:
             sheet.rows.append(row)
         return sheet
 
-    def _fault(self, record: Record, reason: str) -> str:
-        place = f"lines {record.line}-{record.last_line}" if record.last_line > record.line else f"line {record.line}"
-        return f"{place}, {quoted(self._lines[record.line - 1])}, {reason}"
+    def _fault(self, record: Record, reason: Reason) -> Reason:
+        place = (
+            Reason("extraction.lines", line=record.line, last_line=record.last_line)
+            if record.last_line > record.line
+            else Reason("extraction.line", number=record.line)
+        )
+        return Reason("extraction.entry", place=place, text=quoted(self._lines[record.line - 1]), reason=reason)
 
-    def _footer(self, last: Record) -> str | None:
+    def _footer(self, last: Record) -> Reason | None:
         if holds_totals(last.cells):
-            return "holds totals and is left out; remove it, or put it above the last row if it is data"
+            return Reason("extraction.row_of_totals")
         apart = not self._lines[last.line - 2].strip(',;|\t\r\n "')
         if apart and (self._width > 2 or len(last.cells) < self._width) and not any(last.cells[1:]):
-            return "is a note below the table and is left out; remove it, or the empty row above it if it is data"
+            return Reason("extraction.row_of_notes")
         return None
 
-    def _misfit(self, record: Record) -> str | None:
+    def _misfit(self, record: Record) -> Reason | None:
         """Why a record is no row. Cells that are left off its end are empty."""
         count, width = len(record.cells), self._width
         if record.line == self._units:
-            return "holds units and is left out; put them into the column names"
+            return Reason("extraction.row_of_units")
         if not count:
-            return 'has a quote that is not closed; close it, and write a quote inside a cell as ""'
+            return Reason("extraction.row_open_quote")
         # One empty cell too many may be a shifted row whose last cell is empty, unless the other rows end so too.
         if count > width and (any(record.cells[width:]) or count != self._usual):
-            return f"has {count} cells for {width} columns; put quotes around a cell that holds the delimiter"
+            return Reason("extraction.row_too_long", count=count, width=width)
         if count < min(width, self._usual) and record.last_line > record.line:
-            return f"has a quote that runs over several lines and leaves {count} cells for {width} columns; close it"
+            return Reason("extraction.row_runs_on", count=count, width=width)
         if count == 1 and min(width, self._usual) > 2:
-            return f"has one cell for {width} columns; if it is a row, end it with its delimiters"
+            return Reason("extraction.row_of_one_cell", width=width)
         return None
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from webant.reasons import Reason
+
 _SCHEME = r"(?:https?|ftps?)://"
 _HOST = r"(?:(?:[^\W_][\w-]*+\.)++[^\W\d_]{2,}+|localhost|\d+\.\d+\.\d+\.\d+)(?::\d+)?"
 _PLAIN = re.compile(rf"""{_SCHEME}[^\s,;|"<>\x80-\U0010ffff]*[\w/=]""", re.IGNORECASE)
@@ -34,7 +36,7 @@ class Entry(NamedTuple):
 
     line: int
     text: str
-    fault: str = ""
+    fault: Reason | None = None
 
 
 def typed_addresses(text: str) -> Iterator[Entry]:
@@ -52,9 +54,9 @@ def typed_addresses(text: str) -> Iterator[Entry]:
         if part_of_a_cell and not _meant_as_address(line):
             continue
         if len(line) > _LONGEST_LINE:
-            yield Entry(number, line, f"is over {_LONGEST_LINE:,} characters long; put each URL on its own line")
+            yield Entry(number, line, Reason("extraction.entry_too_long", limit=_LONGEST_LINE))
         elif line.count("://") > 1 and _GLUED.match(line):
-            yield Entry(number, line, "has two URLs run together; put each on its own line")
+            yield Entry(number, line, Reason("extraction.entry_two_urls"))
         elif _PLAIN.fullmatch(line):
             yield Entry(number, line)
         elif line != header:
@@ -104,13 +106,13 @@ def _entries(number: int, line: str, whole: bool) -> Iterator[Entry]:
     if start is None:
         address = _bare(line).strip("\"',; ")
         known = _WITHOUT_SCHEME.match(address) and not re.search(r"\s", address)
-        yield Entry(number, address) if known else Entry(number, line, "is not a URL; correct it, or begin it with #")
+        yield Entry(number, address) if known else Entry(number, line, Reason("extraction.entry_not_a_url"))
         return
     before = _bare(line[: start.start()]).rstrip()
     closer = _PAIRS.get(before[-1:], "")
     label = before[:-1].rstrip() if closer else before
     if label and not _LABEL.fullmatch(label[-200:]):
-        yield Entry(number, line, "has words before the URL; put the URL on a line of its own")
+        yield Entry(number, line, Reason("extraction.entry_words_first"))
         return
     for part in _NEXT.split(line[start.start() :].partition(" #")[0]):
         if closer and closer in part:
@@ -128,5 +130,5 @@ def _unquoted(number: int, text: str, whole: bool) -> Entry:
     if words and _FINISHED.search(head) and not _FILE.search(address):
         address = head
     elif words and not (whole or _FILE.search(address) or "=" in head or "/" in words[-1]):
-        return Entry(number, text, "has a space; write %20 if it is part of the URL, or put # before a remark")
+        return Entry(number, text, Reason("extraction.entry_has_space"))
     return Entry(number, address[:-1] if address.endswith(".") and _FINISHED.search(address[:-1]) else address)

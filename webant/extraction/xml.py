@@ -9,6 +9,7 @@ from lxml import etree
 from webant.errors import Unreadable, quoted
 from webant.extraction.nodes import XmlNode
 from webant.language.css import Css
+from webant.reasons import Reason
 
 _PROLOG = re.compile(r"\A\s*(?:<\?xml\b[^>]*>)?")
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?", re.DOTALL)
@@ -18,7 +19,7 @@ FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def parse_xml(text: str) -> XmlNode:
     """The root element. The default namespace is dropped, so that paths need no prefix for it."""
-    root = xml_tree(text, 'read it with type="html" on the page')
+    root = xml_tree(text, Reason("extraction.read_as_html"))
     if "xmlns=" in text:
         for element in root.iter(etree.Element):
             if element.prefix is None and ":" not in (name := str(element.tag).rpartition("}")[2]):
@@ -26,7 +27,7 @@ def parse_xml(text: str) -> XmlNode:
     return root
 
 
-def xml_tree(text: str, remedy: str) -> XmlNode:
+def xml_tree(text: str, remedy: Reason) -> XmlNode:
     """The root element. A prefix that is not declared stays part of its element's name.
 
     No DTD is read and no entity declared in one is resolved: a reference to one stays as text.
@@ -38,7 +39,7 @@ def xml_tree(text: str, remedy: str) -> XmlNode:
     except etree.XMLSyntaxError as error:
         if parser.error_log and all(entry.domain_name == "NAMESPACE" for entry in parser.error_log):
             return etree.fromstring(text, _parser(recover=True))
-        raise Unreadable(f"it is not well-formed XML ({error.msg}); {remedy}") from error
+        raise Unreadable(Reason("extraction.malformed_xml", error=error.msg, remedy=remedy)) from error
 
 
 def _parser(recover: bool) -> etree.XMLParser:
@@ -69,5 +70,5 @@ def css_as_xpath(css: Css, with_self: bool) -> str:
         try:
             paths.append(GenericTranslator().css_to_xpath(branch.replace("\\:", "|"), axis))
         except SelectorError as error:
-            raise Unreadable(f"{quoted(branch)} cannot be used on XML ({error}); use xpath") from error
+            raise Unreadable(Reason("extraction.css_on_xml", branch=quoted(branch), error=error)) from error
     return " | ".join(paths)

@@ -14,6 +14,7 @@ from webant.extraction.xml import FORBIDDEN
 from webant.language.css import MARK
 from webant.language.faults import Invalid
 from webant.language.patterns import compile_regex
+from webant.reasons import Reason
 from webant.values.codec import text_of
 
 _REGEX_SPACE = "http://exslt.org/regular-expressions"
@@ -111,9 +112,9 @@ def _evaluate(path: str, context: XmlNode, prefixes: tuple[tuple[str, str], ...]
     try:
         result = _compile(path, prefixes)(context)
     except etree.XPathError as error:
-        if "Undefined namespace prefix" in str(error):
+        if any(entry.type == etree.ErrorTypes.XPATH_UNDEF_PREFIX_ERROR for entry in error.error_log):
             return []
-        raise Unreadable(f"the XPath {quoted(path)} failed: {error}") from error
+        raise Unreadable(Reason("extraction.xpath_failed", path=quoted(path), error=error)) from error
     if isinstance(result, float):
         return [] if result != result else [text_of(int(result) if result.is_integer() else result)]
     if not isinstance(result, list):
@@ -147,4 +148,4 @@ def _regex_test(_: Any, value: Any = "", pattern: Any = "", flags: Any = "") -> 
     try:
         return compile_regex(("(?i)" if "i" in str(flags) else "") + str(pattern)).occurs_in(text)
     except Invalid as error:
-        raise Unreadable(f"re:test cannot use {quoted(pattern)}: {error}") from error
+        raise Unreadable(Reason("extraction.bad_xpath_regex", pattern=quoted(pattern), error=error)) from error

@@ -11,6 +11,7 @@ from hashlib import md5
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from webant.language.faults import Invalid
+from webant.reasons import Reason
 
 MARK = "webant-mark-"
 SCOPE_MARK = f"{MARK}scope"
@@ -39,7 +40,7 @@ class Css:
 @lru_cache(maxsize=1024)
 def compile_css(source: str) -> Css:
     if source.lstrip().startswith(("/", "./", "(")):
-        raise Invalid("this looks like XPath; write it as xpath instead of css")
+        raise Invalid(Reason("extraction.xpath_as_css"))
     branches, pseudo_elements = [], set()
     for branch in _branches(source):
         pseudo = _PSEUDO_ELEMENT.search(branch)
@@ -53,7 +54,7 @@ def compile_css(source: str) -> Css:
         else:
             branches.append(f":scope {branch}" if branch.startswith((">", "+", "~")) else branch)
     if len(pseudo_elements) > 1:
-        raise Invalid("its parts end differently; give all of them the same ::text or ::attr(), or none")
+        raise Invalid(Reason("extraction.css_endings"))
     text, attribute = pseudo_elements.pop()
     contains: dict[str, str] = {}
 
@@ -70,10 +71,10 @@ def compile_css(source: str) -> Css:
         LexborHTMLParser("").css(query)
     except SelectolaxError:
         if jquery := _JQUERY.search(source):
-            raise Invalid(f"{jquery[0]} is jQuery, not CSS; use :nth-child(), :first-child or :last-child") from None
+            raise Invalid(Reason("extraction.jquery", jquery=jquery[0])) from None
         if ":lang(" in source:
-            raise Invalid(":lang() is not supported; write [lang|=en] instead") from None
-        raise Invalid('it is not a CSS selector; write one such as "div.price > span" or "a[rel=next]"') from None
+            raise Invalid(Reason("extraction.css_lang")) from None
+        raise Invalid(Reason("extraction.not_css")) from None
     siblings = any(re.match(r":scope\s*[+~]", branch) for branch in branches)
     return Css(query, tuple(branches), tuple(contains.items()), bool(text), attribute, SCOPE_MARK in query, siblings)
 
@@ -84,11 +85,11 @@ def _branches(source: str) -> list[str]:
     for token in _TOKEN.finditer(source):
         depth += (token[0] in "([") - (token[0] in ")]")
         if depth > _DEEPEST:
-            raise Invalid(f"its brackets are nested over {_DEEPEST} deep; simplify it")
+            raise Invalid(Reason("extraction.css_too_deep", deepest=_DEEPEST))
         if token[0] == "," and not depth:
             branches.append("")
         else:
             branches[-1] += token[0]
     if depth:
-        raise Invalid("its brackets do not pair up; close each ( and [")
+        raise Invalid(Reason("extraction.css_brackets"))
     return [branch.strip() for branch in branches]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from webant.errors import suggestion
 from webant.language.faults import Invalid
+from webant.reasons import Reason
 
 if TYPE_CHECKING:
     from jmespath.parser import ParsedResult
@@ -27,16 +28,16 @@ def check_xpath(source: str) -> None:
     try:
         etree.XPath(source)
     except (etree.XPathError, ValueError) as error:
-        raise Invalid(f"it is not XPath 1.0 ({error}); write a path such as .//a[@rel='next']/@href") from None
+        raise Invalid(Reason("extraction.not_xpath", error=error)) from None
     bare = _STRING.sub("''", source)
     if "$" in bare:
-        raise Invalid("XPath variables are not available; test names with if instead")
+        raise Invalid(Reason("extraction.xpath_variable"))
     for name in re.findall(r"(?<![\w.:-])([a-zA-Z][\w-]*(?::[a-zA-Z][\w-]*)?)\s*\(", bare):
         if name not in _XPATH_CALLS:
-            remedy = "use re:test(., 'pattern')"
+            remedy = Reason("extraction.use_re_test")
             if name not in ("ends-with", "matches", "lower-case", "upper-case"):
                 remedy = suggestion(name, _XPATH_CALLS, remedy)
-            raise Invalid(f"XPath 1.0 has no function {name}(); {remedy}")
+            raise Invalid(Reason("extraction.no_xpath_function", name=name, remedy=remedy))
 
 
 @lru_cache(maxsize=1024)
@@ -46,20 +47,21 @@ def compile_json_path(source: str) -> "ParsedResult":
     from jmespath.functions import Functions
 
     if source.lstrip().startswith("$"):
-        raise Invalid('this is JSONPath, not JMESPath; leave out the "$.", as in items[*].name')
+        raise Invalid(Reason("extraction.jsonpath"))
     try:
         compiled = jmespath.compile(source)
     except (JMESPathError, RecursionError, ValueError) as error:
         reason = str(error).splitlines()[0].rstrip(":").removesuffix(", for expression")
-        raise Invalid(
-            f"it is not JMESPath ({reason}); write a path such as data.items, with double quotes around "
-            "a name that has other signs than a-z, 0-9 and _"
-        ) from None
+        raise Invalid(Reason("extraction.not_jmespath", reason=reason)) from None
     known: dict[str, Any] = Functions.FUNCTION_TABLE
     nodes: list[Any] = [compiled.parsed]
     for node in nodes:
         if isinstance(node, dict):
             nodes += node["children"]
             if node["type"] == "function_expression" and node["value"] not in known:
-                raise Invalid(f"JMESPath has no function {node['value']}(); {suggestion(node['value'], known)}")
+                raise Invalid(
+                    Reason(
+                        "extraction.no_jmespath_function", name=node["value"], remedy=suggestion(node["value"], known)
+                    )
+                )
     return compiled

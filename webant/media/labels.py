@@ -6,6 +6,7 @@ import re
 from w3lib.encoding import resolve_encoding
 
 from webant.errors import Unreadable
+from webant.reasons import Reason
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _ACCENTED = "À-ÖØ-öø-ÿŠšŒœŽžŸŁłıﬁﬂ"
@@ -65,8 +66,8 @@ def decoded(raw: bytes, western: str, encoding: str | None) -> str:
     if local:
         return local
     if encoding:
-        raise Unreadable(f'is not in encoding="{encoding}"; set the one it is in on the rule, such as gbk or big5')
-    raise Unreadable('is in an old local encoding; name it on the rule, such as encoding="gbk" for Chinese')
+        raise Unreadable(Reason("media.wrong_encoding", encoding=encoding))
+    raise Unreadable(Reason("media.local_encoding"))
 
 
 def _strictly(raw: bytes, codec: str) -> str | None:

@@ -15,6 +15,7 @@ from webant.errors import Unreadable
 from webant.extraction.media import Media
 from webant.media.frames import OTHER_AUDIO, SYNC, frame_of, frames_in_a_row, tag_size
 from webant.media.labels import decoded, language_of, one_line
+from webant.reasons import Reason
 from webant.values.codec import Value
 
 _FRAMES = {
@@ -40,7 +41,7 @@ def read_mp3(file: BinaryIO, encoding: str | None) -> Media:
         frames = _id3(file, audio)
     except MutagenError:
         frames = {}
-        faults.append("the MP3's tags are corrupt")
+        faults.append(Reason("media.tags_corrupt"))
     values = _ape(file)
     undecoded: dict[str, Unreadable] = {}
     for name, keys in _FRAMES.items():
@@ -52,14 +53,14 @@ def read_mp3(file: BinaryIO, encoding: str | None) -> Media:
             if name not in values:
                 undecoded[name] = error
     if undecoded:
-        faults.append(f"the text of the MP3's tags ({', '.join(undecoded)}) {next(iter(undecoded.values()))}")
+        faults.append(Reason("media.tags_undecoded", tags=list(undecoded), reason=next(iter(undecoded.values()))))
     values["language"] = language_of(values.get("language", ""))
     values["date"] = _day(values.get("date", ""))
     values["duration"] = _duration(file)
     if values["duration"] is None:
-        faults.append("the MP3 is corrupt or cut short: it has no sound, so its duration is unknown")
+        faults.append(Reason("media.no_sound"))
     known = {name: value for name, value in values.items() if value not in (None, "")}
-    return Media("mp3", known, [], "; ".join(faults) or None)
+    return Media("mp3", known, [], Reason.joined(faults, "; ") or None)
 
 
 def _id3(file: BinaryIO, size: int) -> dict[str, Any]:

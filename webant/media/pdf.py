@@ -15,15 +15,12 @@ from webant.media.pages import Page, pdfium_pages
 from webant.media.properties import read_properties
 from webant.media.prose import plain, urls_in
 from webant.media.salvage import pdfminer_pages
+from webant.reasons import Reason
 
 CHARACTERS = 50_000_000
 """The most text of one PDF: some 15,000 full pages."""
 _LOCKS = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
-_FLAWS = {
-    "scanned": "the PDF is scanned: there are pictures and no text on {}; put it through text recognition (OCR)",
-    "corrupt": "the PDF is corrupt: {} cannot be read",
-    "unmapped": "the PDF's fonts are corrupt or name no letters on {}; put it through text recognition (OCR)",
-}
+_FLAWS = {"scanned": "media.scanned", "corrupt": "media.pages_corrupt", "unmapped": "media.fonts_unmapped"}
 _TAIL = 2**20
 
 
@@ -46,34 +43,34 @@ def _read(file: BinaryIO, encoding: str | None, has_text: bool) -> Media:
         pages = pdfium_pages(file, count)
     except pypdfium2.PdfiumError as error:
         if error.err_code in _LOCKS:
-            return Media("pdf", fault="the PDF is locked with a password or a key; use a copy saved without one")
+            return Media("pdf", fault=Reason("media.pdf_locked"))
         pages, spare = list(pdfminer_pages(file)), {}
         count = len(pages)
         if not any(page.text or page.flaw == "scanned" for page in pages):
-            return Media("pdf", fault="the PDF is corrupt or cut short, and cannot be opened")
+            return Media("pdf", fault=Reason("media.pdf_corrupt"))
     values, faults = read_properties(file, encoding, spare)
     if not has_text:
-        return Media("pdf", values | {"pages": count}, [], "; ".join(faults) or None)
+        return Media("pdf", values | {"pages": count}, [], Reason.joined(faults, "; ") or None)
     texts, size = [], 0
     links: dict[str, None] = {}
     flawed: dict[str, list[int]] = {}
     for number, page in enumerate(pages, 1):
         if (size := size + len(page.text)) > CHARACTERS:
-            return Media("pdf", values, [], f"the PDF has more text than the limit of {CHARACTERS:,} characters")
+            return Media("pdf", values, [], Reason("media.too_much_text", characters=CHARACTERS))
         texts.append(plain(page.text))
         linked = list(filter(None, map(one_line, page.links)))
         links |= dict.fromkeys([*linked, *urls_in(texts[-1], linked)])
         if page.flaw:
             flawed.setdefault(page.flaw, []).append(number)
     values["pages"] = len(texts)
-    faults += [_FLAWS[flaw].format(_named(numbers, len(texts))) for flaw, numbers in flawed.items()]
+    faults += [Reason(_FLAWS[flaw], pages=_named(numbers, len(texts))) for flaw, numbers in flawed.items()]
     if _is_cut_short(file):
-        faults.append("the PDF is corrupt: it is cut short, so text may be missing")
+        faults.append(Reason("media.pdf_cut_short"))
     if any(texts):
         values["text"] = "\n\n".join(filter(None, texts))
     elif not faults:
-        faults.append("the PDF has no text: its pages are blank, or drawn as if scanned")
-    return Media("pdf", values, list(links), "; ".join(faults) or None)
+        faults.append(Reason("media.no_text"))
+    return Media("pdf", values, list(links), Reason.joined(faults, "; ") or None)
 
 
 def _spare(document: pypdfium2.PdfDocument) -> dict[str, str]:
@@ -90,8 +87,8 @@ def _is_cut_short(file: BinaryIO) -> bool:
     return not end or b" 0 obj" in after
 
 
-def _named(numbers: list[int], count: int) -> str:
+def _named(numbers: list[int], count: int) -> Reason:
     if len(numbers) == count:
-        return "its pages" if count > 1 else "its page"
-    listed = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
-    return f"{len(numbers)} of its {count} pages ({listed})"
+        return Reason("media.its_pages") if count > 1 else Reason("media.its_page")
+    listed = [*numbers[:5], "..."] if len(numbers) > 5 else numbers
+    return Reason("media.some_pages", count=len(numbers), total=count, numbers=listed)

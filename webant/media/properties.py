@@ -13,6 +13,7 @@ from pdfminer.utils import decode_text
 
 from webant.errors import Unreadable
 from webant.media.labels import decoded, language_of, one_line
+from webant.reasons import Reason
 from webant.values.codec import Value
 
 _NAMESPACES = {
@@ -32,7 +33,9 @@ _MOMENT = re.compile(r"(?:D:)?(\d{8})(?:((?:\d\d){1,3})(?:(Z)|([+-])(\d\d?)[':]?
 _MARKS = {b"\xfe\xff": "utf-16", b"\xff\xfe": "utf-16", b"\xef\xbb": "utf-8-sig"}
 
 
-def read_properties(file: BinaryIO, encoding: str | None, spare: dict[str, str]) -> tuple[dict[str, Value], list[str]]:
+def read_properties(
+    file: BinaryIO, encoding: str | None, spare: dict[str, str]
+) -> tuple[dict[str, Value], list[Reason]]:
     """The known values, and why others are lacking. Info comes before XMP, and `spare` stands in for a broken Info."""
     try:
         document = PDFDocument(PDFParser(file))
@@ -51,7 +54,7 @@ def read_properties(file: BinaryIO, encoding: str | None, spare: dict[str, str])
         except Unreadable as error:
             text = ""
             if not xmp.get(key):
-                faults.append(f"the PDF's {key.lower()} {error}")
+                faults.append(Reason("media.property_undecoded", name=key.lower(), reason=error))
         texts[key] = [one for one in (text, xmp.get(key)) if one and one.lower() not in _PLACEHOLDERS]
     options: dict[str, list[Value]] = {
         "title": texts["Title"],

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from webant.extraction.media import Media
+from webant.reasons import Reason
 from webant.values.codec import pack, unpack
 
 LIBRARIES = ("mutagen", "pdfminer", "pypdfium2")
@@ -56,7 +57,7 @@ class MediaReader:
                 async with asyncio.timeout(self._seconds):
                     media = await asyncio.get_running_loop().run_in_executor(self._threads, worker.ask, request)
             except TimeoutError:
-                fault = f"reading the {kind.upper()} took longer than the limit of {self._seconds:g} seconds"
+                fault = Reason("media.too_slow", kind=kind.upper(), seconds=self._seconds)
                 return Media(kind, fault=fault)
             finally:
                 if media and not self._closed:
@@ -65,8 +66,7 @@ class MediaReader:
                     self._dismiss(worker)
         if media is None and self._closed:
             raise asyncio.CancelledError
-        limit = f"the limit of {self._megabytes:,} MB of memory"
-        return media or Media(kind, fault=f"the {kind.upper()} is corrupt or needs more than {limit}: its reader died")
+        return media or Media(kind, fault=Reason("media.reader_died", kind=kind.upper(), megabytes=self._megabytes))
 
     def close(self) -> None:
         """Ends the workers, also those at work."""
@@ -117,7 +117,7 @@ class _Worker:
         try:
             self.process.stdin.write(request + b"\n")
             self.process.stdin.flush()
-            return Media(**unpack(self.process.stdout.readline()))
+            return Media.from_data(unpack(self.process.stdout.readline()))
         except (OSError, ValueError, TypeError):
             return None
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from webant.extraction.media import Media
+from webant.reasons import Reason
 from webant.values.codec import pack, unpack
 
 _GRACE = 5
@@ -28,10 +29,10 @@ def serve(seconds: float, megabytes: int) -> None:
         path, kind, encoding, has_text = unpack(requests.get())
         _die_in(int(seconds) + _GRACE)
         try:
-            answer = pack(vars(_read(Path(os.fsdecode(path)), kind, encoding, has_text)))
+            answer = pack(_read(Path(os.fsdecode(path)), kind, encoding, has_text).as_data())
         except MemoryError:
-            fault = f"reading the {kind.upper()} needs more than the limit of {megabytes:,} MB of memory"
-            answer = pack(vars(Media(kind, fault=fault)))
+            fault = Reason("media.too_much_memory", kind=kind.upper(), megabytes=megabytes)
+            answer = pack(Media(kind, fault=fault).as_data())
         _die_in(0)
         answers.write(answer)
         answers.write(b"\n")
@@ -64,7 +65,7 @@ def _read(path: Path, kind: str, encoding: str | None, has_text: bool) -> Media:
     try:
         file = path.open("rb")
     except OSError as error:
-        return Media(kind, fault=f"the {kind.upper()} cannot be opened: {error.strerror}")
+        return Media(kind, fault=Reason("media.cannot_open", kind=kind.upper(), error=error.strerror))
     try:
         with file:
             if kind == "pdf":
@@ -77,6 +78,6 @@ def _read(path: Path, kind: str, encoding: str | None, has_text: bool) -> Media:
     except MemoryError:
         raise
     except ImportError as error:
-        return Media(kind, fault=f"the {kind.upper()} cannot be read, because {error.name} cannot be loaded")
+        return Media(kind, fault=Reason("media.library_missing", kind=kind.upper(), name=error.name))
     except Exception as error:
-        return Media(kind, fault=f"the {kind.upper()} is corrupt: reading it ended in {type(error).__name__}")
+        return Media(kind, fault=Reason("media.reading_failed", kind=kind.upper(), name=type(error).__name__))

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import orjson
 
 from webant.errors import Unreadable
+from webant.reasons import Reason
 
 # None, bool, int, float, Decimal, str, date, datetime, or lists and string-keyed dicts of those.
 Value: TypeAlias = Any
@@ -66,7 +67,7 @@ def storable(value: Value) -> Value:
     try:
         to_json(value)
     except TypeError as error:
-        raise Unreadable(f"its result cannot be stored: {error}") from error
+        raise Unreadable(Reason("values.not_storable", error=error)) from error
     return value
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from functools import lru_cache
 
 from webant.errors import Unreadable, quoted
+from webant.reasons import Reason
 from webant.values.locales import Conventions
 
 _LONGEST = 200
@@ -56,7 +57,7 @@ def read_moment(text: str, conventions: Conventions, *, with_time: bool) -> date
     A date with a missing part or two readings is Unreadable. Without `with_time`, only the day need be right.
     """
     if len(text) > _LONGEST:
-        raise Unreadable(f"{quoted(text)} is too long to be a date; narrow the selector")
+        raise Unreadable(Reason("values.date_too_long", text=quoted(text)))
     try:
         if conventions.format:
             moment = _by_format(text, conventions.format, conventions)
@@ -68,8 +69,8 @@ def read_moment(text: str, conventions: Conventions, *, with_time: bool) -> date
     except Unreadable:
         raise
     except (ValueError, OverflowError, OSError, re.error) as error:
-        how = f'fit format="{conventions.format}"' if conventions.format else "name a real date"
-        raise Unreadable(f"{quoted(text)} does not {how}; set format to match it") from error
+        code = "values.not_the_format" if conventions.format else "values.not_a_date"
+        raise Unreadable(Reason(code, text=quoted(text), format=conventions.format)) from error
 
 
 def _by_format(text: str, pattern: str, conventions: Conventions) -> datetime:
@@ -108,7 +109,7 @@ def _in_figures(text: str, conventions: Conventions, with_time: bool) -> datetim
         return None
     days = {_day(match, conventions) for match in found}
     if len(days) > 1 or _DAY_SPAN.search(text):
-        raise Unreadable(f"{quoted(text)} holds several dates; pick one with like or regex")
+        raise Unreadable(Reason("values.several_dates", text=quoted(text)))
     day = days.pop()
     clock = _TIME.search(text, found[0].end()) or _TIME.search(text, 0, found[0].start())
     if clock is None or not (with_time or (conventions.zone and clock["zone"])):
@@ -117,11 +118,11 @@ def _in_figures(text: str, conventions: Conventions, with_time: bool) -> datetim
     if half == "中午":
         hour += 12 if hour < 6 else 0
     elif half in _NIGHT and (hour == 12 or hour < 5):
-        raise Unreadable(f"{quoted(text)} may mean the night before or after that day; rewrite it with <replace>")
+        raise Unreadable(Reason("values.which_night", text=quoted(text)))
     elif half and hour <= 12:
         hour = hour % 12 + (12 if half in _AFTERNOON + _NIGHT else 0)
     if (clock["zone"] or "").strip().startswith("-") and not clock["second"] and "T" not in text[: clock.start() + 1]:
-        raise Unreadable(f"{quoted(text)} may hold a span of time or a zone; pick one time with like, or set format")
+        raise Unreadable(Reason("values.span_or_zone", text=quoted(text)))
     return day.replace(
         hour=hour,
         minute=30 if clock["thirty"] else int(clock["minute"] or 0),
@@ -153,10 +154,7 @@ def _day(found: re.Match[str], conventions: Conventions) -> datetime:
         return readings.popitem()[1]
     if settled := readings.get(conventions.date_order() or ""):
         return settled
-    raise Unreadable(
-        f"{quoted(found[0])} is ambiguous: the day or the month may come first; "
-        'add format="%d/%m/%Y" or a locale such as en-GB or en-US to the field or the rule'
-    )
+    raise Unreadable(Reason("values.day_or_month", text=quoted(found[0])))
 
 
 def _zone(name: str | None, text: str, conventions: Conventions) -> timezone | None:
@@ -172,10 +170,7 @@ def _zone(name: str | None, text: str, conventions: Conventions) -> timezone | N
     year = conventions.now.year
     if conventions.zone and name in (conventions.zone.tzname(datetime(year, month, 1)) for month in (1, 7)):
         return None
-    raise Unreadable(
-        f'"{name}" in {quoted(text)} does not name one time zone; set the rule\'s timezone to that zone, '
-        f'or add <replace text="{name}" with="+08:00"/> with its offset'
-    )
+    raise Unreadable(Reason("values.unclear_zone", name=name, text=quoted(text)))
 
 
 def _in_words(text: str, conventions: Conventions) -> datetime:
@@ -186,7 +181,7 @@ def _in_words(text: str, conventions: Conventions) -> datetime:
     if re.search(r"[^\W\d]", words) and (moment := _by_sample(words, language, now) or _parse(words, language, now)):
         conventions.used_now = not re.search(r"\d{4}", words)
         return moment
-    raise Unreadable(f"{quoted(text)} is not a whole date; set format to match it, or pick the date with like")
+    raise Unreadable(Reason("values.partial_date", text=quoted(text)))
 
 
 def _by_sample(words: str, language: str, now: datetime) -> datetime | None:

@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from webant.errors import Unreadable, quoted
+from webant.reasons import Reason
 from webant.values.locales import Conventions
 
 _LONGEST = 1000
@@ -38,19 +39,19 @@ def read_number(text: str, conventions: Conventions) -> Decimal:
     if plain := _PLAIN.fullmatch(text):
         return Decimal(plain[1])
     if len(text) > _LONGEST:
-        raise Unreadable(f"{quoted(text)} is too long to be a number; narrow the selector")
+        raise Unreadable(Reason("values.number_too_long", text=quoted(text)))
     narrow = text.translate(_WIDE)
     found = list(_NUMBER.finditer(narrow))
     found[1:] = [later for later in found[1:] if not _is_power_of_unit(later)]
     if not found:
-        raise Unreadable(f"{quoted(text)} holds no number; give it a meaning with <map>")
+        raise Unreadable(Reason("values.no_number", text=quoted(text)))
     if len(found) > 1:
-        raise Unreadable(f"{quoted(text)} holds several numbers; pick one with like or regex")
+        raise Unreadable(Reason("values.several_numbers", text=quoted(text)))
     before, after = narrow[: found[0].start()], narrow[found[0].end() :]
     if any(unicodedata.name(letter, "").startswith("VULGAR FRACTION") for letter in after[:2]):
-        raise Unreadable(f"{quoted(text)} holds a fraction; rewrite it with <replace>")
+        raise Unreadable(Reason("values.fraction", text=quoted(text)))
     if before.strip().startswith("(") and after.strip() == ")" and _MONEY_BEFORE.search(before):
-        raise Unreadable(f"{quoted(text)} may be negative or only in brackets; rewrite the bracket with <replace>")
+        raise Unreadable(Reason("values.bracketed_number", text=quoted(text)))
     number = Decimal(_with_point(found[0]["digits"], text, conventions) + (found[0]["exponent"] or ""))
     if scale := _scale(before, after, text):
         number = number.scaleb(scale)
@@ -79,10 +80,7 @@ def _scale(before: str, after: str, text: str) -> int:
     letter = _LETTER.match(after)
     if not letter or (letter[1] == "m" and not _MONEY_BEFORE.search(before)):
         return 0
-    raise Unreadable(
-        f'"{letter[1]}" in {quoted(text)} may be a unit or a scale; '
-        f'say which with <replace text="{letter[1]}" with=""/> or with=" thousand" (or million)'
-    )
+    raise Unreadable(Reason("values.unit_or_scale", letter=letter[1], text=quoted(text)))
 
 
 def _with_point(digits: str, text: str, conventions: Conventions) -> str:
@@ -97,15 +95,12 @@ def _with_point(digits: str, text: str, conventions: Conventions) -> str:
     elif len(marks) == 1 and len(fraction) == 3 and re.fullmatch(r"[1-9]\d{0,2}", whole):
         mark = _format_mark(conventions.format) or conventions.decimal_mark()
         if mark is None:
-            raise Unreadable(
-                f'{quoted(text)} is ambiguous: "{last}" may group thousands or start decimals; '
-                'add locale="en-US" (1,234.5) or locale="de-DE" (1.234,5) to the field or the rule'
-            )
+            raise Unreadable(Reason("values.thousands_or_decimals", text=quoted(text), mark=last))
         if mark != last:
             whole, fraction = digits, ""
     grouped = re.sub(r"[.,]", "_", whole)
     if "_" in grouped and (not _GROUPED.fullmatch(grouped) or {".", ","} <= set(whole)):
-        raise Unreadable(f"{quoted(text)} is not grouped as a number; pick the number with like or regex")
+        raise Unreadable(Reason("values.bad_grouping", text=quoted(text)))
     return (grouped.replace("_", "") or "0") + (f".{fraction}" if fraction else "")
 
 

@@ -8,6 +8,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 from webant.errors import Unreadable, quoted
+from webant.reasons import Reason
 from webant.values.codec import Value, text_of, whole_number
 from webant.values.dates import read_moment
 from webant.values.locales import Conventions
@@ -46,10 +47,12 @@ def read_json(text: str) -> Value:
                 raise
             value = _values(plain)
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise Unreadable(f"{quoted(text)} is not JSON ({error.msg.removesuffix(' at')} at {place})") from error
+        what = error.msg.removesuffix(" at")
+        raise Unreadable(
+            Reason("values.not_json", text=quoted(text), error=what, line=error.lineno, column=error.colno)
+        ) from error
     except RecursionError:
-        raise Unreadable(f"the JSON is nested over {DEEPEST_JSON} levels deep") from None
+        raise Unreadable(Reason("values.json_too_deep", limit=DEEPEST_JSON)) from None
     if text.count("[") + text.count("{") > DEEPEST_JSON:
         _refuse_deep(value)
     return value
@@ -95,29 +98,29 @@ def _refuse_deep(value: Value) -> None:
         ]
         if not level:
             return
-    raise Unreadable(f"the JSON is nested over {DEEPEST_JSON} levels deep")
+    raise Unreadable(Reason("values.json_too_deep", limit=DEEPEST_JSON))
 
 
 def _decimal(value: Value, conventions: Conventions) -> Decimal:
     if isinstance(value, str):
         if _SPREADSHEET_ERROR.fullmatch(value):
-            raise Unreadable(f"{quoted(value)} is a spreadsheet's error and not a number; correct the cell")
+            raise Unreadable(Reason("values.spreadsheet_error", value=quoted(value)))
         return read_number(value, conventions)
     if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
         return Decimal(str(value))
-    raise Unreadable(f"{quoted(text_of(value))} is not a number")
+    raise Unreadable(Reason("values.not_a_number", value=quoted(text_of(value))))
 
 
 def _integer(value: Value, conventions: Conventions) -> int:
     if isinstance(value, str) and len(value) < 16 and value.isdecimal():
         return int(value)
     if isinstance(value, str) and _SHORTENED.fullmatch(value):
-        raise Unreadable(f"{quoted(value)} has lost digits in a spreadsheet; format the column as text and save again")
+        raise Unreadable(Reason("values.lost_digits", value=quoted(value)))
     number = _decimal(value, conventions)
     if number != number.to_integral_value():
-        raise Unreadable(f'{quoted(value)} is not a whole number; use type="decimal"')
+        raise Unreadable(Reason("values.not_whole", value=quoted(value)))
     if abs(number) >= 2**63:
-        raise Unreadable(f'{quoted(value)} is too large for an integer; use type="text"')
+        raise Unreadable(Reason("values.integer_too_large", value=quoted(value)))
     return int(number)
 
 
@@ -125,7 +128,7 @@ def _boolean(value: Value, _: Conventions) -> bool:
     word = text_of(value).strip().lower()
     if word in _TRUE or word in _FALSE:
         return word in _TRUE
-    raise Unreadable(f'{quoted(word)} is neither yes nor no; add <map from={quoted(word)} to="true"/>')
+    raise Unreadable(Reason("values.not_boolean", word=quoted(word)))
 
 
 def _datetime(value: Value, conventions: Conventions) -> datetime:

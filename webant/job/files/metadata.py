@@ -25,12 +25,12 @@ class KeptMetadata:
         with suppress(OSError, ValueError, TypeError):
             recipe, found = unpack(kept.read_bytes())
             if recipe == self._recipe:
-                return Media(**found)
+                return Media.from_data(found)
         media = await self._reader.read(file, kind, self._encoding, has_text=self._has_text)
         media = replace(media, values=seal.value(media.values), links=[])
         # One that gave nothing may have met a limit that it will not meet next time.
         with suppress(OSError):
             if media.values:
                 self._folder.mkdir(exist_ok=True)
-                kept.write_bytes(pack([self._recipe, vars(media)]))
+                kept.write_bytes(pack([self._recipe, media.as_data()]))
         return media

@@ -145,7 +145,7 @@ class LinkCheckOutput(SitewideOutput):
 
     def _faults(self, holder: Holder) -> Iterator[tuple[str, str | None, str]]:
         note = self._note(holder)
-        yield from ((address, reason, text) for address, (reason, text) in note.faulty.items())
+        yield from ((address, Reason.restored(reason), text) for address, (reason, text) in note.faulty.items())
         for url, texts in note.texts.items():
             verdict = self._verdict(url, holder)
             if verdict.state == "broken":
