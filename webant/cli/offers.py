@@ -8,10 +8,11 @@ from dataclasses import asdict, dataclass
 from webant.cli.safe_text import plain, print_entries, print_error, print_plain_json
 from webant.errors import Mistake, Trouble
 from webant.language.model import Rule
+from webant.reasons import Reason, for_terminal
 from webant.sharing.changes import Change, credit_changes, credits, reach_changes
 from webant.sharing.offers import Offer, accept, refuse_unfit
 from webant.sharing.proof import Proof
-from webant.sharing.reach.reach import Reach, reach
+from webant.sharing.reach.reach import as_codes, reach
 
 _LONGEST_CREDIT = 300
 _FAILURES_SHOWN = 10
@@ -32,14 +33,15 @@ def settle(offers: Mapping[str, Callable[[], Offer]], consent: Consent, as_json:
     """Make each offer in turn, and give the exit code. One that fails does not stop the rest."""
     results, code = [], 0
     for label, make in offers.items():
-        told: dict[str, object] = {"name": label, "outcome": "refused", "fault": None}
+        told: dict[str, object] = {"name": label, "outcome": "refused", "fault": None, "fault_code": None}
         try:
             offer = make()
             told |= _described(offer) if as_json else {}
             told["outcome"] = _settled(offer, consent, as_json)
             code = max(code, told["outcome"] == "declined")
         except (Mistake, Trouble) as error:
-            told["fault"], code = str(error), max(code, error.exit_code)
+            told |= {"fault": str(error), "fault_code": Reason.of(error).as_data()}
+            code = max(code, error.exit_code)
             if not as_json:
                 print_error(error)
         results.append(told)
@@ -51,104 +53,116 @@ def settle(offers: Mapping[str, Callable[[], Offer]], consent: Consent, as_json:
 def _settled(offer: Offer, consent: Consent, as_json: bool) -> str:
     name = offer.rule.name
 
-    def say(text: str) -> None:
+    def say(text: Reason) -> None:
         if not as_json:
             print(plain(text), flush=True)
 
     if offer.is_current and not (consent.force and offer.overwrites):
-        say(
-            f"{name} is up to date"
-            + (", but for your own changes." if offer.replaces and offer.replaces.edited else ".")
-        )
+        is_edited = offer.replaces and offer.replaces.edited
+        say(Reason("sharing.up_to_date_but_edited" if is_edited else "sharing.up_to_date", name=name))
         return "current"
     if not as_json:
         _show(offer)
     if consent.digests and offer.digest not in consent.digests:
-        raise Trouble(f'"{name}" has the digest {offer.digest}, which is not the one given, so it was not installed')
+        raise Trouble(Reason("sharing.other_digest", name=name, digest=offer.digest))
     refuse_unfit(offer, overwrite=consent.force, ignore_tests=consent.ignore_tests)
     if not consent.yes:
         if as_json or not (sys.stdin and sys.stdin.isatty()):
-            say(f"{name} was not installed, since there is no terminal to ask at; to install it, add --yes")
+            say(Reason("sharing.no_terminal", name=name))
             return "declined"
-        if not _agrees(f"{'Update' if offer.replaces else 'Install'} {plain(name)}? [y/N] "):
-            say(f"{name} was not installed.")
+        if not _agrees(Reason("sharing.ask_update" if offer.replaces else "sharing.ask_install", name=name)):
+            say(Reason("sharing.declined", name=name))
             return "declined"
     accept(offer, overwrite=consent.force, ignore_tests=consent.ignore_tests)
-    say(f"Updated {offer.file}." if offer.replaces else f"Installed {offer.file}. To run it: webant run {name}")
+    say(
+        Reason("sharing.updated", file=offer.file)
+        if offer.replaces
+        else Reason("sharing.installed", file=offer.file, name=name)
+    )
     return "updated" if offer.replaces else "installed"
 
 
-def _agrees(question: str) -> bool:
+def _agrees(question: Reason) -> bool:
     """The question is seen also when the output is piped."""
     sys.stdout.flush()
-    print(question, end="", file=sys.stdout if sys.stdout.isatty() else sys.stderr, flush=True)
+    print(plain(question), end=" ", file=sys.stdout if sys.stdout.isatty() else sys.stderr, flush=True)
     with suppress(UnicodeError):
         return sys.stdin.readline().strip().lower() in ("y", "yes")
     return False
 
 
-def about_entries(rule: Rule) -> Reach:
+def about_entries(rule: Rule) -> dict[str, list[str]]:
     """Short, so that they cannot push anything off the screen."""
-    stated = credits(rule) | {"about": [rule.about.description] * bool(rule.about.description)}
-    stated |= {heading: ["not stated"] for heading in ("author", "licence") if not stated[heading]}
+    stated = credits(rule) | {"about": [Reason.of(rule.about.description)] * bool(rule.about.description)}
+    stated |= {heading: [Reason("sharing.not_stated")] for heading in ("author", "licence") if not stated[heading]}
     return {heading: list(map(_short, texts)) for heading, texts in stated.items()}
 
 
-def proof_entries(proof: Proof) -> Reach:
+def proof_entries(proof: Proof) -> dict[str, list[str]]:
     if not proof.failures:
-        passed = f"it passes on its {proof.pages} saved page{'s' * (proof.pages != 1)}"
-        return {"tests": [passed if proof.pages else "none: it has no saved pages"]}
+        passed = Reason("sharing.passes", count=proof.pages)
+        return {"tests": [passed if proof.pages else Reason("sharing.no_saved_pages")]}
     more = len(proof.failures) - _FAILURES_SHOWN
-    return {"tests": ["it FAILS:", *map(_short, proof.failures[:_FAILURES_SHOWN]), *[f"and {more} more"] * (more > 0)]}
+    rest = [Reason("sharing.and_more", more=more)] * (more > 0)
+    return {"tests": [Reason("sharing.fails"), *map(_short, proof.failures[:_FAILURES_SHOWN]), *rest]}
 
 
 def _short(text: str) -> str:
+    text = for_terminal(text)
     return text if len(text) <= _LONGEST_CREDIT else f"{text[:_LONGEST_CREDIT]}..."
 
 
 def _show(offer: Offer) -> None:
-    old, origins = offer.replaces and offer.replaces.receipt, [str(offer.receipt.origin)]
+    old, origins = offer.replaces and offer.replaces.receipt, [offer.receipt.origin.described]
     if old and old.origin != offer.receipt.origin:
-        origins.append(f"before: {old.origin}")
+        origins.append(Reason("sharing.before", value=old.origin.described))
     entries = about_entries(offer.rule)
     for change in credit_changes(offer.old_rule, offer.rule) if offer.old_rule else ():
-        now, before = (_short("".join(texts)) or "not stated" for texts in (change.added, change.removed))
-        entries[change.heading] = [now, f"before: {before}"]
-    print(plain(f"{offer.rule.name}, for {offer.file}"))
+        now, before = (
+            _short("".join(texts)) or Reason("sharing.not_stated") for texts in (change.added, change.removed)
+        )
+        entries[change.heading] = [now, Reason("sharing.before", value=before)]
+    print(plain(Reason("sharing.offer", name=offer.rule.name, file=offer.file)))
     print_entries(entries | {"from": origins, "digest": [offer.digest]} | proof_entries(offer.proof))
-    print_entries({"note": offer.notes, "replaces": [f"your changes to {path}" for path in offer.overwrites]})
+    print_entries(
+        {"note": offer.notes, "replaces": [Reason("sharing.your_changes", path=path) for path in offer.overwrites]}
+    )
     if not offer.old_rule:
-        print("It reaches:")
+        print(for_terminal(Reason("reach.it_reaches")))
         _print_reach(reach(offer.rule))
     elif changed := reach_changes(offer.old_rule, offer.rule):
-        print("Its reach changes:")
+        print(for_terminal(Reason("reach.changes")))
         _print_reach(dict(map(_signed, changed)))
     else:
-        print("Its reach is the same.")
+        print(for_terminal(Reason("reach.same")))
 
 
-def _print_reach(entries: Reach) -> None:
+def _print_reach(entries: Mapping[str, Sequence[str]]) -> None:
     """Padding could scroll what matters out of sight."""
     print_entries(entries)
     if sum(len(text) // 70 + 1 for texts in entries.values() for text in texts) > _SCREEN_LINES:
-        print("That is more than a screen: read it from the top.")
+        print(for_terminal(Reason("reach.over_a_screen")))
 
 
 def _signed(change: Change) -> tuple[str, list[str]]:
-    return change.heading, [*(f"- {text}" for text in change.removed), *(f"+ {text}" for text in change.added)]
+    signed = {"-": change.removed, "+": change.added}
+    return change.heading, [f"{sign} {for_terminal(one)}" for sign, some in signed.items() for one in some]
 
 
 def _described(offer: Offer) -> dict[str, object]:
     old, new = offer.old_rule, offer.rule
+    reached = reach(new)
     return {
         "name": new.name,
         "file": str(offer.file),
         **asdict(new.about),
         "origin": offer.receipt.origin,
         "digest": offer.digest,
-        "tests": offer.proof,
-        "reach": reach(new),
+        "tests": offer.proof.as_data(),
+        "reach": reached,
+        "reach_codes": as_codes(reached),
         "changes": credit_changes(old, new) + reach_changes(old, new) if offer.replaces else None,
         "overwrites": offer.overwrites,
         "notes": offer.notes,
+        "note_codes": [note.as_data() for note in offer.notes],
     }

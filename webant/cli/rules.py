@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from webant.cli.arguments import AsJson
-from webant.cli.safe_text import plain, print_entries, print_error, print_plain_json
+from webant.cli.safe_text import padded, plain, print_entries, print_error, print_plain_json
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.sharing.rule_list import Listed
 
 app = typer.Typer(help="List, share and install rules.", no_args_is_help=True, rich_markup_mode=None)
+
+_MARKS = {"hidden": "sharing.hidden", "edited": "sharing.edited", "fault": "sharing.faulty"}
 
 Named = Annotated[str, typer.Argument(metavar="RULE", help="A rule's name or file.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
@@ -37,33 +40,33 @@ def list_(as_json: AsJson = False) -> None:
         return
     width = max((cell_len(plain(one.name)) for one in listed), default=0)
     for one, told in zip(listed, described, strict=True):
-        name = plain(one.name)
-        marks = [mark for mark in ("hidden", "edited", "fault") if told[mark]]
-        said = plain(f"see webant rules show {one.file}" if told["fault"] else str(told["description"]))
+        marks = [plain(Reason(code)) for mark, code in _MARKS.items() if told[mark]]
+        said = plain(Reason("sharing.see_show", file=one.file) if told["fault"] else str(told["description"]))
         said = f"({', '.join(marks)}) " * bool(marks) + (said if len(said) <= 60 or marks else f"{said[:57]}...")
-        print(f"{name}{' ' * (width - cell_len(name))}  {one.kind:<9}  {said[:200]}".rstrip())
+        print(f"{padded(plain(one.name), width)}  {padded(plain(one.kind_in_words), 9)}  {said[:200]}".rstrip())
 
 
 @app.command()
 def show(rule: Named, as_json: AsJson = False) -> None:
     """Show who wrote a rule, where it came from and what it reaches."""
     from webant.cli.offers import about_entries
-    from webant.sharing.reach.reach import reach
+    from webant.sharing.reach.reach import as_codes, reach
     from webant.sharing.rule_list import find
 
     listed = find(rule)
     if as_json:
         told = _described(listed)
-        print_plain_json(told | {"reach": None if told["fault"] else reach(listed.rule)})
+        reached = None if told["fault"] else reach(listed.rule)
+        print_plain_json(told | {"reach": reached, "reach_codes": reached and as_codes(reached)})
         raise typer.Exit(Mistake.exit_code * bool(told["fault"]))
-    print(plain(f"{listed.name}: {listed.kind}, in {listed.file}"))
+    print(plain(Reason("sharing.shown", name=listed.name, kind=listed.kind_in_words, file=listed.file)))
     try:
-        print_entries({"from": [str(listed.receipt.origin)], "edited": listed.edited} if listed.receipt else {})
+        print_entries({"from": [listed.receipt.origin.described], "edited": listed.edited} if listed.receipt else {})
         print_entries(about_entries(listed.rule))
     except Mistake as mistake:
         print_error(mistake)
         raise typer.Exit(mistake.exit_code) from None
-    print("It reaches:")
+    print(for_terminal(Reason("reach.it_reaches")))
     print_entries(reach(listed.rule))
 
 
@@ -92,7 +95,7 @@ def add(
     with fetched(source, ref) as supply:
         paths = list(dict.fromkeys(map(supply.tree.choose, rule)) if rule else supply.tree.rules)
         if name is not None and len(paths) > 1:
-            raise Mistake(f"--name is for one rule, and there are {len(paths)}; choose one with --rule")
+            raise Mistake(Reason("sharing.name_for_one", count=len(paths)))
         offers = {path: partial(offer_new, supply, path, name) for path in paths}
         raise typer.Exit(settle(offers, Consent(yes, digest or [], ignore_tests), as_json))
 
@@ -119,10 +122,10 @@ def update(
     from webant.sharing.rule_list import find_installed, list_rules
 
     if not names and (source or ref or force):
-        raise Mistake("--from, --ref and --force are for the rules that you name; write webant rules update NAME")
+        raise Mistake(Reason("sharing.options_need_name"))
     chosen = list(map(find_installed, names)) if names else [one for one in list_rules() if one.kind == "installed"]
     if not (chosen or as_json):
-        print("No rule is installed.")
+        print(for_terminal(Reason("sharing.none_installed")))
     with Fetcher() as fetcher:
         offers = {str(one.file): partial(offer_update, one, fetcher, source, ref) for one in chosen}
         raise typer.Exit(settle(offers, Consent(yes, digest or [], ignore_tests, force), as_json))
@@ -143,7 +146,8 @@ def remove(
     if as_json:
         print_plain_json({"removed": str(installed.file), "kept": list(map(str, kept))})
     else:
-        print(plain(f"Removed {installed.file}." + (f" Your own files in {kept[0].parent} stay." if kept else "")))
+        stay = Reason("sharing.own_files_stay", parent=kept[0].parent) if kept else ""
+        print(plain(Reason.joined([Reason("sharing.removed", file=installed.file), stay], " ")))
 
 
 @app.command()
@@ -162,16 +166,16 @@ def pack(
     data, proof = packed(listed)
     file = out if out and not out.is_dir() else (out or Path()) / f"{listed.rule.name}.zip"
     if proof.failures and not ignore_tests:
-        failures = "".join(f"\n  {plain(line)}" for line in proof.failures)
-        raise Trouble(f"{listed.file} fails on its saved pages; mend that, or add --ignore-tests{failures}")
+        failures = [failure.with_texts(plain) for failure in proof.failures]
+        raise Trouble(Reason("sharing.fails_saved_pages", file=listed.file, failures=failures))
     write_pack(data, file)
     if as_json:
-        print_plain_json({"pack": str(file), "bytes": len(data), "tests": proof})
+        print_plain_json({"pack": str(file), "bytes": len(data), "tests": proof.as_data()})
         return
-    print(plain(f"Packed {listed.file} in {file} ({len(data):,} bytes)."))
+    print(plain(Reason("sharing.packed", file=listed.file, pack=file, count=len(data))))
     print_entries(proof_entries(proof))
     if not listed.rule.about.license:
-        print('It states no licence, so others may not use it; add <about license="...">.', file=sys.stderr)
+        print(for_terminal(Reason("sharing.no_licence")), file=sys.stderr)
 
 
 def _described(listed: "Listed") -> dict[str, object]:
@@ -181,10 +185,16 @@ def _described(listed: "Listed") -> dict[str, object]:
     from webant.language.model import About
 
     told: dict[str, object] = {"name": listed.name, "kind": listed.kind, "file": str(listed.file)}
-    told |= asdict(About()) | {"hidden": listed.is_hidden, "origin": None, "edited": [], "fault": None}
+    told |= asdict(About()) | {
+        "hidden": listed.is_hidden,
+        "origin": None,
+        "edited": [],
+        "fault": None,
+        "fault_code": None,
+    }
     try:
         told |= {"origin": listed.receipt and listed.receipt.origin, "edited": listed.edited}
         told |= asdict(listed.rule.about)
     except Mistake as mistake:
-        told["fault"] = str(mistake)
+        told |= {"fault": str(mistake), "fault_code": Reason.of(mistake).as_data()}
     return told

@@ -6,14 +6,27 @@ import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
+from rich.cells import cell_len
+
 from webant.language.faults import FaultyRule
+from webant.reasons import Reason, for_terminal
 
 _HEADING = 10
+_HEADINGS = {
+    code.removeprefix("heading."): code
+    for code in (
+        *("heading.params", "heading.hosts", "heading.starts", "heading.boundary", "heading.login"),
+        *("heading.requests", "heading.browser", "heading.pace", "heading.secrets", "heading.reads"),
+        *("heading.files", "heading.tables", "heading.queries", "heading.sends", "heading.content"),
+        *("heading.author", "heading.licence", "heading.revision", "heading.about", "heading.edited"),
+        *("heading.digest", "heading.tests", "heading.note", "heading.replaces", "heading.from"),
+    )
+}
 
 
 def plain(text: str) -> str:
-    """On one line, with no run of blanks, and with all that is invisible written as an escape."""
-    words = " ".join(text.replace("\n", "\\n").split())
+    """In the terminal's language, on one line, with no run of blanks, and all that is invisible as an escape."""
+    words = " ".join(for_terminal(text).replace("\n", "\\n").split())
     return "".join(letter if letter.isprintable() else letter.encode("unicode_escape").decode() for letter in words)
 
 
@@ -27,9 +40,9 @@ def print_plain_json(data: object) -> None:
 
 def print_error(error: Exception) -> None:
     """One line for each fault: any other line break is the stranger's."""
-    lines = [str(error)]
+    lines = [Reason.of(error)]
     if isinstance(error, FaultyRule):
-        lines = [f"{error.file}:{fault.line}: {fault.message}" for fault in error.faults]
+        lines = [Reason("common.at_line", file=error.file, line=one.line, reason=one.message) for one in error.faults]
     sys.stdout.flush()
     print("\n".join(map(plain, lines)), file=sys.stderr)
 
@@ -38,11 +51,16 @@ def print_entries(entries: Mapping[str, Iterable[str]]) -> None:
     """A long entry is broken here and indented, since the terminal would put its rest under the headings."""
     width = max(shutil.get_terminal_size().columns - _HEADING - 5, 10) if sys.stdout.isatty() else None
     for heading, texts in entries.items():
+        label = for_terminal(Reason(_HEADINGS[heading]) if heading in _HEADINGS else heading).capitalize()
         for number, text in enumerate(map(plain, texts)):
             first, *rest = _broken(text, width) if width else [text]
-            print(f"  {'' if number else heading.capitalize():<{_HEADING}}{first}")
+            print(f"  {padded('' if number else label, _HEADING)}{first}")
             for piece in rest:
                 print(f"  {'':<{_HEADING}}  {piece}")
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - cell_len(text))
 
 
 def _broken(text: str, width: int) -> list[str]:

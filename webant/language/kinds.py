@@ -14,6 +14,7 @@ from webant.language.paths import check_xpath, compile_json_path
 from webant.language.patterns import compile_like, compile_regex
 from webant.language.queries import check_query
 from webant.language.templates import compile_expression, compile_template
+from webant.reasons import Reason
 from webant.values.locales import find_locale
 
 _NAME = r"(?!__)[^\W\d][\w-]{0,99}"
@@ -29,7 +30,7 @@ class Kind:
     """Whether white space around the value, and an empty value, mean something."""
 
 
-def _matching(pattern: str, remedy: str) -> Kind:
+def _matching(pattern: str, remedy: Reason) -> Kind:
     def check(value: str) -> None:
         if not re.fullmatch(pattern, value):
             raise Invalid(remedy)
@@ -40,19 +41,19 @@ def _matching(pattern: str, remedy: str) -> Kind:
 def one_of(*choices: str) -> Kind:
     def check(value: str) -> None:
         if value not in choices:
-            raise Invalid(f"it is not a known value; {suggestion(value, choices)}")
+            raise Invalid(Reason("rule.unknown_value", remedy=suggestion(value, choices)))
 
     return Kind(check, choices)
 
 
 def _encoding(label: str) -> None:
     if resolve_encoding(label) in (None, "replacement"):
-        raise Invalid("browsers know no such encoding; write one such as utf-8, gbk, big5 or windows-1252")
+        raise Invalid(Reason("rule.unknown_encoding"))
 
 
 def _locale(tag: str) -> None:
     if find_locale(tag) is None:
-        raise Invalid("there is no such locale; write one such as en-US, de-DE or zh-CN")
+        raise Invalid(Reason("rule.unknown_locale"))
 
 
 def _timezone(name: str) -> None:
@@ -61,14 +62,14 @@ def _timezone(name: str) -> None:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        remedy = suggestion(name, available_timezones(), "write one such as Asia/Shanghai or UTC")
-        raise Invalid(f"there is no such time zone; {remedy}") from None
+        remedy = suggestion(name, available_timezones(), Reason("rule.write_time_zone"))
+        raise Invalid(Reason("rule.unknown_time_zone", remedy=remedy)) from None
 
 
 def byte_count(text: str) -> int:
     size = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,6})?) ?([kmgt]?b|)", text.lower())
     if not size or not float(size[1]):
-        raise Invalid("it is not a size; write a number of bytes, or one such as 500MB")
+        raise Invalid(Reason("rule.not_size"))
     return int(Decimal(size[1]) * 1000 ** _UNITS[size[2]])
 
 
@@ -78,9 +79,9 @@ def names_in(text: str) -> tuple[str, ...]:
 
 def _header_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name):
-        raise Invalid("it is not a header name; write one such as Accept-Language")
+        raise Invalid(Reason("rule.not_header_name"))
     if re.fullmatch("host|content-length|transfer-encoding|connection|upgrade|expect|proxy-.*", name.lower()):
-        raise Invalid("webant sets this header itself; remove it")
+        raise Invalid(Reason("rule.reserved_header"))
 
 
 def _test_of_page(source: str) -> None:
@@ -94,9 +95,7 @@ def _test_of_page(source: str) -> None:
 def _element(source: str) -> None:
     css = compile_css(source)
     if css.text or css.attribute or css.scoped:
-        raise Invalid(
-            'it must name an element of the page; write one such as "button.more", without ::text or ::attr()'
-        )
+        raise Invalid(Reason("rule.not_element"))
 
 
 def revisit_seconds(text: str) -> float:
@@ -104,28 +103,28 @@ def revisit_seconds(text: str) -> float:
         return float("inf") if text == "never" else 0.0
     span = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([smhdw])", text)
     if not span:
-        raise Invalid('it is not a time span; write "never", or one such as 30m, 12h, 7d or 2w')
+        raise Invalid(Reason("rule.not_time_span"))
     return float(span[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}[span[2]]
 
 
 ANYTHING = Kind(str, verbatim=True)
 TEXT = Kind(str)
-NAME = _matching(_NAME, "it is not a name; use up to 100 letters, digits, _ and -, beginning with a letter")
-RULE_NAME = _matching(r"\w[\w.-]{0,99}", "it cannot name a job folder; use up to 100 letters, digits, _ and -")
-NAMES = _matching(rf"{_NAME}(?:[\s,，]+{_NAME})*", "it is not a list of field names; separate them with spaces")
-PATH = _matching(rf"{_NAME}(?:\.[\w-]+)*", "it is not a name; write one such as teaser or page.url, with no braces")
+NAME = _matching(_NAME, Reason("rule.not_name"))
+RULE_NAME = _matching(r"\w[\w.-]{0,99}", Reason("rule.not_rule_name"))
+NAMES = _matching(rf"{_NAME}(?:[\s,，]+{_NAME})*", Reason("rule.not_names"))
+PATH = _matching(rf"{_NAME}(?:\.[\w-]+)*", Reason("rule.not_path"))
 HEADER_NAME = Kind(_header_name)
 PAGE_TEST = Kind(_test_of_page)
 REVISIT = Kind(revisit_seconds)
-DELIMITER = _matching(r'tab|\\t|[^\w"]', 'it is not one sign between cells; write one such as ";" or "tab"')
-COUNT = _matching(r"[0-9]{1,15}", "it is not a whole number; write digits only, as in 1000")
-POSITIVE = _matching(r"0*[1-9][0-9]{0,14}", "it is not a whole number above 0; write digits only, or leave it out")
-SECONDS = _matching(r"[0-9]{1,9}(?:\.[0-9]+)?|\.[0-9]+", "it is not a number of seconds; write one such as 0.5")
-WEIGHT = _matching(r"-?(?:[0-9]{1,6}(?:\.[0-9]+)?|\.[0-9]+)", "it is not a number; write one such as 0.5")
-SHARE = _matching(r"(?:100|[0-9]{1,2}(?:\.[0-9]+)?) ?[%％]|0", "it is not a percentage; write one such as 95%")
+DELIMITER = _matching(r'tab|\\t|[^\w"]', Reason("rule.not_delimiter"))
+COUNT = _matching(r"[0-9]{1,15}", Reason("rule.not_count"))
+POSITIVE = _matching(r"0*[1-9][0-9]{0,14}", Reason("rule.not_positive"))
+SECONDS = _matching(r"[0-9]{1,9}(?:\.[0-9]+)?|\.[0-9]+", Reason("rule.not_seconds"))
+WEIGHT = _matching(r"-?(?:[0-9]{1,6}(?:\.[0-9]+)?|\.[0-9]+)", Reason("rule.not_number"))
+SHARE = _matching(r"(?:100|[0-9]{1,2}(?:\.[0-9]+)?) ?[%％]|0", Reason("rule.not_percentage"))
 BYTES = Kind(byte_count)
 FLAG = one_of("true", "false")
-SWITCH = _matching(rf"true|false|{{{{ *{_NAME} *}}}}", "it is no switch; write true, false or a {{ param }}")
+SWITCH = _matching(rf"true|false|{{{{ *{_NAME} *}}}}", Reason("rule.not_switch"))
 ENCODING = Kind(_encoding)
 LOCALE = Kind(_locale)
 TIMEZONE = Kind(_timezone)

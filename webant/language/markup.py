@@ -9,6 +9,7 @@ from xml.parsers import expat
 from w3lib.encoding import html_to_unicode
 
 from webant.language.faults import Fault
+from webant.reasons import Reason
 
 LARGEST_RULE = 1_000_000
 DEEPEST_RULE = 40
@@ -78,7 +79,7 @@ def decode(data: bytes, faults: list[Fault]) -> str:
             doubt = re.search(r"[^\0-\x7f]", text)
     if doubt:
         line = text.count("\n", 0, doubt.start()) + 1
-        faults.append(Fault(line, f"this line does not read as {encoding}; save the file as UTF-8"))
+        faults.append(Fault(line, Reason("rule.not_text", encoding=encoding)))
     return text
 
 
@@ -92,7 +93,7 @@ def _is_chinese(text: str) -> bool:
 def read_markup(source: bytes | str, faults: list[Fault]) -> Element | None:
     """The root element, or None if the XML is too broken to go on. Entities and DTDs are refused unread."""
     if len(source) > LARGEST_RULE:
-        faults.append(Fault(1, f"a rule may hold {LARGEST_RULE:,} bytes at most; use <range> for long lists of URLs"))
+        faults.append(Fault(1, Reason("rule.too_large", most=LARGEST_RULE)))
         return None
     text = decode(source, faults) if isinstance(source, bytes) else source.lstrip("\ufeff")
     if faults:
@@ -113,18 +114,18 @@ def _mend(text: str, first_line: int, faults: list[Fault]) -> str:
             return "<" + _mend(_ATTRIBUTE.sub(escape_less_than, slip["tag"][1:]), line, faults)
         if slip["entity"]:
             code = name2codepoint.get(slip["entity"][:-1])
-            remedy = f"write &#{code};" if code else "write &amp; for a plain &"
-            faults.append(Fault(line, f"&{slip['entity']} is not known in XML, and entities are never read; {remedy}"))
+            remedy = Reason("rule.write_reference", number=code) if code else Reason("rule.write_amp")
+            faults.append(Fault(line, Reason("rule.unknown_entity", entity=slip["entity"], remedy=remedy)))
             return f"&amp;{slip['entity']}"
         if slip["bare"] is not None:
-            faults.append(Fault(line, 'a bare "&" is not allowed in XML; write &amp; instead, as in ?a=1&amp;b=2'))
+            faults.append(Fault(line, Reason("rule.bare_ampersand")))
             return "&amp;"
         return slip[0]
 
     def escape_less_than(attribute: re.Match[str]) -> str:
         if "<" in attribute[3]:
             at = line + attribute.string.count("\n", 0, attribute.start())
-            faults.append(Fault(at, f'"<" is not allowed inside {attribute[1]}="..."; write &lt; instead'))
+            faults.append(Fault(at, Reason("rule.bare_less_than", attribute=attribute[1])))
         return attribute[0].replace("<", "&lt;")
 
     return _SLIPS.sub(mend, text)
@@ -138,7 +139,7 @@ def _parse(text: str, faults: list[Fault]) -> Element | None:
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         if len(stack) > DEEPEST_RULE:
-            raise _Refused(f"elements are nested over {DEEPEST_RULE} deep; flatten the rule")
+            raise _Refused(Reason("rule.too_deep", most=DEEPEST_RULE))
         element = Element(tag, parser.CurrentLineNumber, attributes)
         stack[-1].children.append(element)
         stack.append(element)
@@ -154,7 +155,7 @@ def _parse(text: str, faults: list[Fault]) -> Element | None:
         stack.pop().text = "".join(texts.pop())
 
     def doctype(*_: object) -> None:
-        raise _Refused("a DOCTYPE is not allowed, since DTDs and entities are never read; remove it")
+        raise _Refused(Reason("rule.doctype"))
 
     parser.StartElementHandler = start
     parser.EndElementHandler = end
@@ -163,7 +164,7 @@ def _parse(text: str, faults: list[Fault]) -> Element | None:
     try:
         parser.Parse(text.encode(errors="replace"), True)
     except _Refused as refusal:
-        faults.append(Fault(parser.CurrentLineNumber, str(refusal)))
+        faults.append(Fault(parser.CurrentLineNumber, Reason.of(refusal)))
     except expat.ExpatError as error:
         faults.append(Fault(error.lineno, _explain(error, text.split("\n")[error.lineno - 1], stack[-1])))
     else:
@@ -171,24 +172,21 @@ def _parse(text: str, faults: list[Fault]) -> Element | None:
     return None
 
 
-def _explain(error: expat.ExpatError, line: str, innermost: Element) -> str:
+def _explain(error: expat.ExpatError, line: str, innermost: Element) -> Reason:
     reason = expat.ErrorString(error.code)
     if reason in (expat.errors.XML_ERROR_TAG_MISMATCH, expat.errors.XML_ERROR_NO_ELEMENTS):
         if not innermost.tag:
-            return 'the file holds no XML; begin it with <rule version="1" name="...">'
-        return f"<{innermost.tag}> on line {innermost.line} is not closed; end it with /> or add </{innermost.tag}>"
+            return Reason("rule.no_xml")
+        return Reason("rule.unclosed_element", tag=innermost.tag, line=innermost.line)
     if reason == expat.errors.XML_ERROR_DUPLICATE_ATTRIBUTE:
-        return "an attribute is given twice; keep one"
+        return Reason("rule.repeated_attribute")
     if reason == expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT:
-        return "something follows </rule>; move it inside or remove it"
+        return Reason("rule.after_end")
     letter = line[error.offset : error.offset + 1]
     if letter and letter in "“”‘’＂":
-        return f'{letter} is a typographic quote; put plain quotes (") around a value'
+        return Reason("rule.typographic_quote", letter=letter)
     if letter.isspace() and not letter.isascii():
-        return f"column {error.offset + 1} holds a special space (U+{ord(letter):04X}); type a plain space"
+        return Reason("rule.special_space", column=error.offset + 1, letter=ord(letter))
     if not innermost.tag and not line.lstrip().startswith("<"):
-        return 'this is not XML; a rule begins with <rule version="1" name="...">'
-    return (
-        f"the XML is malformed at column {error.offset + 1} ({reason}); "
-        'write attributes as name="value", with \' or &quot; for a quote and &lt; for < inside a value'
-    )
+        return Reason("rule.not_xml")
+    return Reason("rule.malformed_xml", column=error.offset + 1, reason=reason)

@@ -9,6 +9,7 @@ from webant.language.faults import Fault
 from webant.language.model import Each, Field, Follow, Noting, Open, Page, Record, Rule, Start, walk
 from webant.language.scopes import Scope, uses
 from webant.language.templates import PAGE, PAGE_MEMBERS, Template
+from webant.reasons import Reason
 
 CLOCK_NAMES = ("today", "last_run")
 """Built-in names that hold everywhere. `page` holds on a page, and `position` inside each and record."""
@@ -89,10 +90,8 @@ class NameFlow:
             scope.order()
         except CycleError as loop:
             steps = loop.args[1][::-1]
-            chain = " needs ".join(f'"{step.name}"' if isinstance(step, Field) else "the link" for step in steps)
-            self.faults.append(
-                Fault(min(step.line for step in steps), f"a loop: {chain}; read one of them from the page")
-            )
+            chain = [f'"{step.name}"' if isinstance(step, Field) else Reason("rule.the_link") for step in steps]
+            self.faults.append(Fault(min(step.line for step in steps), Reason("rule.field_loop", chain=chain)))
         visible = outer | scope.fields
         for item in scope.opened_by:
             for name, line in uses(item).items():
@@ -138,7 +137,7 @@ class NameFlow:
         for item in start.ranges:
             for template in (item.first, item.last, item.step):
                 for name in template.names.intersection(ranges) - self.everywhere if template else ():
-                    self.faults.append(Fault(item.line, f'a range cannot depend on the range "{name}"; use a param'))
+                    self.faults.append(Fault(item.line, Reason("rule.range_needs_range", name=name)))
                 self.check_known(item.line, template, ranges)
         elsewhere = {name for _, _, visible in self._follows for name in visible}
         elsewhere |= {item.name for other in self.rule.starts for item in other.ranges}
@@ -147,25 +146,19 @@ class NameFlow:
                 if name == "position" and line in self._positioned:
                     continue
                 if name == "position" or name in self._inside.get(line, ()):
-                    message = (
-                        f'"{name}" exists only inside the each or record that has it; '
-                        "put an <each> with the selector and fields around this filter, and test it there"
-                    )
+                    message = Reason("rule.name_only_inside", name=name)
                 elif name in elsewhere:
-                    message = (
-                        f'"{name}" is undefined on one way here from the start on line {start.line}; give every '
-                        f'follow that leads here a field of that name, or add <param name="{name}" default=""/>'
-                    )
+                    message = Reason("rule.name_on_some_ways", name=name, line=start.line)
                 else:
                     message = self._unknown(name, {*self.everywhere, *ranges, *elsewhere, *self._in_sight[line]})
                 self.faults.append(Fault(line, message))
 
-    def _unknown(self, name: str, known: set[str]) -> str:
+    def _unknown(self, name: str, known: set[str]) -> Reason:
         for type, attribute in (("folder", "folder"), ("database", "db")):
             if name in self.rule.params_of(type):
-                return f'the {type} "{name}" is no value to read; grant it by its name, as in {attribute}="{name}"'
+                return Reason("rule.grant_as_value", type=type, name=name, attribute=attribute)
         if name == PAGE:
-            return "there is no page here yet; use a param instead"
+            return Reason("rule.no_page_yet")
         if name == "page":
-            return f'"page" has no such member; use one of: {", ".join(f"page.{member}" for member in PAGE_MEMBERS)}'
-        return f'nothing here is named "{name}"; {suggestion(name, known, "add a <field> or <param> of that name")}'
+            return Reason("rule.unknown_page_member", value=[f"page.{member}" for member in PAGE_MEMBERS])
+        return Reason("rule.unknown_name", name=name, remedy=suggestion(name, known, Reason("rule.add_field_or_param")))

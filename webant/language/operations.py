@@ -14,6 +14,7 @@ from jinja2 import Undefined
 from jinja2.runtime import LoopContext
 
 from webant.errors import Unreadable, quoted
+from webant.reasons import Reason
 from webant.values.codec import Value, text_of
 
 LONGEST_TEXT = 50_000_000
@@ -77,7 +78,7 @@ def call_method(holder: Value, name: str, *arguments: Value) -> Value:
     if isinstance(holder, int | Decimal | float):
         holder = text_of(holder)
     if not any(isinstance(holder, kind) and name in names for kind, names in _METHODS.items()):
-        raise Unreadable(f"{quoted(text_of(holder))} has no {name}()")
+        raise Unreadable(Reason("template.value_lacks_method", holder=quoted(text_of(holder)), name=name))
     if name == "replace":
         return replace(holder, *arguments)
     if name == "join":
@@ -85,7 +86,7 @@ def call_method(holder: Value, name: str, *arguments: Value) -> Value:
     if name == "zfill":
         refuse_longer(arguments[0])
     if name == "strftime" and re.search(r"%\D?\d{3}", arguments[0]):
-        raise Unreadable("strftime() takes no width")
+        raise Unreadable(Reason("template.strftime_width"))
     return getattr(holder, name)(*arguments)
 
 
@@ -102,12 +103,12 @@ def calculate(left: Value, sign: str, right: Value) -> Value:
         left, right = _as_moments(left, right)
     for side in (left, right):
         if isinstance(side, str | list | tuple | dict):
-            raise Unreadable(f'{quoted(text_of(side))} is not a number; set its type, or use "~" to join texts')
+            raise Unreadable(Reason("template.not_number", side=quoted(text_of(side))))
     if sign == "**" and abs(right) > 100:
-        raise Unreadable("a power may be 100 at most")
+        raise Unreadable(Reason("template.power_too_high"))
     result = _OPERATORS[sign](left, right)
     if isinstance(result, int | Decimal) and not -(2**63) < result < 2**63:
-        raise Unreadable("the result is too large a number")
+        raise Unreadable(Reason("template.number_too_large"))
     if sign == "/":
         return int(result) if result == result.to_integral_value() else result
     return _number(result)
@@ -142,7 +143,7 @@ def _holds(left: Value, sign: str, right: Value) -> bool:
         return bool(_OPERATORS[sign](*pair))
     except TypeError:
         raise Unreadable(
-            f"{quoted(text_of(left))} and {quoted(text_of(right))} cannot be compared; set the field's type"
+            Reason("template.not_comparable", left=quoted(text_of(left)), right=quoted(text_of(right)))
         ) from None
 
 
@@ -173,7 +174,7 @@ def _moment(value: Value) -> Value:
 
 def refuse_longer(length: int) -> None:
     if length > LONGEST_TEXT:
-        raise Unreadable(f"the text would be over {LONGEST_TEXT:,} characters long")
+        raise Unreadable(Reason("template.text_too_long", most=LONGEST_TEXT))
 
 
 def replace(value: Value, old: Value, new: Value, count: int = -1) -> str:
@@ -190,7 +191,7 @@ def join(values: Value, separator: Value = "") -> str:
 
 def printf(pattern: str, *values: Value) -> str | None:
     if re.search(r"%[^a-zA-Z%]*(?:\*|\d{4})", pattern):
-        raise Unreadable("a width in a format may be 999 at most")
+        raise Unreadable(Reason("template.format_too_wide"))
     if any(value is None for value in values):
         return None
     return pattern % tuple(values if "%s" in pattern else map(_number, values))
@@ -199,7 +200,7 @@ def printf(pattern: str, *values: Value) -> str | None:
 def to_number(value: Value) -> int | Decimal:
     number = _number(value)
     if not isinstance(number, int | Decimal):
-        raise Unreadable(f"{quoted(text_of(value))} is not a plain number; read it with a field that has a type")
+        raise Unreadable(Reason("template.not_plain_number", value=quoted(text_of(value))))
     return number
 
 
@@ -212,7 +213,7 @@ def rounded(value: Value, places: int = 0, method: str = "common") -> int | Deci
 def count_up(*bounds: Value) -> list[int]:
     numbers = range(*(int(to_number(bound)) for bound in bounds))
     if len(numbers) > LONGEST_RANGE:
-        raise Unreadable(f"range() may give {LONGEST_RANGE:,} numbers at most")
+        raise Unreadable(Reason("template.range_too_long", most=LONGEST_RANGE))
     return list(numbers)
 
 

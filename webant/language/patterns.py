@@ -7,6 +7,7 @@ from typing import Protocol
 
 from webant.errors import Unreadable, quoted
 from webant.language.faults import Invalid
+from webant.reasons import Reason
 
 REGEX_SECONDS = 2.0
 _MOST_REPEATS = 5000
@@ -25,12 +26,12 @@ class Regex:
 
         self.source = source
         if _unrolled(source) > _MOST_REPEATS:
-            raise Invalid(f"its counted repeats come to over {_MOST_REPEATS:,}; use + or * instead")
+            raise Invalid(Reason("template.too_many_repeats", most=_MOST_REPEATS))
         try:
             self._compiled = regex.compile(source, regex.DOTALL)
         # The regex library reports some malformed patterns with errors of any kind.
         except Exception as error:
-            raise Invalid(f"{error}; put \\ before a literal ( ) [ ] * + or ?, or use like") from error
+            raise Invalid(Reason("template.bad_regex", error=error)) from error
 
     def find(self, text: str) -> Iterator[str]:
         group = 1 if self._compiled.groups else 0
@@ -51,7 +52,9 @@ class Regex:
             for found in self._compiled.finditer(text, timeout=REGEX_SECONDS):
                 size += len(replacement) + replacement.count("\\") * len(found[0])
                 if size > longest:
-                    raise Unreadable(f"replacing {quoted(self.source)} gives over {longest:,} characters")
+                    raise Unreadable(
+                        Reason("template.replacement_too_long", source=quoted(self.source), longest=longest)
+                    )
                 pieces += (text[end : found.start()], found.expand(replacement))
                 end = found.end()
         except (TimeoutError, MemoryError):
@@ -62,17 +65,17 @@ class Regex:
         import regex
 
         if self._compiled.groups and re.search(r"(?<!\\)\$\{?1(?![\d.,])", replacement):
-            raise Invalid("$1 would be written as it is; write \\1 for the first group")
+            raise Invalid(Reason("template.dollar_group"))
         groups = "".join(f"(?P<{name}>)" for name in self._compiled.groupindex) + "()" * self._compiled.groups
         try:
             regex.compile(groups).sub(replacement, "")
             if any(int(group) > self._compiled.groups for group in re.findall(r"\\(?:g<)?(\d\d?)", replacement)):
-                raise IndexError("no such group")
+                raise IndexError(Reason("template.no_such_group"))
         except Exception as error:
-            raise Invalid(f"{error}; write \\1 for the first group and \\\\ for a backslash") from error
+            raise Invalid(Reason("template.bad_replacement", error=error)) from error
 
     def _too_slow(self) -> Unreadable:
-        return Unreadable(f"the regex {quoted(self.source)} ran for over {REGEX_SECONDS:g} s; simplify it, or use like")
+        return Unreadable(Reason("template.slow_regex", source=quoted(self.source), seconds=REGEX_SECONDS))
 
 
 def _unrolled(source: str) -> int:
@@ -106,7 +109,7 @@ class Like:
         self._pieces = [re.compile(r"\s*+".join(map(re.escape, piece.split()))) for piece in parts[::2]]
         self._capture = wildcards.index("(*)") if "(*)" in wildcards else None
         if not any(piece.pattern for piece in self._pieces):
-            raise Invalid('it has no text to look for; write what surrounds the value, as in "Price: (*) USD"')
+            raise Invalid(Reason("template.like_without_text"))
 
     def find(self, text: str) -> Iterator[str]:
         position = 0

@@ -7,6 +7,7 @@ from webant.errors import Unreadable, quoted
 from webant.language.model import Range
 from webant.language.operations import printf
 from webant.language.templates import Template
+from webant.reasons import Reason
 from webant.values.codec import Names, Value, text_of
 
 _MONTH = r"\d{4}-\d\d"
@@ -25,20 +26,18 @@ class Counter:
         self._width = len(written) if written.startswith("0") else 0
         last = _bound(text_of(item.last.value(names)).strip(), item.format) if item.last else None
         if last is not None and type(last) is not type(self._first):
-            raise Unreadable("from and to are a number and a date; make both the same")
+            raise Unreadable(Reason("rule.range_mixed"))
         self._step, self._in_months = self._read_step(item.step, names, last is not None and last < self._first)  # type: ignore[operator]
         self.length = None if last is None else self._distance(last) // self._step + 1
         if self.length is not None and self.length < 1:
-            raise Unreadable("the step leads away from the end; change its sign")
+            raise Unreadable(Reason("rule.step_leads_away"))
         self[0]
 
     def _read_step(self, step: Template | None, names: Names, falls: bool) -> tuple[int, bool]:
         value = step.value(names) if step else -1 if falls else 1
         found = _STEP.fullmatch(text_of(value).strip())
         if not found or not int(found[1]) or (found[2] and isinstance(self._first, int)):
-            raise Unreadable(
-                f'the step {quoted(value)} cannot be counted by; write a whole number, or for dates "1 month"'
-            )
+            raise Unreadable(Reason("rule.bad_step", value=quoted(value)))
         unit = (found[2] or ("m" if self._is_monthly else "d"))[0].lower()
         return int(found[1]) * {"d": 1, "w": 7, "m": 1, "y": 12}[unit], unit in "my"
 
@@ -79,9 +78,7 @@ class Counter:
                 )
             return str(number).zfill(self._width) if self._width > 1 else number
         except (ValueError, TypeError, OverflowError) as error:
-            raise Unreadable(
-                'the range cannot be counted or written so; use a format such as "%03d" or "%Y%m%d"'
-            ) from error
+            raise Unreadable(Reason("rule.bad_range_format")) from error
 
 
 def _bound(text: str, pattern: str | None) -> int | date:
@@ -92,4 +89,4 @@ def _bound(text: str, pattern: str | None) -> int | date:
             return date.fromisoformat(f"{text}-01")
         return int(text) if re.fullmatch(r"[+-]?\d{1,18}", text) else datetime.fromisoformat(text).date()
     except ValueError:
-        raise Unreadable(f"{quoted(text)} is no whole number or date; write one such as 1 or 2026-01-31") from None
+        raise Unreadable(Reason("rule.bad_range_bound", text=quoted(text))) from None

@@ -17,6 +17,7 @@ from webant.language.secrecy import check_login, check_secrets
 from webant.language.sitewide import check_sitewide
 from webant.language.sources import check_sources
 from webant.language.structure import check_structure
+from webant.reasons import Reason
 
 MOST_ELEMENTS = 2000
 
@@ -35,11 +36,9 @@ def read_rule(
     faults: list[Fault] = []
     root = read_markup(source, faults)
     if root and root.tag != "rule":
-        faults.append(
-            Fault(root.line, f'the file begins with <{root.tag}>; begin it with <rule version="1" name="...">')
-        )
+        faults.append(Fault(root.line, Reason("rule.wrong_root", tag=root.tag)))
     elif root and sum(1 for _ in root.walk()) > MOST_ELEMENTS:
-        faults.append(Fault(root.line, f"a rule may have {MOST_ELEMENTS:,} elements at most; split it, or use <range>"))
+        faults.append(Fault(root.line, Reason("rule.too_many_elements", most=MOST_ELEMENTS)))
     elif root:
         check_structure(root, faults)
         # The mark outranks any encoding that a rule given as text declares.
@@ -76,21 +75,22 @@ def _check_meaning(rule: Rule, damaged: dict[int, str], needs_publish: bool) -> 
     maybe_used |= {
         nearest(one.record.partition(".")[0], kinds) or "" for one in rule.publishes if one.record not in kinds
     }
-    maybe_used |= {name for fault in flow.faults for name in re.findall('did you mean "(.*)"', fault.message)}
+    remedies = (fault.message.arguments["remedy"] for fault in flow.faults if fault.message.code == "rule.unknown_name")
+    maybe_used |= {remedy.arguments["word"] for remedy in remedies if remedy.code == "common.did_you_mean"}
     if rule.starts and "" not in misspelt:
         faults += checks.check_reached(rule, checks.page_ranks(rule, also=maybe_used))
     if needs_publish and all(publish.record for publish in rule.publishes):
         faults += checks.check_published(rule, kinds, also={"", *maybe_used})
     if not misspelt:
         faults += (
-            Fault(field.line, f'nothing uses the field "{field.name}"; {_use_for(field.name)}')
+            Fault(field.line, Reason("rule.unused_field", name=field.name, remedy=_use_for(field.name)))
             for field in flow.unused()
             if field.name and field.name not in maybe_used
         )
     return faults
 
 
-def _use_for(name: str) -> str:
+def _use_for(name: str) -> Reason:
     if name.startswith("_"):
-        return "use it in another filter, or drop the _ to publish it"
-    return f'put it directly in a <record>, or read it there with <field name="{name}" from="{name}"/>'
+        return Reason("rule.use_or_publish")
+    return Reason("rule.put_in_record", name=name)

@@ -7,6 +7,7 @@ from webant.language.faults import Fault
 from webant.language.model import Each, Field, Filter, Open, Record, Rule
 from webant.language.scopes import Scope
 from webant.language.templates import PAGE
+from webant.reasons import Reason
 
 MISSING_SINCE = "missing_since"
 BUILT_IN = {
@@ -104,10 +105,10 @@ def record_kinds(rule: Rule, faults: list[Fault]) -> dict[str, RecordKind]:
 def _merge(record: Record, siblings: dict[str, Column | RecordKind], types: "_Types", faults: list[Fault]) -> None:
     kind = siblings.setdefault(record.name, RecordKind(record.name, record.line, record.key))
     if not isinstance(kind, RecordKind):
-        faults.append(Fault(record.line, f'"{record.name}" names a field and a record; rename one'))
+        faults.append(Fault(record.line, Reason("rule.field_and_record", name=record.name)))
         return
     if kind.key != record.key:
-        message = f'the record "{record.name}" has another key on line {kind.line}; give both the same key'
+        message = Reason("rule.keys_differ", name=record.name, line=kind.line)
         faults.append(Fault(record.line, message))
     kind.opened += _opened(record.filters)
     for item in members_of(record.filters):
@@ -120,7 +121,7 @@ def _merge(record: Record, siblings: dict[str, Column | RecordKind], types: "_Ty
         if item.name in record.key:
             kind.key_columns[item.name] = column
         if isinstance(kind.members.get(item.name), RecordKind):
-            faults.append(Fault(item.line, f'"{item.name}" names a field and a record; rename one'))
+            faults.append(Fault(item.line, Reason("rule.field_and_record", name=item.name)))
         elif item.is_published and kind.members.setdefault(item.name, column) != column:
             kind.members[item.name] = Column(None)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from webant.language.faults import Fault
 from webant.language.markup import Element
+from webant.reasons import Reason
 
 _ACTIONS = ("wait", "click", "scroll")
 
@@ -33,12 +34,10 @@ def check_rendering(elements: Iterable[Element]) -> Iterator[Fault]:
         elif rendering_of(element):
             rendered.add(element.get("name"))
             if (type := element.get("type")) not in (None, "html"):
-                yield Fault(element.line, f'only HTML can be rendered; remove render, or type="{type}"')
+                yield Fault(element.line, Reason("rule.render_not_html", type=type))
         elif element.get("render") is None:
             for name in [name for name in _ACTIONS if element.get(name) not in (None, "false")][:1]:
-                yield Fault(element.line, f'{name} needs a browser; add render="true"')
+                yield Fault(element.line, Reason("rule.needs_render", name=name))
     for start in local:
         if start.get("page") in rendered - {None}:
-            yield Fault(
-                start.line, f'only web pages can be rendered; remove render from the page "{start.get("page")}"'
-            )
+            yield Fault(start.line, Reason("rule.render_not_web", page=start.get("page")))

@@ -18,6 +18,7 @@ from webant.errors import Unreadable
 from webant.language import operations
 from webant.language.file_escapes import FILE_ESCAPES, Html, Markdown
 from webant.language.url_escapes import ESCAPES
+from webant.reasons import Reason
 from webant.values.codec import Value, storable, text_of, to_json
 
 STEPS = 500_000
@@ -92,7 +93,7 @@ class Rendering:
     def spend(self, steps: int) -> None:
         self.steps -= steps
         if self.steps < 0:
-            raise Unreadable(f"it takes over {STEPS:,} steps; simplify it")
+            raise Unreadable(Reason("template.too_many_steps", steps=STEPS))
 
     def paid(self, value: Value) -> Value:
         """Pay for a value by its size, and make a list of anything that only yields."""

@@ -7,11 +7,11 @@ from webant.language.faults import Fault
 from webant.language.model import Field, Linking, Pair, Rule, Sending
 from webant.language.scopes import uses
 from webant.language.templates import Template
+from webant.reasons import Reason
 
 
 def _misplaced(line: int, name: str) -> Fault:
-    where = "a secret may stand only in <login>, <header> and <query>"
-    return Fault(line, f'"{name}" is a secret, and {where}; move it to one of those')
+    return Fault(line, Reason("rule.misplaced_secret", name=name))
 
 
 def check_login(rule: Rule) -> Iterator[Fault]:
@@ -19,25 +19,25 @@ def check_login(rule: Rule) -> Iterator[Fault]:
     if login is None:
         return
     if login.is_basic and not (login.user and login.password):
-        yield Fault(login.line, 'a basic login needs both; add user="{{ user }}" and password="{{ password }}"')
+        yield Fault(login.line, Reason("rule.basic_needs_both"))
     if login.is_basic and (login.form or login.sending.pairs or login.tokens):
-        yield Fault(login.line, "a basic login sends no form and reads no field; remove them, or the type")
+        yield Fault(login.line, Reason("rule.basic_with_form"))
     if not login.is_basic and (login.user or login.password):
-        yield Fault(login.line, 'user and password are for type="basic"; send form values with <data name value>')
+        yield Fault(login.line, Reason("rule.user_without_basic"))
     if login.ok and not login.url:
-        yield Fault(login.line, 'ok needs a page to look at; add url="..."')
+        yield Fault(login.line, Reason("rule.ok_without_url"))
     templates = [login.url, *(pair.value for pair in login.sending.pairs)]
     for name in {name for template in templates if template for name in template.names} & set(login.tokens):
-        yield Fault(login.line, f'"{name}" is read from the answer to this request; use it in a <header>')
+        yield Fault(login.line, Reason("rule.token_too_early", name=name))
 
 
 def check_secrets(rule: Rule) -> Iterator[Fault]:
     secrets = rule.secrets
     for param in rule.params:
         if param.type == "secret" and param.default is not None:
-            yield Fault(param.line, "a secret cannot have a default, since rules are shared; give it with --params")
+            yield Fault(param.line, Reason("rule.secret_default"))
         if rule.login and param.name in rule.login.tokens:
-            yield Fault(param.line, f'"{param.name}" names a param and a field of the login; rename one')
+            yield Fault(param.line, Reason("rule.param_and_token", name=param.name))
 
     def misplaced(line: int, *templates: Template | None) -> Iterator[Fault]:
         for name in {name for template in templates if template for name in template.names} & secrets:
@@ -68,7 +68,7 @@ def check_secrets(rule: Rule) -> Iterator[Fault]:
         if isinstance(one, Linking):
             yield from in_request(one.sending)
         if isinstance(one, Field) and one.name in secrets and one.name not in uses(one):
-            yield Fault(one.line, f'"{one.name}" names a secret; rename the field')
+            yield Fault(one.line, Reason("rule.field_named_as_secret", name=one.name))
 
 
 def _plainly(pair: Pair, secrets: frozenset[str]) -> Iterator[Fault]:
@@ -77,5 +77,5 @@ def _plainly(pair: Pair, secrets: frozenset[str]) -> Iterator[Fault]:
         if name in Template(re.sub(rf"\{{\{{\s*{re.escape(name)}\s*\}}\}}", "", pair.value.source)).names:
             yield Fault(
                 pair.line,
-                f'the secret "{name}" is changed here; write just {{{{ {name} }}}}, or use a <header> under <rule>',
+                Reason("rule.changed_secret", name=name),
             )

@@ -8,6 +8,7 @@ from webant.language.faults import Fault
 from webant.language.model import Category, Noting, Rule
 from webant.language.records import BUILT_IN, members_of
 from webant.language.sources import check_param
+from webant.reasons import Reason
 from webant.values.codec import Names, text_of
 
 
@@ -20,7 +21,7 @@ def is_on(switch: str, params: Names) -> bool:
     name = _param_of(switch)
     value = text_of(params.get(name)) if name else switch
     if value.lower() not in ("true", "false"):
-        raise Mistake(f"the param {name} is {quoted(value)}; write {name}=true or {name}=false")
+        raise Mistake(Reason("rule.param_not_switch", name=name, value=quoted(value)))
     return value.lower() == "true"
 
 
@@ -46,41 +47,40 @@ def check_sitewide(rule: Rule) -> Iterator[Fault]:
         if item.settings != first[item.kind].settings:
             yield Fault(
                 item.line,
-                f"this <{item.kind}> is set otherwise than that on line {first[item.kind].line}; a rule has one",
+                Reason("rule.settings_differ", kind=item.kind, line=first[item.kind].line),
             )
     for page in rule.pages:
         for record in members_of(page.filters, with_fields=False):
             if record.name in BUILT_IN and BUILT_IN[record.name][0] in first:
                 yield Fault(
-                    record.line, f'"{record.name}" is the record of <{BUILT_IN[record.name][0]}>; rename this one'
+                    record.line, Reason("rule.built_in_record", name=record.name, built_in=BUILT_IN[record.name][0])
                 )
     if "classify" in first and not rule.categories:
-        yield Fault(
-            first["classify"].line, "there is nothing to sort into; add <categories> with a <category> for each"
-        )
+        yield Fault(first["classify"].line, Reason("rule.no_categories"))
     if rule.categories and "classify" not in first:
-        yield Fault(rule.categories[0].line, "nothing uses the categories; add <classify/> to a page")
+        yield Fault(rule.categories[0].line, Reason("rule.unused_categories"))
     paths = list(category_paths(rule.categories))
     yield from repeats("category", ((category.line, path) for path, category in paths))
     known = [path for path, _ in paths]
     for start in rule.starts:
         if start.is_hostlist and "index" not in first:
-            yield Fault(start.line, "hostlist is a table of the site index; add <index/> to a page")
+            yield Fault(start.line, Reason("rule.hostlist_without_index"))
         if start.is_hostlist and (
             start.ranges or start.form or start.sending.pairs or len(rule.starts) > 1 or rule.boundary
         ):
             yield Fault(
                 start.line,
-                "hostlist gives each host its own start and boundary; remove the others, and what is inside it",
+                Reason("rule.hostlist_not_alone"),
             )
         if start.is_hostlist and (rule.params_of("secret") or rule.login):
-            yield Fault(start.line, "any host could be put on the hostlist and get the secrets; use a start with a url")
+            yield Fault(start.line, Reason("rule.hostlist_with_secrets"))
         for weight in start.weights:
             if len(found := category_named(weight.category, known)) > 1:
-                yield Fault(
-                    weight.line, f'several categories are named "{weight.category}"; write one of: {", ".join(found)}'
-                )
+                yield Fault(weight.line, Reason("rule.ambiguous_category", category=weight.category, found=list(found)))
             elif not found and weight.category:
                 yield Fault(
-                    weight.line, f'there is no category "{weight.category}"; {suggestion(weight.category, known)}'
+                    weight.line,
+                    Reason(
+                        "rule.unknown_category", category=weight.category, remedy=suggestion(weight.category, known)
+                    ),
                 )

@@ -7,6 +7,7 @@ from webant.errors import suggestion
 from webant.language.faults import Fault
 from webant.language.globs import Glob
 from webant.language.model import Field, Open, Page, Rule, Start
+from webant.reasons import Reason
 
 IsSame = Callable[[str, str | None], bool]
 """Whether a source's param names the same place as a target's, which is None for the job's own."""
@@ -16,28 +17,26 @@ _ONLY_WITH = {"glob": "folder", "query": "db"}
 def check_sources(rule: Rule) -> Iterator[Fault]:
     for param in rule.params:
         if param.type in ("database", "folder") and param.default is not None:
-            yield Fault(
-                param.line, f"a {param.type} cannot have a default, since only the operator grants it; remove that"
-            )
+            yield Fault(param.line, Reason("rule.grant_default", type=param.type))
     for start in rule.starts:
         yield from _check_start(start, rule)
     owners: list[Page | Open] = [*rule.pages, *(item for item in rule.filters() if isinstance(item, Open))]
     for owner in owners:
         if owner.format.type != "csv" and (owner.format.delimiter or owner.format.header is not None):
-            yield Fault(owner.line, 'delimiter and header are for type="csv"; remove them, or the type')
+            yield Fault(owner.line, Reason("rule.only_for_csv"))
     for item in rule.filters():
         if isinstance(item, Field):
             yield from _check_download(item, rule)
     for item in rule.login.answer.filters if rule.login else ():
         if isinstance(item, Field) and item.downloads:
-            yield Fault(item.line, "a login downloads nothing; read its token as text")
+            yield Fault(item.line, Reason("rule.download_in_login"))
     yield from loops(rule, lambda source, target: source == target)
 
 
 def check_param(line: int, name: str | None, type: str, rule: Rule) -> Iterator[Fault]:
     if name and name not in rule.params_of(type):
-        remedy = suggestion(name, rule.params_of(type), f'add <param name="{name}" type="{type}"/>')
-        yield Fault(line, f'there is no {type} param "{name}"; {remedy}')
+        remedy = suggestion(name, rule.params_of(type), Reason("rule.add_param", name=name, type=type))
+        yield Fault(line, Reason("rule.unknown_param", type=type, name=name, remedy=remedy))
 
 
 def _check_start(start: Start, rule: Rule) -> Iterator[Fault]:
@@ -46,41 +45,41 @@ def _check_start(start: Start, rule: Rule) -> Iterator[Fault]:
     yield from check_param(start.line, options.get("db"), "database", rule)
     for name in options.keys() - {"folder", "db"}:
         if name not in _ONLY_WITH:
-            yield Fault(start.line, '<option> is for a plug-in; add driver="...", or remove it')
+            yield Fault(start.line, Reason("rule.option_without_driver"))
         elif start.driver != _ONLY_WITH[name]:
-            yield Fault(start.line, f'{name} goes with {_ONLY_WITH[name]}="..."; add that, or remove {name}')
+            yield Fault(start.line, Reason("rule.goes_with", name=name, only_with=_ONLY_WITH[name]))
     if "db" in options and "query" not in options:
         yield Fault(start.line, 'the start has no query; add query="SELECT ..."')
     if start.match and not start.is_list:
-        yield Fault(start.line, "match chooses among the URLs of a list; add list, or use glob or <stop>")
+        yield Fault(start.line, Reason("rule.match_without_list"))
     if (start.driver or start.folder) and (start.sending.pairs or start.sending.method or start.form):
-        yield Fault(start.line, "this start sends no request; remove its method, form, query, data, body and headers")
+        yield Fault(start.line, Reason("rule.start_sends_nothing"))
     elif start.is_list and start.form:
-        yield Fault(start.line, "a list is fetched without a form; remove it, or read the answer with a page")
+        yield Fault(start.line, Reason("rule.list_with_form"))
     for item in start.ranges:
         if start.driver and item.last is None:
-            yield Fault(item.line, 'a range over a source needs an end; add to="..."')
+            yield Fault(item.line, Reason("rule.range_needs_end"))
 
 
 def _check_download(item: Field, rule: Rule) -> Iterator[Fault]:
     yield from check_param(item.line, item.folder, "folder", rule)
     if item.localize and item.reading not in ("html", "markdown"):
-        yield Fault(item.line, 'localize rewrites the images of as="html" or as="markdown"; add one of them')
+        yield Fault(item.line, Reason("rule.localize_without_markup"))
     if item.folder and not item.downloads:
-        yield Fault(item.line, 'folder is for downloads; add type="file" or localize, or remove it')
+        yield Fault(item.line, Reason("rule.folder_without_download"))
     if item.may_act and not item.downloads:
-        yield Fault(item.line, 'acts is for downloads; add type="file" or localize, or remove it')
+        yield Fault(item.line, Reason("rule.acts_without_download"))
     if not item.has_metadata and item.type != "file":
-        yield Fault(item.line, 'metadata is for type="file"; add that, or remove it')
+        yield Fault(item.line, Reason("rule.metadata_without_file"))
     if item.type == "file" and item.join is not None:
-        yield Fault(item.line, 'files cannot be joined; write all="true"')
+        yield Fault(item.line, Reason("rule.joined_files"))
 
 
 def loops(rule: Rule, is_same: IsSame) -> Iterator[Fault]:
     """The targets that would feed the rule's next run with its own results."""
 
-    def loop(line: int, what: str, start: Start) -> Fault:
-        return Fault(line, f"a loop: {what} is also read by the start on line {start.line}; write somewhere else")
+    def loop(line: int, what: Reason, start: Start) -> Fault:
+        return Fault(line, Reason("rule.source_loop", what=what, line=start.line))
 
     for start in rule.starts:
         options = {pair.name: pair.value for pair in start.options}
@@ -94,17 +93,17 @@ def loops(rule: Rule, is_same: IsSame) -> Iterator[Fault]:
                     and is_same(options["db"].source, publish.database)
                     and re.search(read, tables, re.I)
                 ):
-                    yield loop(publish.line, f'the table "{publish.destination}"', start)
+                    yield loop(publish.line, Reason("rule.the_table", destination=publish.destination), start)
         elif start.driver == "folder" and "folder" in options:
             folder, pattern = options["folder"].source, options.get("glob")
             glob = Glob(pattern.source if pattern and pattern.is_literal else "*")
             for publish in rule.publishes:
                 name = re.sub(r"\{\{.*?\}\}", "x", publish.destination)
                 if publish.driver in ("file", "template") and is_same(folder, publish.folder) and glob.matches(name):
-                    yield loop(publish.line, f'the file "{publish.destination}"', start)
+                    yield loop(publish.line, Reason("rule.the_file", destination=publish.destination), start)
             for item in rule.filters():
                 if isinstance(item, Field) and item.downloads and pattern is None and is_same(folder, item.folder):
-                    yield loop(item.line, "the folder of these downloads", start)
+                    yield loop(item.line, Reason("rule.the_download_folder"), start)
         for publish in rule.publishes:
             if publish.driver == "url" and publish.destination == start.url.source:
                 yield loop(publish.line, "this URL", start)

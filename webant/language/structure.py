@@ -4,6 +4,7 @@ from webant.errors import nearest, quoted, suggestion
 from webant.language.faults import Fault, Invalid
 from webant.language.grammar import GRAMMAR, Shape
 from webant.language.markup import Element, line_in_file
+from webant.reasons import Reason
 
 
 def check_structure(element: Element, faults: list[Fault]) -> None:
@@ -15,11 +16,11 @@ def check_structure(element: Element, faults: list[Fault]) -> None:
             shape.text.check(element.text)
         except Invalid as error:
             line = line_in_file(element.text_lines, error.line, element.line)
-            faults.append(Fault(line, f"the text of <{element.tag}>: {error}"))
+            faults.append(Fault(line, Reason("rule.bad_text", tag=element.tag, error=error)))
             element.lost.append(element.text)
             element.text = ""
     elif element.text.strip():
-        message = f"<{element.tag}> holds the stray text {quoted(element.text)}; move it to an attribute or a comment"
+        message = Reason("rule.stray_text", tag=element.tag, text=quoted(element.text))
         blank = element.text[: -len(element.text.lstrip())].count("\n")
         faults.append(Fault(line_in_file(element.text_lines, blank, element.line), message))
     kept: list[Element] = []
@@ -28,7 +29,7 @@ def check_structure(element: Element, faults: list[Fault]) -> None:
         if not _placed(child, element, faults):
             element.lost.append(repr(child))
         elif GRAMMAR[child.tag].single and first.setdefault(child.tag, child) is not child:
-            message = f"<{element.tag}> has a <{child.tag}> on line {first[child.tag].line} already; keep one"
+            message = Reason("rule.repeated_element", tag=element.tag, child=child.tag, line=first[child.tag].line)
             faults.append(Fault(child.line, message))
         else:
             check_structure(child, faults)
@@ -41,13 +42,17 @@ def _placed(child: Element, parent: Element, faults: list[Fault]) -> bool:
     if child.tag in allowed:
         return True
     if parent.tag in ("body", "template"):
-        faults.append(Fault(child.line, f"<{parent.tag}> holds text only; wrap its markup in <![CDATA[ and ]]>"))
+        faults.append(Fault(child.line, Reason("rule.text_only", tag=parent.tag)))
     elif child.tag in GRAMMAR:
-        homes = " or ".join(f"<{tag}>" for tag, shape in GRAMMAR.items() if child.tag in shape.children)
-        remedy = f"put it inside {homes}" if homes else "remove it"
-        faults.append(Fault(child.line, f"<{child.tag}> cannot stand inside <{parent.tag}>; {remedy}"))
+        homes = [f"<{tag}>" for tag, shape in GRAMMAR.items() if child.tag in shape.children]
+        remedy = Reason("rule.put_inside", homes=homes) if homes else Reason("common.remove_it")
+        faults.append(
+            Fault(child.line, Reason("rule.misplaced_element", tag=child.tag, parent=parent.tag, remedy=remedy))
+        )
     else:
-        faults.append(Fault(child.line, f"there is no element <{child.tag}>; {suggestion(child.tag, allowed)}"))
+        faults.append(
+            Fault(child.line, Reason("rule.unknown_element", tag=child.tag, remedy=suggestion(child.tag, allowed)))
+        )
         if meant := nearest(child.tag, allowed):
             child.tag = meant
             return True
@@ -55,7 +60,7 @@ def _placed(child: Element, parent: Element, faults: list[Fault]) -> bool:
 
 
 def _check_attributes(element: Element, shape: Shape, faults: list[Fault]) -> None:
-    def fault(message: str) -> None:
+    def fault(message: Reason) -> None:
         faults.append(Fault(element.line, message))
 
     known = shape.attributes
@@ -64,7 +69,7 @@ def _check_attributes(element: Element, shape: Shape, faults: list[Fault]) -> No
     for name, value in list(given.items()):
         if name not in known:
             unused = [option for option in known if option not in given]
-            fault(f'<{element.tag}> has no attribute "{name}"; {suggestion(name, unused)}')
+            fault(Reason("rule.unknown_attribute", tag=element.tag, name=name, remedy=suggestion(name, unused)))
             element.lost.append(value)
             if (meant := nearest(name, unused)) is None:
                 continue
@@ -74,20 +79,20 @@ def _check_attributes(element: Element, shape: Shape, faults: list[Fault]) -> No
         value = next((choice for choice in kind.choices if choice.lower() == value.lower()), value)
         try:
             if not value and (not kind.verbatim or name in ("regex", "match", "text")):
-                raise Invalid("it is empty; fill it in or leave it out")
+                raise Invalid(Reason("rule.empty_value"))
             kind.check(value)
             valid[name] = value
         except Invalid as error:
-            fault(f"{name}={quoted(value)}: {error}")
+            fault(Reason("rule.bad_value", name=name, value=quoted(value), error=error))
             element.lost.append(value)
     for name in shape.required.keys() - given.keys():
-        fault(f'<{element.tag}> lacks "{name}"; add {name}="{(known[name].choices or ("...",))[0]}"')
+        fault(Reason("rule.missing_attribute", tag=element.tag, name=name, value=(known[name].choices or ("...",))[0]))
         element.lost.append("")
     if shape.one_needed and not given.keys() & set(shape.one_needed):
-        fault(f"<{element.tag}> does nothing yet; give it one of: {', '.join(shape.one_needed)}")
+        fault(Reason("rule.does_nothing", tag=element.tag, options=list(shape.one_needed)))
         element.lost.append("")
     for group in shape.exclusive:
         if len(clash := [name for name in group if name in given and name in known]) > 1:
-            chain = "; to use one's result in the other, name it in a field and use from" * ("css" in group)
-            fault(f"<{element.tag}> has both {' and '.join(clash)}; keep one{chain}")
+            chain = Reason("rule.chain_with_from") if "css" in group else ""
+            fault(Reason("rule.exclusive_attributes", tag=element.tag, clash=clash, chain=chain))
     element.attributes = valid

@@ -16,6 +16,7 @@ from webant.language import operations
 from webant.language.faults import Invalid
 from webant.language.sandbox import RENDERING, NullInUrl, Rendering, environment
 from webant.language.url_escapes import escape_at
+from webant.reasons import Reason
 from webant.values.codec import Names, Value, storable
 
 PAGE = "__page"
@@ -25,9 +26,9 @@ _LONGEST = 20_000
 _FUNCTIONS = ("days", "range")
 _ESCAPED = ("safe", "urlencode", "tojson", "escape")
 _SLIPS = {
-    "=": "one = compares nothing; write ==",
-    "&": "&& is not Jinja; write and",
-    "!": "! is not Jinja; write not",
+    "=": Reason("template.single_equals"),
+    "&": Reason("template.double_ampersand"),
+    "!": Reason("template.exclamation_mark"),
 }
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 FAILURES = (ArithmeticError, AttributeError, LookupError, RecursionError, TemplateError, TypeError, ValueError)
@@ -52,7 +53,7 @@ class Template:
         if self.is_literal:
             return
         if len(source) > _LONGEST:
-            raise Invalid(f"a template may hold {_LONGEST:,} characters at most; shorten it")
+            raise Invalid(Reason("template.too_long", longest=_LONGEST))
         rewriter = Rewriter(context)
         with explained():
             tree = environment().parse(source)
@@ -76,7 +77,7 @@ class Template:
         except NullInUrl:
             return None
         except FAILURES as error:
-            raise Unreadable(f"{quoted(self.source)} failed: {reason_of(error)}") from error
+            raise Unreadable(Reason("template.failed", source=quoted(self.source), error=reason_of(error))) from error
 
 
 @contextmanager
@@ -87,11 +88,11 @@ def explained() -> Iterator[None]:
     except TemplateSyntaxError as error:
         if hint := _SLIPS.get((re.findall("'(.+?)'", error.message or "") or [""])[-1]):
             raise Invalid(hint, error.lineno - 1) from None
-        raise Invalid(f"{error.message}; write Jinja, as in {{{{ name }}}} or price > 0", error.lineno - 1) from None
+        raise Invalid(Reason("template.bad_syntax", message=error.message), error.lineno - 1) from None
     except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
         if isinstance(error, Invalid):
             raise
-        raise Invalid("it is too long or too deeply nested; split it over several fields") from None
+        raise Invalid(Reason("template.too_complex")) from None
 
 
 def compile_tree(tree: nodes.Template) -> tuple[Compiled, frozenset[str]]:
@@ -107,8 +108,8 @@ def render(compiled: Compiled, used: frozenset[str], names: Names, rendering: Re
     return compiled.root_render_func(compiled.new_context(variables, shared=True))
 
 
-def reason_of(error: Exception) -> str:
-    return "a number is divided by zero or out of range" if isinstance(error, ArithmeticError) else str(error)
+def reason_of(error: Exception) -> Reason:
+    return Reason("template.arithmetic") if isinstance(error, ArithmeticError) else Reason.of(error)
 
 
 compile_template = lru_cache(maxsize=4096)(Template)
@@ -116,10 +117,10 @@ compile_template = lru_cache(maxsize=4096)(Template)
 
 def compile_expression(source: str) -> Template:
     if source.lstrip().startswith("{{"):
-        raise Invalid("an expression needs no braces; write it as in price > 0")
+        raise Invalid(Reason("template.braces_in_expression"))
     template = compile_template(f"{{{{ {source} }}}}")
     if not template.is_expression:
-        raise Invalid("it is not one expression; write it as in price > 0")
+        raise Invalid(Reason("template.not_one_expression"))
     return template
 
 
@@ -144,9 +145,9 @@ class Rewriter(NodeTransformer):
 
     def generic_visit(self, node: nodes.Node, *_: object, **__: object) -> nodes.Node:
         if isinstance(node, nodes.Stmt) and (not isinstance(node, _STATEMENTS) or getattr(node, "recursive", False)):
-            raise Invalid("only if, for and set are allowed between {% and %}; remove the others")
+            raise Invalid(Reason("template.statement_not_allowed"))
         if getattr(node, "dyn_args", None) or getattr(node, "dyn_kwargs", None) or isinstance(node, nodes.NSRef):
-            raise Invalid("*, ** and namespaces are not available; pass plain values")
+            raise Invalid(Reason("template.no_unpacking"))
         node = super().generic_visit(node)
         match node:
             case nodes.And() | nodes.Or() | nodes.Not():
@@ -167,7 +168,7 @@ class Rewriter(NodeTransformer):
             case nodes.Name(name="null", ctx="load"):
                 return nodes.Const(None)
             case nodes.Name(name=name) if name.startswith("__") or name == "self":
-                raise Invalid(f'the name "{name}" is reserved; choose another')
+                raise Invalid(Reason("template.reserved_name", name=name))
             case nodes.For():
                 cost = 1 + sum(1 for _ in node.find_all(nodes.Node))
                 node.iter = apply("@loop", cast(nodes.Expr, node.iter), nodes.Const(cost))
@@ -175,7 +176,12 @@ class Rewriter(NodeTransformer):
                 kind = "filter" if isinstance(node, nodes.Filter) else "test"
                 known = [name for name in getattr(environment(), f"{kind}s") if name[0] != "@"]
                 if node.name not in known:
-                    raise Invalid(f'there is no {kind} "{node.name}"; {suggestion(node.name, known)}', node.lineno - 1)
+                    raise Invalid(
+                        Reason(
+                            "template.unknown_filter", kind=kind, name=node.name, remedy=suggestion(node.name, known)
+                        ),
+                        node.lineno - 1,
+                    )
         return node
 
     def visit_Output(self, node: nodes.Output) -> nodes.Node:
@@ -213,7 +219,7 @@ class Rewriter(NodeTransformer):
 
     def visit_Call(self, node: nodes.Call) -> nodes.Node:
         if node.kwargs or node.dyn_args or node.dyn_kwargs:
-            raise Invalid("a call takes its values in order; leave out their names")
+            raise Invalid(Reason("template.named_arguments"))
         arguments = [self.visit(argument) for argument in node.args]
         match node.node:
             case nodes.Name(name=name) if name in _FUNCTIONS and arguments:
@@ -221,5 +227,5 @@ class Rewriter(NodeTransformer):
             case nodes.Getattr(attr=name) if name in operations.METHODS:
                 return apply("@method", self.visit(node.node.node), nodes.Const(name), *arguments)
             case nodes.Getattr(attr=name):
-                raise Invalid(f"there is no method {name}(); {suggestion(name, operations.METHODS)}")
-        raise Invalid("the only functions are days(n) and range(n); use a filter, as in name | length")
+                raise Invalid(Reason("template.unknown_method", name=name, remedy=suggestion(name, operations.METHODS)))
+        raise Invalid(Reason("template.unknown_function"))

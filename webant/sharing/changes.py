@@ -3,20 +3,21 @@
 from dataclasses import dataclass
 
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.sharing.reach.reach import Reach, reach
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
     heading: str
-    removed: tuple[str, ...]
-    added: tuple[str, ...]
+    removed: tuple[Reason, ...]
+    added: tuple[Reason, ...]
 
 
 def credits(rule: Rule) -> Reach:
     about = rule.about
     stated = {"author": about.author, "licence": about.license, "revision": about.revision}
-    return {heading: [text] if text and text.strip() else [] for heading, text in stated.items()}
+    return {heading: [Reason.of(text)] if text and text.strip() else [] for heading, text in stated.items()}
 
 
 def changes(old: Reach, new: Reach) -> list[Change]:

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from webant.errors import Mistake, quoted
 from webant.job.inputs.rule_download import login_in, without_credentials, without_login
+from webant.reasons import Reason
 from webant.sharing.trees import LARGEST, MOST_FILES, Tree
 
 SECONDS = 120
@@ -41,6 +42,10 @@ _SETTINGS = (
 _FROM_ENVIRONMENT = '!f() { printf "username=%s\\npassword=%s\\n" "$WEBANT_GIT_USER" "$WEBANT_GIT_PASSWORD"; }; f'
 
 
+class _NotShallow(Mistake):
+    """A plain web server can only hand out the whole history."""
+
+
 def address_of(given: str) -> str:
     """What git is given, and what is stored: without credentials. Raises Mistake for any other kind of address."""
     if given.lower().startswith("https://"):
@@ -50,7 +55,7 @@ def address_of(given: str) -> str:
         user = (login_in(given) or ("",))[0]
         given = without_login(given).replace("://", f"://{user}@" if user else "://", 1)
     if not (_SSH.fullmatch(given) or SCP_LIKE.fullmatch(given) or Path(given).is_absolute()):
-        raise Mistake("that is no address of a git repository; give an https or ssh URL, or the path of a folder")
+        raise Mistake(Reason("sharing.not_git_address"))
     return given
 
 
@@ -59,24 +64,21 @@ def commit_tree(given: str, ref: str | None) -> Iterator[tuple[Tree, str]]:
     """The files at a branch, tag or commit, and that commit's id. Raises Mistake."""
     address = address_of(given)
     if ref is not None and (not _REF.fullmatch(ref) or ".." in ref):
-        raise Mistake(f"{quoted(ref)} is no branch, tag or commit; write one such as main or v2")
+        raise Mistake(Reason("sharing.not_ref", ref=quoted(ref)))
     if not shutil.which("git"):
-        raise Mistake(f"{address} is read with git, which is not installed; install it, or add a pack")
+        raise Mistake(Reason("sharing.no_git", address=address))
     with TemporaryDirectory(prefix="webant-", ignore_cleanup_errors=True) as folder:
         git = _Git(Path(folder), address, login_in(given) if address.startswith("https://") else None)
         git.run("init", "--bare", "--template=", ".")
         fetch = ("--quiet", "--no-tags", "--no-recurse-submodules", "--", address, ref or "HEAD")
         try:
             git.run("fetch", "--depth=1", *fetch)
-        except Mistake as mistake:
-            # A plain web server can only hand out the whole history.
-            if "does not support shallow" not in str(mistake):
-                raise
+        except _NotShallow:
             git.run("fetch", *fetch)
         commit = git.run("rev-parse", "--verify", "FETCH_HEAD^{commit}").decode().strip()
         listing = git.run("ls-tree", "-r", "-z", "--long", commit)
         if listing.count(b"\0") > MOST_FILES:
-            raise Mistake(f"{address} holds over {MOST_FILES:,} files; download the rule, and add its file")
+            raise Mistake(Reason("sharing.repository_too_many_files", address=address, most_files=MOST_FILES))
         sizes: dict[str, int | None] = {}
         blobs = {}
         for line in listing.decode(errors="surrogateescape").split("\0")[:-1]:
@@ -109,7 +111,7 @@ class _Git:
             self._environment.setdefault("GIT_SSL_CAINFO", str(Path(authorities).absolute()))
         if login:
             if not "".join(login).isprintable():
-                raise Mistake(f"the user or the password for {address} holds a control character")
+                raise Mistake(Reason("sharing.control_in_login", address=address))
             # So it is in no process's arguments, goes to this host alone, and no helper of the user's stores it.
             origin = "/".join(address.split("/")[:3])
             self._settings += ["credential.helper=", f"credential.{origin}.helper={_FROM_ENVIRONMENT}"]
@@ -137,7 +139,9 @@ class _Git:
                 process.wait()
         if process.returncode:
             with errors.open("rb") as file:
-                raise Mistake(f"{self._address} cannot be fetched: {_reason(file.read(10_000))}")
+                said = file.read(10_000)
+            error = _NotShallow if b"does not support shallow" in said else Mistake
+            raise error(Reason("sharing.git_failed", address=self._address, reason=_reason(said)))
         return out.read_bytes()
 
     def _wait(self, process: "subprocess.Popen[bytes]") -> None:
@@ -146,11 +150,13 @@ class _Git:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
             if process.returncode is None and time.monotonic() > deadline:
-                raise Mistake(f"{self._address} cannot be fetched: git takes over {SECONDS} s")
+                raise Mistake(Reason("sharing.git_too_slow", address=self._address, seconds=SECONDS))
             # git renames files as it goes.
             with suppress(FileNotFoundError):
                 if sum(file.stat().st_size for file in self._folder.rglob("*")) > LARGEST_FETCH:
-                    raise Mistake(f"{self._address} has over {LARGEST_FETCH:,} bytes; add the rule's own file")
+                    raise Mistake(
+                        Reason("sharing.repository_too_large", address=self._address, largest_fetch=LARGEST_FETCH)
+                    )
 
 
 def _reason(errors: bytes) -> str:
@@ -158,7 +164,9 @@ def _reason(errors: bytes) -> str:
     lines = [line for line in errors.decode(errors="replace").splitlines() if line and not line.startswith("remote:")]
     said = " ".join(" ".join(line.removeprefix("fatal: ") for line in lines[:2]).split())[:300]
     if re.search("could not read (?:Username|Password)|Authentication failed", said):
-        return "it asks for a login; give git one in ~/.netrc or a credential helper, or use ssh"
+        return Reason("sharing.git_needs_login")
     if "find remote ref" in said:
-        return f"{said}; give --ref a branch, a tag or a commit's whole id" if "ref HEAD" not in said else "it is empty"
+        return (
+            Reason("sharing.unknown_ref", said=said) if "ref HEAD" not in said else Reason("sharing.empty_repository")
+        )
     return said

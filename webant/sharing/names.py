@@ -5,6 +5,7 @@ import re
 from webant.errors import Mistake, quoted
 from webant.language.file_names import safe_part
 from webant.language.markup import decode
+from webant.reasons import Reason
 
 _ROOT = re.compile(
     r"""(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?]\s*+)?>)*+<rule(?![\w.:-])
@@ -30,7 +31,7 @@ def check_name(name: str) -> None:
         or safe_part(name) != name
         or name.lower().endswith((".xml", ".pages"))
     ):
-        raise Mistake(f"{quoted(name)} cannot name a rule's file on every system; choose another name with --name")
+        raise Mistake(Reason("sharing.unfit_name", name=quoted(name)))
 
 
 def renamed(source: bytes, name: str) -> bytes:
@@ -38,6 +39,6 @@ def renamed(source: bytes, name: str) -> bytes:
     text = decode(source, [])
     root = _ROOT.match(text)
     if not (root and root["name"]):
-        raise Mistake(f'the rule cannot be renamed; begin it with <rule version="1" name="{name}">')
+        raise Mistake(Reason("sharing.cannot_rename", name=name))
     text = text[: root.start("name")] + name + text[root.end("name") :]
     return re.sub(r"""\A(\s*<\?xml[^>]*encoding\s*=\s*["'])[^"']*""", r"\1utf-8", text).encode()

@@ -11,6 +11,7 @@ from webant.job.inputs.rule_download import NotServed
 from webant.job.inputs.rule_folders import folder_for_new_rules
 from webant.language.file_names import folded
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.sharing.names import NameTaken, check_name, name_in, renamed
 from webant.sharing.origins import Fetcher, Supply
 from webant.sharing.proof import Proof, prove
@@ -34,7 +35,7 @@ class Parcel:
     replaces: Listed | None = None
     overwrites: tuple[str, ...] = ()
     """The user's own changes that would be lost."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Reason, ...] = ()
 
     @property
     def file(self) -> Path:
@@ -79,16 +80,13 @@ def offer_new(supply: Supply, path: str, name: str | None = None) -> Offer:
     if same := next((one for one in listed if one.name == name and one.folder == folder and one.receipt), None):
         if not (again := replace(offer, replaces=same)).is_current:
             assert same.receipt
-            raise NameTaken(
-                f'a rule "{name}" is installed already, from {same.receipt.origin}; to replace it, use: webant rules '
-                f"update {name} --from SOURCE, and to have both, give this one another --name"
-            )
+            raise NameTaken(Reason("sharing.installed_already", name=name, origin=same.receipt.origin.described))
         return again
     notes = _refuse_taken(name, folder, listed)
     if in_the_way := _overwritten(offer, {}):
-        raise NameTaken(f"{folder / in_the_way[0]} is in the way; move it, or give the rule another --name")
+        raise NameTaken(Reason("sharing.in_way_of_install", path=folder / in_the_way[0]))
     if Path("out", name).exists():
-        notes.append(f"its runs would use the job folder out/{name}, which is there already")
+        notes.append(Reason("sharing.job_folder_exists", name=name))
     return replace(offer, notes=tuple(notes))
 
 
@@ -98,13 +96,13 @@ def offer_update(installed: Listed, fetcher: Fetcher, source: str | None = None,
     assert old
     origin = old.origin
     if source is None and origin.kind == "upload":
-        raise Mistake(f'"{installed.name}" was uploaded, so it cannot be fetched again; name a source with --from')
+        raise Mistake(Reason("sharing.was_uploaded", name=installed.name))
     is_git = origin.kind == "git" and source is None
     try:
         supply = fetcher.supply(source or origin.location, ref or (origin.ref if is_git else None), is_git=is_git)
     except NotServed as error:
-        remedy = f"if it has moved, or needs a password or token, use: webant rules update {installed.name} --from URL"
-        raise Mistake(f"{error}; {remedy}") from None
+        remedy = Reason("sharing.update_from", name=installed.name)
+        raise Mistake(Reason.joined([Reason.of(error), remedy], "; ")) from None
     return offer_instead(installed, supply)
 
 
@@ -122,7 +120,7 @@ def offer_instead(installed: Listed, supply: Supply) -> Offer:
     with suppress(Mistake):
         old_rule = installed.rule
     called = offer.receipt.called
-    notes = (f'its source now calls it "{called}", not "{old.called}"',) * (called != old.called)
+    notes = (Reason("sharing.renamed_at_source", called=called, before=old.called),) * (called != old.called)
     return replace(offer, replaces=installed, old_rule=old_rule, overwrites=_overwritten(offer, old.files), notes=notes)
 
 
@@ -132,7 +130,7 @@ def accept(offer: Parcel, *, overwrite: bool = False, ignore_tests: bool = False
     name, listed = offer.name, list_rules()
     with holding(offer.folder):
         if _digests(offer.folder, offer.found) != offer.found:
-            raise Trouble(f"the files of {offer.file} have changed meanwhile, so nothing was installed; try again")
+            raise Trouble(Reason("sharing.changed_meanwhile", file=offer.file))
         if not offer.replaces:
             _refuse_taken(name, offer.folder, listed)
         place(offer.folder, name, offer.bundle.files(name), offer.receipt)
@@ -140,7 +138,7 @@ def accept(offer: Parcel, *, overwrite: bool = False, ignore_tests: bool = False
 
 def refuse_unfit(offer: Parcel, *, overwrite: bool = False, ignore_tests: bool = False) -> None:
     if offer.proof.failures and not ignore_tests:
-        raise Trouble(f'"{offer.name}" fails on its own saved pages; to install it all the same, add --ignore-tests')
+        raise Trouble(Reason("sharing.fails_own_pages", name=offer.name))
     if offer.overwrites and not overwrite:
         raise _changed(offer.folder, offer.overwrites)
 
@@ -151,7 +149,7 @@ def remove(installed: Listed, *, force: bool = False) -> list[Path]:
     with holding(folder):
         now = replace(installed)
         if not now.receipt:
-            raise Mistake(f"{now.file} was not installed by webant rules add, so it is left alone")
+            raise Mistake(Reason("sharing.not_installed_by_us", file=now.file))
         if now.edited and not force:
             raise _changed(folder, now.edited)
         take_away(folder, now.name, now.receipt)
@@ -159,8 +157,8 @@ def remove(installed: Listed, *, force: bool = False) -> list[Path]:
 
 
 def _changed(folder: Path, paths: Iterable[str]) -> Mistake:
-    files = ", ".join(str(folder / path) for path in paths)
-    return Mistake(f"your changes to {files} would be lost; copy them elsewhere, or add --force")
+    files = [folder / path for path in paths]
+    return Mistake(Reason("sharing.would_lose_changes", files=files))
 
 
 def _offer(supply: Supply, path: str, name: str | None, folder: Path, old_paths: Iterable[str] = ()) -> Offer:
@@ -190,7 +188,7 @@ def _overwritten(offer: Offer, installed: Mapping[str, str]) -> tuple[str, ...]:
     )
 
 
-def _refuse_taken(name: str, folder: Path, listed: Iterable[Listed]) -> list[str]:
+def _refuse_taken(name: str, folder: Path, listed: Iterable[Listed]) -> list[Reason]:
     """By a file's name, which a run is asked for by, or by the name in a file, which is that of its job folder.
 
     A project may have its own copy of what the user has installed for all folders. The result says so.
@@ -202,7 +200,11 @@ def _refuse_taken(name: str, folder: Path, listed: Iterable[Listed]) -> list[str
             names.append(name_in(one.source) or "")
         if folded(name) in map(folded, names):
             if not (one.is_users and one.kind == "installed" and one.folder != folder):
-                which = "your own" if one.kind == "own" else f"the {one.kind}"
-                raise NameTaken(f'"{name}" is the name of {which} rule {one.file}; give this one another with --name')
-            notes.append(f"in this project it takes the place of {one.file}")
+                which = (
+                    Reason("sharing.your_own")
+                    if one.kind == "own"
+                    else Reason("sharing.the_kind", kind=one.kind_in_words)
+                )
+                raise NameTaken(Reason("sharing.name_taken_at_install", name=name, which=which, file=one.file))
+            notes.append(Reason("sharing.takes_place", file=one.file))
     return notes

@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 from webant.errors import Mistake, quoted
 from webant.job.inputs.rule_download import NotServed, download, without_credentials
 from webant.job.inputs.rule_loader import ZIP_MARK, is_url
+from webant.reasons import Reason
 from webant.sharing.git import SCP_LIKE, address_of, commit_tree
 from webant.sharing.names import name_in
 from webant.sharing.packs import pack_tree
@@ -27,9 +28,15 @@ class Origin:
     """As it was asked for. None is the repository's default branch."""
     commit: str | None = None
 
+    @property
+    def described(self) -> Reason:
+        told = Reason("sharing.at_ref", origin=self.location, ref=self.ref) if self.ref else Reason.of(self.location)
+        if self.commit:
+            return Reason("sharing.at_commit", origin=told, commit=self.commit[:12])
+        return Reason("sharing.uploaded", origin=told) if self.kind == "upload" else told
+
     def __str__(self) -> str:
-        commit = f" (commit {self.commit[:12]})" if self.commit else ""
-        return self.location + f" at {self.ref}" * bool(self.ref) + commit + " (uploaded)" * (self.kind == "upload")
+        return self.described
 
 
 @dataclass(frozen=True)
@@ -97,7 +104,7 @@ def _downloaded(url: str) -> Supply | None:
     if data.startswith(ZIP_MARK) or name_in(data[:100_000]) is not None:
         return Supply(Origin("https", shown), _tree_of(data, shown, file_name))
     if names_a_file:
-        raise Mistake(f"{shown} gives neither a rule nor a pack; if it shows the file in a web page, use its raw link")
+        raise Mistake(Reason("sharing.neither_rule_nor_pack", shown=shown))
     return None
 
 
@@ -112,15 +119,15 @@ def _local(given: str, is_git: bool) -> Supply | None:
                 return Supply(Origin("folder", str(path.resolve())), folder_tree(path))
         elif not path.is_file():
             shown = quoted(re.sub(r"[^/]*@", "", given))
-            raise Mistake(f"there is no file or folder {shown}; give a path, an https URL or a git repository")
+            raise Mistake(Reason("sharing.no_such_source", shown=shown))
         if is_git:
-            raise Mistake(f"{path} is no git repository, and so has no ref; name the repository's top folder")
+            raise Mistake(Reason("sharing.not_repository", path=path))
         origin = Origin("file", str(path.parent.resolve() / path.name))
         if read_most(path, len(ZIP_MARK)) == ZIP_MARK or path.suffix.lower() == ".zip":
             return Supply(origin, pack_tree(read_most(path, LARGEST + 1), given))
         return Supply(origin, folder_tree(path.parent, path.name))
     except OSError as error:
-        raise Mistake(f"{quoted(error.filename)} cannot be read: {error.strerror}") from error
+        raise Mistake(Reason("sharing.cannot_read", file=quoted(error.filename), error=error.strerror)) from error
 
 
 def _tree_of(data: bytes, name: str, file_name: str) -> Tree:

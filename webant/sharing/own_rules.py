@@ -10,6 +10,7 @@ from tempfile import mkdtemp
 from webant.errors import Mistake, Trouble
 from webant.job.inputs.rule_folders import folder_for_new_rules
 from webant.language.file_names import folded
+from webant.reasons import Reason
 from webant.sharing.names import NameTaken, check_name
 from webant.sharing.packs import is_own_pack, pack
 from webant.sharing.proof import Proof, prove
@@ -25,11 +26,11 @@ def save_bundle(bundle: Bundle, name: str) -> Path:
     check_name(name)
     folder = folder_for_new_rules()
     if taken := next((one for one in list_rules() if folded(one.name) == folded(name)), None):
-        raise NameTaken(f'"{name}" is the name of the rule {taken.file}; choose another')
+        raise NameTaken(Reason("sharing.name_taken", name=name, file=taken.file))
     file, pages = folder / f"{name}.xml", folder / (name + PAGES)
     with holding(folder):
         if in_the_way := next(filter(Path.exists, [file, pages] if bundle.pages else [file]), None):
-            raise NameTaken(f"{in_the_way} is in the way; move it, or choose another name")
+            raise NameTaken(Reason("sharing.in_the_way", path=in_the_way))
         # The rule comes last, so that it is never there without its pages.
         write_files(folder, dict(reversed(bundle.files(name).items())))
     return file
@@ -46,7 +47,7 @@ def rewrite(file: Path, source: bytes) -> None:
     """While `holding`. A link stays a link, and the file that it leads to is changed."""
     real = file.resolve()
     if real.exists() and not os.access(real, os.W_OK):
-        raise Trouble(f"{real} is read-only; allow writing to it, or change a copy")
+        raise Trouble(Reason("sharing.read_only", real=real))
     write_files(real.parent, {real.name: source})
 
 
@@ -83,9 +84,9 @@ def packed(listed: Listed) -> tuple[bytes, Proof]:
 def write_pack(data: bytes, file: Path) -> None:
     """It replaces an earlier pack, and no other file. Raises Mistake or Trouble."""
     if file.exists() and not (file.is_file() and is_own_pack(read_most(file, LARGEST))):
-        raise Mistake(f"{file} exists, and is no pack; name another file with --out")
+        raise Mistake(Reason("sharing.not_a_pack", file=file))
     try:
         with Replacement(file) as replacement:
             replacement.file.write(data)
     except OSError as error:
-        raise Trouble(f"{file} cannot be written: {error.strerror}") from error
+        raise Trouble(Reason("sharing.cannot_write", file=file, error=error.strerror)) from error

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 from webant.errors import Mistake, quoted
 from webant.language.file_names import folded
+from webant.reasons import Reason
 from webant.sharing.trees import LARGEST, Bundle, Tree, is_litter, is_plain
 
 MOST_ENTRIES = 5000
@@ -29,7 +30,7 @@ def pack(name: str, bundle: Bundle) -> bytes:
             entry.create_system, entry.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
             archive.writestr(entry, data)
     if packed.tell() > LARGEST:
-        raise Mistake(f"a pack may have {LARGEST:,} bytes at most; keep fewer saved pages")
+        raise Mistake(Reason("sharing.too_large_to_pack", largest=LARGEST))
     return packed.getvalue()
 
 
@@ -41,25 +42,25 @@ def is_own_pack(data: bytes) -> bool:
 def pack_tree(data: bytes, name: str) -> Tree:
     """Raises Mistake for the whole pack if any entry is past a limit, or could harm whoever unpacks it."""
     if len(data) > LARGEST:
-        raise Mistake(f"{name}: a pack may have {LARGEST:,} bytes at most")
+        raise Mistake(Reason("sharing.pack_too_large", name=name, largest=LARGEST))
     # Counted by their marks, since zipfile would first make an object of each.
     if data.count(b"PK\1\2") > MOST_ENTRIES:
-        raise Mistake(f"{name}: a pack may have {MOST_ENTRIES:,} files at most")
+        raise Mistake(Reason("sharing.pack_too_many_files", name=name, most_entries=MOST_ENTRIES))
     with _explained(name):
         archive = _opened(data)
     unpacked = sum(entry.file_size for entry in archive.infolist())
     if unpacked > LARGEST:
-        raise Mistake(f"{name} would unpack to {unpacked:,} bytes; a pack may have {LARGEST:,} at most")
+        raise Mistake(Reason("sharing.unpacks_too_large", name=name, unpacked=unpacked, largest=LARGEST))
     if unpacked > max(_ANY_RATIO_UP_TO, HIGHEST_RATIO * len(data)):
-        raise Mistake(f"{name} would unpack to over {HIGHEST_RATIO} times its size; make it with webant rules pack")
+        raise Mistake(Reason("sharing.pack_too_compressed", name=name, highest_ratio=HIGHEST_RATIO))
     entries: dict[str, zipfile.ZipInfo] = {}
     taken: set[str] = set()
     for entry in archive.infolist():
         path, problem = _path_of(entry)
         if path and folded(path) in taken:
-            problem = "is there twice, or differs from another file by case alone"
+            problem = Reason("sharing.entry_repeated")
         if problem:
-            raise Mistake(f"{name} is refused: {quoted(entry.orig_filename)} {problem}")
+            raise Mistake(Reason("sharing.pack_refused", name=name, entry=quoted(entry.orig_filename), problem=problem))
         if path:
             entries[path] = entry
             taken.add(folded(path))
@@ -84,25 +85,25 @@ def _opened(data: bytes) -> zipfile.ZipFile:
     return zipfile.ZipFile(io.BytesIO(data))
 
 
-def _path_of(entry: zipfile.ZipInfo) -> tuple[str | None, str | None]:
+def _path_of(entry: zipfile.ZipInfo) -> tuple[str | None, Reason | None]:
     """The path, unless it is that of a folder or of litter, and what is wrong with the entry."""
     # Windows PowerShell puts \ between the parts.
     written = entry.orig_filename.replace("\\", "/")
     parts = [part for part in written.removesuffix("/").split("/") if part != "."]
     if ".." in parts or re.match(r"/|\w:", written):
-        return None, "leads out of the pack's folder"
+        return None, Reason("sharing.entry_outside")
     if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
-        return None, "is a link or a device"
+        return None, Reason("sharing.entry_not_file")
     if any(map(is_litter, parts)):
         return None, None
     if not all(map(is_plain, parts)):
-        return None, "is not a name that a file can have on every system"
+        return None, Reason("sharing.entry_unfit_name")
     if written.endswith("/") or not parts:
         return None, None
     if entry.flag_bits & 1:
-        return None, "needs a password; make the pack without one"
+        return None, Reason("sharing.entry_encrypted")
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        return None, "is compressed by another method than Deflate; make the pack with webant rules pack"
+        return None, Reason("sharing.entry_not_deflate")
     return "/".join(parts), None
 
 
@@ -111,4 +112,4 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError) as error:
-        raise Mistake(f"{name} is damaged, or is no zip file: {quoted(error)}; fetch it again") from error
+        raise Mistake(Reason("sharing.pack_damaged", name=name, error=quoted(error))) from error

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from webant.authoring.saved_pages.replay import Replayed, replay
 from webant.errors import Mistake, Trouble
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.sharing.trees import Bundle
 
 _NAMED = 3
@@ -16,8 +17,12 @@ _NAMED = 3
 @dataclass(frozen=True)
 class Proof:
     pages: int
-    failures: tuple[str, ...] = ()
+    failures: tuple[Reason, ...] = ()
     """One for each page that differs, or one for a saved page that is broken."""
+
+    def as_data(self) -> dict[str, object]:
+        codes = [one.as_data() for one in self.failures]
+        return {"pages": self.pages, "failures": self.failures, "failure_codes": codes}
 
 
 def prove(rule: Rule, bundle: Bundle) -> Proof:
@@ -27,15 +32,24 @@ def prove(rule: Rule, bundle: Bundle) -> Proof:
             for name, data in bundle.pages.items():
                 Path(folder, name).write_bytes(data)
         except OSError as error:
-            raise Trouble(f"the saved pages cannot be put in {folder} for their test: {error.strerror}") from error
+            raise Trouble(Reason("sharing.cannot_test", folder=folder, error=error.strerror)) from error
         try:
             pages = replay(rule, Path(folder))
         except Mistake as mistake:
-            return Proof(0, (str(mistake).replace(folder + os.sep, "").replace(folder, "it"),))
-    return Proof(len(pages), tuple(f"{page.name}: {_why(page)}" for page in pages if not page.passed))
+            return Proof(0, (Reason.of(mistake).with_texts(lambda text: _without(folder, text)),))
+    failed = (page for page in pages if not page.passed)
+    return Proof(len(pages), tuple(Reason("common.at", place=page.name, reason=_why(page)) for page in failed))
+
+
+def _without(folder: str, text: str) -> str:
+    return Reason("sharing.it") if text == folder else text.replace(folder + os.sep, "")
 
 
 def _why(page: Replayed) -> str:
-    named = (" ".join(filter(None, (one.place, one.field, f"({one.kind})"))) for one in page.differences[:_NAMED])
+    named = [
+        Reason("sharing.difference", place=Reason.joined([one.place, one.field or ""], " "), kind=one.kind)
+        for one in page.differences[:_NAMED]
+    ]
     more = len(page.differences) - _NAMED
-    return page.fault or ", ".join(named) + f" and {more:,} more" * (more > 0)
+    rest = [Reason("sharing.and_more", more=more)] * (more > 0)
+    return page.fault or Reason.joined([Reason("sharing.differences", differences=named), *rest], " ")

@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from webant.errors import Mistake
+from webant.reasons import Reason
 from webant.sharing.origins import Origin
 from webant.sharing.trees import LARGEST, PAGES, is_plain, read_most
 
@@ -53,7 +54,7 @@ def read_receipt(folder: Path, name: str) -> Receipt | None:
             return receipt
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
-    raise Mistake(f"{file} is damaged; restore it, or delete it to make the rule your own")
+    raise Mistake(Reason("sharing.receipt_damaged", file=file))
 
 
 def _is_own(path: str, name: str) -> bool:

@@ -12,6 +12,7 @@ from webant.errors import Mistake, Trouble
 from webant.job.inputs.rule_loader import ZIP_MARK
 from webant.job.inputs.saved_folder import folder_of
 from webant.language.model import About
+from webant.reasons import Reason
 from webant.sharing.changes import Change, credit_changes, reach_changes
 from webant.sharing.editor_text import text_in
 from webant.sharing.names import NameTaken, name_in
@@ -55,7 +56,7 @@ class Offered:
 class Refused:
     path: str
     name: str
-    reason: str
+    reason: Reason
     is_taken: bool
 
 
@@ -64,7 +65,7 @@ class Review:
     wish: Wish
     offered: list[Offered] = field(default_factory=list)
     refused: list[Refused] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Reason] = field(default_factory=list)
     """What a sitemap's rule does not carry over."""
 
 
@@ -89,9 +90,9 @@ def _consider(found: Review, path: str, name: str, make: Callable[[], Offer]) ->
     try:
         found.offered.append(_offered(make()))
     except (Mistake, Trouble) as error:
-        found.refused.append(Refused(path, name, str(error), isinstance(error, NameTaken)))
+        found.refused.append(Refused(path, name, Reason.of(error), isinstance(error, NameTaken)))
     if sum(len(data) for one in found.offered for data in one.parcel.bundle.pages.values()) > LARGEST:
-        raise Mistake(f"these rules have over {LARGEST:,} bytes of saved pages; name the one rule that you want")
+        raise Mistake(Reason("sharing.rules_too_large", largest=LARGEST))
 
 
 @contextmanager
@@ -103,7 +104,7 @@ def _supply(found: Review) -> Iterator[Supply]:
         return
     if not (data.startswith(ZIP_MARK) or _is_xml(data[:_TELLING])):
         imported = import_sitemap(data, wish.place)
-        data, found.notes = imported.rule.encode(), list(map(str, imported.notes))
+        data, found.notes = imported.rule.encode(), list(map(Reason.of, imported.notes))
     yield uploaded(data, wish.place)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason
 from webant.sharing.receipts import ENDING, Receipt, read_receipt
 from webant.sharing.trees import PAGES
 from webant.targets.atomic import Replacement
@@ -29,9 +30,9 @@ def holding(folder: Path) -> Iterator[None]:
                 _settle(stage)
             yield
     except Timeout as error:
-        raise Trouble(f"another command is changing {folder}; try again when it has ended") from error
+        raise Trouble(Reason("sharing.folder_busy", folder=folder)) from error
     except OSError as error:
-        raise Trouble(f"{error.filename or folder} cannot be written: {error.strerror}") from error
+        raise Trouble(Reason("sharing.cannot_write", file=error.filename or folder, error=error.strerror)) from error
 
 
 def mend(folder: Path) -> None:
@@ -84,7 +85,7 @@ def _settle(stage: Path) -> None:
 def _refuse_link(folder: Path, name: str) -> None:
     pages = folder / (name + PAGES)
     if pages.is_symlink() or pages.is_file():
-        raise Mistake(f"{pages} is a link or a file, where the folder of saved pages belongs; move it away")
+        raise Mistake(Reason("sharing.pages_not_folder", pages=pages))
 
 
 def _drop_if_empty(pages: Path) -> None:

@@ -13,6 +13,7 @@ from webant.job.inputs.rule_folders import Home, homes
 from webant.job.inputs.rule_loader import find_rule, source_of
 from webant.language.model import Rule
 from webant.language.reader import read_rule
+from webant.reasons import Reason
 from webant.sharing.receipts import ENDING, Receipt, edited, read_receipt
 from webant.sharing.rule_files import mend
 from webant.sharing.trees import PAGES, Bundle, folder_tree, is_litter
@@ -40,14 +41,19 @@ class Listed:
     def file(self) -> Traversable:
         return self.folder / f"{self.name}.xml"
 
+    @property
+    def kind_in_words(self) -> Reason:
+        codes = {"own": "sharing.own", "installed": "sharing.installed_kind", "built-in": "sharing.built_in"}
+        return Reason(codes.get(self.kind, "sharing.package"))
+
     @cached_property
     def source(self) -> bytes:
         try:
             if not self.file.is_file():
-                raise Mistake(f"{self.file} is missing, or is no file")
+                raise Mistake(Reason("sharing.file_missing", file=self.file))
             return source_of(self.file)
         except OSError as error:
-            raise Mistake(f"{self.file} cannot be read: {error.strerror}") from error
+            raise Mistake(Reason("sharing.cannot_read", file=self.file, error=error.strerror)) from error
 
     @cached_property
     def rule(self) -> Rule:
@@ -70,7 +76,7 @@ class Listed:
             found = pages.iterdir() if pages.is_dir() else ()
             return Bundle(source, {one.name: one.read_bytes() for one in found if not is_litter(one.name)})
         except OSError as error:
-            raise Mistake(f"{pages} cannot be read: {error.strerror}") from error
+            raise Mistake(Reason("sharing.cannot_read", file=pages, error=error.strerror)) from error
 
 
 def list_rules() -> list[Listed]:
@@ -98,7 +104,7 @@ def find(name: str) -> Listed:
         path = Path(name)
         if path.is_file():
             if path.suffix != ".xml":
-                raise Mistake(f"{quoted(name)} is no .xml file; to look at a pack, use webant rules add")
+                raise Mistake(Reason("sharing.not_xml_file", name=quoted(name)))
             same = (one for one in listed if one.name == path.stem and _place(one.folder) == _place(path.parent))
             return next(same, Listed(path.stem, "own", path.parent))
         for one in listed:
@@ -106,8 +112,8 @@ def find(name: str) -> Listed:
                 return one
         find_rule(name)
     except OSError as error:
-        raise Mistake(f"the rule {quoted(name)} cannot be read: {error.strerror}") from error
-    raise Mistake(f"{quoted(name)} is no file; give a rule's name, or the path of its XML file")
+        raise Mistake(Reason("sharing.cannot_read_rule", name=quoted(name), error=error.strerror)) from error
+    raise Mistake(Reason("sharing.not_a_file", name=quoted(name)))
 
 
 def find_installed(name: str) -> Listed:
@@ -117,10 +123,10 @@ def find_installed(name: str) -> Listed:
     if found := next((one for one in named if one.kind == "installed"), None):
         return found
     if named:
-        raise Mistake(f"{named[0].file} was not installed by webant rules add, so it is left alone")
+        raise Mistake(Reason("sharing.not_installed_by_us", file=named[0].file))
     known = [one.name for one in listed if one.kind == "installed"]
     raise Mistake(
-        f"no rule {quoted(name)} is installed; {suggestion(name, known, 'webant rules list shows those that are')}"
+        Reason("sharing.not_installed", name=quoted(name), remedy=suggestion(name, known, Reason("sharing.list_shows")))
     )
 
 

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from webant.errors import Mistake, quoted, suggestion
 from webant.language.file_names import UNSAFE, folded, safe_part
 from webant.language.markup import LARGEST_RULE
+from webant.reasons import Reason
 from webant.sharing.names import name_in
 
 LARGEST = 100_000_000
@@ -69,12 +70,10 @@ class Tree:
             if not any(is_litter(part) or part.lower().endswith(PAGES) for part in path.split("/"))
         )
         if len(paths) > MOST_RULES or sum(self.sizes[path] or 0 for path in paths) > LARGEST:
-            raise Mistake(f"{self.name} holds over {MOST_RULES} XML files, or over {LARGEST:,} bytes of them")
+            raise Mistake(Reason("sharing.too_much_xml", name=self.name, most_rules=MOST_RULES, largest=LARGEST))
         found = {path: data for path, data in zip(paths, self.read(paths), strict=True) if name_in(data) is not None}
         if not found:
-            raise Mistake(
-                f"{self.name} holds no rule: an XML file of up to 1 MB that begins with <rule>, and is no link"
-            )
+            raise Mistake(Reason("sharing.holds_no_rule", name=self.name))
         return found
 
     def choose(self, wanted: str) -> str:
@@ -89,12 +88,16 @@ class Tree:
             found = [path for path in self.rules if way(path) == wanted]
             if len(found) > 1:
                 raise Mistake(
-                    f"{self.name} has several rules {quoted(wanted)}; name one of: {', '.join(map(quoted, found))}"
+                    Reason(
+                        "sharing.ambiguous_rule", name=self.name, wanted=quoted(wanted), quoted=list(map(quoted, found))
+                    )
                 )
             if found:
                 return found[0]
         known = {" ".join((name_in(data) or path)[:100].split()) for path, data in self.rules.items()}
-        raise Mistake(f"{self.name} has no rule {quoted(wanted)}; {suggestion(wanted, known)}")
+        raise Mistake(
+            Reason("sharing.unknown_rule", name=self.name, wanted=quoted(wanted), remedy=suggestion(wanted, known))
+        )
 
     @cached_property
     def _paths_under(self) -> dict[str, list[str]]:
@@ -113,16 +116,16 @@ class Tree:
             if any(map(is_litter, (*inside, last))):
                 continue
             if self.sizes[path] is None:
-                raise Mistake(
-                    f"{self.name}: {quoted(path)} is a link or the like, which is not followed; make it a file"
-                )
+                raise Mistake(Reason("sharing.page_is_link", name=self.name, path=quoted(path)))
             if inside or not is_plain(last):
-                raise Mistake(f"{self.name}: {quoted(path)} is no plain name directly in the folder of saved pages")
+                raise Mistake(Reason("sharing.page_unfit_name", name=self.name, path=quoted(path)))
             # Any other file, such as a conftest.py, might be run by some tool in the project.
             if last.lower().endswith(_SAVED) and paths.setdefault(folded(last), path) != path:
-                raise Mistake(f"{self.name}: {quoted(path)} is the same file as another on Windows or macOS; rename it")
+                raise Mistake(Reason("sharing.page_name_clash", name=self.name, path=quoted(path)))
         if len(paths) > MOST_PAGE_FILES or sum(self.sizes[path] or 0 for path in paths.values()) > LARGEST:
-            raise Mistake(f"{self.name}: saved pages may have {MOST_PAGE_FILES:,} files and {LARGEST:,} bytes at most")
+            raise Mistake(
+                Reason("sharing.pages_too_large", name=self.name, most_page_files=MOST_PAGE_FILES, largest=LARGEST)
+            )
         names = (unicodedata.normalize("NFC", path.rpartition("/")[2]) for path in paths.values())
         return Bundle(self.rules[rule], dict(zip(names, self.read(list(paths.values())), strict=True)))
 
@@ -152,7 +155,7 @@ def folder_tree(folder: Path, only: str | None = None) -> Tree:
     for path, size in entries(""):
         sizes[path] = size
         if len(sizes) > MOST_FILES:
-            raise Mistake(f"{folder} holds over {MOST_FILES:,} files; name the folder that has the rules")
+            raise Mistake(Reason("sharing.folder_too_many_files", folder=folder, most_files=MOST_FILES))
     return Tree(str(folder / (only or "")), sizes, read, only)
 
 
@@ -162,4 +165,4 @@ def read_most(file: Path, most: int) -> bytes:
         with file.open("rb") as opened:
             return opened.read(most)
     except OSError as error:
-        raise Mistake(f"{file} cannot be read: {error.strerror}") from error
+        raise Mistake(Reason("sharing.cannot_read", file=file, error=error.strerror)) from error

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from webant.language.model import Pair, Selector, Sending
+from webant.reasons import Reason
 
 
 def mark(text: str) -> str:
@@ -13,7 +14,17 @@ def mark(text: str) -> str:
 
 def clipped(text: str, most: int = 500) -> str:
     """For what many entries repeat. A change past the cut still changes the result."""
-    return text if len(text) <= most else f"{text[:most]}... ({len(text) - most:,} more characters, {mark(text)})"
+    if len(text) <= most:
+        return text
+    return Reason("reach.clipped", text=text[:most], count=len(text) - most, mark=mark(text))
+
+
+def words(*parts: str) -> Reason:
+    return Reason.joined(parts, " ")
+
+
+def clauses(*parts: str) -> Reason:
+    return Reason.joined(parts, "; ")
 
 
 def written_pairs(pairs: Iterable[Pair]) -> list[str]:
@@ -21,20 +32,20 @@ def written_pairs(pairs: Iterable[Pair]) -> list[str]:
 
 
 def method_of(sending: Sending, *, is_form: bool) -> str:
-    return sending.method or ("submits" if is_form else "POST" if sending.data or sending.body else "GET")
+    return sending.method or (Reason("reach.submits") if is_form else "POST" if sending.data or sending.body else "GET")
 
 
-def carried(sending: Sending) -> str:
-    """What a request takes along, to follow its address."""
-    parts = {"query": sending.queries, "data": sending.data, "header": sending.headers}
-    parts["body"] = (sending.body,) if sending.body else ()
-    return "".join(f"; {name} {' '.join(written_pairs(pairs))}" for name, pairs in parts.items() if pairs)
+def carried(sending: Sending) -> list[Reason]:
+    """What a request takes along."""
+    parts = {"reach.query": sending.queries, "reach.data": sending.data, "reach.header": sending.headers}
+    parts["reach.body"] = (sending.body,) if sending.body else ()
+    return [Reason(code, pairs=written_pairs(pairs)) for code, pairs in parts.items() if pairs]
 
 
-def written_selectors(selectors: Iterable[Selector]) -> str:
+def written_selectors(selectors: Iterable[Selector]) -> Reason:
     def written(one: Selector) -> str:
         parts = {"from": ".".join(one.source), one.kind: one.query, "regex": one.regex, "like": one.like}
         parts["attr"] = one.attribute
-        return " ".join(f"{name}={value!r}" for name, value in parts.items() if value) or "its scope"
+        return " ".join(f"{name}={value!r}" for name, value in parts.items() if value) or Reason("reach.its_scope")
 
-    return " or ".join(map(written, selectors))
+    return Reason("reach.any_of", parts=list(map(written, selectors)))

@@ -6,26 +6,22 @@ as the rule writes it, and the selectors that only read a page are not.
 
 from collections.abc import Iterable, Iterator
 
-from webant.language.model import Field, Linking, Noting, Publish, Rule, Start
+from webant.language.model import Field, Linking, Noting, Param, Publish, Rule, Start, TargetColumn
 from webant.language.records import RecordKind, record_kinds
 from webant.language.scopes import uses
-from webant.sharing.reach.quotes import clipped, mark, written_pairs
+from webant.reasons import Reason
+from webant.sharing.reach.quotes import clauses, clipped, mark, words, written_pairs
 from webant.sharing.reach.requests import Requests
 
-Reach = dict[str, list[str]]
-"""Every heading, with its entries. They hold the rule's own text, which is not yet `printable`."""
+Reach = dict[str, list[Reason]]
+"""Every heading, with its entries. They hold the rule's own text, which is not yet safe to show."""
 
 
 def reach(rule: Rule) -> Reach:
     requests, kinds = Requests(rule), record_kinds(rule, [])
     outside = [one for one in rule.publishes if one.folder or not _is_file(one)]
     found: dict[str, Iterable[str]] = {
-        "params": (
-            one.name + f" (a {one.type})" * (one.type != "text")
-            if one.default is None
-            else f"{one.name} (default {one.default!r})"
-            for one in rule.params
-        ),
+        "params": map(_param, rule.params),
         "hosts": requests.hosts(),
         "starts": requests.starts(),
         "boundary": requests.boundary(),
@@ -34,32 +30,38 @@ def reach(rule: Rule) -> Reach:
         "browser": requests.browser(),
         "pace": _pace(rule),
         "secrets": requests.secrets(),
-        "reads": (_read(start) + requests.ranges(start) for start in rule.starts if start.driver or start.folder),
+        "reads": (clauses(_read(one), *requests.ranges(one)) for one in rule.starts if one.driver or one.folder),
         "files": _files(rule),
         "tables": _tables(rule, kinds),
         "queries": (
-            f"{_one_line(column.query)} in {one.database or '--db'}"
+            Reason("reach.query_in", query=_one_line(column.query), database=one.database or "--db")
             for one in rule.publishes
             for column in one.columns
             if column.query
         ),
-        "sends": (
-            f'"{one.record}" records to '
-            + (_plug_in(one) + _place(one) if one.is_plug_in else requests.receiver(one))
-            + _removals(one)
-            for one in rule.publishes
-            if one.is_plug_in or one.driver == "url"
-        ),
+        "sends": (_sends(one, requests) for one in rule.publishes if one.is_plug_in or one.driver == "url"),
         "content": [*(_content(one, rule, kinds) for one in outside), *(_params_read(rule) if outside else ())],
     }
-    return {heading: list(dict.fromkeys(entries)) for heading, entries in found.items()}
+    return {heading: list(map(Reason.of, dict.fromkeys(entries))) for heading, entries in found.items()}
 
 
-def _pace(rule: Rule) -> Iterator[str]:
+def as_codes(reached: Reach) -> dict[str, list[dict[str, object]]]:
+    """For JSON, beside the English entries."""
+    return {heading: [entry.as_data() for entry in entries] for heading, entries in reached.items()}
+
+
+def _param(param: Param) -> str:
+    if param.default is not None:
+        return Reason("reach.param_default", name=param.name, value=repr(param.default))
+    codes = {"secret": "reach.secret_param", "database": "reach.database_param", "folder": "reach.folder_param"}
+    return Reason(codes[param.type], name=param.name) if param.type in codes else param.name
+
+
+def _pace(rule: Rule) -> Iterator[Reason]:
     if rule.limits.concurrency is not None:
-        yield f"{rule.limits.concurrency} requests to a host at a time"
+        yield Reason("reach.concurrency", count=rule.limits.concurrency)
     if rule.limits.delay is not None:
-        yield f"{rule.limits.delay:g} s between requests"
+        yield Reason("reach.delay", seconds=rule.limits.delay)
 
 
 def _is_file(publish: Publish) -> bool:
@@ -67,12 +69,14 @@ def _is_file(publish: Publish) -> bool:
 
 
 def _files(rule: Rule) -> Iterator[str]:
-    yield from (one.destination + _place(one) + _removals(one) for one in rule.publishes if _is_file(one))
+    yield from (_with_removals(_placed(one.destination, one), one) for one in rule.publishes if _is_file(one))
     for item in rule.filters():
         if isinstance(item, Field) and item.downloads:
-            yield f"downloads, in {f'the folder {item.folder}' if item.folder else 'files/'}"
+            place = Reason("reach.folder", name=item.folder) if item.folder else "files/"
+            yield Reason("reach.downloads_in", place=place)
         elif isinstance(item, Noting) and item.kind == "mirror":
-            yield "a copy of the site, in mirror/" + f" (with mirror.warc.gz: {item.warc})" * bool(item.warc)
+            copy = Reason("reach.mirror")
+            yield Reason("reach.with_warc", what=copy, switch=item.warc) if item.warc else copy
         elif isinstance(item, Noting) and item.kind == "classify":
             yield "catalogue.html"
 
@@ -86,21 +90,32 @@ def _tables(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[str]:
 
     for one in rule.publishes:
         if one.driver == "table":
-            yield from (name + _place(one) + _removals(one) for name in names(one.destination, _kind(one, kinds)))
+            tables = names(one.destination, _kind(one, kinds))
+            yield from (_with_removals(_placed(table, one), one) for table in tables)
     for item in rule.filters():
         if isinstance(item, Noting) and item.kind == "index":
-            yield "those of the site index" + f" in the database {item.database}" * bool(item.database)
+            yield _in_database(Reason("reach.index_tables"), item.database)
             if item.hosts_database:
-                yield f"the hostlist in the database {item.hosts_database}"
+                yield _in_database(Reason("reach.hostlist"), item.hosts_database)
 
 
-def _place(publish: Publish) -> str:
-    places = {"database": publish.database, "folder": publish.folder}
-    return "".join(f" in the {type} {name}" for type, name in places.items() if name)
+def _sends(publish: Publish, requests: Requests) -> str:
+    receiver = _placed(_plug_in(publish), publish) if publish.is_plug_in else requests.receiver(publish)
+    return _with_removals(Reason("reach.sends", record=publish.record, receiver=receiver), publish)
 
 
-def _removals(publish: Publish) -> str:
-    return {"delete": " (deletes missing records)", "mark": " (marks missing records)"}.get(publish.missing, "")
+def _in_database(what: str, name: str | None) -> str:
+    return Reason("reach.in_database", what=what, name=name) if name else what
+
+
+def _placed(what: str, publish: Publish) -> str:
+    what = _in_database(what, publish.database)
+    return Reason("reach.in_folder", what=what, name=publish.folder) if publish.folder else what
+
+
+def _with_removals(what: str, publish: Publish) -> str:
+    code = {"delete": "reach.deletes_missing", "mark": "reach.marks_missing"}.get(publish.missing)
+    return Reason(code, what=what) if code else what
 
 
 def _kind(publish: Publish, kinds: dict[str, RecordKind]) -> RecordKind:
@@ -122,34 +137,33 @@ def _fields(kind: RecordKind) -> str:
 
 def _content(publish: Publish, rule: Rule, kinds: dict[str, RecordKind]) -> str:
     """What a target outside the job folder is given, and which of its rows that may overwrite."""
-    kind = _kind(publish, kinds)
-    columns = ", ".join(
-        column.name
-        + (
-            f" = {column.value.source!r}"
-            if column.value
-            else f" = the query {mark(column.query)}"
-            if column.query
-            else ""
-        )
-        + " (once)" * (not column.updates)
-        for column in publish.columns
-    )
+    kind, columns = _kind(publish, kinds), list(map(_column, publish.columns))
+    key = " ".join(publish.key or kind.key)
     shared = {template.name: template.text for template in rule.templates}
-    parts = [
-        f'"{publish.record}": {columns or clipped(_fields(kind), 2000)}',
-        f"by the key {clipped(' '.join(publish.key or kind.key))}" if publish.key or kind.key else "",
-        f"if {publish.condition.source}" if publish.condition else "",
-        "new rows only" * (not publish.updates),
-        *(f"through the template {mark(one.text or shared.get(one.name, ''))}" for one in publish.templates),
-    ]
-    target = publish.destination or f"the plug-in {publish.driver}"
-    return f"{target}{_place(publish)} gets {'; '.join(filter(None, parts))}"
+    texts = (one.text or shared.get(one.name, "") for one in publish.templates)
+    content = clauses(
+        Reason("reach.list", parts=columns) if columns else clipped(_fields(kind), 2000),
+        Reason("reach.by_key", key=clipped(key)) if key else "",
+        Reason("reach.condition", condition=publish.condition.source) if publish.condition else "",
+        "" if publish.updates else Reason("reach.new_rows_only"),
+        *(Reason("reach.through_template", mark=mark(text)) for text in texts),
+    )
+    target = _placed(publish.destination or Reason("reach.plug_in", driver=publish.driver), publish)
+    return Reason("reach.gets", target=target, record=publish.record, content=content)
+
+
+def _column(column: TargetColumn) -> str:
+    written = column.name
+    if column.value:
+        written = f"{column.name} = {column.value.source!r}"
+    elif column.query:
+        written = Reason("reach.column_query", name=column.name, mark=mark(column.query))
+    return written if column.updates else Reason("reach.once", column=written)
 
 
 def _params_read(rule: Rule) -> Iterator[str]:
     read = {name for item in rule.filters() if not isinstance(item, Linking) for name in uses(item)}
-    return (f"a record may hold the param {name}" for name in rule.params_of("text") if name in read)
+    return (Reason("reach.holds_param", name=name) for name in rule.params_of("text") if name in read)
 
 
 def _read(start: Start) -> str:
@@ -157,13 +171,14 @@ def _read(start: Start) -> str:
         return _plug_in(start)
     options = {pair.name: pair.value.source for pair in start.options}
     if "db" in options:
-        return f"{_one_line(options['query'])} in the database {options['db']}"
+        return _in_database(_one_line(options["query"]), options["db"])
     which = start.url.source if start.folder else options.get("glob")
-    return f"the folder {start.folder or options['folder']}" + f" ({which})" * bool(which)
+    folder = Reason("reach.folder", name=start.folder or options["folder"])
+    return Reason("reach.noted", what=folder, notes=[which]) if which else folder
 
 
 def _plug_in(user: Start | Publish) -> str:
-    return " ".join([f"the plug-in {user.driver}", *written_pairs(user.options)])
+    return words(Reason("reach.plug_in", driver=user.driver), *written_pairs(user.options))
 
 
 def _one_line(query: str) -> str:

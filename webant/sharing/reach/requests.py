@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from webant.language.model import Each, Field, Filter, Linking, Noting, Open, Page, Pair, Publish, Rule, Selector, Start
 from webant.language.scopes import uses
 from webant.language.templates import Template, compile_template
-from webant.sharing.reach.quotes import carried, clipped, method_of, written_pairs, written_selectors
+from webant.reasons import Reason
+from webant.sharing.reach.quotes import carried, clauses, clipped, method_of, words, written_pairs, written_selectors
 from webant.values import urls
 
 _PLAIN_HOST = re.compile(r"\w+://[^/\\?#{\s]+(?=[/?#]|\Z)")
@@ -18,7 +19,6 @@ _WRITES_TEXT = {
     "xpath": re.compile(r"""^[\s(]*['"]|(?:concat|translate|replace|substring[\w-]*|string|space)\s*\("""),
 }
 """By the kind of a selector: the signs that its result may be the rule's text, and not the page's."""
-_MAY_ACT = "may change the site through links that act"
 
 
 class Requests:
@@ -28,12 +28,12 @@ class Requests:
         self._starts = [start for start in rule.starts if not (start.driver or start.folder or start.is_hostlist)]
         self._start_hosts = [self._host(start.url, start) for start in self._starts]
         self._prefix_hosts = [self._host(prefix.url) for prefix in rule.boundary]
-        self._listed = ["any public host in the hostlist"] * any(start.is_hostlist for start in rule.starts)
+        self._listed = [Reason("reach.hosts_in_hostlist")] * any(start.is_hostlist for start in rule.starts)
         if not (rule.boundary or rule.secrets or rule.login):
             is_listed = any(start.is_list or start.is_plug_in for start in rule.starts)
-            self._listed += ["any public host that a list or a plug-in names"] * is_listed
+            self._listed += [Reason("reach.hosts_listed")] * is_listed
         by_starts = [*self._start_hosts, *self._listed] if rule.keeps_to_folders or not rule.boundary else []
-        self._inside = clipped(" and ".join(dict.fromkeys([*self._prefix_hosts, *by_starts])))
+        self._inside = clipped(Reason("reach.all_of", parts=list(dict.fromkeys([*self._prefix_hosts, *by_starts]))))
 
     def _host(self, url: Template, start: Start | None = None) -> str:
         """The origin, as a browser reads it. Where more than a param could change that, the whole URL as written."""
@@ -45,29 +45,24 @@ class Requests:
         if (first := _PARAM_FIRST.match(written)) and first[1] not in counted:
             default = self._defaults.get(first[1], "")
             if default is None or _PLAIN_HOST.match(default):
-                return first[0] + self._notes([first[1]])
-        return written + self._notes(sorted(url.names)) + (self.ranges(start) if start else "")
+                return self._with_params(first[0], [first[1]])
+        return clauses(self._with_params(written, sorted(url.names)), *(self.ranges(start) if start else ()))
 
-    def _notes(self, names: Iterable[str]) -> str:
-        defaults = {name: self._defaults[name] for name in names if name in self._defaults}
-        notes = [
-            f"you give {name}"
-            if default is None
-            else f"{name} is {clipped(default, 200) or 'empty'} unless you give it"
-            for name, default in defaults.items()
-        ]
-        return f" ({', '.join(notes)})" * bool(notes)
+    def _with_params(self, url: str, names: Iterable[str]) -> str:
+        def note(name: str, default: str | None) -> Reason:
+            if default:
+                return Reason("reach.unless_given", name=name, default=clipped(default, 200))
+            return Reason("reach.you_give" if default is None else "reach.empty_unless_given", name=name)
+
+        notes = [note(name, self._defaults[name]) for name in names if name in self._defaults]
+        return Reason("reach.noted", what=url, notes=notes) if notes else url
 
     @staticmethod
-    def ranges(start: Start) -> str:
-        def written(name: str, template: Template | None) -> str:
-            return f" {name} {template.source}" if template else ""
-
-        return "".join(
-            f"; {item.name}{written('from', item.first)}{written('to', item.last)}{written('step', item.step)}"
-            + f" as {item.format}" * bool(item.format)
-            for item in start.ranges
-        )
+    def ranges(start: Start) -> Iterator[Reason]:
+        for item in start.ranges:
+            bounds = {"reach.range_from": item.first, "reach.range_to": item.last, "reach.range_step": item.step}
+            written = (Reason(code, value=bound.source) for code, bound in bounds.items() if bound)
+            yield words(item.name, *written, Reason("reach.range_as", value=item.format) if item.format else "")
 
     def hosts(self) -> Iterator[str]:
         rule = self._rule
@@ -76,52 +71,59 @@ class Requests:
             yield self._host(rule.login.url)
         yield from self._listed
         if rule.renders:
-            yield "any public host, for what a rendered page loads"
+            yield Reason("reach.hosts_rendered")
         for item in rule.filters():
             if isinstance(item, Field) and item.downloads:
-                yield "any public host, for downloads"
+                yield Reason("reach.hosts_downloads")
             elif isinstance(item, Noting) and item.kind == "mirror":
-                yield "any public host, for what the mirrored pages use"
+                yield Reason("reach.hosts_mirrored")
             elif isinstance(item, Noting) and item.kind == "links" and item.external != "false":
-                yield "any public host, to check links" + f" (if {item.external})" * ("{" in (item.external or ""))
+                hosts, condition = Reason("reach.hosts_checked"), Reason("reach.condition", condition=item.external)
+                yield Reason("reach.noted", what=hosts, notes=[condition]) if "{" in (item.external or "") else hosts
             elif isinstance(item, Noting) and item.external == "queue":
-                yield "any host that a page links to is put on the hostlist"
+                yield Reason("reach.hosts_queued")
 
     def starts(self) -> Iterator[str]:
         for start in self._starts:
-            what = f"form {start.form!r} at " if start.form else "the list " if start.is_list else ""
+            url = start.url.source
+            where = Reason("reach.the_list", url=url) if start.is_list else _form_at(start.form, url)
             method = method_of(start.sending, is_form=bool(start.form))
-            yield f"{method} {what}{start.url.source}{carried(start.sending)}{self.ranges(start)}"
+            yield clauses(words(method, where), *carried(start.sending), *self.ranges(start))
 
     def boundary(self) -> Iterator[str]:
         rule = self._rule
         yield from (prefix.url.source for prefix in rule.boundary)
         if rule.keeps_to_folders:
-            yield "the folders of its starts"
+            yield Reason("reach.start_folders")
         elif not rule.boundary and (self._starts or self._listed):
-            yield "the hosts of its starts"
+            yield Reason("reach.start_hosts")
         for stop in rule.stops:
-            yield f"not with {stop.text.source!r}" if stop.text else f"not with the regex {stop.regex!r}"
+            if stop.text:
+                yield Reason("reach.stop_text", text=repr(stop.text.source))
+            else:
+                yield Reason("reach.stop_regex", regex=repr(stop.regex))
 
     def login(self) -> Iterator[str]:
         if login := self._rule.login:
             method = "basic" if login.is_basic else method_of(login.sending, is_form=bool(login.form))
-            where = (f"form {login.form!r} at " if login.form else "") + (login.url or Template("")).source
-            names = {"user": login.user, "password": login.password}
-            basic = "".join(f"; {name} {part.source!r}" for name, part in names.items() if part)
-            yield f"{method} {where or 'at its first start'}{basic}{carried(login.sending)}"
-            yield from (f"then the header {pair}" for pair in written_pairs(login.session))
+            where = _form_at(login.form, login.url.source if login.url else "") or Reason("reach.at_first_start")
+            parts = {"reach.user": login.user, "reach.password": login.password}
+            basic = (Reason(code, value=repr(part.source)) for code, part in parts.items() if part)
+            yield clauses(words(method, where), *basic, *carried(login.sending))
+            yield from (Reason("reach.session_header", pair=pair) for pair in written_pairs(login.session))
             for item in login.answer.filters:
                 if isinstance(item, Field):
-                    yield f"the token {item.name} from {written_selectors(item.selectors)}"
+                    yield Reason("reach.token", name=item.name, selectors=written_selectors(item.selectors))
 
     def others(self) -> Iterator[str]:
         """What goes beyond getting a link that a page has: there, collected data can be sent along."""
-        yield from (f"the header {pair}, inside the boundary" for pair in written_pairs(self._rule.headers))
-        yield from (f"{_MAY_ACT}: {_acting_start(start)}" for start in self._rule.starts if start.sending.may_act)
+        yield from (Reason("reach.rule_header", pair=pair) for pair in written_pairs(self._rule.headers))
+        yield from (
+            Reason("reach.may_act", what=_acting_start(one)) for one in self._rule.starts if one.sending.may_act
+        )
         for one in self._rule.filters():
             if (isinstance(one, Linking) and one.sending.may_act) or (isinstance(one, Field) and one.may_act):
-                yield f"{_MAY_ACT}: {_acting(one)}"
+                yield Reason("reach.may_act", what=_acting(one))
         parents = dict(_with_parents(item for page in self._rule.pages for item in page.filters))
         fields = defaultdict(list)
         for item in parents:
@@ -142,56 +144,64 @@ class Requests:
     def browser(self) -> Iterator[str]:
         rule = self._rule
         if rule.renders:
-            yield "runs the site's scripts in Chromium, with your login if it has one"
+            yield Reason("reach.runs_scripts")
         for owner in (*rule.pages, *rule.filters()):
             if isinstance(owner, Page | Open) and (rendering := owner.format.rendering) and rendering.click:
-                yield f"clicks {rendering.click!r}"
+                yield Reason("reach.clicks", what=repr(rendering.click))
 
     def receiver(self, publish: Publish) -> str:
         url = compile_template(publish.destination, "url")
-        headers = f"; header {' '.join(written_pairs(publish.headers))}" * bool(publish.headers)
-        host = self._host(url)
-        if host.startswith(publish.destination):
-            return host + headers
-        return publish.destination + f", on {host}" * (not publish.destination.startswith(host)) + headers
+        where, host = publish.destination, self._host(url)
+        if host.startswith(where):
+            where = host
+        elif not where.startswith(host):
+            where = Reason("reach.on_host", url=where, host=host)
+        return clauses(where, Reason("reach.header", pairs=written_pairs(publish.headers)) if publish.headers else "")
 
     def secrets(self) -> Iterator[str]:
         secrets = self._rule.secrets
         for template, where in self._sent():
             if template:
-                yield from (f"{name} goes {where}" for name in sorted(template.names & secrets))
+                yield from (
+                    Reason("reach.secret_goes", name=name, where=where) for name in sorted(template.names & secrets)
+                )
 
     def _sent(self) -> Iterator[tuple[Template | None, str]]:
         rule, inside = self._rule, self._inside
-        by_form = ", or where its form points among the hosts above"
 
-        def each(pairs: Iterable[Pair], how: str, where: str) -> Iterator[tuple[Template, str]]:
-            return ((pair.value, f"{how} {clipped(pair.name)} to {where}") for pair in pairs)
+        def by_form(host: str, form: str | None) -> str:
+            return Reason("reach.or_by_form", host=host) if form else host
 
-        yield from each(rule.headers, "in the header", inside)
+        def each(pairs: Iterable[Pair], code: str, host: str) -> Iterator[tuple[Template, str]]:
+            return ((pair.value, Reason(code, key=clipped(pair.name), host=host)) for pair in pairs)
+
+        yield from each(rule.headers, "reach.in_header", inside)
         for start, host in zip(self._starts, self._start_hosts, strict=True):
-            yield from each(start.sending.pairs, "as", clipped(host) + by_form * bool(start.form))
+            yield from each(start.sending.pairs, "reach.as_value", by_form(clipped(host), start.form))
         for link in rule.filters():
             if isinstance(link, Linking):
-                yield from each(link.sending.pairs, "as", inside)
+                yield from each(link.sending.pairs, "reach.as_value", inside)
         if login := rule.login:
             # A start whose URL needs a null is passed over, so only one that is written out is sure to be the first.
             sure = next((n for n, start in enumerate(self._starts) if start.url.is_literal), len(self._starts))
-            host = clipped(
-                self._host(login.url) if login.url else " or ".join(dict.fromkeys(self._start_hosts[: sure + 1]))
-            )
+            firsts = list(dict.fromkeys(self._start_hosts[: sure + 1]))
+            host = clipped(self._host(login.url) if login.url else Reason("reach.any_of", parts=firsts))
             for part in (login.url, login.user, login.password, *(pair.value for pair in login.sending.pairs)):
-                yield part, f"in the login to {host}{by_form * bool(login.form)}"
-            also = f" and {inside}" * (bool(login.tokens) and inside != host)
-            yield from each(login.session, "in the header", host + also)
+                yield part, Reason("reach.in_login", host=by_form(host, login.form))
+            hosts = [host, inside] if login.tokens and inside != host else [host]
+            yield from each(login.session, "reach.in_header", Reason("reach.all_of", parts=hosts))
         users: list[Start | Publish] = [*rule.starts, *rule.publishes]
         for user in users:
-            yield from ((pair.value, f"to the plug-in {user.driver}") for pair in user.options)
+            yield from ((pair.value, Reason("reach.to_plug_in", driver=user.driver)) for pair in user.options)
         for publish in rule.publishes:
             if publish.driver == "url":
                 url = compile_template(publish.destination, "url")
-                where = f"to the receiver {clipped(self._host(url))}"
+                where = Reason("reach.to_receiver", host=clipped(self._host(url)))
                 yield from ((part, where) for part in (url, *(pair.value for pair in publish.headers)))
+
+
+def _form_at(form: str | None, url: str) -> str:
+    return Reason("reach.form_at", form=repr(form), url=url) if form else url
 
 
 def _with_parents(filters: Iterable[Filter], parent: Filter | None = None) -> Iterator[tuple[Filter, Filter | None]]:
@@ -207,8 +217,8 @@ def _acting_start(start: Start) -> str:
 
 def _acting(item: Linking | Field) -> str:
     """Here the selectors decide what is changed, so they are part of the reach."""
-    matching = f" match={item.match!r}" if isinstance(item, Linking) and item.match else ""
-    return f"<{type(item).__name__.lower()}> {written_selectors(item.selectors)}{matching}"
+    matching = f"match={item.match!r}" if isinstance(item, Linking) and item.match else ""
+    return words(f"<{type(item).__name__.lower()}>", written_selectors(item.selectors), matching)
 
 
 def _writes_text(selector: Selector) -> bool:
@@ -223,14 +233,15 @@ def _request(item: Filter) -> str | None:
     if isinstance(item, Linking):
         method = method_of(item.sending, is_form=any(selector.kind == "form" for selector in item.selectors))
         is_plain = method == "GET" and not (item.sending.pairs or is_made or is_relayed)
-        matching = f" match={item.match!r}" * bool(item.match)
-        return None if is_plain else f"{method} {selectors}{matching}{carried(item.sending)}"
+        matching = f"match={item.match!r}" * bool(item.match)
+        return None if is_plain else clauses(words(method, selectors, matching), *carried(item.sending))
     if not isinstance(item, Field):
-        return f"a request may use each {selectors}" if is_made or is_relayed else None
-    changes = "".join(f"; {step.old!r} becomes {step.new!r}" for step in item.rewrites)
-    changes += f"; default {item.default!r}" * bool(item.default) + f"; joined by {item.join!r}" * bool(item.join)
+        return Reason("reach.uses_each", selectors=selectors) if is_made or is_relayed else None
+    changes = [Reason("reach.becomes", old=repr(step.old), new=repr(step.new)) for step in item.rewrites]
+    others = {"reach.default": item.default, "reach.joined_by": item.join}
+    changes += (Reason(code, value=repr(value)) for code, value in others.items() if value)
     if not (is_made or is_relayed or changes):
         return None
-    return (
-        f"downloads {selectors}{changes}" if item.downloads else f"a request may use {item.name}: {selectors}{changes}"
-    )
+    if item.downloads:
+        return clauses(Reason("reach.downloads", selectors=selectors), *changes)
+    return clauses(Reason("reach.uses_field", name=item.name, selectors=selectors), *changes)
