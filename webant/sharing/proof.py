@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from webant.authoring.saved_pages.replay import Replayed, replay
 from webant.errors import Mistake, Trouble
 from webant.language.model import Rule
-from webant.reasons import Reason
+from webant.reasons import Reason, word
 from webant.sharing.trees import Bundle
 
 _NAMED = 3
@@ -47,7 +47,7 @@ def _without(folder: str, text: str) -> str:
 
 def _why(page: Replayed) -> str:
     named = [
-        Reason("sharing.difference", place=Reason.joined([one.place, one.field or ""], " "), kind=one.kind)
+        Reason("sharing.difference", place=Reason.joined([one.place, one.field or ""], " "), kind=word(one.kind))
         for one in page.differences[:_NAMED]
     ]
     more = len(page.differences) - _NAMED
