@@ -143,9 +143,9 @@ def test_is_refusal_to_unpack():
     middleware = HttpCompressionMiddleware.from_crawler(
         SimpleNamespace(settings=Settings({"DOWNLOAD_MAXSIZE": 10}), stats=Mock(), signals=Mock())
     )
-    packed = Response("http://a.example/", headers={"Content-Encoding": "gzip"}, body=gzip.compress(b"x" * 100))
+    packed = Response("http://a.example/", headers={"Content-Encoding": "gzip"}, body=gzip.compress(b"x" * 100_000))
     with pytest.raises(IgnoreRequest) as refusal:
-        middleware.process_response(Request(packed.url), packed)
+        middleware.process_response(Request(packed.url, meta={"download_maxsize": 10}), packed)
     assert (internals.is_refusal_to_unpack(refusal.value), internals.is_refusal_to_unpack(IgnoreRequest())) == (
         True,
         False,

@@ -7,7 +7,8 @@ import pytest
 
 from webant.cli.sample.server import serving
 from webant.errors import Trouble
-from webant.store import migrate, sqlite
+from webant.reasons import Reason
+from webant.store import migrate, postgresql, sqlite
 
 NEXT = """
 from alembic import op
@@ -30,6 +31,7 @@ def add_revision(tmp_path, monkeypatch, then):
     folder = shutil.copytree(migrate.REVISIONS, tmp_path / "revisions")
     (folder / "next.py").write_text(NEXT.format(new=sqlite.FORMAT + 1, old=sqlite.FORMAT, then=then))
     monkeypatch.setattr(migrate, "REVISIONS", folder)
+    monkeypatch.setattr(postgresql, "FORMAT", sqlite.FORMAT + 1)
     monkeypatch.setattr(sqlite, "FORMAT", sqlite.FORMAT + 1)
 
 
@@ -93,3 +95,26 @@ def test_a_job_in_each_format_opens_whole(job, dump):
             1,
             2,
         )
+
+
+def test_the_reasons_that_an_unfinished_run_decides_by_become_codes(job):
+    texts = [
+        "pages limit",
+        "the host's bytes limit",
+        "outside the boundary",
+        "stop-list",
+        "a private address; to let the rule reach it, add --allow [::1]:80",
+    ]
+    with closing(sqlite3.connect(job.folder / "state.db")) as db, db:
+        db.executescript((Path(__file__).parent / "format_2.sql").read_text(encoding="utf-8"))
+        db.executemany("UPDATE visits SET state = 'skipped', reason = ?2 WHERE id = ?1", enumerate(texts, 1))
+    with closing(sqlite.connect(job.folder / "state.db")) as db:
+        reasons = [Reason.restored(one) for (one,) in db.execute("SELECT reason FROM visits WHERE id <= 5 ORDER BY id")]
+    assert reasons == texts
+    assert [one.code for one in reasons] == [
+        "limit.pages",
+        "limit.of_host",
+        "skip.outside",
+        "common.text",
+        "skip.private",
+    ]

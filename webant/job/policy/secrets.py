@@ -70,7 +70,7 @@ class Secrets:
         return replaced(text, ((*one.span(), "[secret]") for one in found))
 
     def redacted(self, reason: Reason) -> Reason:
-        return reason.with_texts(self.redact)
+        return Reason.of(reason).with_texts(self.redact)
 
     def stand_ins(self, origin: str) -> dict[str, str]:
         return {name: self._stand_in(name, origin) for name in self.names}

@@ -67,7 +67,7 @@ def _with_codes() -> list[str]:
     return [
         f"UPDATE visits SET reason = CASE reason {cases} ELSE reason END WHERE state = 'skipped'",
         f"""UPDATE visits SET reason = '§skip.private {{"place":"' || substr(reason, {len(_PRIVATE) + 1}) || '"}}'
-            WHERE substr(reason, 1, {len(_PRIVATE)}) = '{_PRIVATE}'""",
+            WHERE substr(reason, 1, 18) = 'a private address;'""",
         *(
             f"""UPDATE {table} SET reason = '§common.http_status {{"status":' || substr(reason, 6) || '}}'
                 WHERE substr(reason, 1, 5) = 'HTTP ' AND length(reason) = 8"""
