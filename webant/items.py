@@ -31,11 +31,13 @@ class ItemContext:
     """What webant's pipelines know of an item, which a pipeline before them may swap for another object."""
 
     record: Found
-    digest: bytes
+    version: Version
+    """The record as it was read, and after the last pipeline as it is to be stored."""
     outcome: Outcome
     """Of its visit."""
-    version: Version | None = None
-    """What is to be stored, once it has passed all pipelines."""
+    may_be_changed: bool
+    """Whether any pipeline reads the fields. If none does, a worker has not sent them along."""
+    is_kept: bool = False
 
 
 item_context: ContextVar[ItemContext | None] = ContextVar("item_context", default=None)

@@ -1,6 +1,7 @@
 """Each use of Scrapy's internals, tried on the installed Scrapy. After an upgrade, these say what to mend."""
 
 import ast
+import asyncio
 import gzip
 import json
 import logging
@@ -145,7 +146,7 @@ def test_is_refusal_to_unpack():
     )
     packed = Response("http://a.example/", headers={"Content-Encoding": "gzip"}, body=gzip.compress(b"x" * 100_000))
     with pytest.raises(IgnoreRequest) as refusal:
-        middleware.process_response(Request(packed.url, meta={"download_maxsize": 10}), packed)
+        asyncio.run(middleware.process_response(Request(packed.url), packed))
     assert (internals.is_refusal_to_unpack(refusal.value), internals.is_refusal_to_unpack(IgnoreRequest())) == (
         True,
         False,

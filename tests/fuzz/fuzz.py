@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["webant"]):
     from webant.extraction.documents import Document, TooMuch
     from webant.extraction.extract import Lack, extract
     from webant.extraction.results import Extracted
-    from webant.job.identity import digests
+    from webant.job.identity import versions_of
     from webant.job.inputs.options import Options
     from webant.job.inputs.setup import Setup
     from webant.language.faults import Invalid
@@ -55,7 +55,7 @@ def rule(data: bytes) -> None:
                         [Document(one.ask.url, body) if turn < 2 else Lack("dead", "") for one in needs]
                     )
             except StopIteration as done:
-                digests(Extracted.unpacked(done.value.packed()).records)
+                versions_of(Extracted.unpacked(done.value.packed()))
             except (Unreadable, TooMuch):
                 pass
 

@@ -9,11 +9,11 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from webant.crawl import internals
-from webant.extraction.results import Extracted, Problem
+from webant.extraction.results import Found, Problem
 from webant.items import Duplicate, ItemContext, Record, item_context
-from webant.job.identity import digests
+from webant.pipelines.media import MediaPipeline
 from webant.reasons import Reason
-from webant.store.visits import Outcome
+from webant.store.visits import Outcome, Version
 from webant.values.codec import from_json
 
 
@@ -31,30 +31,33 @@ class ItemFlow:
             or any(map(crawler.settings.getdict, ("EXTENSIONS", "ADDONS", "ITEM_PIPELINES")))
             or internals.is_watched(crawler, signals.item_scraped, signals.item_dropped, signals.item_error)
         )
+        self.needs_fields = self._has_listeners or crawler.get_item_pipeline(MediaPipeline) is not None
 
-    async def send(self, extracted: Extracted, outcome: Outcome, url: str, response: Response | None) -> None:
+    async def send(
+        self, records: list[Found], versions: list[Version], outcome: Outcome, url: str, response: Response | None
+    ) -> None:
         """What becomes of each goes into the outcome. A worker's visit has no `response` in this process."""
         stats = self._crawler.stats
-        for record, (digest, data) in zip(extracted.records, digests(extracted), strict=True):
+        for record, version in zip(records, versions, strict=True):
             item: Any = Record(record.fields, record.name, url)
-            context, fault = ItemContext(record, digest, outcome), None
+            context, fault = ItemContext(record, version, outcome, self.needs_fields), None
             item_context.set(context)
             try:
                 item = await self._pipelines(item)
             except Exception as error:
                 fault = error
             item_context.set(None)
-            if context.version:
+            if context.is_kept:
                 outcome.versions.append(context.version)
-            if context.version or isinstance(fault, Duplicate):
-                outcome.sightings.append(digest)
+            if context.is_kept or isinstance(fault, Duplicate):
+                outcome.sightings.append(version.digest)
             elif isinstance(fault, DropItem):
                 outcome.problems.append(
                     Problem("dropped", url, 0, Reason("page.dropped_by_pipeline", fault=fault), record.name)
                 )
             else:
                 reason = Reason("page.pipeline_failed", fault=repr(fault))
-                outcome.problems.append(Problem("rejected", url, 0, reason, record.name, from_json(data)))
+                outcome.problems.append(Problem("rejected", url, 0, reason, record.name, from_json(version.data)))
                 if outcome.state != "failed":
                     outcome.state, outcome.reason = "failed", reason
                     outcome.problems.append(Problem("failed", url, 0, reason))

@@ -12,8 +12,8 @@ from webant.store.visits import Version
 from webant.values.codec import Value, identity_of, is_empty, pack, to_json
 
 
-def digests(extracted: Extracted) -> list[tuple[bytes, bytes]]:
-    """The MD5 and the JSON of each of one page's records. Equal ones without a key are told apart by their number.
+def versions_of(extracted: Extracted) -> list[Version]:
+    """One page's records as they would be stored. Equal ones without a key are told apart by their number.
 
     Those among a source's rows get their numbers when the run has all its rows.
     """
@@ -25,7 +25,7 @@ def digests(extracted: Extracted) -> list[tuple[bytes, bytes]]:
         if record.key is None and not extracted.is_many_documents:
             equals[digest] += 1
             digest = numbered(digest, equals[digest])
-        found.append((digest, data))
+        found.append(_version(record, digest, record.key, data))
     return found
 
 
@@ -50,6 +50,10 @@ def version_of(record: Found, digest: bytes, fields: Mapping[str, Value]) -> Ver
         data = to_json(fields)
     except TypeError as error:
         raise Unreadable(Reason("page.unpublishable_value", error=error)) from error
+    return _version(record, digest, key, data)
+
+
+def _version(record: Found, digest: bytes, key: Mapping[str, Value] | None, data: bytes) -> Version:
     identity = identity_of(key) if key else keyless_identity(digest)
     parts = pack(record.parts) if record.parts else None
     return Version(digest, record.name, identity, md5(data).digest(), data, parts)

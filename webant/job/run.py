@@ -9,6 +9,7 @@ from pathlib import Path
 from webant.errors import Trouble
 from webant.job.conclusion import Conclusion
 from webant.job.context import RunContext, digest_of
+from webant.job.digests import Digests
 from webant.job.folder import JobFolder
 from webant.job.frontier.queue import Frontier
 from webant.job.guards.source import Account, account_of, path_of, refuse_other_rule
@@ -52,7 +53,6 @@ class Run(RunContext):
         self.report: Report | None = None
         self.reached_end = False
         self.is_finished = False
-        self._uncommitted: set[bytes] = set()
         with ExitStack() as resources, self.folder.explained():
             if self.is_dry:
                 self.folder = resources.enter_context(self.folder.copied())
@@ -64,6 +64,7 @@ class Run(RunContext):
                 shutil.rmtree(stale, ignore_errors=True)
             resources.callback(shutil.rmtree, self.folder.parts, ignore_errors=True)
             super().__init__(rule, typed, options, self.folder, self._db, self.stored)
+            self.digests = Digests(self._visits.has_version, knows_all=not (self.is_resumed or self.folder.server))
             self.conclusion = Conclusion(self.setup, self.folder, options, self._db, self.stored)
             self.publisher = self.conclusion.publisher
             resources.callback(self.conclusion.close)
@@ -126,13 +127,6 @@ class Run(RunContext):
             self._runs.set_wish(self.stored, wish := steered)
         return wish
 
-    def is_duplicate(self, digest: bytes) -> bool:
-        """Whether this run has a record with this MD5 already."""
-        return digest in self._uncommitted or self._visits.has_version(digest)
-
-    def keep(self, version: Version) -> None:
-        self._uncommitted.add(version.digest)
-
     def committed(self, finished: list[tuple[Visit, Outcome]]) -> None:
         self.conclusion.review.is_current &= not finished
         for kind, output in (
@@ -146,7 +140,7 @@ class Run(RunContext):
                 ]
             )
         versions = [version for _, outcome in finished for version in outcome.versions]
-        self._uncommitted.difference_update(version.digest for version in versions)
+        self.digests.committed(version.digest for version in versions)
         self.feed(versions)
 
     def feed(self, versions: list[Version]) -> None:

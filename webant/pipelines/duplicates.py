@@ -9,6 +9,6 @@ class DuplicatesPipeline(RunPipeline):
 
     def process_item(self, item: Any) -> Any:
         current = item_context.get()
-        if current and self._run.is_duplicate(current.digest):
+        if current and current.version.digest in self._run.digests:
             raise Duplicate
         return item

@@ -18,9 +18,11 @@ class PublishingPipeline(RunPipeline):
         if current := item_context.get():
             if item is None:
                 raise TypeError("a pipeline's process_item returned nothing; end it with: return item")
-            fields = item if isinstance(item, dict) else ItemAdapter(item).asdict()
-            current.version = version_of(current.record, current.digest, fields)
-            self._run.keep(current.version)
+            if current.may_be_changed:
+                fields = item if isinstance(item, dict) else ItemAdapter(item).asdict()
+                current.version = version_of(current.record, current.version.digest, fields)
+            self._run.digests.add(current.version.digest)
+            current.is_kept = True
         return item
 
     def close_spider(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Self
@@ -22,6 +23,7 @@ from webant.errors import Mistake, Trouble
 from webant.extensions.verdict import IS_SUMMARY_SHOWN
 from webant.extraction.results import Extracted
 from webant.job.guards.evidence import looks_blocked
+from webant.job.identity import versions_of
 from webant.job.inputs.rule_loader import load_rule
 from webant.job.run import Run
 from webant.job.start import open_run
@@ -30,7 +32,7 @@ from webant.middlewares import retry
 from webant.middlewares.pace import PaceMiddleware
 from webant.pipelines.media import note_files
 from webant.reasons import Reason, for_terminal
-from webant.store.visits import Again, Outcome, Visit
+from webant.store.visits import Again, Outcome, Version, Visit
 from webant.values import urls
 from webant.values.terminal import printable
 
@@ -56,8 +58,10 @@ class RuleSpider(BaseSpider):
         self._forks = forks
         self._checker = LinkChecks(crawler, run)
         self._halting: asyncio.Future[None] | None = None
-        self._from_workers: set[asyncio.Future[None]] = set()
-        """Their visits, while the pipelines have the records."""
+        self._from_workers: deque[tuple[Visit, Made]] = deque()
+        """Their visits whose records wait for the pipelines."""
+        self._senders: set[asyncio.Future[None]] = set()
+        self._is_sender_due = False
         crawler.signals.connect(self._started, signals.engine_started)
         crawler.signals.connect(self._checker.idle, signals.spider_idle)
         crawler.signals.connect(run.close, signals.engine_stopped)
@@ -98,7 +102,9 @@ class RuleSpider(BaseSpider):
         self._items = ItemFlow(crawler)
         watches_requests = internals.is_watched(crawler, *_OF_REQUESTS)
         forks = () if watches_requests and not self.run.options.workers else self._forks
-        self._team = Team(crawler, self.run, forks, made=self._made, wake=self.wake)
+        self._team = Team(
+            crawler, self.run, forks, needs_fields=self._items.needs_fields, made=self._made, wake=self.wake
+        )
 
     def resting(self, url: str) -> AbstractContextManager[None]:
         return self.run.frontier.resting(url)
@@ -115,7 +121,9 @@ class RuleSpider(BaseSpider):
             request = self.request_of(returned[0])
             request.meta.update(returned[1])
             return request
-        while len(self._from_workers) < _MOST_IN_PIPELINES and (next_visit := self.run.frontier.next_visit()):
+        while len(self._from_workers) + len(self._senders) < _MOST_IN_PIPELINES and (
+            next_visit := self.run.frontier.next_visit()
+        ):
             if next_visit.ask.may_act and (next_visit.again or next_visit.recalled):
                 self.run.frontier.finish(next_visit, Outcome("skipped", Reason("skip.may_act_unlinked")))
             elif next_visit.again or not self._team.takes(next_visit):
@@ -136,7 +144,7 @@ class RuleSpider(BaseSpider):
     @property
     def has_visits_elsewhere(self) -> bool:
         # A feed reads every attribute of the spider, before the engine has started.
-        return hasattr(self, "_team") and (self._team.is_busy or bool(self._from_workers))
+        return hasattr(self, "_team") and (self._team.is_busy or bool(self._senders))
 
     def tick(self) -> None:
         self._team.tick()
@@ -144,33 +152,45 @@ class RuleSpider(BaseSpider):
     def wake(self) -> None:
         """An idle engine would look for a request, or for the end of the run, only every five seconds."""
         engine = self.crawler.engine
-        is_going = engine.running and self.run.report is None
+        is_going = engine.running and self.run.report is None and not self._is_sender_due
         if is_going and not internals.start_next(self.crawler) and not self.run.frontier.under_way:
             engine.crawl(Request(NUDGE))
 
     def _made(self, visit: Visit, made: Made) -> None:
-        if not (made.extracted and made.extracted.records):
-            self._finish(visit, made.outcome, made.extracted)
-        elif self.crawler.engine.running:
-            task = asyncio.ensure_future(self._deliver_from_worker(visit, made))
-            self._from_workers.add(task)
-            task.add_done_callback(self._delivered)
+        """Those that come together share a task, which later ones help out if a pipeline is slow."""
+        self._from_workers.append((visit, made))
+        if not self._is_sender_due:
+            self._is_sender_due = True
+            sender = asyncio.ensure_future(self._send_from_workers())
+            self._senders.add(sender)
+            sender.add_done_callback(self._sent)
 
-    async def _deliver_from_worker(self, visit: Visit, made: Made) -> None:
-        if self.crawler.engine.running:
+    async def _send_from_workers(self) -> None:
+        self._is_sender_due = False
+        while self._from_workers and self.crawler.engine.running:
+            visit, made = self._from_workers.popleft()
             with internals.pipelines_kept_open(self.crawler):
-                await self.deliver(visit, made.outcome, made.extracted, None)
+                await self._send(visit, made.outcome, made.extracted, made.versions, None)
 
-    def _delivered(self, task: "asyncio.Future[None]") -> None:
-        self._from_workers.discard(task)
-        if len(self._from_workers) in (0, _MOST_IN_PIPELINES - 1):
-            self.wake()
+    def _sent(self, sender: "asyncio.Future[None]") -> None:
+        self._senders.discard(sender)
+        self.wake()
 
     async def deliver(
         self, visit: Visit, outcome: Outcome, extracted: Extracted | None, response: Response | None
     ) -> None:
-        if extracted and extracted.records:
-            await self._items.send(extracted, outcome, outcome.url or visit.ask.url, response)
+        await self._send(visit, outcome, extracted, versions_of(extracted) if extracted else [], response)
+
+    async def _send(
+        self,
+        visit: Visit,
+        outcome: Outcome,
+        extracted: Extracted | None,
+        versions: list[Version],
+        response: Response | None,
+    ) -> None:
+        if extracted and versions:
+            await self._items.send(extracted.records, versions, outcome, outcome.url or visit.ask.url, response)
             note_files(outcome)
         self._finish(visit, outcome, extracted)
 

@@ -14,7 +14,7 @@ from webant.job.folder import JobFolder
 from webant.job.inputs.options import Options
 from webant.middlewares import retry
 from webant.store.runs import StoredRun
-from webant.store.visits import Outcome
+from webant.store.visits import Outcome, Version
 
 _LENGTH = struct.Struct("!Q")
 
@@ -29,6 +29,8 @@ class Brief(NamedTuple):
     folder: JobFolder
     run: StoredRun
     has_stats: bool
+    needs_fields: bool
+    """Whether the records' fields are to come back as well as their JSON, which takes several times as long."""
 
 
 class Grant(NamedTuple):
@@ -49,6 +51,8 @@ class Made(NamedTuple):
     visit: int
     outcome: Outcome
     extracted: Extracted | None
+    versions: list[Version]
+    """Of its records, which have yet to pass the pipelines."""
 
 
 class Fault(NamedTuple):

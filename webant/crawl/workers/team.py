@@ -67,10 +67,12 @@ class Team:
         run: Run,
         forks: Sequence[Fork],
         *,
+        needs_fields: bool,
         made: Callable[[Visit, Made], None],
         wake: Callable[[], None],
     ) -> None:
         self._crawler, self._run, self._made, self._wake = crawler, run, made, wake
+        self._needs_fields = needs_fields
         self._cookies = crawler.get_downloader_middleware(CookiesMiddleware)
         self._robots = crawler.get_downloader_middleware(RobotsMiddleware)
         pace = crawler.get_downloader_middleware(PaceMiddleware)
@@ -169,7 +171,7 @@ class Team:
     def _start(self) -> None:
         run, has_stats = self._run, self._crawler.settings.getbool("DOWNLOADER_STATS")
         rule, typed = run.rule, dict(run.typed)
-        brief = Brief(rule.source, rule.file, typed, run.options, run.folder, run.stored, has_stats)
+        brief = Brief(rule.source, rule.file, typed, run.options, run.folder, run.stored, has_stats, self._needs_fields)
         self._workers = [_Worker(fork, self._received, self._lost) for fork in self._sleeping]
         self._sleeping = ()
         for worker in self._workers:
@@ -234,7 +236,7 @@ class Team:
             self._returned.append((visit, {}))
         elif fault.is_of_visit and (reason := too_long(fault.status, fault.wait)):
             self._pace.keep_away(visit.ask.url, fault.wait)
-            self._made(visit, Made(visit.id, Outcome("failed", reason), None))
+            self._made(visit, Made(visit.id, Outcome("failed", reason), None, []))
         else:
             self._returned.append((visit, fault.next_try()))
 

@@ -23,8 +23,9 @@ from webant.crawl.exceptions import HandBack
 from webant.crawl.responses import PASSING_STATUSES
 from webant.crawl.workers.channel import Brief, Channel, Counts, Fault, Grant, Inside, Made, Returned
 from webant.errors import Trouble
-from webant.extraction.results import Extracted
+from webant.extraction.results import Extracted, Found
 from webant.job.context import RunContext
+from webant.job.identity import versions_of
 from webant.language.reader import read_rule
 from webant.middlewares.base import SiteMiddleware
 from webant.middlewares.pace import SLOW_DOWN, PaceMiddleware, retry_after
@@ -41,9 +42,9 @@ class Worker(BaseSpider):
 
     name = "worker"
 
-    def __init__(self, crawler: Crawler, context: RunContext, connection: socket.socket) -> None:
+    def __init__(self, crawler: Crawler, context: RunContext, connection: socket.socket, needs_fields: bool) -> None:
         super().__init__(crawler, context)
-        self._connection = connection
+        self._connection, self._needs_fields = connection, needs_fields
         self._channel = Channel(self._received, lambda: os._exit(0))
         self.granted: dict[str, int] = {}
         self.waiting: deque[Visit] = deque()
@@ -64,7 +65,7 @@ class Worker(BaseSpider):
     def from_crawler(cls, crawler: Crawler, /, connection: socket.socket, brief: Brief) -> Self:
         rule = read_rule(brief.source, brief.file, needs_publish=False)
         context = RunContext(rule, brief.typed, brief.options, brief.folder, brief.folder.connect(), brief.run)
-        worker = cls(crawler, context, connection)
+        worker = cls(crawler, context, connection, brief.needs_fields)
         crawler.signals.connect(worker._stay, signals.spider_idle)
         return worker
 
@@ -118,9 +119,12 @@ class Worker(BaseSpider):
     async def deliver(
         self, visit: Visit, outcome: Outcome, extracted: Extracted | None, response: Response | None
     ) -> None:
+        versions = versions_of(extracted) if extracted else []
         if extracted:
             extracted.notes = {}
-        self._done(Made(visit.id, outcome, extracted))
+            if not self._needs_fields:
+                extracted.records = [Found(record.name, {}, None) for record in extracted.records]
+        self._done(Made(visit.id, outcome, extracted, versions))
 
     def give_back(self, visit: Visit, why: HandBack) -> None:
         self._done(Returned(visit.id, *why.args))

@@ -48,7 +48,7 @@ class ClusterRun(Run):
 
     def stand_aside(self) -> None:
         """What it has not committed is void. Once another has concluded, its sitewide outputs are done too."""
-        self._uncommitted.clear()
+        self.digests.forget_uncommitted()
         self.publisher.drop_pending()
         self.conclusion.review.is_current = False
         if self._node.report is not None:
