@@ -1,6 +1,8 @@
 """The docs and the shipped rules stay true."""
 
 import re
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -13,11 +15,86 @@ from webant.language.grammar import GRAMMAR
 from webant.language.sandbox import environment
 
 ROOT = Path(__file__).parent.parent
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+}
+LINK = re.compile(r"\]\((?!http)([^)#]*)#?([^)]*)\)")
 
 
 def text(name):
     return PAGES[name].read_text(encoding="utf-8")
+
+
+@cache
+def sections(path):
+    """Each heading with its text, up to the next heading of any level and without examples."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", path.read_text(encoding="utf-8"))
+    parts = re.split(r"(?m)^#+ (.*)", prose)
+    return list(zip(parts[1::2], parts[2::2], strict=True))
+
+
+def anchor(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+def linked(path, words):
+    """The sections that these words on a page link to. Of two with one anchor, a browser shows the first."""
+    return [
+        next(body for heading, body in sections(path.parent / (target or path.name)) if anchor(heading) == wanted)
+        for target, wanted in LINK.findall(words)
+    ]
+
+
+def rows(body, header):
+    """The cells of each row of the tables whose header matches."""
+    tables = re.findall(rf"(?m)^\| {header} \|.*\n.*\n((?:\|.*\n)+)", body)
+    return [re.split(r"(?<!\\)\|", line)[1:-1] for table in tables for line in table.splitlines()]
+
+
+def named(cell):
+    return re.findall(r"`([\w-]+)[^`]*`", cell)
+
+
+def undocumented_attributes(tag, shape):
+    """Those without a row in the element's own section or a group that it says it takes, and choices not in that row."""
+    [(path, own)] = [
+        (path, body)
+        for path in (ROOT / "docs" / "reference").glob("*.md")
+        for heading, body in sections(path)
+        if heading == f"`<{tag}>`"
+    ]
+    groups = linked(path, " ".join(re.findall(r"(?m)^It (?:also )?takes .*", own)))
+    table = [row for body in (own, *groups) for row in rows(body, "Attribute")]
+    documented = {name: named("".join(row)) for row in table for name in named(row[0])}
+    assert documented.keys() <= shape.attributes.keys(), "the docs give it an attribute that it does not take"
+    return [name for name in shape.attributes if name not in documented] + [
+        f"{name}={choice}"
+        for name, kind in shape.attributes.items()
+        for choice in kind.choices
+        if choice.islower() and choice not in ("true", "false", *documented.get(name, ()))
+    ]
+
+
+def commands(group, prefix=""):
+    for name, command in getattr(group, "commands", {}).items():
+        options = [option for param in command.params if not param.hidden for option in param.opts]
+        yield prefix + name, [option for option in options if option.startswith("--")]
+        yield from commands(command, f"{name} ")
+
+
+COMMANDS = dict(commands(typer.main.get_command(app)))
+
+
+def undocumented_options(command, options):
+    """Those that are neither in the last cell of the command's own row, nor in a table that the cell links to."""
+    [(path, cell)] = [
+        (path, row[-1])
+        for name, path in PAGES.items()
+        for row in rows(text(name), r"Command \|.*\| Options")
+        if re.match(rf" `webant {command}(`| [A-Z\[])", row[0])
+    ]
+    cells = [cell, *(row[0] for body in linked(path, cell) for row in rows(body, "Option"))]
+    return [option for option in options if option not in named("".join(cells))]
 
 
 def blocks(name, language="xml"):
@@ -47,34 +124,50 @@ def test_every_shipped_rule_is_sound(path):
 
 
 @pytest.mark.parametrize("tag", GRAMMAR)
-def test_every_element_is_in_the_reference(tag):
-    reference = "".join(map(text, PAGES))
-    assert f"`<{tag}>`" in reference
-    for name, kind in GRAMMAR[tag].attributes.items():
-        choices = [choice for choice in kind.choices if choice.islower() and choice not in ("true", "false")]
-        assert [word for word in (name, *choices) if not re.search(f"`{word}[`=]", reference)] == []
+def test_every_attribute_is_in_its_elements_own_section(tag):
+    assert undocumented_attributes(tag, GRAMMAR[tag]) == []
+
+
+@pytest.mark.parametrize(
+    ("tag", "name", "owner"),
+    [("field", "delay", "limits"), ("field", "key", "record"), ("follow", "value", "field"), ("each", "name", "field")],
+)
+def test_an_attribute_that_only_another_elements_section_has_is_missed(tag, name, owner):
+    shape = replace(GRAMMAR[tag], optional=GRAMMAR[tag].optional | {name: GRAMMAR[owner].attributes[name]})
+    assert undocumented_attributes(tag, shape) == [name]
+
+
+def test_a_choice_that_only_another_elements_section_has_is_missed():
+    shape = replace(GRAMMAR["param"], optional=GRAMMAR["param"].optional | {"type": GRAMMAR["login"].optional["type"]})
+    assert undocumented_attributes("param", shape) == ["type=basic"]
 
 
 def test_every_filter_and_test_is_documented():
     names = [name for name in (*environment().filters, *environment().tests) if name[0] != "@"]
-    assert [name for name in names if f"`{name}`" not in text("templates.md")] == []
+    assert [name for name in names if f"`{name}`" not in text("docs/reference/templates.md")] == []
 
 
-@pytest.mark.parametrize(("name", "command"), typer.main.get_command(app).commands.items())
-def test_every_command_and_option_is_documented(name, command):
-    assert f"| `webant {name}" in text("running.md")
-    options = [
-        option for param in command.params if not param.hidden for option in param.opts if option.startswith("--")
-    ]
-    assert [option for option in options if f"`{option}`" not in text("running.md")] == []
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_option_is_in_its_commands_own_row(command):
+    assert undocumented_options(command, COMMANDS[command]) == []
+
+
+@pytest.mark.parametrize(("command", "option"), [("check", "--out"), ("run", "--wait"), ("rules add", "--force")])
+def test_an_option_that_only_another_commands_row_has_is_missed(command, option):
+    assert undocumented_options(command, [*COMMANDS[command], option]) == [option]
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
-    for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text(name)):
-        path = PAGES[name].parent / (target or name)
-        headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8", errors="replace"), re.MULTILINE)
-        assert not heading or heading in [one.lower().replace(" ", "-") for one in headings]
+    for target, wanted in LINK.findall(text(name)):
+        path = PAGES[name].parent / (target or PAGES[name].name)
+        assert path.is_file()
+        assert not wanted or wanted in [anchor(heading) for heading, _ in sections(path)]
+
+
+def test_every_page_is_listed():
+    listed = {f"docs/{target}" for target, _ in LINK.findall(text("docs/README.md"))}
+    assert PAGES.keys() - listed == {"README.md", "docs/README.md"}
 
 
 def test_the_tutorial_and_the_readme_give_what_they_promise(job):
@@ -82,13 +175,13 @@ def test_the_tutorial_and_the_readme_give_what_they_promise(job):
         return len((job.out / "teas.csv").read_text(encoding="utf-8").splitlines()) - 1
 
     with serving() as site:
-        for example, count in zip(blocks("tutorial.md"), (3, 12, 12), strict=True):
+        for example, count in zip(blocks("docs/start/tutorial.md"), (3, 12, 12), strict=True):
             job.run(example, site)
             assert teas() == count
         assert job.sql("SELECT count(*) FROM in_stock") == [(10,)]
         job.out = job.folder / "second"
-        job.project('ITEM_PIPELINES = {"own.Tidy": 1}', own=blocks("running.md", "python")[0])
-        job.run(blocks("tutorial.md")[-1], site)
+        job.project('ITEM_PIPELINES = {"own.Tidy": 1}', own=blocks("docs/guides/scrapy-project.md", "python")[1])
+        job.run(blocks("docs/start/tutorial.md")[-1], site)
         assert teas() == 10
         job.out = job.folder / "third"
         job.project()
@@ -96,8 +189,12 @@ def test_the_tutorial_and_the_readme_give_what_they_promise(job):
         assert teas() == 5
 
 
-@pytest.mark.parametrize(("group", "page"), [("rules", "sharing.md"), ("schedule", "schedules.md")])
-def test_every_subcommand_and_its_options_are_documented(group, page):
-    for name, command in typer.main.get_command(app).commands[group].commands.items():
-        words = [name, *(option for param in command.params for option in param.opts if option.startswith("--"))]
-        assert [word for word in words if not re.search(rf"[`\[ ]{word}\b", text(page))] == []
+def test_the_guides_settings_put_webant_into_a_plain_project(job):
+    job.command("startproject", "shop", ".", module="scrapy")
+    with (job.folder / "shop" / "settings.py").open("a") as settings:
+        settings.write(blocks("docs/guides/scrapy-project.md", "python")[0] + "DOWNLOAD_DELAY = 0\n")
+    (job.folder / "rules").mkdir()
+    (job.folder / "rules" / "mine.xml").write_text(blocks("README.md")[0], encoding="utf-8")
+    with serving() as site:
+        printed = job.command("crawl", "rule", "-a", "rule=mine", "-a", f"site={site}", module="scrapy")
+    assert "teas.csv (5 records)" in printed
