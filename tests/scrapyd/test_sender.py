@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tests.support.rules import rule
 from tests.support.site import redirect, reply
 from webant.errors import Mistake
+from webant.reasons import Reason
 from webant.scrapyd.follower import verdict, wait
 from webant.scrapyd.nodes import Node
 from webant.scrapyd.results import Result, find_result
@@ -111,6 +112,13 @@ def test_nodes_are_urls_or_deploy_targets(tmp_path, monkeypatch):
 
 @given(st.text(), st.binary())
 def test_a_result_is_found_whatever_else_is_in_the_log(summary, noise):
-    result, forged = Result("1", "failed", 1, summary, {"run": 2}), Result("2", "complete", 0, "")
+    result, forged = Result("1", "failed", 1, Reason.of(summary), {"run": 2}), Result("2", "complete", 0, Reason.of(""))
     log = b"webant-result " + noise + b"\n" + result.for_log() + forged.for_log()
     assert find_result(log.split(b"\n"), "1") == result
+
+
+def test_a_result_keeps_its_code_and_that_of_an_older_node_is_read():
+    cancelled = Result("1", "interrupted", 1, Reason("scrapyd.cancelled"))
+    assert find_result(cancelled.for_log().splitlines(), "1").summary.code == "scrapyd.cancelled"
+    older = b'webant-result {"jobid": "1", "status": "failed", "exit_code": 1, "summary": "it broke", "report": null}'
+    assert find_result([older], "1").summary.text("zh") == "it broke"

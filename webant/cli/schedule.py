@@ -15,6 +15,7 @@ from webant.cli.arguments import (
 from webant.cli.schedule_view import Name, here, tell
 from webant.errors import Mistake, need_extra
 from webant.job.inputs.options import Options
+from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.scheduling.recurrence import Timing
@@ -27,7 +28,7 @@ app.command()(schedule_view.history)
 @app.callback()
 def _top() -> None:
     """Run rules at set times, and keep the secrets that they need."""
-    need_extra("console", "webant schedule", "apscheduler")
+    need_extra("console", "webant schedule", "cronsim")
 
 
 @app.command()
@@ -73,11 +74,11 @@ def _timing(every: str | None, daily: str | None, cron: str | None, zone: str | 
     from webant.scheduling.recurrence import Timing
 
     if sum(one is not None for one in (every, daily, cron)) != 1:
-        raise Mistake('say when with one of --every 6h, --daily 03:00 and --cron "30 2 * * 1-5"')
+        raise Mistake(Reason("schedule.say_when"))
     if every is None:
         return Timing.at(daily, zone=zone) if daily is not None else Timing.by_cron(cron or "", zone)
     if zone:
-        raise Mistake("an interval is the same in every time zone; leave --timezone out, or use --daily or --cron")
+        raise Mistake(Reason("schedule.interval_with_zone"))
     return Timing.every(every)
 
 
@@ -130,7 +131,7 @@ def run(
             time.sleep(0.2)
             queue.advance()
     except KeyboardInterrupt:
-        print("no longer waiting; the run goes on", file=sys.stderr)
+        print(for_terminal(Reason("schedule.stopped_waiting")), file=sys.stderr)
         raise typer.Exit(1) from None
     schedule_view.print_launch(launch)
     print(f"  Its log is {history.log_file(launch.id).relative_to(workspace.root)}")
@@ -149,13 +150,13 @@ def approve(name: Name, yes: Annotated[bool, typer.Option("--yes", "-y", help="D
     schedule = schedules.named(name)
     rule = load_rule(schedule.order.rule)
     if not (added := new_reach(here(), schedule.order, rule)):
-        print(f"{name}: its rule reaches nothing new, so there is nothing to approve")
+        print(for_terminal(Reason("schedule.nothing_to_approve", name=name)))
         return
-    print(f"The rule of {name} now reaches more:")
-    print_entries({"new": added})
+    print(for_terminal(Reason("schedule.reaches_more", name=name)))
+    print_entries({"new": map(for_terminal, added)})
     if not (yes or sys.stdin.isatty()):
-        raise Mistake("nothing was approved; if that is as it should be, add --yes")
-    if not (yes or typer.confirm("Go on handing it the schedule's secrets, databases and addresses?")):
+        raise Mistake(Reason("schedule.not_approved"))
+    if not (yes or typer.confirm(for_terminal(Reason("schedule.ask_approval")))):
         raise typer.Exit(1)
     tell(schedules.save(name, schedule.order, schedule.timing, schedule.webhook, replacing=schedule, rule=rule))
 

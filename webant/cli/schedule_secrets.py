@@ -9,6 +9,7 @@ from webant.cli.arguments import AsJson, print_json
 from webant.cli.safe_text import plain
 from webant.cli.schedule_view import here
 from webant.errors import Mistake
+from webant.reasons import Reason, for_terminal
 
 Kept = Annotated[str, typer.Argument(metavar="NAME", help="What a secret or connection is kept as.")]
 
@@ -41,7 +42,7 @@ def secrets(as_json: AsJson = False) -> None:
         print_json({"entries": entries})
     else:
         lines = [plain(f"{one.name}: a {one.kind}" + f" to {one.place}" * bool(one.place)) for one in entries]
-        print("\n".join(lines) or "nothing is kept in this folder; keep a secret with: webant schedule keep NAME")
+        print("\n".join(lines) or for_terminal(Reason("schedule.vault_empty")))
 
 
 def forget(name: Kept) -> None:
@@ -50,7 +51,7 @@ def forget(name: Kept) -> None:
     from webant.scheduling.vault import Vault
 
     if users := [one.name for one in Schedules(here()).using(name)]:
-        raise Mistake(f"{name} is needed by the schedules {', '.join(users)}; change or remove them first")
+        raise Mistake(Reason("schedule.entry_needed", name=name, users=users))
     Vault(here()).remove(name)
     print(f"{name}: deleted")
 
@@ -61,4 +62,4 @@ def test_webhook(name: Kept) -> None:
     from webant.scheduling.webhooks import Webhook
 
     send_test(Webhook.kept(here(), name))
-    print(f"{name}: the webhook took the test message")
+    print(for_terminal(Reason("schedule.webhook_tested", name=name)))

@@ -9,6 +9,7 @@ import typer
 
 from webant.cli.arguments import AsJson, print_json
 from webant.cli.safe_text import plain, print_entries
+from webant.reasons import Reason, coded, for_terminal, word
 
 if TYPE_CHECKING:
     from webant.scheduling.launches import Launch
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from webant.scheduling.workspace import Workspace
 
 Name = Annotated[str, typer.Argument(metavar="SCHEDULE", help="A schedule's name.")]
-_IDLE = "nothing is running to fire the schedules; start webant serve, or webant schedule serve, in this folder"
+_IDLE = Reason("schedule.idle")
 
 
 def here() -> "Workspace":
@@ -42,7 +43,8 @@ def list_(as_json: AsJson = False) -> None:
     if as_json:
         listed = [
             {"name": one.name, "order": one.order, "timing": one.timing, "webhook": one.webhook}
-            | {"paused": not one.due, "next": one.due, "last": last, "fault": fault and str(fault)}
+            | {"paused": not one.due, "next": one.due, "last": last and last.as_data(), "fault": fault and str(fault)}
+            | coded(fault and Reason.of(fault))
             | {"held_up": bool(last and one.is_held_up_by(last))}
             for one, last, fault in rows
         ]
@@ -53,12 +55,12 @@ def list_(as_json: AsJson = False) -> None:
         job = f"{one.order.job}, of the rule {one.order.rule}" + f", on the node {one.order.node}" * bool(
             one.order.node
         )
-        faults = str(fault or "").splitlines()
+        faults = for_terminal(fault or "").splitlines()
         if last and one.is_held_up_by(last):
-            faults.append("it passes its turns until this run is over; if a run hangs, end it with webant stop")
+            faults.append(for_terminal(Reason("schedule.passing_turns")))
         print_entries({"job": [job], "last": _told(last) if last else ["none yet"], "fault": faults})
     if not rows:
-        print("there is no schedule in this folder; add one with: webant schedule add RULE --daily 03:00")
+        print(for_terminal(Reason("schedule.none")))
     elif any(one.due for one, _, _ in rows):
         _warn_if_idle()
 
@@ -76,12 +78,12 @@ def history(
     Queue(here()).close_deserted()
     launches = History(here()).of_schedule(Schedules(here()).named(name).id, most)
     if as_json:
-        print_json({"launches": launches})
+        print_json({"launches": [launch.as_data() for launch in launches]})
         return
     for launch in launches:
         print_launch(launch)
     if not launches:
-        print(f"{name} has not run yet")
+        print(for_terminal(Reason("schedule.not_run_yet", name=name)))
 
 
 def print_launch(launch: "Launch") -> None:
@@ -99,7 +101,7 @@ def _warn_if_idle() -> None:
 
     sys.stdout.flush()
     if not is_scheduling(here()):
-        print(_IDLE, file=sys.stderr)
+        print(for_terminal(_IDLE), file=sys.stderr)
 
 
 def _line(schedule: "Schedule") -> str:
@@ -107,10 +109,11 @@ def _line(schedule: "Schedule") -> str:
 
 
 def _told(launch: "Launch") -> list[str]:
-    head = f"{_local(launch.started or launch.queued)}  {launch.state}"
-    lines = [f"{head}: {launch.figures}" if launch.figures else head, *(launch.cause or "").splitlines()]
-    lines += filter(None, [launch.advice])
-    return lines + [f"its webhook was not told: {launch.webhook_fault}"] * bool(launch.webhook_fault)
+    state, fault = word(launch.state), launch.webhook_fault
+    head = Reason("common.at", place=state, reason=launch.figures.described) if launch.figures else state
+    untold = Reason("schedule.webhook_not_told", webhook_fault=fault) if fault else ""
+    told = Reason.joined([head, launch.cause or "", launch.advice or "", untold])
+    return f"{_local(launch.started or launch.queued)}  {for_terminal(told)}".splitlines()
 
 
 def _local(moment: datetime) -> str:

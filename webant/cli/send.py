@@ -12,6 +12,7 @@ from webant.cli.arguments import (
     with_options,
 )
 from webant.job.inputs.options import Options
+from webant.reasons import Reason, coded, for_terminal, word
 
 if TYPE_CHECKING:
     from webant.scrapyd.results import Result
@@ -50,7 +51,7 @@ def send(
         try:
             follower.wait(sent)
         except KeyboardInterrupt:
-            print("no longer waiting; the jobs go on", file=sys.stderr)
+            print(for_terminal(Reason("scrapyd.stopped_waiting")), file=sys.stderr)
             raise typer.Exit(1) from None
         result = follower.verdict(sent)
         code = result.exit_code if result else 1
@@ -69,6 +70,7 @@ def _described(job: "Job") -> dict[str, object]:
         "project": job.node.project,
         "state": job.state,
         "fault": job.fault,
+        **coded(job.fault or (job.result and job.result.summary)),
         "log": None if job.state == "unsent" else job.node.url + job.node.log_path(job.id),
         "exit_code": job.result and job.result.exit_code,
         "summary": job.result and job.result.summary,
@@ -80,8 +82,11 @@ def _tell(jobs: "list[Job]") -> None:
 
     for job in jobs:
         if job.fault:
-            state = "not scheduled" if job.state == "unsent" else job.state
-            print(printable(f"{job.node.name}: {state}: {job.fault}"), file=sys.stderr)
+            state = Reason("scrapyd.not_scheduled") if job.state == "unsent" else word(job.state)
+            print(
+                printable(f"{job.node.name}: {for_terminal(Reason('common.at', place=state, reason=job.fault))}"),
+                file=sys.stderr,
+            )
         else:
             print(printable(f"{job.node.name}: {job.state}; its log is {_described(job)['log']}"), flush=True)
 
@@ -94,5 +99,6 @@ def _summarise(jobs: "list[Job]", result: "Result | None") -> None:
         return
     for job in jobs:
         if job.result and not job.result.tells_the_end and job.result.summary != result.summary:
-            print(printable(f"on {job.node.name}: {job.result.summary}"), file=sys.stderr)
-    print(printable(result.summary), file=sys.stdout if result.report else sys.stderr)
+            said = Reason("scrapyd.summary_on", node=job.node.name, summary=job.result.summary)
+            print(printable(for_terminal(said)), file=sys.stderr)
+    print(printable(for_terminal(result.summary)), file=sys.stdout if result.report else sys.stderr)

@@ -96,6 +96,11 @@ class Reason(str):
         return Reason(self.code, **{name: changed(value) for name, value in self.arguments.items()})
 
 
+def coded(reason: Reason | None) -> dict[str, Any]:
+    """For JSON, beside a field that may be null: the `code` and `arguments` of its reason."""
+    return {"code": None, "arguments": None} if reason is None else reason.as_data()
+
+
 def stored_prefix(code: str) -> str:
     """What the stored form of each reason with this code begins with."""
     return f"§{code} "

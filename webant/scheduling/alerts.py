@@ -10,6 +10,7 @@ from dataclasses import asdict
 from filelock import FileLock, Timeout
 
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason, coded
 from webant.scheduling.launches import Launch, select
 from webant.scheduling.ledger import ledger
 from webant.scheduling.queue import Queue
@@ -34,29 +35,35 @@ def send_alerts(workspace: Workspace) -> None:
                 query = """SELECT name, s.webhook FROM launches l LEFT JOIN schedules s ON s.id = schedule
                     WHERE l.id = ? AND (ended IS NULL) = ? AND l.webhook = 'due'"""
                 for schedule, secret in db.execute(query, same).fetchall():
-                    fault = secret and _send(workspace, launch, schedule, secret)
+                    fault = _send(workspace, launch, schedule, secret) if secret else None
                     change = "UPDATE launches SET webhook = ?, webhook_fault = ? WHERE id = ? AND (ended IS NULL) = ?"
-                    db.execute(change, (secret and ("failed" if fault else "sent"), fault, *same))
+                    db.execute(change, (secret and ("failed" if fault else "sent"), fault and fault.stored(), *same))
 
 
-def _news(launch: Launch) -> tuple[str, str, str | None]:
+def _news(launch: Launch) -> tuple[str, Reason, Reason | None]:
     """The event, what is said of the run, and what to do."""
     if launch.state == "queued":
-        advice = "other jobs keep it from starting; webant schedule cap lets more run at once"
-        return "overdue", f"is still waiting after {OVERDUE_TURNS} of its turns", advice
+        advice = Reason("schedule.kept_waiting")
+        return "overdue", Reason("schedule.still_waiting", overdue_turns=OVERDUE_TURNS), advice
     if launch.state == "running":
-        stop = "cancel it in the console" if launch.order.node else f"end it with: webant stop {launch.job}"
-        advice = f"the schedule passes its turns until this run is over; if it hangs, {stop}"
-        return "overdue", f"is still going after {OVERDUE_TURNS} of its turns", advice
-    return ("held", "is held", launch.advice) if launch.state == "held" else ("failure", "failed", None)
+        stop = (
+            Reason("schedule.cancel_in_console")
+            if launch.order.node
+            else Reason("schedule.end_with_stop", job=launch.job)
+        )
+        advice = Reason("schedule.passes_turns", stop=stop)
+        return "overdue", Reason("schedule.still_going", overdue_turns=OVERDUE_TURNS), advice
+    if launch.state == "held":
+        return "held", Reason("schedule.is_held"), launch.advice
+    return "failure", Reason("schedule.failed"), None
 
 
-def _send(workspace: Workspace, launch: Launch, schedule: str, secret: str) -> str | None:
+def _send(workspace: Workspace, launch: Launch, schedule: str, secret: str) -> Reason | None:
     machine, figures = socket.gethostname(), launch.figures
     event, said, advice = _news(launch)
-    lines = [f'webant: the scheduled run "{schedule}" {said} (job {launch.job}, on {launch.order.node or machine})']
+    head = Reason("schedule.alert", schedule=schedule, said=said, job=launch.job, node=launch.order.node or machine)
     # The cause comes last, since a long message is cut.
-    lines += [str(one) for one in (advice, figures, launch.cause) if one]
+    lines = filter(None, (head, advice, figures and figures.described, launch.cause))
     facts = {
         "event": event,
         "schedule": schedule,
@@ -67,13 +74,14 @@ def _send(workspace: Workspace, launch: Launch, schedule: str, secret: str) -> s
         "state": launch.state,
         "exit_code": launch.exit_code,
         "cause": launch.cause,
+        **coded(launch.cause),
         "ended": launch.ended and launch.ended.isoformat(timespec="seconds"),
         "figures": figures and asdict(figures),
     }
     try:
         Webhook.kept(workspace, secret).call("\n".join(lines), facts, WAITS)
     except (Mistake, Trouble) as error:
-        return str(error)
+        return Reason.of(error)
     return None
 
 

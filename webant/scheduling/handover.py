@@ -7,6 +7,7 @@ from typing import Self
 
 from webant.errors import Mistake
 from webant.language.model import Rule
+from webant.reasons import Reason
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -24,9 +25,9 @@ class Handover:
         try:
             return cls(**json.load(sys.stdin.buffer)) if from_stdin else cls()
         except (ValueError, TypeError):
-            raise Mistake("the launch was cut off before it had handed over the params; start it again") from None
+            raise Mistake(Reason("schedule.handover_cut")) from None
 
     def same(self, rule: Rule) -> Rule:
         if self.digest not in (None, rule.digest):
-            raise Mistake(f"{rule.file} changed while it was being launched; start it again")
+            raise Mistake(Reason("schedule.changed_in_launch", file=rule.file))
         return rule

@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, TypeVar
 
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason
 
 if TYPE_CHECKING:
     from multiprocessing.context import ForkServerContext, SpawnContext
@@ -42,7 +43,7 @@ def apart(work: Callable[[], _T], seconds: float) -> _T:
                 process.kill()
             process.join()
     if answer is None:
-        raise TooSlow("this rule takes too long to work through; simplify its patterns and templates")
+        raise TooSlow(Reason("schedule.rule_too_slow"))
     if isinstance(answer, Mistake | Trouble):
         raise answer
     return answer
@@ -73,4 +74,4 @@ def _answer(work: Callable[[], object], seconds: float, sender: Connection) -> N
         sender.send(work())
     except (Mistake, Trouble) as error:
         # A FaultyRule cannot be unpickled.
-        sender.send((Mistake if isinstance(error, Mistake) else Trouble)(str(error)))
+        sender.send((Mistake if isinstance(error, Mistake) else Trouble)(Reason.of(error)))

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from webant.reasons import Reason, coded
 from webant.scheduling.ledger import ledger, moment_of, now, stamp
 from webant.scheduling.orders import Order
 from webant.scheduling.workspace import NotFound, Workspace
@@ -39,24 +40,26 @@ class Figures:
 
     @classmethod
     def of(cls, report: Mapping[str, Any]) -> Self:
-        # A node's report is read with exact decimals.
-        return cls(report["run"], float(report["seconds"]), report["pages"], report["records"], report["problems"])
+        return cls(report["run"], report["seconds"], report["pages"], report["records"], report["problems"])
 
-    def __str__(self) -> str:
-        counts = (f"{self.records.get(name, 0):,} {name}" for name in ("new", "changed", "unchanged", "rejected"))
-        return f"pages {self.pages.get('read', 0):,} read; records {', '.join(counts)}"
+    @property
+    def described(self) -> Reason:
+        counts = {name: self.records.get(name, 0) for name in ("new", "changed", "unchanged", "rejected")}
+        return Reason("schedule.figures", pages=self.pages.get("read", 0), **counts)
 
 
 @dataclass(frozen=True, slots=True)
 class Ending:
     state: State
     exit_code: int | None = None
-    cause: str | None = None
+    cause: Reason | None = None
     figures: Figures | None = None
 
     @classmethod
     def of(cls, report: Mapping[str, Any]) -> Self:
-        return cls(report["status"], report["exit_code"], "\n".join(report["failures"]) or None, Figures.of(report))
+        """From report.json, which has no codes if webant 0.2 has written it."""
+        cause = Reason.joined(map(Reason.of, report.get("failure_codes", report["failures"])))
+        return cls(report["status"], report["exit_code"], cause or None, Figures.of(report))
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,11 +77,11 @@ class Launch:
     remote: tuple[str, str] | None
     """Its project and its job's id on a node."""
     exit_code: int | None
-    cause: str | None
+    cause: Reason | None
     figures: Figures | None
     webhook: str | None
     """due, sent or failed. While the launch is open the call says that it is overdue, and then that it failed."""
-    webhook_fault: str | None
+    webhook_fault: Reason | None
 
     @property
     def job(self) -> str:
@@ -89,11 +92,26 @@ class Launch:
         return self.state in OPEN
 
     @property
-    def advice(self) -> str | None:
+    def advice(self) -> Reason | None:
         """What its operator should know and do, beyond its cause."""
-        where = f"on the node {self.order.node}, " * bool(self.order.node)
-        accept = f"if the site has really changed so, {where}webant accept {self.job} takes the run"
-        return f"nothing was removed from any target; {accept}" if self.state == "held" else None
+        node = self.order.node
+        accept = (
+            Reason("schedule.accept_on_node", job=self.job, node=node)
+            if node
+            else Reason("schedule.accept", job=self.job)
+        )
+        return Reason("schedule.held", accept=accept) if self.state == "held" else None
+
+    def as_data(self) -> dict[str, Any]:
+        """For JSON, with the code and the arguments of its cause, and those of its webhook's fault."""
+        fault = self.webhook_fault
+        return asdict(self) | coded(self.cause) | {"webhook_fault_code": fault.as_data() if fault else None}
+
+
+def _stored(cause: Reason) -> str:
+    """One that is too long is cut, and is then plain text."""
+    kept = Reason.of(cause[:_LONGEST_CAUSE] if len(cause) > _LONGEST_CAUSE else cause)
+    return kept.with_texts(lambda text: text.encode(errors="replace").decode()).stored()
 
 
 def select(db: sqlite3.Connection, where: str, *values: object) -> list[Launch]:
@@ -111,10 +129,10 @@ def select(db: sqlite3.Connection, where: str, *values: object) -> list[Launch]:
             row["pid"],
             row["remote"] and tuple(json.loads(row["remote"])),
             row["exit_code"],
-            row["cause"],
+            row["cause"] and Reason.restored(row["cause"]),
             row["figures"] and Figures.of(json.loads(row["figures"])),
             row["webhook"],
-            row["webhook_fault"],
+            row["webhook_fault"] and Reason.restored(row["webhook_fault"]),
         )
         for row in db.execute(f"SELECT * FROM launches WHERE {where}", values)
     ]
@@ -132,7 +150,7 @@ class History:
         # As text, since SQLite takes no integer over 64 bits.
         for launch in self._select("id = ?", str(number)):
             return launch
-        raise NotFound(f"there is no launch {number}")
+        raise NotFound(Reason("schedule.no_launch", number=number))
 
     def of_job(self, job: str, most: int = KEPT) -> list[Launch]:
         """The newest first."""
@@ -171,7 +189,7 @@ class History:
     def end(self, db: sqlite3.Connection, launch: Launch, ending: Ending) -> None:
         """Of a launch that is still open. The failure of a schedule's run makes a call of its webhook due."""
         figures = ending.figures and json.dumps(asdict(ending.figures))
-        cause = ending.cause and ending.cause[:_LONGEST_CAUSE].encode(errors="replace").decode()
+        cause = _stored(ending.cause) if ending.cause else None
         query = """UPDATE launches SET state = ?, ended = ?, exit_code = ?, cause = ?, figures = ?,
             webhook = (SELECT 'due' FROM schedules s WHERE s.id = schedule AND s.webhook IS NOT NULL AND ?),
             webhook_fault = NULL

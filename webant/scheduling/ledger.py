@@ -9,6 +9,7 @@ from importlib.resources import files
 from filelock import FileLock
 
 from webant.errors import Trouble
+from webant.reasons import Reason
 from webant.scheduling.workspace import Workspace
 
 FORMAT = 1
@@ -32,16 +33,15 @@ def ledger(workspace: Workspace, *, only_looks: bool = False) -> Iterator[sqlite
                         schema = files("webant.scheduling").joinpath("schema.sql").read_text(encoding="utf-8")
                         db.executescript(f"BEGIN; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
             if _format(db) > FORMAT:
-                raise Trouble(f"{path} was written by a newer webant (format {_format(db)}); upgrade webant")
+                raise Trouble(Reason("schedule.newer_ledger", path=path, format=_format(db)))
             db.execute("PRAGMA foreign_keys = ON")
             db.row_factory = sqlite3.Row
             yield db
     except sqlite3.DatabaseError as error:
         if type(error) is sqlite3.DatabaseError:
-            remedy = "restore it, or delete it and add the schedules again"
-            raise Trouble(f"{path} is damaged ({error}); {remedy}") from error
+            raise Trouble(Reason("schedule.damaged_ledger", path=path, error=error)) from error
         if type(error) is sqlite3.OperationalError:
-            raise Trouble(f"{path}: {error}") from error
+            raise Trouble(Reason("common.at", place=path, reason=error)) from error
         raise
 
 

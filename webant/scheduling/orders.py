@@ -11,8 +11,9 @@ from webant.job.inputs.options import DECLARED, Options
 from webant.job.inputs.params import typed_params
 from webant.job.inputs.rule_loader import load_rule
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.scheduling.ledger import ledger
-from webant.scheduling.vault import Kind, Vault
+from webant.scheduling.vault import KIND_NAMES, Kind, Vault
 from webant.scheduling.workspace import NotFound, Workspace
 from webant.scrapyd.arguments import has_password
 from webant.values.databases import without_password
@@ -68,14 +69,14 @@ OF_A_RUN = tuple(one.name for one in fields(Order) if one.name in DECLARED and o
 def checked(workspace: Workspace, order: Order, rule: Rule | None = None) -> Order:
     """The order, as given for the rule that is there now. Raises Mistake."""
     if has_password(order.rule):
-        raise Mistake("the rule's URL holds a password; install the rule with webant rules add, and use its name")
+        raise Mistake(Reason("schedule.rule_url_password"))
     rule = rule or load_rule(order.rule)
     order = replace(order, job=order.job.strip() or rule.name, digest=rule.digest)
     try:
         workspace.job(order.job)
         refuse_unfit(workspace, order, rule)
     except NotFound as error:
-        raise Mistake(str(error)) from None
+        raise Mistake(Reason.of(error)) from None
     with ledger(workspace) as db:
         db.execute("INSERT OR IGNORE INTO rules VALUES (?, ?)", (rule.digest, rule.source))
     return order
@@ -92,20 +93,19 @@ def refuse_unfit(workspace: Workspace, order: Order, rule: Rule) -> None:
     for param in rule.params:
         name, kind, value = param.name, KINDS.get(param.type), order.params.get(param.name)
         if name in order.secrets and not kind:
-            faults.append(f'the param "{name}" is no secret or database, so a run would store and show it; type it')
+            faults.append(Reason("schedule.param_not_secret", name=name))
         elif name in order.secrets and kind:
             vault.entry(order.secrets[name], kind)
-        if value is not None and (kind == "secret" or (kind and without_password(value) != value)):
-            faults.append(f'the param "{name}" is not kept safe as it is typed; keep it as a {kind}, and choose that')
+        if value is not None and kind and (kind == "secret" or without_password(value) != value):
+            faults.append(Reason("schedule.param_not_safe", name=name, kind=KIND_NAMES[kind]))
         elif value is not None and has_password(value):
-            faults.append(f'the param "{name}" holds a password; give the rule a secret param for that')
+            faults.append(Reason("schedule.param_password", name=name))
         # A node has a params file of its own.
         elif name not in typed and param.default is None and not order.node:
-            faults.append(
-                f'the param "{name}" has no value; {f"choose a kept {kind} for it" if kind else "give it one"}'
-            )
+            remedy = Reason("schedule.choose_kept", kind=KIND_NAMES[kind]) if kind else Reason("schedule.give_value")
+            faults.append(Reason("schedule.param_missing", name=name, remedy=remedy))
     if faults:
-        raise Mistake("\n".join(faults))
+        raise Mistake(Reason.joined(faults))
     if order.database:
         vault.entry(order.database, "connection")
 
@@ -115,17 +115,14 @@ def _refuse_options(order: Order) -> None:
     for name in OF_A_RUN:
         value, least = getattr(order, name), DECLARED[name][1].least
         if value is not None and least is not None and not least <= value < math.inf:
-            raise Mistake(f"the {name} cannot be {value}; give {least} or more, or leave it out")
+            raise Mistake(Reason("schedule.option_too_small", name=name, value=value, least=least))
 
 
 def _refuse_for_node(order: Order) -> None:
     from webant.scrapyd.targets import find_nodes
 
     if order.entries:
-        raise Mistake(
-            f"kept secrets and connections are never sent to a node, and {quoted(min(order.entries))} is one; "
-            "put the value in params/PROJECT/RULE.env on the node, or run the job on this machine"
-        )
+        raise Mistake(Reason("schedule.secret_for_node", entry=quoted(min(order.entries))))
     if order.node and set(order.node) & set(",@/"):
-        raise Mistake("a node is one deploy target; give NAME for a [deploy:NAME] of scrapy.cfg")
+        raise Mistake(Reason("schedule.one_node"))
     find_nodes([str(order.node)])

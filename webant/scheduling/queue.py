@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from webant.errors import Mistake, Trouble
 from webant.job.folder import JobFolder
+from webant.reasons import Reason
 from webant.scheduling.launches import OPEN, Action, Ending, History, Launch, select
 from webant.scheduling.ledger import ledger, now, stamp
 from webant.scheduling.orders import Order, checked
@@ -40,7 +41,7 @@ class Queue:
 
     def set_cap(self, cap: int) -> None:
         if not 1 <= cap <= LARGEST_CAP:
-            raise Mistake(f"the cap cannot be {cap}; give a number from 1 to {LARGEST_CAP}")
+            raise Mistake(Reason("schedule.bad_cap", cap=cap, largest_cap=LARGEST_CAP))
         with ledger(self._workspace) as db:
             db.execute("REPLACE INTO settings VALUES ('cap', ?)", (cap,))
         self.advance()
@@ -68,15 +69,15 @@ class Queue:
             return
         with ledger(self._workspace) as db, transaction(db):
             if not select(db, "id = ? AND state = 'queued'", number):
-                raise Trouble(f"the launch of {launch.job} is no longer waiting, so it cannot be cancelled")
+                raise Trouble(Reason("schedule.not_waiting", job=launch.job))
             self._history.end(db, launch, Ending("cancelled"))
 
     def close_deserted(self) -> None:
         """End the launches whose processes are gone."""
         with ledger(self._workspace, only_looks=True) as db:
             for launch in filter(self._is_deserted, select(db, "state = 'running'")):
-                cause = "its process was killed, or the machine was restarted"
-                cause += "; the node may have gone on with the job" * bool(launch.remote)
+                of_node = Reason("schedule.node_may_go_on") if launch.remote else ""
+                cause = Reason.joined([Reason("schedule.deserted"), of_node], "; ")
                 self._history.end(db, launch, reported(self._workspace, launch) or Ending("killed", None, cause))
 
     def advance(self) -> None:
@@ -87,7 +88,7 @@ class Queue:
                 try:
                     self._start(launch)
                 except OSError as error:
-                    self._history.end(db, launch, Ending("failed", 1, f"no process could be started: {error}"))
+                    self._history.end(db, launch, Ending("failed", 1, Reason("schedule.no_process", error=error)))
 
     def _take_turns(self, db: sqlite3.Connection) -> list[Launch]:
         taken: list[Launch] = []

@@ -10,10 +10,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from apscheduler.triggers.interval import IntervalTrigger
 from tzlocal import get_localzone_name
 
 from webant.errors import Mistake, quoted, suggestion
+from webant.reasons import Reason
 from webant.scheduling.cron import read_cron
 from webant.scheduling.ledger import now
 
@@ -38,10 +38,7 @@ class Timing:
         )
         seconds = int(found[1]) * _SPELLINGS.get(found[2], 0) if found else 0
         if not 0 < seconds <= _LONGEST_DAYS * UNITS["day"]:
-            raise Mistake(
-                f"{quoted(text)} is no interval; write a whole number and a unit, such as 30m, 6h or 2d, "
-                f"up to {_LONGEST_DAYS}d"
-            )
+            raise Mistake(Reason("schedule.bad_interval", text=quoted(text), longest_days=_LONGEST_DAYS))
         return cls(seconds)
 
     @classmethod
@@ -49,7 +46,7 @@ class Timing:
         """In this machine's time zone, unless another is named."""
         cron, zone = read_cron(line), _known(zone.strip()) if zone and zone.strip() else local_zone()
         if cron.after(now(), UTC) is None:
-            raise Mistake(f"the cron line {quoted(line)} never comes true; choose a day that the month has")
+            raise Mistake(Reason("schedule.cron_never", line=quoted(line)))
         return cls(cron=cron.line, zone=zone)
 
     @classmethod
@@ -57,17 +54,16 @@ class Timing:
         """Daily, or on some weekdays. Sunday is 0."""
         found = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", unicodedata.normalize("NFKC", time).strip())
         if not found:
-            raise Mistake(f"{quoted(time)} is no time of day; write it as in 03:00 or 18:30")
+            raise Mistake(Reason("schedule.bad_time", time=quoted(time)))
         return cls.by_cron(f"{int(found[2])} {int(found[1])} * * {','.join(map(str, sorted(weekdays))) or '*'}", zone)
 
     def after(self, moment: datetime, since: datetime | None = None) -> datetime:
         """The first time later than `moment`. An interval keeps in step with `since`, or else begins at `moment`."""
         if self.seconds:
-            trigger = IntervalTrigger(seconds=self.seconds, start_date=since or moment, timezone=UTC)
-            found = trigger.get_next_fire_time(None, moment + timedelta(milliseconds=1))
-        else:
-            found = read_cron(str(self.cron)).after(moment, ZoneInfo(str(self.zone)))
-        assert isinstance(found, datetime)
+            start, step = (since or moment).astimezone(UTC), timedelta(seconds=self.seconds)
+            return start + step * max(0, (moment - start) // step + 1)
+        found = read_cron(str(self.cron)).after(moment, ZoneInfo(str(self.zone)))
+        assert found
         return found
 
     def coming(self, count: int, due: datetime | None = None) -> list[datetime]:
@@ -111,12 +107,12 @@ def local_zone() -> str:
             return ZoneInfo(name).key
     if not datetime.now().astimezone().utcoffset():
         return "UTC"
-    raise Mistake("this machine's time zone has no name; name one, such as Asia/Shanghai")
+    raise Mistake(Reason("schedule.unnamed_zone"))
 
 
 def _known(zone: str) -> str:
     known = {name.lower(): name for name in available_timezones()}
     if zone.lower() not in known:
-        remedy = suggestion(zone, known.values(), "name one such as Asia/Shanghai or UTC")
-        raise Mistake(f"there is no time zone {quoted(zone)}; {remedy}")
+        remedy = suggestion(zone, known.values(), Reason("schedule.name_a_zone"))
+        raise Mistake(Reason("schedule.no_zone", zone=quoted(zone), remedy=remedy))
     return known[zone.lower()]

@@ -4,11 +4,13 @@ import json
 from dataclasses import replace
 
 from webant.errors import Trouble
+from webant.reasons import Reason, for_terminal
 from webant.scheduling.launches import Ending, Launch
 from webant.scheduling.ledger import ledger
 from webant.scheduling.workspace import Workspace
 from webant.scrapyd import follower, sender
 from webant.scrapyd.targets import find_nodes
+from webant.values.codec import to_json
 from webant.values.terminal import printable
 
 
@@ -24,12 +26,14 @@ def run_on_node(workspace: Workspace, launch: Launch) -> Ending:
         print(f"{job.node.name}: its log is {job.node.url}{job.node.log_path(job.id)}", flush=True)
         follower.wait([job])
     result = job.result
-    said = printable(result.summary if result else f"the node {job.node.name}: {job.fault}")
-    print(said, flush=True)
+    said = result.summary if result else Reason("schedule.on_node", name=job.node.name, fault=job.fault)
+    said = said.with_texts(printable)
+    print(for_terminal(said), flush=True)
     if result is None:
         return Ending("failed", 1, said)
     if result.report:
-        return Ending.of(result.report)
+        # A node's report is read with exact decimals.
+        return Ending.of(json.loads(to_json(result.report)))
     if result.status == "interrupted":
         return Ending("interrupted", result.exit_code, said)
     return Ending("refused" if result.status == "refused" else "failed", result.exit_code, said)
@@ -43,4 +47,4 @@ def cancel(launch: Launch) -> None:
     try:
         node.cancel(jobid)
     except Trouble as trouble:
-        raise Trouble(f"the node {node.name}: {trouble}") from None
+        raise Trouble(Reason("schedule.on_node", name=node.name, fault=trouble)) from None

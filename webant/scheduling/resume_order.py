@@ -6,6 +6,7 @@ from webant.errors import Mistake
 from webant.job.folder import OpenJob, open_job
 from webant.job.inputs.paths import settled_params
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.scheduling.launches import Action, History
 from webant.scheduling.orders import KINDS, Order, checked
 from webant.scheduling.vault import Vault
@@ -60,9 +61,9 @@ def checked_again(workspace: Workspace, order: Order, action: Action) -> Order:
     with open_job(str(workspace.job(order.job))) as opened:
         rule = opened.rule()
         if (order.digest, order.params) != (rule.digest, opened.invocation.params):
-            raise Mistake(f"the job {order.job} has had a run of another rule or other params since; look at it again")
+            raise Mistake(Reason("schedule.job_moved_on", job=order.job))
         if action == "resume" and opened.run.finished:
-            raise Mistake(f"the last run of {order.job} has finished, so there is nothing to resume; start a new one")
+            raise Mistake(Reason("schedule.nothing_to_resume", job=order.job))
         if _wanted(opened, order)[1]:
-            raise Mistake(f"the password of {opened.options().database} is not stored; choose a kept connection for it")
+            raise Mistake(Reason("schedule.password_not_stored", database=opened.options().database))
     return checked(workspace, order, rule)

@@ -7,6 +7,7 @@ from hashlib import sha256
 from webant.errors import Mistake
 from webant.language.faults import Fault, FaultyRule
 from webant.language.model import About, Param, Rule
+from webant.reasons import Reason
 from webant.scheduling.isolation import TooSlow, apart
 from webant.sharing.reach.reach import Reach, reach
 from webant.sharing.rule_list import Listed, checked, find
@@ -36,7 +37,7 @@ def verdict_on(source: bytes) -> Verdict:
     try:
         return apart(partial(_judged, source), SECONDS)
     except TooSlow as error:
-        return Verdict([Fault(1, str(error))], is_too_slow=True)
+        return Verdict([Fault(1, Reason.of(error))], is_too_slow=True)
 
 
 def verdict_on_file(listed: Listed) -> Verdict:
@@ -44,7 +45,7 @@ def verdict_on_file(listed: Listed) -> Verdict:
     try:
         version = version_of(listed.source)
     except Mistake as mistake:
-        return Verdict([Fault(1, str(mistake))])
+        return Verdict([Fault(1, Reason.of(mistake))])
     if (verdict := _known.get(version)) is None:
         if len(_known) >= _REMEMBERED:
             _known.clear()

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from filelock import FileLock, Timeout
 
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason, for_terminal
 from webant.scheduling.alerts import send_alerts
 from webant.scheduling.ledger import now
 from webant.scheduling.queue import Queue
@@ -61,7 +62,8 @@ def _repeat(step: Callable[[], None], is_over: threading.Event) -> None:
             step()
             told = None
         except Exception as error:
-            said = str(error) if isinstance(error, Mistake | Trouble | OSError) else traceback.format_exc()
+            said = Reason.of(error) if isinstance(error, Mistake | Trouble | OSError) else traceback.format_exc()
             if said != told:
-                print(f"the schedules are held up: {(told := said)}", file=sys.stderr, flush=True)
+                told = said
+                print(for_terminal(Reason("schedule.held_up", cause=said)), file=sys.stderr, flush=True)
         is_over.wait(_PAUSE)

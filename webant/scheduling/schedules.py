@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from webant.errors import Mistake, Trouble, quoted, suggestion
 from webant.job.inputs.rule_loader import load_rule
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.scheduling.launches import OPEN, Ending, History, Launch, select
 from webant.scheduling.ledger import ledger, moment_of, now, stamp
 from webant.scheduling.orders import Order, checked
@@ -63,15 +64,15 @@ class Schedules:
     def named(self, name: str) -> Schedule:
         every = {one.name: one for one in self.all()}
         if name not in every:
-            remedy = suggestion(name, every, "webant schedule list shows those that there are")
-            raise NotFound(f"there is no schedule {quoted(name)}; {remedy}")
+            remedy = suggestion(name, every, Reason("schedule.see_list"))
+            raise NotFound(Reason("schedule.unknown", name=quoted(name), remedy=remedy))
         return every[name]
 
     def numbered(self, number: int) -> Schedule:
         for schedule in self.all():
             if schedule.id == number:
                 return schedule
-        raise NotFound("there is no such schedule; it may have been deleted")
+        raise NotFound(Reason("schedule.gone"))
 
     def using(self, entry: str) -> list[Schedule]:
         """Those that need this vault entry."""
@@ -92,9 +93,9 @@ class Schedules:
         Without a name, it has its job's. One that is replaced stays paused, and stays due if its timing is the same.
         """
         rule = rule or load_rule(order.rule)
-        name = checked_name(name.strip() or order.job.strip() or rule.name, "a schedule")
+        name = checked_name(name.strip() or order.job.strip() or rule.name, Reason("schedule.schedule"))
         if name == "new":
-            raise Mistake('"new" cannot name a schedule, since the console has a page of that name; choose another')
+            raise Mistake(Reason("schedule.named_new"))
         if webhook:
             Webhook.kept(self._workspace, webhook)
         order = checked(self._workspace, order, rule)
@@ -105,7 +106,7 @@ class Schedules:
                 due = CASE WHEN due IS NULL OR timing = :timing THEN due ELSE :due END"""
         with ledger(self._workspace) as db, transaction(db):
             if _select(db, "name = ? AND id IS NOT ?", name, replacing and replacing.id):
-                raise Mistake(f"there is a schedule {quoted(name)} already; give this one another name")
+                raise Mistake(Reason("schedule.name_taken", name=quoted(name)))
             db.execute(query, values)
             return _select(db, "name = ?", name)[0]
 
@@ -136,7 +137,7 @@ class Schedules:
         with ledger(self._workspace) as db, transaction(db):
             number = _enqueue(db, schedule)
         if number is None:
-            raise UnderWay(f"a run of {quoted(schedule.name)} is under way or waiting; let it end first")
+            raise UnderWay(Reason("schedule.under_way", name=quoted(schedule.name)))
         Queue(self._workspace).advance()
         return History(self._workspace).launch(number)
 

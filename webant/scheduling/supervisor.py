@@ -12,6 +12,7 @@ from webant.errors import Mistake, Trouble
 from webant.job.folder import open_job
 from webant.job.inputs.rule_loader import load_rule
 from webant.language.model import Rule
+from webant.reasons import Reason, for_terminal
 from webant.scheduling.alerts import send_alerts
 from webant.scheduling.handover import Handover
 from webant.scheduling.launches import Ending, History, Launch
@@ -38,13 +39,12 @@ def supervise(workspace: Workspace, number: int, pid: int) -> None:
         try:
             ending = _carry_out(workspace, launch)
         except (Mistake, Trouble) as error:
-            ending = Ending(
-                "refused" if isinstance(error, Mistake) else "failed", error.exit_code, printable(str(error))
-            )
-            print(ending.cause, flush=True)
+            cause = Reason.of(error).with_texts(printable)
+            ending = Ending("refused" if isinstance(error, Mistake) else "failed", error.exit_code, cause)
+            print(for_terminal(cause), flush=True)
         except Exception as error:
             traceback.print_exc()
-            ending = Ending("failed", 1, f"the launch ended in {type(error).__name__}; its log says where")
+            ending = Ending("failed", 1, Reason("schedule.launch_crashed", name=type(error).__name__))
         with ledger(workspace) as db:
             history.end(db, launch, ending)
     queue.advance()
@@ -80,22 +80,35 @@ def _handover(workspace: Workspace, order: Order, rule: Rule) -> Handover:
 
 
 def _command(workspace: Workspace, launch: Launch, arguments: list[str], handover: Handover) -> Ending:
-    with subprocess.Popen([*PYTHON, "webant", *arguments], stdin=subprocess.PIPE) as process:
+    history = History(workspace)
+    file = history.log_file(launch.id).with_suffix(".reason")
+    env = os.environ | {"WEBANT_REASON_FILE": str(file)}
+    with subprocess.Popen([*PYTHON, "webant", *arguments], stdin=subprocess.PIPE, env=env) as process:
         # At a shutdown the run is told to end too, and takes a moment to publish.
         before = signal.signal(signal.SIGTERM, signal.SIG_IGN)
         process.communicate(handover.written())
     # The next launch would inherit it.
     signal.signal(signal.SIGTERM, before)
-    code = process.returncode
+    code, error = process.returncode, _taken(file)
     if (ending := reported(workspace, launch)) and (code < 0 or ending.exit_code == code):
         return ending
     if code < 0:
-        hint = ", as happens when memory runs out" * (code == -9)
-        return Ending("killed", None, f"its process was killed by signal {-code}{hint}; resume the job to go on")
+        cause = Reason("schedule.out_of_memory") if code == -9 else Reason("schedule.killed", signal=-code)
+        return Ending("killed", None, cause)
     if code == 0:
         return Ending("complete", 0)
-    said = History(workspace).log(launch.id, _LAST_WORDS).strip()
-    return Ending("refused" if code == Mistake.exit_code else "failed", code, said or f"it ended with exit code {code}")
+    cause = error or Reason.of(history.log(launch.id, _LAST_WORDS).strip() or Reason("schedule.exit_code", code=code))
+    return Ending("refused" if code == Mistake.exit_code else "failed", code, cause)
+
+
+def _taken(file: Path) -> Reason | None:
+    """The error that the command has ended with, if it has left one."""
+    try:
+        return Reason.restored(file.read_text(encoding="utf-8")).with_texts(printable)
+    except (OSError, ValueError):
+        return None
+    finally:
+        file.unlink(missing_ok=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from webant.errors import Mistake, Trouble
 from webant.job.inputs.rule_loader import is_url, load_rule
 from webant.language.model import Rule
 from webant.language.reader import read_rule
+from webant.reasons import Reason, word
 from webant.scheduling.ledger import ledger
 from webant.scheduling.orders import Order, refuse_unfit
 from webant.scheduling.rule_check import refuse_slow
@@ -20,7 +21,7 @@ class Overreach(Mistake):
     """A rule has changed, and needs approval."""
 
 
-def new_reach(workspace: Workspace, order: Order, rule: Rule) -> list[str]:
+def new_reach(workspace: Workspace, order: Order, rule: Rule) -> list[Reason]:
     """What the rule could do with the order's secrets, databases, folders and private addresses that the version
     which they were chosen for could not. So a mended selector changes nothing, and neither does reaching less.
     """
@@ -33,16 +34,17 @@ def new_reach(workspace: Workspace, order: Order, rule: Rule) -> list[str]:
         return []
     headings = _OF_REQUESTS | _OF_PLACES if has_places else _OF_REQUESTS
     changes = reach_changes(_ordered(workspace, order), rule)
-    return [printable(f"{one.heading}: {entry}") for one in changes if one.heading in headings for entry in one.added]
+    added = ((one.heading, entry) for one in changes if one.heading in headings for entry in one.added)
+    return [Reason("common.at", place=word(heading), reason=entry).with_texts(printable) for heading, entry in added]
 
 
 def refuse_new_reach(workspace: Workspace, order: Order, rule: Rule, *, is_scheduled: bool) -> None:
     if added := new_reach(workspace, order, rule):
-        how = "save the schedule in the console, or run webant schedule approve" if is_scheduled else "start it again"
-        remedy = f"if that is as it should be, {how}"
-        shown = added[:_SHOWN] + [f"and {len(added) - _SHOWN:,} more"] * (len(added) > _SHOWN)
-        head = f"{rule.file} has changed, and reaches more than when it was given its secrets, databases or addresses:"
-        raise Overreach("\n".join([head, *(f"  {line}" for line in shown), remedy]))
+        how = Reason("schedule.approve") if is_scheduled else Reason("schedule.start_again")
+        remedy = Reason("schedule.if_intended", how=how)
+        shown = added[:_SHOWN] + [Reason("schedule.and_more", count=len(added) - _SHOWN)] * (len(added) > _SHOWN)
+        head = Reason("schedule.overreach", file=rule.file)
+        raise Overreach(Reason.joined([head, *(Reason("schedule.indented", line=line) for line in shown), remedy]))
 
 
 def obstacle(workspace: Workspace, order: Order) -> Mistake | Trouble | None:

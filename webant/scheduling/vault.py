@@ -12,11 +12,13 @@ from filelock import FileLock
 
 from webant.errors import Mistake, Trouble, quoted, suggestion
 from webant.job.inputs.paths import settled_database
+from webant.reasons import Reason
 from webant.scheduling.workspace import NotFound, Workspace, checked_name
 from webant.targets.atomic import Replacement
 from webant.values.databases import DIALECTS, sqlite_path, without_password
 
 Kind = Literal["secret", "connection"]
+KIND_NAMES = {"secret": Reason("schedule.secret"), "connection": Reason("schedule.connection")}
 FORMAT = 1
 LARGEST_VALUE = 64_000
 _Kept = dict[str, dict[str, str]]
@@ -51,47 +53,54 @@ class Vault:
 
     def keep(self, name: str, kind: Kind, value: str, *, replace: bool = False) -> Entry:
         """Raises Mistake, which never quotes the value. Only with `replace` does it take another's place."""
-        name = checked_name(name, f"a {kind}")
+        name = checked_name(name, KIND_NAMES[kind])
         value = checked_connection(value) if kind == "connection" else value.strip("\r\n")
         if not value.strip() or len(value) > LARGEST_VALUE:
-            raise Mistake(f"a {kind} has 1 to {LARGEST_VALUE:,} characters; type or paste it again")
+            raise Mistake(Reason("schedule.value_length", kind=KIND_NAMES[kind], largest_value=LARGEST_VALUE))
         if re.search("[\0\ud800-\udfff]", value):
-            raise Mistake(f"the {kind} is not text in the encoding of this terminal; type or paste it again")
+            raise Mistake(Reason("schedule.value_encoding", kind=KIND_NAMES[kind]))
         with self._changing() as kept:
             if name in kept and not (replace and kept[name]["kind"] == kind):
-                raise Mistake(f"there is a {kept[name]['kind']} {quoted(name)} already; choose another name")
+                other = KIND_NAMES[_entry(name, kept[name]).kind]
+                raise Mistake(Reason("schedule.entry_taken", kind=other, name=quoted(name)))
             kept[name] = {"kind": kind, "value": value, "changed": datetime.now(UTC).isoformat(timespec="seconds")}
             return _entry(name, kept[name])
 
     def remove(self, name: str) -> None:
         if name not in (kept := self._read()):
-            raise NotFound(f"nothing is kept as {quoted(name)}; {suggestion(name, kept, 'check the name')}")
+            raise NotFound(
+                Reason(
+                    "schedule.nothing_kept",
+                    name=quoted(name),
+                    remedy=suggestion(name, kept, Reason("schedule.check_name")),
+                )
+            )
         with self._changing() as kept:
             kept.pop(name, None)
 
     def _find(self, name: str, kind: Kind) -> dict[str, str]:
         kept = {name: one for name, one in self._read().items() if one["kind"] == kind}
         if "://" in name:
-            raise NotFound(f"give the name of a kept {kind}, and not a URL; webant schedule keep NAME keeps one")
+            raise NotFound(Reason("schedule.name_not_url", kind=KIND_NAMES[kind]))
         if name not in kept:
-            remedy = suggestion(name, kept, "keep it on the console's Secrets page, or with webant schedule keep")
-            raise NotFound(f"no {kind} is kept as {quoted(name)}; {remedy}")
+            remedy = suggestion(name, kept, Reason("schedule.keep_it"))
+            raise NotFound(Reason("schedule.not_kept", kind=KIND_NAMES[kind], name=quoted(name), remedy=remedy))
         return kept[name]
 
     def _read(self) -> _Kept:
         try:
             written = json.loads(self._file.read_bytes())
             if written["format"] > FORMAT:
-                raise Trouble(f"{self._file} was written by a newer webant; upgrade webant")
+                raise Trouble(Reason("schedule.newer_vault", file=self._file))
             kept: _Kept = written["entries"]
             for name, one in kept.items():
                 _entry(name, one)
         except FileNotFoundError:
             return {}
         except OSError as error:
-            raise Trouble(f"{self._file} cannot be read: {error.strerror}") from error
+            raise Trouble(Reason("schedule.vault_unreadable", file=self._file, error=error.strerror)) from error
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise Trouble(f"{self._file} is damaged; restore it, or delete it and keep the secrets again") from None
+            raise Trouble(Reason("schedule.damaged_vault", file=self._file)) from None
         return kept
 
     @contextmanager
@@ -104,7 +113,7 @@ class Vault:
                 with Replacement(self._file, private=True) as replacement:
                     replacement.file.write(json.dumps({"format": FORMAT, "entries": kept}, indent=2).encode())
         except OSError as error:
-            raise Trouble(f"{self._file} cannot be written: {error.strerror}") from error
+            raise Trouble(Reason("schedule.vault_unwritable", file=self._file, error=error.strerror)) from error
 
 
 def _entry(name: str, kept: dict[str, str]) -> Entry:
@@ -120,8 +129,5 @@ def checked_connection(url: str) -> str:
     scheme, has_scheme, _ = url.partition("://")
     is_file = sqlite_path(url) and url.lower().endswith((".db", ".sqlite", ".sqlite3"))
     if not (is_file or (has_scheme and scheme.partition("+")[0].lower() in DIALECTS)):
-        raise Mistake(
-            "a connection is a database's URL; write postgresql://USER:PASSWORD@HOST/NAME, "
-            "mysql://USER:PASSWORD@HOST/NAME or sqlite:///FILE"
-        )
+        raise Mistake(Reason("schedule.bad_connection"))
     return settled_database(url)

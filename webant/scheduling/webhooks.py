@@ -19,6 +19,7 @@ from w3lib.url import safe_url_string
 
 from webant.drivers.openers import opener_with
 from webant.errors import Mistake, Trouble, quoted
+from webant.reasons import Reason
 from webant.scheduling.vault import Vault
 from webant.scheduling.workspace import Workspace
 
@@ -58,10 +59,7 @@ class Webhook:
                 and (is_signed or not found.key)
             ):
                 return cls(safe_url_string(found.url.partition("#")[0]), found.key)
-        raise Mistake(
-            "a webhook is a URL that begins with https:// or http://; only for DingTalk and Feishu, "
-            "a space and the signing key may follow"
-        )
+        raise Mistake(Reason("schedule.bad_webhook"))
 
     @classmethod
     def kept(cls, workspace: Workspace, name: str) -> Self:
@@ -69,7 +67,7 @@ class Webhook:
         try:
             return cls.read(text)
         except Mistake as mistake:
-            raise Mistake(f"the secret {quoted(name)} is no webhook: {mistake}") from None
+            raise Mistake(Reason("schedule.secret_no_webhook", name=quoted(name), mistake=mistake)) from None
 
     @property
     def service(self) -> str | None:
@@ -114,10 +112,12 @@ class Webhook:
         except HTTPError as error:
             error.close()
             if error.code in (408, 429) or error.code >= 500:
-                raise _Passing(f"the webhook answers HTTP {error.code}") from None
-            raise Trouble(f"the webhook answers HTTP {error.code}; check its URL") from None
+                raise _Passing(Reason("schedule.webhook_busy", code=error.code)) from None
+            raise Trouble(Reason("schedule.webhook_status", code=error.code)) from None
         except (OSError, ValueError, HTTPException) as error:
-            raise _Passing(f"the webhook cannot be reached: {self._hidden(getattr(error, 'reason', error))}") from None
+            raise _Passing(
+                Reason("schedule.webhook_unreachable", error=self._hidden(getattr(error, "reason", error)))
+            ) from None
         if self.service:
             self._check(answer)
 
@@ -127,10 +127,12 @@ class Webhook:
             said = json.loads(answer)
             code, reason = said.get("errcode", said.get("code")), said.get("errmsg", said.get("msg"))
         except (ValueError, AttributeError):
-            raise Trouble(f"the webhook's answer is not {self.service}'s; check its URL") from None
+            raise Trouble(Reason("schedule.webhook_other_service", service=self.service)) from None
         if code:
             kind = _Passing if code in _TOO_FAST else Trouble
-            raise kind(f"{self.service} refuses the message: {self._hidden(f'{code} {reason}')}")
+            raise kind(
+                Reason("schedule.webhook_refuses", service=self.service, answer=self._hidden(f"{code} {reason}"))
+            )
 
     def _hidden(self, said: object) -> str:
         """An answer may repeat the request."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from webant.errors import Mistake, Trouble, quoted
+from webant.reasons import Reason
 
 _LONGEST_FILE_NAME = 255
 
@@ -15,13 +16,11 @@ class NotFound(Mistake):
     """There is no rule, job or schedule of that name."""
 
 
-def checked_name(name: str, what: str) -> str:
+def checked_name(name: str, what: Reason) -> str:
     """For something that is typed in a terminal and is a part of an address. Raises Mistake."""
     name = name.strip()
     if not re.fullmatch(r"\w[\w .@-]{0,79}", name):
-        raise Mistake(
-            f"{quoted(name)} cannot name {what}; use up to 80 letters, digits, spaces, dots, dashes and underscores"
-        )
+        raise Mistake(Reason("schedule.bad_name", name=quoted(name), what=what))
     return name
 
 
@@ -61,13 +60,13 @@ class Workspace:
             if not (folder / ".gitignore").exists():
                 (folder / ".gitignore").write_text("*\n")
         except OSError as error:
-            raise Trouble(f"{folder} cannot be used: {error.strerror}; go to a folder of your own") from error
+            raise Trouble(Reason("schedule.folder_unusable", folder=folder, error=error.strerror)) from error
         return folder
 
     def job(self, name: str) -> Path:
         """The job folder of this name, which need not exist. A name that would lead elsewhere raises NotFound."""
         if not name or name.startswith(".") or not name.isprintable() or set(name) & set("/\\:"):
-            raise NotFound(f"{quoted(name)} cannot name a job; leave out slashes, colons and a leading dot")
+            raise NotFound(Reason("schedule.bad_job_name", name=quoted(name)))
         if len(name.encode()) > _LONGEST_FILE_NAME:
-            raise NotFound(f"{quoted(name)} is too long to name a job; shorten it")
+            raise NotFound(Reason("schedule.long_job_name", name=quoted(name)))
         return self.out / name

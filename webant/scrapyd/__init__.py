@@ -1,1 +1,1 @@
-"""Rules as scrapyd jobs: `hosting` runs on a node, and `sending` talks to nodes."""
+"""Rules as scrapyd jobs: `hosted_run` runs on a node, and `sender` talks to nodes."""

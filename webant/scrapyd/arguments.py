@@ -5,6 +5,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.values.databases import without_password
 
 PREFIX = "param."
@@ -18,19 +19,23 @@ DIGEST = "WEBANT_DIGEST"
 _DATABASES = {"WEBANT_DB": "--db", "WEBANT_STORE": "--store"}
 
 
-def exposures(rule: Rule, params: Mapping[str, str], settings: Mapping[str, object], file: str) -> list[str]:
+def exposures(rule: Rule, params: Mapping[str, str], settings: Mapping[str, object], file: str) -> list[Reason]:
     """A line for each secret among these, with the remedy. `file` says where the node keeps the rule's params."""
     lines = []
     for name, value in params.items():
         if name in rule.secrets:
-            lines.append(f'the param "{name}" is a secret; put {name}=... in {file}')
+            lines.append(Reason("scrapyd.param_secret", name=name, file=file))
         elif without_password(value) != value if name in rule.params_of("database") else has_password(value):
-            lines.append(f'the param "{name}" holds a password; put {name}=... in {file}')
+            lines.append(Reason("scrapyd.param_password", name=name, file=file))
     for name, option in _DATABASES.items():
         url = str(settings.get(name) or "")
         if without_password(url) != url:
-            remedy = f"put {name}=... in {file}" if name == "WEBANT_DB" else "put it in ~/.pgpass on each node"
-            lines.append(f"{option} ({name}) holds a password; {remedy}")
+            remedy = (
+                Reason("scrapyd.put_param", name=name, file=file)
+                if name == "WEBANT_DB"
+                else Reason("scrapyd.put_in_pgpass")
+            )
+            lines.append(Reason("scrapyd.option_password", option=option, name=name, remedy=remedy))
     return lines
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from webant.errors import Trouble
+from webant.reasons import Reason
 from webant.scrapyd.nodes import Unreachable
 from webant.scrapyd.results import Result
 from webant.scrapyd.sender import Job
@@ -39,10 +40,10 @@ def look(job: Job) -> None:
         elif result := job.node.result(job.id):
             job.state, job.fault, job.result = result.status, None, result
         else:
-            cause = "the job was killed" if state else "scrapyd was restarted, and no longer knows the job"
-            job.state, job.fault = "lost", f"{cause}; its log has no result"
+            cause = Reason("scrapyd.killed") if state else Reason("scrapyd.restarted")
+            job.state, job.fault = "lost", Reason("scrapyd.no_result", cause=cause)
     except Trouble as trouble:
-        job.state, job.fault = "unreachable" if isinstance(trouble, Unreachable) else "lost", str(trouble)
+        job.state, job.fault = "unreachable" if isinstance(trouble, Unreachable) else "lost", Reason.of(trouble)
 
 
 def verdict(jobs: Sequence[Job]) -> Result | None:

@@ -14,13 +14,14 @@ from webant.job.inputs.rule_loader import is_inline, load_rule, name_of
 from webant.job.report.report import Report
 from webant.job.report.summary import summary
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.scrapyd.arguments import DIGEST, PREFIX, TAKEN, exposures, has_password
 from webant.scrapyd.results import Result
 from webant.values.terminal import printable
 
 logger = logging.getLogger(__name__)
 _CMDLINE = SETTINGS_PRIORITIES["cmdline"]
-_LEAKED = "scrapyd has written its arguments to its own log, so change the secret too"
+_LEAKED = Reason("scrapyd.leaked")
 
 
 def hosted(
@@ -30,17 +31,17 @@ def hosted(
     project, jobid = os.environ.get("SCRAPY_PROJECT"), arguments.get("_job")
     if not (project and jobid):
         return run(arguments)
-    result = Result(jobid, "interrupted", 1, "the job was cancelled; schedule it again to continue its run")
+    result = Result(jobid, "interrupted", 1, Reason("scrapyd.cancelled"))
     try:
         report = run(_prepare(project, settings, arguments))
         result = Result(jobid, report.status, report.exit_code, summary(report), report.as_data())
         return report
     except (Mistake, Trouble) as error:
         status = "refused" if isinstance(error, Mistake) else "failed"
-        result = Result(jobid, status, error.exit_code, printable(str(error)))
+        result = Result(jobid, status, error.exit_code, Reason.of(error).with_texts(printable))
         raise
     except Exception as error:
-        result = Result(jobid, "failed", 1, f"the job ended in {type(error).__name__}; scrapyd's own log says where")
+        result = Result(jobid, "failed", 1, Reason("scrapyd.crashed", name=type(error).__name__))
         raise
     finally:
         if log := settings.get("LOG_FILE"):
@@ -52,12 +53,12 @@ def _prepare(project: str, settings: BaseSettings, arguments: Mapping[str, str])
     """Set the job folder and the params file, and give the spider's arguments."""
     given = arguments.get("rule")
     if not given:
-        raise Mistake("no rule is named; add -d rule=NAME to the request")
+        raise Mistake(Reason("scrapyd.no_rule"))
     if has_password(given):
-        raise Mistake(f"the rule's URL holds a password; deploy the rule instead\n{_LEAKED}")
+        raise Mistake(Reason("scrapyd.rule_url_leaked", leaked=_LEAKED))
     rule = load_rule(given, needs_publish=not settings.getdict("FEEDS"))
     if settings.get(DIGEST, rule.digest) != rule.digest:
-        raise Mistake(f"the rule {rule.file} on this node is not the one that was checked; deploy it, and send again")
+        raise Mistake(Reason("scrapyd.other_rule", file=rule.file))
     params = {
         name.removeprefix(PREFIX): value
         for name, value in arguments.items()
@@ -69,9 +70,9 @@ def _prepare(project: str, settings: BaseSettings, arguments: Mapping[str, str])
     deployed = name_of(given)
     own = deployed and _folder("params", project) / f"{deployed}.env"
     file = scheduled.get("WEBANT_PARAMS") or (str(own) if own and own.exists() else None)
-    place = str(file or own or "a file on the node, and name that with --params (WEBANT_PARAMS)")
+    place = str(file or own) if file or own else Reason("scrapyd.a_file_on_node")
     if lines := exposures(rule, params, scheduled, place):
-        raise Mistake("\n".join([*lines, _LEAKED]))
+        raise Mistake(Reason.joined([*lines, _LEAKED]))
     if settings.get("WEBANT_PARAMS") and "WEBANT_PARAMS" not in scheduled:
         logger.warning("the project's WEBANT_PARAMS is not read, since it would serve any rule; use %s", place)
     settings.set("WEBANT_PARAMS", file, _CMDLINE)
@@ -95,12 +96,18 @@ def _check_given(rule: Rule, params: Mapping[str, str], file: str | None, place:
         argument = PREFIX * (param.name in TAKEN) + param.name
         if param.default is None:
             is_open = param.type not in ("secret", "database")
-            remedy = f"give it as {argument}=..." if is_open else f"put {param.name}=... in {place}"
-            faults.append(f'{rule.file}:{param.line}: the param "{param.name}" has no value; {remedy}')
+            remedy = (
+                Reason("scrapyd.give_argument", argument=argument)
+                if is_open
+                else Reason("scrapyd.put_param", name=param.name, file=place)
+            )
+            faults.append(
+                Reason("scrapyd.param_missing", file=rule.file, line=param.line, name=param.name, remedy=remedy)
+            )
         elif param.name in TAKEN:
             logger.warning('"%s" has its default; scrapyd passes it on only as %s=...', param.name, argument)
     if faults:
-        raise Mistake("\n".join(faults))
+        raise Mistake(Reason.joined(faults))
 
 
 def _folder(kind: str, project: str) -> Path:

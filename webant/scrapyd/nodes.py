@@ -13,6 +13,7 @@ from urllib.parse import quote, urlencode
 
 from webant.drivers.openers import opener_with
 from webant.errors import Trouble
+from webant.reasons import Reason
 from webant.scrapyd.results import Result, find_result
 
 SPIDER = "rule"
@@ -66,10 +67,10 @@ class Node:
             answer = json.loads(body)
             if answer["status"] != "ok":
                 # The message of a project that cannot be loaded is a whole traceback.
-                raise Trouble(f"scrapyd says: {str(answer['message']).strip().splitlines()[-1]}")
+                raise Trouble(Reason("scrapyd.says", answer=str(answer["message"]).strip().splitlines()[-1]))
             return answer[key]
         except (ValueError, LookupError, TypeError):
-            raise Trouble("its answer is not scrapyd's; check the URL") from None
+            raise Trouble(Reason("scrapyd.not_scrapyd")) from None
 
     @contextmanager
     def _open(self, path: str, form: bytes | None = None) -> Iterator[IO[bytes]]:
@@ -83,12 +84,14 @@ class Node:
         except HTTPError as error:
             error.close()
             if error.code in (502, 503, 504):
-                raise Unreachable(f"it cannot be reached: HTTP {error.code}") from None
-            remedy = "check the URL"
+                raise Unreachable(Reason("scrapyd.unreachable", error=f"HTTP {error.code}")) from None
+            remedy = Reason("scrapyd.check_url")
             if error.code in (401, 403):
-                remedy = f"{'check' if self.login else 'give'} its username and password in scrapy.cfg or ~/.netrc"
+                remedy = Reason("scrapyd.check_login" if self.login else "scrapyd.give_login")
             elif path.startswith("logs/"):
-                remedy = "set logs_dir in its scrapyd.conf, and raise jobs_to_keep"
-            raise Trouble(f"it answers HTTP {error.code} for {path.partition('?')[0]}; {remedy}") from None
+                remedy = Reason("scrapyd.keep_logs")
+            raise Trouble(
+                Reason("scrapyd.http_status", code=error.code, path=path.partition("?")[0], remedy=remedy)
+            ) from None
         except (OSError, ValueError, HTTPException) as error:
-            raise Unreachable(f"it cannot be reached: {getattr(error, 'reason', error)}") from None
+            raise Unreachable(Reason("scrapyd.unreachable", error=getattr(error, "reason", error))) from None

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
+from webant.reasons import Reason
 from webant.values.codec import Value, from_json, to_json
 
 _MARK = b"webant-result "
@@ -15,7 +16,7 @@ class Result:
     status: str
     """complete, failed, interrupted, or refused if the rule or the arguments are wrong."""
     exit_code: int
-    summary: str
+    summary: Reason
     report: dict[str, Value] | None = None
     """As in report.json, if the run began."""
 
@@ -25,7 +26,8 @@ class Result:
         return self.status == "complete" or bool(self.report and self.report["outputs"])
 
     def for_log(self) -> bytes:
-        return self.summary.encode(errors="backslashreplace") + b"\n" + _MARK + to_json(self) + b"\n"
+        written = to_json(asdict(self) | {"reason": self.summary.stored()})
+        return self.summary.encode(errors="backslashreplace") + b"\n" + _MARK + written + b"\n"
 
 
 def find_result(log: Iterable[bytes], jobid: str) -> Result | None:
@@ -36,5 +38,7 @@ def find_result(log: Iterable[bytes], jobid: str) -> Result | None:
             with suppress(ValueError, TypeError, KeyError):
                 written = from_json(line.removeprefix(_MARK))
                 if written["jobid"] == jobid:
+                    # A node with webant 0.2 writes only the English.
+                    written["summary"] = Reason.restored(str(written.get("reason", written["summary"])))
                     found = Result(**{name: written[name] for name in Result.__slots__})
     return found

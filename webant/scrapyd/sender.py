@@ -9,6 +9,7 @@ from webant.errors import Mistake, Trouble, quoted, suggestion
 from webant.job.inputs.params import refuse_missing, typed_params
 from webant.job.inputs.rule_loader import is_url, load_rule, name_of
 from webant.language.markup import decode
+from webant.reasons import Reason
 from webant.scrapyd.arguments import DIGEST, PREFIX, exposures, has_password
 from webant.scrapyd.nodes import Node
 from webant.scrapyd.results import Result
@@ -26,7 +27,7 @@ class Job:
     id: str
     state: str = "scheduled"
     """unsent, scheduled, pending, running, unreachable, lost, cancelled, or the status of its result."""
-    fault: str | None = None
+    fault: Reason | None = None
     result: Result | None = None
 
 
@@ -41,9 +42,7 @@ def send(given: str, params: Mapping[str, str], settings: Mapping[str, object], 
     if chosen.get("WEBANT_STORE"):
         chosen["WEBANT_RUN"] = jobid
     elif len(nodes) > 1:
-        raise Mistake(
-            f"{len(nodes)} nodes would each crawl everything; give them one store with --store POSTGRESQL_URL"
-        )
+        raise Mistake(Reason("scrapyd.needs_store", count=len(nodes)))
     arguments = _arguments(given, params, chosen)
     with ThreadPoolExecutor(len(nodes)) as threads:
         return list(threads.map(lambda node: _schedule(node, jobid, arguments), nodes))
@@ -51,14 +50,14 @@ def send(given: str, params: Mapping[str, str], settings: Mapping[str, object], 
 
 def _arguments(given: str, params: Mapping[str, str], settings: Mapping[str, object]) -> list[tuple[str, str]]:
     if has_password(given):
-        raise Mistake("the rule's URL holds a password, which scrapyd would log; deploy the rule instead")
+        raise Mistake(Reason("scrapyd.rule_url_password"))
     # Whether records have a way out is for the node to say, which may have an items_dir.
     rule, name = load_rule(given, needs_publish=False), name_of(given)
     typed = typed_params(rule, params, None)
     file = settings.get("WEBANT_PARAMS") or (name and f"params/PROJECT/{name}.env")
-    place = f"{file} on each node" if file else "a file on each node, and name that with --params"
+    place = Reason("scrapyd.on_each_node", file=file) if file else Reason("scrapyd.a_file_on_each_node")
     if lines := exposures(rule, typed, settings, place):
-        raise Mistake("\n".join([*lines, "nothing was sent, since scrapyd would write that to its log"]))
+        raise Mistake(Reason.joined([*lines, Reason("scrapyd.nothing_sent")]))
     if not file:
         refuse_missing(rule, typed)
     arguments = [
@@ -69,9 +68,9 @@ def _arguments(given: str, params: Mapping[str, str], settings: Mapping[str, obj
     sizes = {key: len(value.encode(errors="replace")) for key, value in arguments}
     largest = max(sizes, key=sizes.__getitem__)
     if sizes[largest] > LARGEST_ARGUMENT or sum(sizes.values()) > _ALL_ARGUMENTS:
-        remedy = "put it in rules/ and deploy it, or give its URL" if largest == "rule" else f"put it in {place}"
-        what = "the rule" if largest == "rule" else quoted(largest.removeprefix(PREFIX))
-        raise Mistake(f"{what} has {sizes[largest]:,} bytes, too many for an argument of scrapyd; {remedy}")
+        remedy = Reason("scrapyd.deploy_rule") if largest == "rule" else Reason("scrapyd.put_it", place=place)
+        what = Reason("scrapyd.the_rule") if largest == "rule" else quoted(largest.removeprefix(PREFIX))
+        raise Mistake(Reason("scrapyd.too_large", what=what, size=sizes[largest], remedy=remedy))
     return arguments
 
 
@@ -79,14 +78,14 @@ def _schedule(node: Node, jobid: str, arguments: Sequence[tuple[str, str]]) -> J
     try:
         projects = node.projects()
         if not projects:
-            raise Trouble("it has no project; run scrapyd-deploy")
+            raise Trouble(Reason("scrapyd.no_project"))
         if node.project is None and len(projects) > 1:
-            raise Trouble(f"it has several projects; add --project with one of: {', '.join(sorted(projects))}")
+            raise Trouble(Reason("scrapyd.several_projects", projects=sorted(projects)))
         node = replace(node, project=node.project or projects[0])
         if node.project not in projects:
-            remedy = suggestion(str(node.project), projects, "run scrapyd-deploy, or name another with --project")
-            raise Trouble(f"it has no project {quoted(node.project)}; {remedy}")
+            remedy = suggestion(str(node.project), projects, Reason("scrapyd.deploy_project"))
+            raise Trouble(Reason("scrapyd.unknown_project", project=quoted(node.project), remedy=remedy))
         node.schedule(jobid, arguments)
     except Trouble as trouble:
-        return Job(node, jobid, "unsent", str(trouble))
+        return Job(node, jobid, "unsent", Reason.of(trouble))
     return Job(node, jobid)

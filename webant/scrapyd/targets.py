@@ -6,17 +6,18 @@ from importlib.util import find_spec
 from urllib.parse import unquote, urlsplit
 
 from webant.errors import Mistake, need_extra, quoted, suggestion
+from webant.reasons import Reason
 from webant.scrapyd.nodes import Node
 
 
 def find_nodes(given: Sequence[str], *, every: bool = False, project: str | None = None) -> list[Node]:
     """Each node once. `every` adds all targets, and with nothing given the default target is meant."""
-    need_extra("scrapyd", "talking to scrapyd", "scrapyd_client")
+    need_extra("scrapyd", Reason("scrapyd.purpose"), "scrapyd_client")
     shared, targets = _targets()
     names = [part.strip() for name in given for part in ([name] if "@" in name else name.split(",")) if part.strip()]
     names += list(targets) * every
     if not names and "default" not in targets:
-        raise Mistake("no node is named; add --node URL, or --node NAME for a [deploy:NAME] of scrapy.cfg")
+        raise Mistake(Reason("scrapyd.no_node"))
     nodes: dict[str, Node] = {}
     for name in names or ["default"]:
         if name in targets:
@@ -26,8 +27,8 @@ def find_nodes(given: Sequence[str], *, every: bool = False, project: str | None
             same = (target for target in targets.values() if target.get("url", "").rstrip("/") == name.rstrip("/"))
             node = _node(None, next(same, {"url": name, "project": shared.get("project", "")}), project)
         else:
-            remedy = suggestion(name, targets, "give a node's URL, such as http://127.0.0.1:6800/")
-            raise Mistake(f"scrapy.cfg has no deploy target {quoted(name.rpartition('@')[2])}; {remedy}")
+            remedy = suggestion(name, targets, Reason("scrapyd.give_url"))
+            raise Mistake(Reason("scrapyd.unknown_target", name=quoted(name.rpartition("@")[2]), remedy=remedy))
         nodes.setdefault(node.url, node)
     return list(nodes.values())
 
@@ -46,9 +47,9 @@ def _targets() -> tuple[dict[str, str], dict[str, dict[str, str]]]:
         sections = {name: dict(config.items(name)) for name in config.sections() if name.startswith("deploy")}
     # Their own messages would quote the line, which may be a password.
     except configparser.InterpolationError as error:
-        raise Mistake(f"scrapy.cfg: the {error.option} of [{error.section}] holds a %; write it as %%") from None
+        raise Mistake(Reason("scrapyd.percent_sign", option=error.option, section=error.section)) from None
     except (configparser.Error, UnicodeError):
-        raise Mistake("scrapy.cfg cannot be read; write [sections] and NAME = VALUE lines, each once") from None
+        raise Mistake(Reason("scrapyd.bad_config")) from None
     shared = sections.get("deploy", {})
     named = {name.removeprefix("deploy:"): shared | own for name, own in sections.items() if name.startswith("deploy:")}
     return shared, ({"default": shared} if "url" in shared else {}) | named
@@ -63,8 +64,8 @@ def _node(name: str | None, target: Mapping[str, str], project: str | None) -> N
     except ValueError:
         is_sound = False
     if not is_sound or "@" in parts.path + parts.query + parts.fragment:
-        which = f'the deploy target "{name}"' if name else "a --node"
-        raise Mistake(f"{which} has no sound URL; write one such as http://127.0.0.1:6800/")
+        which = Reason("scrapyd.the_target", name=name) if name else Reason("scrapyd.a_node")
+        raise Mistake(Reason("scrapyd.bad_url", which=which))
     url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}/"
     if parts.username:
         auth = get_auth(url, unquote(parts.username), unquote(parts.password or ""))
