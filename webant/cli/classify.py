@@ -5,6 +5,7 @@ import typer
 
 from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, named, print_json
 from webant.cli.trial import read_one
+from webant.reasons import Reason
 
 
 def classify(
@@ -37,7 +38,7 @@ def classify(
     is_for_rule = any((params, weight, page, params_file, allow))
     is_job = "<" not in source and "://" not in source and find_job(source, "state.db")
     if is_job and is_for_rule and Path(source).is_dir():
-        raise Mistake(f"{source} is a job, whose links are stored; name a rule to use params or options")
+        raise Mistake(Reason("sitewide.job_takes_no_params", source=source))
     result: Any
     if other or (is_job and not is_for_rule):
         with open_job(source) as opened:

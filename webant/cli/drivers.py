@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING, Any
 
 from webant.cli.arguments import AsJson, print_json
+from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.drivers.registry import Role
@@ -28,7 +29,10 @@ def drivers(as_json: AsJson = False) -> None:
     for heading, group in found.items():
         lines.append(heading.capitalize())
         for one in group:
-            lines += [f"  {one['name']} ({one['package']}): {one['fault'] or one['summary']}", f"    {one['use']}"]
+            lines += [
+                f"  {one['name']} ({one['package']}): {for_terminal(one['fault'] or one['summary'])}",
+                f"    {one['use']}",
+            ]
             for option in one["options"]:
                 kind = " or ".join(option["choices"]) or option["type"]
                 need = (
@@ -67,5 +71,5 @@ def _described(role: "Role", name: str) -> dict[str, Any]:
             for one in options_of(driver).values()
         ]
     except Mistake as mistake:
-        described["fault"] = str(mistake)
+        described |= {"fault": Reason.of(mistake), **Reason.of(mistake).as_data()}
     return described

@@ -4,6 +4,7 @@ import typer
 
 from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, Store, print_json
 from webant.errors import Mistake
+from webant.reasons import Reason, for_terminal
 
 _LIMITS = {
     "max_pages": "pages", "max_level": "level", "max_seconds": "seconds", "max_bytes": "bytes",
@@ -42,11 +43,9 @@ def hosts(
     given = (priority, max_pages, max_level, max_seconds, max_bytes, max_errors, include, exclude)
     values = {name: value for name, value in zip(("priority", *_LIMITS), given, strict=True) if value is not None}
     if named and named[0] in ("add", "list", "remove", "set"):
-        raise Mistake(
-            f'there is no word "{named[0]}" here; naming a host adds it, as in: webant hosts {job} example.org'
-        )
+        raise Mistake(Reason("sitewide.no_such_verb", word=named[0], job=job))
     if (values or remove) and not named:
-        raise Mistake(f"no host is named; write it after the job, as in: webant hosts {job} example.org --priority 5")
+        raise Mistake(Reason("sitewide.no_host_named", job=job))
     with open_hostlist(job, db, params_file, store, may_make=bool(named)) as table:
         if named or queue:
             change_hosts(table, named or (), values, status="linked" if remove else "waiting" if queue else None)
@@ -54,11 +53,7 @@ def hosts(
     if as_json:
         print_json(rows)
     else:
-        print(
-            printable(
-                "\n".join(_lines(rows)) if rows else f"No hosts yet; add one with: webant hosts {job} example.org"
-            )
-        )
+        print(printable("\n".join(_lines(rows)) if rows else for_terminal(Reason("sitewide.no_hosts", job=job))))
 
 
 def _lines(rows: list[dict[str, Any]]) -> list[str]:

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, Store, print_json
+from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.job.searching import Results
@@ -35,7 +36,7 @@ def search(
         print_json(results.hits)
     else:
         # It leaves out the styles unless it writes to a terminal.
-        typer.echo("\n".join(_lines(results, page, limit)))
+        typer.echo("\n".join(map(for_terminal, _lines(results, page, limit))))
 
 
 def _highlighted(text: str, marks: list[tuple[int, int]]) -> str:
@@ -46,14 +47,21 @@ def _highlighted(text: str, marks: list[tuple[int, int]]) -> str:
 
 def _lines(results: "Results", page: int, limit: int) -> list[str]:
     skipped = (page - 1) * limit
-    total = f"about {float(f'{results.total:.2g}'):,.0f}" if results.is_estimate else f"{results.total:,}"
+    total = (
+        Reason("sitewide.about", value=float(f"{results.total:.2g}")) if results.is_estimate else f"{results.total:,}"
+    )
     if not results.hits:
-        return [f"No hits on page {page}; there are {total} in all." if results.total and skipped else "No hits."]
-    lines = ["Nothing has all the words. These have some.", ""] * results.is_partial
+        return [
+            Reason("sitewide.no_hits_on_page", page=page, total=total)
+            if results.total and skipped
+            else Reason("sitewide.no_hits")
+        ]
+    lines: list[str] = [Reason("sitewide.partial_hits"), ""] * results.is_partial
     for number, hit in enumerate(results.hits, skipped + 1):
-        title = _highlighted(hit.title, hit.title_marks) or "(no title)"
+        title = _highlighted(hit.title, hit.title_marks) or for_terminal(Reason("sitewide.no_title"))
         lines += [f"{number}. {title}" + f" [{hit.kind}]" * (hit.kind != "page"), f"   {hit.url}"]
         lines += [f"   {_highlighted(hit.snippet, hit.snippet_marks)}"] * bool(hit.snippet) + [""]
     last = skipped + len(results.hits)
-    more = f"; --page {page + 1} has more" * (len(results.hits) == limit and last < results.total)
-    return [*lines, f"Hits {skipped + 1:,} to {last:,} of {total}{more}"]
+    hits = Reason("sitewide.hits", first=skipped + 1, last=last, total=total)
+    has_more = len(results.hits) == limit and last < results.total
+    return [*lines, Reason.joined([hits, Reason("sitewide.more_hits", page=page + 1) if has_more else ""], "; ")]

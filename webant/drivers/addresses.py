@@ -6,6 +6,7 @@ from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from webant.errors import Mistake, quoted
+from webant.reasons import Reason
 from webant.values import urls
 
 # IPv6 ranges whose last 32 bits are an IPv4 address that the packet goes on to.
@@ -62,7 +63,7 @@ class AddressGuard:
         }
         for entry in filter(None, (one.strip() for entries in allowed for one in entries.split(","))):
             if not (places := _places(entry)):
-                raise Mistake(f"--allow {quoted(entry)} is not a host and port; write one such as 192.168.1.5:8080")
+                raise Mistake(Reason("driver.bad_allow", entry=quoted(entry)))
             self.granted.update(places)
 
     def grants(self, host: str, port: int) -> bool:

@@ -7,6 +7,7 @@ from webant.drivers.registry import Role, installed, is_built_in, load_driver
 from webant.errors import Mistake
 from webant.language.faults import Fault
 from webant.language.model import Publish, Rule, Start
+from webant.reasons import Reason
 
 
 def check_plug_ins(rule: Rule) -> Iterator[Fault]:
@@ -17,7 +18,7 @@ def check_plug_ins(rule: Rule) -> Iterator[Fault]:
             entry = installed(role).get(user.driver)
             try:
                 if entry and is_built_in(entry):
-                    raise Mistake(f'"{user.driver}" is built in, and is written with attributes; see webant drivers')
+                    raise Mistake(Reason("driver.built_in", driver=user.driver))
                 yield from check_options(load_driver(role, user.driver), user.options, user.line, rule)
             except Mistake as mistake:
-                yield Fault(user.line, str(mistake))
+                yield Fault(user.line, Reason.of(mistake))

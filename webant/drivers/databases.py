@@ -9,13 +9,12 @@ from urllib.parse import quote, unquote
 import sqlalchemy as sa
 
 from webant.errors import Mistake, need_extra, quoted
+from webant.reasons import Reason
 from webant.values.databases import DIALECTS, sqlite_path, without_password
 
 CONNECT_SECONDS = 10
 LOCK_SECONDS = 5
-_EXAMPLES = (
-    "write one such as sqlite:///shop.db, postgresql://user:password@host/shop or mysql://user:password@host/shop"
-)
+_EXAMPLES = Reason("driver.url_examples")
 _SQLITE_READS = (
     sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE,
     sqlite3.SQLITE_TRANSACTION,
@@ -40,15 +39,8 @@ def engine_for(url: str, *, read_only: bool = False) -> sa.Engine:
     return _mysql(parsed, read_only)
 
 
-def reason_of(error: Exception) -> str:
-    """What the database said, on one line, without the statement or its values."""
-    cause = getattr(error, "orig", None) or error
-    said = cause.args[-1] if cause.args and isinstance(cause.args[-1], str) else str(cause)
-    return (said.strip().splitlines() or ["the connection was lost"])[0][:300]
-
-
 def _parsed(url: str) -> sa.URL:
-    wrong = Mistake(f"{quoted(without_password(url))} is not a database URL; {_EXAMPLES}")
+    wrong = Mistake(Reason("driver.bad_database_url", url=quoted(without_password(url)), examples=_EXAMPLES))
     scheme, _, rest = url.strip().partition("://")
     if DIALECTS.get(scheme.partition("+")[0].lower(), "sqlite") == "sqlite":
         raise wrong
@@ -60,16 +52,16 @@ def _parsed(url: str) -> sa.URL:
     except (sa.exc.ArgumentError, ValueError):
         raise wrong from None
     if not parsed.database:
-        raise Mistake(f"{quoted(without_password(url))} names no database; end it with one, as in /shop")
+        raise Mistake(Reason("driver.no_database_name", url=quoted(without_password(url))))
     return parsed
 
 
 def _sqlite(path: str, read_only: bool) -> sa.Engine:
     file = Path(path)
     if path in ("", ":memory:") or file.is_dir():
-        raise Mistake(f"{quoted(path)} is not a SQLite file; {_EXAMPLES}")
+        raise Mistake(Reason("driver.not_sqlite", path=quoted(path), examples=_EXAMPLES))
     if read_only and not file.is_file():
-        raise Mistake(f"the database {path} does not exist; give the path of a SQLite file, or a database URL")
+        raise Mistake(Reason("driver.no_database", path=path))
     address = f"{file.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
 
     def connect() -> sqlite3.Connection:
@@ -107,7 +99,7 @@ def _postgresql(url: sa.URL, read_only: bool) -> sa.Engine:
 
 
 def _mysql(url: sa.URL, read_only: bool) -> sa.Engine:
-    need_extra("mysql", "MySQL or MariaDB", "pymysql")
+    need_extra("mysql", Reason("driver.mysql"), "pymysql")
     url = url.set(drivername="mysql+pymysql").update_query_dict({"charset": "utf8mb4"})
     arguments: dict[str, object] = {"init_command": f"SET sql_mode = '{_MYSQL_MODE}', time_zone = '+00:00'"}
     if "connect_timeout" not in url.query:
@@ -120,7 +112,7 @@ def _mysql(url: sa.URL, read_only: bool) -> sa.Engine:
         try:
             connection = dialect.loaded_dbapi.connect(**given | {"read_timeout": given["connect_timeout"]})
         except TypeError as error:
-            raise Mistake(f"the database URL has an option that MySQL lacks ({error}); remove it") from None
+            raise Mistake(Reason("driver.bad_mysql_option", error=error)) from None
         connection._read_timeout = given.get("read_timeout")
         return connection
 

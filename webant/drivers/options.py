@@ -11,6 +11,7 @@ from webant.drivers.grants import Grants
 from webant.errors import Mistake, Unreadable, quoted, suggestion
 from webant.language.faults import Fault
 from webant.language.model import Pair, Rule
+from webant.reasons import Reason
 from webant.values.codec import text_of
 
 Secret = NewType("Secret", str)
@@ -48,7 +49,7 @@ def options_of(driver: Any) -> dict[str, Option]:
             hint = next(one for one in get_args(hint) if one is not NoneType)
         choices = get_args(hint) if get_origin(hint) is Literal else ()
         if hint not in _TYPES and not (choices and all(isinstance(one, str) for one in choices)):
-            raise Mistake(f'the option "{field.name}" of {driver.__name__} has a type that rules cannot give: {hint}')
+            raise Mistake(Reason("driver.bad_option_type", name=field.name, driver=driver.__name__, type=hint))
         required = field.default is field.default_factory is dataclasses.MISSING
         default = None if field.default is dataclasses.MISSING else field.default
         name = field.name.replace("_", "-")
@@ -71,12 +72,15 @@ _READERS: dict[str, Callable[[str], object]] = {
 
 def _typed(option: Option, text: str) -> object:
     if option.choices and text not in option.choices:
-        raise Unreadable(f'the option "{option.name}" cannot be {quoted(text)}; {suggestion(text, option.choices)}')
+        raise Unreadable(
+            Reason("driver.bad_option", name=option.name, text=quoted(text), remedy=suggestion(text, option.choices))
+        )
     try:
         return _READERS.get(option.type, str)(text)
     except ValueError:
-        wanted = {"integer": "a whole number", "number": "a number"}.get(option.type, option.type)
-        raise Unreadable(f'the option "{option.name}" cannot be {quoted(text)}; write {wanted}') from None
+        wanted = {"integer": Reason("driver.write_integer"), "number": Reason("driver.write_number")}
+        remedy = wanted.get(option.type, Reason("driver.write_boolean"))
+        raise Unreadable(Reason("driver.bad_option", name=option.name, text=quoted(text), remedy=remedy)) from None
 
 
 def check_options(driver: Any, given: Sequence[Pair], line: int, rule: Rule) -> Iterator[Fault]:
@@ -87,26 +91,23 @@ def check_options(driver: Any, given: Sequence[Pair], line: int, rule: Rule) -> 
     for pair in given:
         name = pair.name.replace("_", "-")
         if (option := known.get(name)) is None:
-            yield Fault(pair.line, f'the driver has no option "{pair.name}"; {suggestion(name, known)}')
+            yield Fault(pair.line, Reason("driver.unknown_option", name=pair.name, remedy=suggestion(name, known)))
             continue
         if name in seen:
-            yield Fault(pair.line, f'the option "{name}" is given twice; keep one')
+            yield Fault(pair.line, Reason("driver.option_twice", name=name))
         seen.add(name)
         if option.type in _PARAM_TYPES:
             if pair.value.source not in rule.params_of(option.type):
-                remedy = f'write the bare name of a <param type="{option.type}">'
-                yield Fault(pair.line, f"{quoted(pair.value.source)} is no {option.type} param; {remedy}")
+                yield Fault(pair.line, Reason("driver.not_a_param", source=quoted(pair.value.source), type=option.type))
         elif option.type != "secret" and (secrets := pair.value.names & rule.secrets):
-            yield Fault(
-                pair.line, f'"{min(secrets)}" is a secret, and the option "{name}" takes none; use a text param'
-            )
+            yield Fault(pair.line, Reason("driver.secret_in_option", secret=min(secrets), name=name))
         elif pair.value.is_literal:
             try:
                 _typed(option, pair.value.source)
             except Unreadable as error:
-                yield Fault(pair.line, str(error))
+                yield Fault(pair.line, Reason.of(error))
     for name in missing - seen:
-        yield Fault(line, f'the driver needs the option "{name}"; add <option name="{name}" value="..."/>')
+        yield Fault(line, Reason("driver.option_missing", name=name))
 
 
 def bind_options(driver: Any, given: Sequence[Pair], grants: Grants) -> Any:
@@ -123,7 +124,7 @@ def bind_options(driver: Any, given: Sequence[Pair], grants: Grants) -> Any:
             try:
                 value = _typed(option, text_of(pair.value.value({**grants.names, **grants.secrets})))
             except Unreadable as error:
-                reason = f'the option "{option.name}" cannot be filled in' if option.type == "secret" else error
-                raise Mistake(f"line {pair.line}: {reason}") from None
+                reason = Reason("driver.option_unfilled", name=option.name) if option.type == "secret" else error
+                raise Mistake(Reason("driver.on_line", line=pair.line, reason=reason)) from None
         values[option.name.replace("-", "_")] = value
     return driver.Options(**values)

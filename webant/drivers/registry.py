@@ -4,6 +4,7 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
 
 from webant.errors import Mistake, suggestion
+from webant.reasons import Reason
 
 Role = Literal["source", "target"]
 ROLES: tuple[Role, ...] = ("source", "target")
@@ -21,12 +22,12 @@ def is_built_in(entry: EntryPoint) -> bool:
 
 def load_driver(role: Role, name: str) -> Any:
     """The driver's class. Raises Mistake if it is not installed or cannot be imported."""
-    entries = installed(role)
+    entries, called = installed(role), Reason("driver.source" if role == "source" else "driver.target")
     if name not in entries:
         plug_ins = [other for other, entry in entries.items() if not is_built_in(entry)]
-        remedy = suggestion(name, plug_ins, "install its package with pip; webant drivers lists those that are")
-        raise Mistake(f'the {role} driver "{name}" is not installed; {remedy}')
+        remedy = suggestion(name, plug_ins, Reason("driver.install_it"))
+        raise Mistake(Reason("driver.not_installed", role=called, name=name, remedy=remedy))
     try:
         return entries[name].load()
     except Exception as error:
-        raise Mistake(f'the {role} driver "{name}" cannot be loaded ({error!r}); install it again') from error
+        raise Mistake(Reason("driver.not_loadable", role=called, name=name, error=repr(error))) from error

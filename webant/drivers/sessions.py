@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from webant.errors import Trouble
+from webant.reasons import Reason
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
@@ -58,9 +59,7 @@ class Session:
                 yield
         except DBAPIError as error:
             if has_waited.is_set():
-                raise Trouble(
-                    f"the database of the search index gave no answer in {PATIENCE_SECONDS} seconds"
-                ) from error
+                raise Trouble(Reason("driver.search_silent", seconds=PATIENCE_SECONDS)) from error
             raise
 
     def _marked(self, statement: str) -> str:

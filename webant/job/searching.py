@@ -135,7 +135,8 @@ def open_tables(url: str) -> Iterator[SearchTables]:
         return
     import sqlalchemy as sa
 
-    from webant.drivers.databases import engine_for, reason_of
+    from webant.drivers.database_errors import reason_of
+    from webant.drivers.databases import engine_for
 
     engine = engine_for(url, read_only=True)
     try:

@@ -14,11 +14,10 @@ from webant.language.records import MISSING_SINCE, Column, RecordKind
 from webant.language.shapes import RowShape, are_apart, is_same_table, levels_of, names_in, shape_of
 from webant.language.sources import check_param
 from webant.language.templates import Template, compile_template
+from webant.reasons import Reason
 
 FILE_TYPES = (".jsonl", ".json", ".csv", ".xlsx", ".xml")
-SHARING = (
-    "choose another name, or give both the same key, with a column in it that holds a different fixed value in each"
-)
+SHARING = Reason("publish.share_table")
 """What to do about two that write to one table."""
 _UNSAFE_NAME = re.compile(
     r"""[\0-\x1f<>:"|?*\\{}]|(?:^|/)(?:\.|/|(?:con|prn|aux|nul|com\d|lpt\d)[./])|[. ]/|[^/]{81}"""
@@ -45,7 +44,9 @@ def check_destinations(rule: Rule, kinds: dict[str, RecordKind], flow: NameFlow)
             place = f"{publish.database}: " if publish.database else ""
             earlier = [one for one in rule.publishes[: rule.publishes.index(publish)] if is_same_table(one, publish)]
             if clash := next((one for one in earlier if not are_apart(one, publish)), None):
-                faults.append(Fault(publish.line, f'the table "{name}" is on line {clash.line} already; {SHARING}'))
+                faults.append(
+                    Fault(publish.line, Reason("publish.table_twice", name=name, line=clash.line, remedy=SHARING))
+                )
             tables = [table for table, _ in _tables(name, shape.kind)] if shape else []
             taken += ((publish.line, place + table) for table in tables[bool(earlier) :])
         elif publish.driver in ("file", "template"):
@@ -53,11 +54,11 @@ def check_destinations(rule: Rule, kinds: dict[str, RecordKind], flow: NameFlow)
             taken.append((publish.line, f"{publish.folder}: {name}" if publish.folder else name))
     for publish in rule.publishes:
         if publish.missing != "keep" and flow.uses("last_run"):
-            message = "a rule that uses last_run sees only part of the site, and cannot tell what is missing"
-            faults.append(Fault(publish.line, f"{message}; remove missing or last_run"))
+            message = Reason("publish.missing_with_last_run")
+            faults.append(Fault(publish.line, message))
     in_rows = {one: {*shape.in_sight, *shape.kind.members, *shape.kind.key} for one, shape in shapes.items() if shape}
     faults += check_templates(rule, in_rows.get)
-    return [*faults, *repeats("file or table", taken, "choose another name")]
+    return [*faults, *repeats(Reason("publish.file_or_table"), taken, Reason("publish.choose_name"))]
 
 
 def _unknown_record(publish: Publish, kinds: dict[str, RecordKind]) -> Fault:
@@ -69,10 +70,12 @@ def _unknown_record(publish: Publish, kinds: dict[str, RecordKind]) -> Fault:
 
     known = [path for name, kind in kinds.items() for path in paths(name, kind)]
     if nested := [path for path in known if path.endswith(f".{publish.record}")]:
-        remedy = f'did you mean "{nested[0]}"?'
+        remedy = Reason("common.did_you_mean", word=nested[0])
     else:
-        remedy = suggestion(publish.record, known, "" if levels_of(publish.record, kinds) else "name a <record>")
-    return Fault(publish.line, f'no record is named "{publish.record}"; {remedy}')
+        remedy = suggestion(
+            publish.record, known, "" if levels_of(publish.record, kinds) else Reason("publish.name_record")
+        )
+    return Fault(publish.line, Reason("publish.unknown_record", record=publish.record, remedy=remedy))
 
 
 def _check_parts(publish: Publish, rule: Rule) -> Iterator[Fault]:
@@ -83,7 +86,7 @@ def _check_parts(publish: Publish, rule: Rule) -> Iterator[Fault]:
         (line, "folder", publish.folder, ("file", "driver")),
         (line, "db", publish.database, ("table", "driver")),
         (line, 'update="false"', not publish.updates, ("table", "file", "driver")),
-        *((one.line, "a template", True, ("file",)) for one in publish.templates),
+        *((one.line, Reason("publish.a_template"), True, ("file",)) for one in publish.templates),
         *((one.line, "<header>", True, ("url",)) for one in publish.headers),
         *((one.line, "<option>", True, ("driver",)) for one in publish.options),
         *((one.line, "query", one.query, ("table",)) for one in publish.columns),
@@ -91,7 +94,7 @@ def _check_parts(publish: Publish, rule: Rule) -> Iterator[Fault]:
     ]
     for place, what, is_given, drivers in parts:
         if is_given and driver not in drivers and (publish.destination or is_plug_in):
-            yield Fault(place, f'{what} goes with {drivers[0]}="...", not with {driver}; remove it')
+            yield Fault(place, Reason("publish.wrong_part", part=what, fitting=drivers[0], driver=driver))
     yield from check_param(line, publish.folder, "folder", rule)
     yield from check_param(line, publish.database, "database", rule)
 
@@ -109,7 +112,7 @@ def _check_names(publish: Publish, shape: RowShape, flow: NameFlow) -> Iterator[
                 yield _no_field(column.line, name, shape, flow)
         for name in names_in(column) - shape.in_sight.keys():
             if name in rule.secrets or name in rule.params_of("database"):
-                yield Fault(column.line, f'"{name}" is secret, and a column would publish it; use a text param')
+                yield Fault(column.line, Reason("publish.secret_in_column", name=name))
     for line, template in readers:
         unstored = [name for name in (template.names if template else ()) if name not in shape.in_sight]
         hidden = [name for name in unstored if _use_hidden(name, flow)]
@@ -126,31 +129,31 @@ def _use_hidden(name: str, flow: NameFlow) -> bool:
 
 def _no_field(line: int, name: str, shape: RowShape, flow: NameFlow) -> Fault:
     if _use_hidden(name, flow):
-        return Fault(line, f'"{name}" is not stored, so publish cannot test it; drop its _')
-    remedy = suggestion(name, shape.in_sight, 'give the column a value="..."')
-    return Fault(line, f'"{shape.kind.name}" has no field "{name}"; {remedy}')
+        return Fault(line, Reason("publish.not_stored", name=name))
+    remedy = suggestion(name, shape.in_sight, Reason("publish.give_value"))
+    return Fault(line, Reason("publish.unknown_field", record=shape.kind.name, field=name, remedy=remedy))
 
 
 def _check_columns(publish: Publish, shape: RowShape) -> Iterator[Fault]:
-    yield from repeats("column", ((column.line, column.name.lower()) for column in publish.columns))
+    yield from repeats(Reason("publish.column"), ((column.line, column.name.lower()) for column in publish.columns))
     for column in publish.columns:
         if re.search(r"[\0-\x1f\x7f`]|^\s|\s$", column.name):
-            yield Fault(column.line, f"{quoted(column.name)} has a `, a line break or an outer space; remove that")
+            yield Fault(column.line, Reason("publish.bad_column_name", name=quoted(column.name)))
     members = shape.kind.members
     known = [*members, *(() if publish.columns else shape.levels[-1].key)]
     for name in publish.key:
         member = members.get(name, Column(None))
         if name not in known:
-            yield Fault(publish.line, f'the key "{name}" is no column of this <publish>; {suggestion(name, known)}')
+            yield Fault(publish.line, Reason("publish.unknown_key", name=name, remedy=suggestion(name, known)))
         elif isinstance(member, RecordKind) or member.is_list or member.type == "json":
-            yield Fault(publish.line, f'the key "{name}" is not a single value; choose another column')
+            yield Fault(publish.line, Reason("publish.key_not_single", name=name))
     for column in publish.columns if publish.missing == "mark" else ():
         is_kept = not (column.updates and (publish.updates or column.name == MISSING_SINCE))
         if is_kept and MISSING_SINCE in names_in(column):
-            message = f'with update="false", "{column.name}" would never show that a record is missing'
-            yield Fault(column.line, f'{message}; put update="false" on the other columns instead')
+            message = Reason("publish.mark_never_updated", name=column.name)
+            yield Fault(column.line, message)
     if publish.missing == "mark" and any(MISSING_SINCE in level.kind.members for level in shape.levels):
-        yield Fault(publish.line, f'missing="mark" writes "{MISSING_SINCE}" itself; rename that field')
+        yield Fault(publish.line, Reason("publish.mark_taken", name=MISSING_SINCE))
 
 
 def _check_file(publish: Publish) -> Iterator[Fault]:
@@ -158,23 +161,22 @@ def _check_file(publish: Publish) -> Iterator[Fault]:
     if not publish.updates:
         yield Fault(line, NEVER_REPLACED)
     if not publish.folder and is_jobs_own(name) and not name.startswith("."):
-        yield Fault(line, f"{quoted(name)} is one of the job's own files; choose another name")
+        yield Fault(line, Reason("publish.jobs_own_file", name=quoted(name)))
     elif _UNSAFE_NAME.search(name):
-        folder = "its folder" if publish.folder else "the job folder"
-        yield Fault(line, f'{quoted(publish.destination)} is no plain name in {folder}; write one like "a.csv"')
+        folder = Reason("publish.its_folder") if publish.folder else Reason("publish.job_folder")
+        yield Fault(line, Reason("publish.bad_file_name", destination=quoted(publish.destination), folder=folder))
     elif not name.endswith(FILE_TYPES):
-        remedy = f"end it with {', '.join(FILE_TYPES)}, or add a <template>"
-        yield Fault(line, f"{quoted(name)} is of no known file type; {remedy}")
+        yield Fault(line, Reason("publish.unknown_file_type", name=quoted(name), suffixes=FILE_TYPES))
 
 
 def _check_table(publish: Publish, shape: RowShape | None) -> Iterator[Fault]:
     name = publish.destination.lower()
     if not re.fullmatch(r"\w[\w -]{0,63}(?<! )", name) or name.startswith(("sqlite_", "pg_")):
-        yield Fault(publish.line, f"{quoted(name)} is not a table name; use up to 64 letters, digits and _")
+        yield Fault(publish.line, Reason("publish.bad_table_name", name=quoted(name)))
     for _, kind in _tables(name, shape.kind) if shape else ():
         if not (shape and publish.columns and kind is shape.kind):
             columns = ((kind.line, column.lower()) for column in kind.members)
-            yield from repeats("column", columns, "rename one, since a database ignores case")
+            yield from repeats(Reason("publish.column"), columns, Reason("publish.rename_for_case"))
 
 
 def _tables(name: str, kind: RecordKind) -> Iterator[tuple[str, RecordKind]]:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from webant.errors import Unreadable, quoted
 from webant.language.url_escapes import ESCAPES
+from webant.reasons import Reason
 from webant.values.codec import Value, text_of, to_json
 
 HELD = re.compile("\0([\\da-f]*)\1")
@@ -118,10 +119,10 @@ def _sql_value(value: Value) -> str:
     return f"'{_sql_string(value)}'"
 
 
-def _without(signs: str, place: str) -> Callable[[Value], str]:
+def _without(signs: str, place: Reason) -> Callable[[Value], str]:
     def checked(value: Value) -> str:
         if re.search(f"[{signs}\0-\x1f\x7f]", text := text_of(value)):
-            raise Unreadable(f"{quoted(text)} cannot stand in {place}; leave out the quotes around it")
+            raise Unreadable(Reason("publish.unquotable", text=quoted(text), place=place))
         return text
 
     return checked
@@ -156,10 +157,10 @@ FILE_ESCAPES: dict[str, Callable[[Value], str]] = {
     "yaml quoted": lambda value: _one_line(value).replace("'", "''"),
     "yaml block": lambda value: _NOT_IN_YAML.sub("\ufffd", _BREAKS.sub("\n", text_of(value))).lstrip(),
     "toml value": lambda value: FILE_ESCAPES["yaml value"]("" if value is None else value),
-    "toml literal": _without("'", "a TOML string in single quotes"),
+    "toml literal": _without("'", Reason("publish.toml_literal")),
     "sql value": _sql_value,
     "sql string": _sql_string,
-    "sql name": _without("\"`'\\\\", "an SQL name"),
+    "sql name": _without("\"`'\\\\", Reason("publish.sql_name")),
     "calendar": lambda value: _BREAKS.sub(r"\\n", re.sub(r"[\\;,]", r"\\\g<0>", _printable(value))),
     "markdown": _markdown,
     "markdown body": _markdown_body,

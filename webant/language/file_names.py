@@ -7,6 +7,7 @@ from hashlib import md5
 from webant.errors import Unreadable, quoted
 from webant.language.faults import Invalid
 from webant.language.templates import Template
+from webant.reasons import Reason
 from webant.values.codec import Names, Value, text_of
 
 _JOB_FILES = re.compile(
@@ -43,18 +44,18 @@ class FileName:
 
     def __init__(self, source: str) -> None:
         if len(source) > 1000:
-            raise Invalid("it is over 1,000 characters long; shorten it")
+            raise Invalid(Reason("publish.name_too_long"))
         pieces = _EXPRESSION.split(source)
         shape = "x".join(pieces[::2])
         if re.search("[{}]", shape):
-            raise Invalid("a file's name takes whole {{ values }} only; write one like posts/{{ id }}.md")
+            raise Invalid(Reason("publish.name_has_tags"))
         if any(UNSAFE.search(part) or not part or part != safe_part(part) for part in shape.split("/")):
-            raise Invalid("it is no plain name inside the folder; write one like posts/{{ id }}.md")
+            raise Invalid(Reason("publish.name_not_plain"))
         if not (ending := re.search(r"\.(\w{1,20})\Z", pieces[-1])):
             if len(pieces) > 1:
-                raise Invalid("the rule must give the file's type; end the name with .md, .html or the like")
+                raise Invalid(Reason("publish.name_lacks_type"))
         elif re.fullmatch(f"{_PROGRAMS}|xlsx?|docx?|pdf|zip", ending[1], re.IGNORECASE):
-            raise Invalid(f"a template cannot keep collected text as text in a .{ending[1]} file; choose another type")
+            raise Invalid(Reason("publish.unsafe_file_type", ending=ending[1]))
         self._pieces = [Template(piece) for piece in pieces]
         self.names = frozenset(name for piece in self._pieces for name in piece.names)
 
@@ -65,7 +66,7 @@ class FileName:
             return text
         path, dot, ending = unicodedata.normalize("NFC", text).rpartition(".")
         if "" in path.split("/"):
-            raise Unreadable(f"the file's name would be {quoted(text)}; give the empty field a default")
+            raise Unreadable(Reason("publish.name_empty", text=quoted(text)))
         return "/".join(map(safe_part, path.split("/"))) + dot + ending
 
 

@@ -13,17 +13,12 @@ from webant.language.model import FileTemplate, Publish, Rule
 from webant.language.names import CLOCK_NAMES
 from webant.language.places import file_type
 from webant.language.templates import PAGE, Template, compile_template
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Names
 
-BAD_RECEIVER = (
-    "the receiver's url is no plain http or https URL; "
-    "give it whole, as in https://example.org/import, with any password in a <header>"
-)
-NEVER_REPLACED = (
-    'update="false" goes with table="..." or a file per record, since one file for all would never gain a record; '
-    "remove it"
-)
+BAD_RECEIVER = Reason("publish.bad_receiver_url")
+NEVER_REPLACED = Reason("publish.never_replaced")
 _SET_BY_WEBANT = ("idempotency-key", "content-length", "transfer-encoding", "host")
 
 
@@ -70,37 +65,35 @@ def check_templates(rule: Rule, names_in_sight: Callable[[Publish], set[str] | N
     for template in rule.templates:
         line, name = template.line, template.name
         if name is None:
-            yield Fault(line, 'a template under <rule> needs a name; add name="...", or move it into a <publish>')
+            yield Fault(line, Reason("publish.template_unnamed"))
         elif first.setdefault(name, template) is not template:
-            yield Fault(line, f'the template "{name}" is on line {first[name].line} already; rename or remove one')
+            yield Fault(line, Reason("publish.template_twice", name=name, line=first[name].line))
         elif name not in used:
-            yield Fault(line, f'nothing uses the template "{name}"; add template="{name}" to a <publish>, or remove it')
+            yield Fault(line, Reason("publish.template_unused", name=name))
 
 
 def _check_file(publish: Publish, rule: Rule, fields: set[str] | None, used: set[str | None]) -> Iterator[Fault]:
     own, shared = publish.templates[0], {one.name: one for one in rule.templates if one.name}
     if len(publish.templates) > 1:
-        yield Fault(publish.line, 'this <publish> has several templates; keep one, and use {% include "name" %} in it')
+        yield Fault(publish.line, Reason("publish.several_templates"))
     if own.name and own.text.strip() and own.name in shared:
-        yield Fault(own.line, f'this template has text and names the shared "{own.name}"; keep one of the two')
+        yield Fault(own.line, Reason("publish.template_both", name=own.name))
     general, name = general_names(rule), None
     try:
         name = FileName(publish.destination)
     except Invalid as error:
-        yield Fault(publish.line, f"file={quoted(publish.destination)}: {error}")
+        yield Fault(publish.line, Reason("common.at", place=f"file={quoted(publish.destination)}", reason=error))
     if name and not publish.folder and is_jobs_own(publish.destination):
-        yield Fault(publish.line, f"{quoted(publish.destination)} is among the job's own files; choose another name")
+        yield Fault(publish.line, Reason("target.jobs_own_file", path=quoted(publish.destination)))
     for unknown in name.names - general - fields if name and fields is not None else ():
         yield Fault(publish.line, _unknown(unknown, general | (fields or set()), rule))
     if (template := template_of(publish, rule)) is None:
-        remedy = suggestion(own.name or "", shared, f'add <template name="{own.name}"> under <rule>')
-        yield Fault(own.line, f'no template is named "{own.name}"; {remedy}')
+        remedy = suggestion(own.name or "", shared, Reason("publish.add_template", name=own.name))
+        yield Fault(own.line, Reason("publish.unknown_template", name=own.name, remedy=remedy))
         used.update(shared)
         return
     if not template.text.strip():
-        yield Fault(
-            template.line, "the template is empty; write the file's text in it, any markup inside <![CDATA[ ]]>"
-        )
+        yield Fault(template.line, Reason("publish.template_empty"))
 
     def line_of(included: str | None, line: int) -> int:
         holder = shared[included] if included else template
@@ -109,7 +102,7 @@ def _check_file(publish: Publish, rule: Rule, fields: set[str] | None, used: set
     try:
         text = compile_file(template, publish.destination, rule)
     except Misplaced as error:
-        yield Fault(line_of(error.shared, error.line), f"the template: {error}")
+        yield Fault(line_of(error.shared, error.line), Reason("publish.in_template", error=error))
         used.update(shared)
         return
     used.update(text.included)
@@ -122,26 +115,27 @@ def _check_file(publish: Publish, rule: Rule, fields: set[str] | None, used: set
     for unknown in text.names - known:
         message = _unknown(unknown, known, rule)
         if unknown in fields:
-            message = (
-                f'one file holds all records, so "{unknown}" is not in sight; write {{% for r in records %}} and '
-                f"r.{unknown}, or put a field in the file's name"
-            )
+            message = Reason("publish.field_not_in_sight", name=unknown)
         elif unknown == "records":
-            message = "a file per record sees its own fields, not records; take the fields out of the file's name"
+            message = Reason("publish.records_not_in_sight")
         yield Fault(line_of(*text.uses.get(unknown, (None, 0))), message)
     for member in () if per_record else text.record_members.keys() - fields:
-        message = f'"{publish.record}" has no field "{member}"; {suggestion(member, fields)}'
+        message = Reason(
+            "publish.unknown_field", record=publish.record, field=member, remedy=suggestion(member, fields)
+        )
         yield Fault(line_of(*text.record_members[member]), message)
 
 
-def _unknown(name: str, known: set[str], rule: Rule) -> str:
+def _unknown(name: str, known: set[str], rule: Rule) -> Reason:
     if name in rule.secrets:
-        return f'"{name}" is a secret, which can be sent to a receiver in a <header> or a query only; remove it here'
+        return Reason("publish.secret_misplaced", name=name)
     if name in (*rule.params_of("database"), *rule.params_of("folder")):
-        return f'the param "{name}" grants a place and is no text; use a text param'
+        return Reason("publish.param_not_text", name=name)
     if name == PAGE:
-        return 'there is no page when records are published; keep the value in a field, as with from="page.url"'
-    return f'nothing here is named "{name}"; {suggestion(name, known, "add a <field> or <param> of that name")}'
+        return Reason("publish.no_page")
+    return Reason(
+        "publish.unknown_name", name=name, remedy=suggestion(name, known, Reason("publish.add_field_or_param"))
+    )
 
 
 def receiver_url(text: str) -> str | None:
@@ -162,8 +156,8 @@ def _check_receiver(publish: Publish, rule: Rule) -> Iterator[Fault]:
 
     def unknown(line: int, names: frozenset[str]) -> Iterator[Fault]:
         for name in names - general - secrets:
-            remedy = suggestion(name, general | secrets, f'add <param name="{name}"/>')
-            yield Fault(line, f'a receiver\'s URL and headers see only text and secret params, not "{name}"; {remedy}')
+            remedy = suggestion(name, general | secrets, Reason("publish.add_param", name=name))
+            yield Fault(line, Reason("publish.receiver_unknown_name", name=name, remedy=remedy))
 
     url = compile_template(publish.destination, "url")
     yield from unknown(publish.line, url.names)
@@ -175,7 +169,7 @@ def _check_receiver(publish: Publish, rule: Rule) -> Iterator[Fault]:
     for header in publish.headers:
         yield from unknown(header.line, header.value.names)
         if header.name.lower() in _SET_BY_WEBANT:
-            yield Fault(header.line, f"webant sets the header {header.name} itself; remove it")
+            yield Fault(header.line, Reason("publish.own_header", name=header.name))
 
 
 def _before_query(url: Template) -> Template:

@@ -12,6 +12,7 @@ from webant.language.file_quotes import quoted_pieces
 from webant.language.places import PLACES, VALUE
 from webant.language.sandbox import Rendering, environment
 from webant.language.templates import FAILURES, Rewriter, apply, compile_tree, explained, reason_of, render
+from webant.reasons import Reason
 from webant.values.codec import Names
 
 LONGEST = 100_000
@@ -27,7 +28,7 @@ _ESCAPE_MARKUP = {"markup", "attribute", "bare attribute", *_AS_TEXT}
 class Misplaced(Invalid):
     """A fault at a line of a template's text, counted from 0. `shared` names the included template that has it."""
 
-    def __init__(self, message: str, shared: str | None, line: int) -> None:
+    def __init__(self, message: Reason, shared: str | None, line: int) -> None:
         super().__init__(message, line)
         self.shared = shared
 
@@ -64,7 +65,7 @@ class FileText:
             with explained():
                 self._compiled, self.names = compile_tree(nodes.Template(rewriter.read(text, None)))
         except Invalid as error:
-            raise Misplaced(str(error), *rewriter.at) from None
+            raise Misplaced(Reason.of(error), *rewriter.at) from None
         self._literal = rewriter.before
         self.included = frozenset(rewriter.included)
         self.uses = rewriter.uses
@@ -79,10 +80,10 @@ class FileText:
             for piece in quoted_pieces(render(self._compiled, self.names, names, rendering), self._type, self._literal):
                 room -= len(piece)
                 if room < 0:
-                    raise Unreadable(f"the file would be over {rendering.longest:,} characters long")
+                    raise Unreadable(Reason("publish.file_too_long", longest=rendering.longest))
                 yield piece
         except FAILURES as error:
-            raise Unreadable(f"the template failed: {reason_of(error)}") from error
+            raise Unreadable(Reason("publish.template_failed", error=reason_of(error))) from error
 
 
 class _FileRewriter(Rewriter):
@@ -100,7 +101,7 @@ class _FileRewriter(Rewriter):
     def read(self, text: str, name: str | None) -> list[nodes.Node]:
         self._size += len(text) + 20
         if self._size > LONGEST:
-            raise Invalid(f"a template may hold {LONGEST:,} characters at most, with what it includes; shorten it")
+            raise Invalid(Reason("publish.template_too_long", longest=LONGEST))
         outer = self._first_line
         source, self._first_line = laid_out(text)
         self._open.append(name)
@@ -148,12 +149,12 @@ class _FileRewriter(Rewriter):
     def visit_Include(self, node: nodes.Include) -> list[nodes.Node]:
         name = node.template.value if isinstance(node.template, nodes.Const) else None
         if not isinstance(name, str):
-            raise Invalid('include takes the name of a shared template in quotes; write {% include "name" %}')
+            raise Invalid(Reason("publish.bad_include"))
         if name not in self._shared:
-            remedy = suggestion(name, self._shared, f'add <template name="{name}"> under <rule>')
-            raise Invalid(f'no template is named "{name}"; {remedy}')
+            remedy = suggestion(name, self._shared, Reason("publish.add_template", name=name))
+            raise Invalid(Reason("publish.unknown_template", name=name, remedy=remedy))
         if name in self._open:
-            raise Invalid(f'the template "{name}" would include itself; remove this include')
+            raise Invalid(Reason("publish.includes_itself", name=name))
         self.included.add(name)
         return self.read(self._shared[name], name)
 
@@ -172,7 +173,7 @@ class _FileRewriter(Rewriter):
     def written(self, piece: nodes.Expr) -> nodes.Expr:
         self._values += 1
         if self._values > MOST_VALUES:
-            raise Invalid(f"a template may write {MOST_VALUES:,} values at most; use a loop")
+            raise Invalid(Reason("publish.too_many_values", most=MOST_VALUES))
         if _is_punctuation(piece):
             return apply("@put", self.visit(piece), nodes.Const(("text",)))
         place = self._place(self.before)

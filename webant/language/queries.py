@@ -3,6 +3,7 @@
 import re
 
 from webant.language.faults import Invalid
+from webant.reasons import Reason
 
 _PARTS = re.compile(
     r"""(?P<quoted>'(?:[^']|'')*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*(?!M?!).*?\*/)|(?<![:\w]):(?P<name>[^\W\d]\w*)""",
@@ -20,13 +21,13 @@ def check_query(query: str) -> None:
     """Names the slips. What keeps a query from writing is its read-only connection."""
     bare = _PARTS.sub(" ", query).strip().rstrip("; ")
     if re.search(r"\{[{%#]", query):
-        raise Invalid("a query is no template; bind a value as :name")
+        raise Invalid(Reason("publish.query_is_template"))
     if not _READS.match(bare):
-        raise Invalid("a query only reads; begin it with SELECT")
+        raise Invalid(Reason("publish.query_not_select"))
     if ";" in bare:
-        raise Invalid("a query is one statement; remove what follows the ;")
+        raise Invalid(Reason("publish.query_has_several"))
     if found := _REACHES_FILES.search(query):
-        raise Invalid(f"{found[0]} reaches outside the database; remove it")
+        raise Invalid(Reason("publish.query_reaches_out", found=found[0]))
 
 
 def names_bound_in(query: str) -> list[str]:

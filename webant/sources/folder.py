@@ -9,6 +9,7 @@ from typing import Annotated
 from webant.drivers.grants import Grants
 from webant.errors import Mistake, Trouble
 from webant.language.globs import Glob
+from webant.reasons import Reason
 from webant.sources.driver import Address
 
 
@@ -23,7 +24,7 @@ class FolderSource:
     def __init__(self, options: Options, grants: Grants) -> None:
         self._root, self._glob = options.folder.resolve(), Glob(options.glob)
         if not self._root.is_dir():
-            raise Mistake(f"{options.folder} is not a folder; name the one that holds the files")
+            raise Mistake(Reason("source.not_a_folder", folder=options.folder))
 
     def entries(self) -> Iterator[Address]:
         stack = [self._inside(self._root)]
@@ -51,7 +52,7 @@ class FolderSource:
             with os.scandir(folder) as entries:
                 shown = [entry for entry in entries if not _is_hidden(entry.name)]
         except OSError as error:
-            raise Trouble(f"{folder} cannot be read: {error.strerror}") from error
+            raise Trouble(Reason("source.folder_unreadable", folder=folder, error=error.strerror)) from error
         return iter(sorted(shown, key=lambda entry: entry.name))
 
 

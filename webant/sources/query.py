@@ -9,12 +9,14 @@ from typing import Annotated, Any
 
 import sqlalchemy as sa
 
-from webant.drivers.databases import engine_for, reason_of
+from webant.drivers.database_errors import cause_of, reason_of
+from webant.drivers.databases import engine_for
 from webant.drivers.grants import Grants
 from webant.drivers.options import Database
 from webant.errors import Trouble
 from webant.language.queries import bound_query, names_bound_in
 from webant.language.templates import look_up
+from webant.reasons import Reason
 from webant.sources.driver import Interruption
 from webant.sources.rows import Spoilt
 from webant.values.codec import Value
@@ -49,7 +51,7 @@ class QuerySource:
                 names = list(result.keys())
                 for name, count in Counter(names).items():
                     if count > 1:
-                        raise Trouble(f'the query gives {count} columns named "{name}"; rename all but one with AS')
+                        raise Trouble(Reason("source.columns_alike", count=count, name=name))
                 is_mysql = self._engine.dialect.name == "mysql"
                 bits = {one[0] for one in result.cursor.description if is_mysql and one[1] == _MYSQL_BIT}
                 # The result of a textual query does not take its size from yield_per.
@@ -63,10 +65,10 @@ class QuerySource:
                         }
         except sa.exc.DBAPIError as error:
             reason = reason_of(error)
-            is_refused = any(word in reason.lower() for word in ("password", "denied", "not exist", "unknown database"))
-            if error.connection_invalidated or "locked" in reason or not (is_connected or is_refused):
-                raise Interruption(f"the database: {reason}") from error
-            raise Trouble(f"the database: {reason}") from error
+            cause = cause_of(error)
+            if error.connection_invalidated or cause == "locked" or not (is_connected or cause == "denied"):
+                raise Interruption(Reason("source.database", reason=reason)) from error
+            raise Trouble(Reason("source.database", reason=reason)) from error
         finally:
             self._engine.dispose()
 
@@ -79,7 +81,7 @@ class QuerySource:
     def _forgive(self, connection: Any) -> None:
         """One value that Python cannot hold would end the whole query."""
         if self._engine.dialect.name == "sqlite":
-            spoilt = Spoilt('a text is not in UTF-8; name its encoding on the rule, as in encoding="gbk"')
+            spoilt = Spoilt(Reason("source.not_utf8"))
             connection.text_factory = lambda data: self._text(data, spoilt)
         elif self._engine.dialect.name == "postgresql":
             for name in ("date", "timestamp", "timestamptz"):
@@ -100,7 +102,7 @@ def _forgiving(loader: Any) -> type:
             try:
                 return self._load(data)
             except DataError:
-                return Spoilt(f"{bytes(data).decode()} is outside the years 1 to 9999")
+                return Spoilt(Reason("source.year_out_of_range", value=bytes(data).decode()))
 
     return Forgiving
 

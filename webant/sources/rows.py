@@ -10,6 +10,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from webant.extraction.documents import ROW_FAULTS
+from webant.reasons import Reason
 from webant.values.codec import Value, pack
 
 _USUAL_ROWS = 250
@@ -20,7 +21,7 @@ _MOST_BYTES = 1_000_000
 class Spoilt(NamedTuple):
     """Stands in a row for a value that cannot be read. It is null, and is reported."""
 
-    reason: str
+    reason: Reason
 
 
 def plain(value: object) -> Value:
@@ -61,7 +62,11 @@ class Bundle:
 
     def add(self, row: Mapping[str, object]) -> bool:
         """Whether the bundle ends with this row."""
-        faults = [f"{name}: {value.reason}" for name, value in row.items() if type(value) is Spoilt]
+        faults = [
+            Reason("common.at", place=name, reason=value.reason).stored()
+            for name, value in row.items()
+            if type(value) is Spoilt
+        ]
         data = pack(plain({**row, ROW_FAULTS: faults} if faults else row))
         self._rows.append(data)
         self._size += len(data)

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from webant.errors import Trouble, quoted
 from webant.extraction.documents import ROWS_TYPE
+from webant.reasons import Reason
 from webant.sources.driver import Address, Content, Entry
 from webant.sources.rows import Bundle
 from webant.values import urls
@@ -37,7 +38,7 @@ class Spool:
             filling = _Filling(db, self._url)
             for entry in entries:
                 if not is_wanted():
-                    raise Trouble("the run is being stopped")
+                    raise Trouble(Reason("source.stopping"))
                 filling.add(entry)
             filling.end()
 
@@ -47,7 +48,7 @@ class Spool:
             with closing(sqlite3.connect(f"{self._path.resolve().as_uri()}?mode=ro", uri=True)) as db:
                 ((content_type, body),) = db.execute("SELECT type, body FROM documents WHERE url = ?", (url,))
         except (sqlite3.Error, ValueError) as error:
-            raise Trouble("the job folder has lost its copy of the source; start a new run with --fresh") from error
+            raise Trouble(Reason("source.copy_lost")) from error
         return content_type, body
 
 
@@ -67,9 +68,9 @@ class _Filling:
         if isinstance(entry, Address):
             url = urls.fetchable(urls.resolve("", entry.url), from_file=True)
             if url is None:
-                raise Trouble(f"the source gave {quoted(entry.url)}, which is no URL that webant fetches")
+                raise Trouble(Reason("source.bad_url", url=quoted(entry.url)))
         elif not self._put(url := f"{self._url}/{quote(entry.name)}", entry.type, entry.body):
-            raise Trouble(f"the source gave two documents named {quoted(entry.name)}")
+            raise Trouble(Reason("source.names_alike", name=quoted(entry.name)))
         self._list(url)
 
     def end(self) -> None:

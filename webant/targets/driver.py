@@ -71,6 +71,7 @@ class Row:
 class Refusal(NamedTuple):
     row: Row
     reason: str
+    """Plain text, or a Reason."""
 
 
 class Target(Protocol):

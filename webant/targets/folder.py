@@ -8,6 +8,7 @@ from pathlib import Path
 
 from webant.errors import Trouble
 from webant.language.file_names import is_jobs_own
+from webant.reasons import Reason
 from webant.targets.driver import Destination
 
 
@@ -18,15 +19,15 @@ class OutputFolder:
         self.path, self._job = destination.folder, destination.job
         self.real = lru_cache(maxsize=1024)(os.path.realpath)
 
-    def obstacle(self, name: str) -> str | None:
+    def obstacle(self, name: str) -> Reason | None:
         """Why no file can be written under this relative name."""
         folder, _, file = name.rpartition("/")
         root, job = (os.path.join(self.real(one), "") for one in (self.path, self._job))  # noqa: PTH118
         real = os.path.join(self.real(root + folder), file)  # noqa: PTH118
         if not real.startswith(root):
-            return f"{self.path / name} lies behind a link that leads out of {self.path}; give that place as the folder"
+            return Reason("target.outside_folder", path=self.path / name, folder=self.path)
         if real.startswith(job) and is_jobs_own(real.removeprefix(job).replace(os.sep, "/")):
-            return f"{self.path / name} is among the job's own files; choose another name"
+            return Reason("target.jobs_own_file", path=self.path / name)
         return None
 
     def file(self, name: str) -> Path:
@@ -42,4 +43,4 @@ def writing(location: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Trouble(f"{location} cannot be written: {error.strerror or error}") from error
+        raise Trouble(Reason("target.unwritable", location=location, error=error.strerror or error)) from error

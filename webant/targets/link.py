@@ -11,17 +11,15 @@ from typing import Any, NamedTuple, TypeVar
 import sqlalchemy as sa
 from sqlalchemy import exc
 
-from webant.drivers.databases import LOCK_SECONDS, engine_for, reason_of
+from webant.drivers.database_errors import cause_of, is_of_a_row, reason_of
+from webant.drivers.databases import LOCK_SECONDS, engine_for
 from webant.errors import Trouble
+from webant.reasons import Reason
 from webant.values.databases import sqlite_path, without_password
 
 PATIENCE_SECONDS = 60
 _LINGER_SECONDS = 0.25
 T = TypeVar("T")
-# Errors that the values of one row cause, and that the drivers do not class as such.
-_MYSQL_OF_A_ROW = {1118, 1265, 1267, 1270, 1271, 1292, 1300, 1364, 1366, 1367, 1644, 3140, 3819, 3854, 3988, 4025}
-_POSTGRESQL_OF_A_ROW = ("22", "23", "44", "54", "P0")
-_MYSQL_DENIED = {1044, 1045, 1049, 1698}
 # A change that waits for a lock makes the site's own queries wait behind it.
 _SETTINGS = {
     "mysql": f"SET lock_wait_timeout = {LOCK_SECONDS}, innodb_lock_wait_timeout = {LOCK_SECONDS}",
@@ -72,7 +70,7 @@ class Link:
             return result
         except exc.DBAPIError as error:
             if has_waited.is_set():
-                raise Trouble(f"{self.place} gave no answer in {PATIENCE_SECONDS} seconds") from error
+                raise Trouble(Reason("target.database_silent", place=self.place, seconds=PATIENCE_SECONDS)) from error
             if error.connection_invalidated and again:
                 return self.run(work)
             if is_of_a_row(error):
@@ -97,26 +95,13 @@ class Link:
             return self.engine.connect()
         except exc.DBAPIError as error:
             reason = reason_of(error)
-            is_denied = any(sign in reason for sign in ("authentication failed", "no password", "does not exist"))
-            if is_denied or _code(error) in _MYSQL_DENIED:
-                raise Misfit(f"{reason}; mend the user, password or database in the URL") from error
+            if cause_of(error) == "denied":
+                raise Misfit(Reason("target.database_denied", reason=reason)) from error
             raise Trouble(reason) from error
 
     def close(self) -> None:
         self.release()
         self.engine.dispose()
-
-
-def _code(error: exc.DBAPIError) -> object:
-    return error.orig.args[0] if error.orig and error.orig.args else None
-
-
-def is_of_a_row(error: exc.DBAPIError) -> bool:
-    return (
-        isinstance(error, exc.IntegrityError | exc.DataError)
-        or (getattr(error.orig, "sqlstate", None) or "").startswith(_POSTGRESQL_OF_A_ROW)
-        or _code(error) in _MYSQL_OF_A_ROW
-    )
 
 
 @contextmanager

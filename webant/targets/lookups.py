@@ -1,22 +1,22 @@
 """The values of <column query>: one SELECT each, on a connection that cannot write."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
 import sqlalchemy as sa
 
+from webant.drivers.database_errors import cause_of
 from webant.errors import Mistake, Trouble, Unreadable
 from webant.language.model import TargetColumn
 from webant.language.queries import bound_query, names_bound_in
 from webant.language.templates import look_up
+from webant.reasons import Reason
 from webant.targets.link import Link, Unfit
 from webant.targets.slots import native
 from webant.values.codec import Names, Value, pack, text_of, whole_number
 
 _REMEMBERED = 100_000
-_NO_TABLE = re.compile(r"no such table|^relation .* does not exist|^Table .* doesn't exist")
 
 
 class Lookups:
@@ -43,8 +43,8 @@ class Lookups:
         except Unreadable:
             return
         except Trouble as trouble:
-            if "is locked" not in str(trouble):
-                raise Mistake(str(trouble)) from None
+            if cause_of(trouble) != "locked":
+                raise Mistake(Reason.of(trouble)) from None
 
     def value(self, column: TargetColumn, names: Names) -> Value:
         """None if no row matches. Raises Unreadable for a fault of this record, and Trouble for any other."""
@@ -57,12 +57,12 @@ class Lookups:
             self._answers[question] = self._ask(column, bound)
         answers = self._answers[question]
         if len(answers) > 1:
-            raise Unreadable(f'the query of the column "{column.name}" finds several values; narrow it, or add LIMIT 1')
+            raise Unreadable(Reason("target.query_ambiguous", name=column.name))
         return answers[0] if answers else None
 
     def _ask(self, column: TargetColumn, bound: dict[str, Value]) -> list[Value]:
         query = sa.text(f"SELECT DISTINCT * FROM (\n{bound_query(column.query or '')}\n) AS found LIMIT 2")
-        subject = f'the query of the column "{column.name}" on line {column.line}'
+        subject = Reason("target.query_of_column", name=column.name, line=column.line)
         try:
             link = self._link = self._link or Link(self._url, read_only=True)
             sent = {name: _sent(value, link.dialect) for name, value in bound.items()}
@@ -75,16 +75,14 @@ class Lookups:
 
             width, rows = link.run(ask, again=True, lingers=True)
         except Unfit as error:
-            raise Unreadable(f"{subject} failed: {error}") from None
+            raise Unreadable(Reason("target.query_failed", subject=subject, error=error)) from None
         except (Trouble, Mistake) as error:
-            lacking = (
-                column.query if isinstance(error, Mistake) else _NO_TABLE.search(str(error)) and str(error)
-            ) or ""
+            lacking = column.query or "" if isinstance(error, Mistake) else str(error) * (cause_of(error) == "no table")
             if any(table.lower() in lacking.lower() for table in self._unmade):
                 return []
-            raise Trouble(f"{subject} failed: {error}") from None
+            raise Trouble(Reason("target.query_failed", subject=subject, error=error)) from error
         if width != 1:
-            raise Trouble(f"{subject} gives {width} columns; select one")
+            raise Trouble(Reason("target.query_too_wide", subject=subject, width=width))
         return [_received(row[0]) for row in rows]
 
     def close(self) -> None:

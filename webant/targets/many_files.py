@@ -14,6 +14,7 @@ from webant.language.file_names import FileName, folded, marked
 from webant.language.file_text import FileText
 from webant.language.model import Publish
 from webant.language.sandbox import Rendering
+from webant.reasons import Reason
 from webant.targets.atomic import Replacement
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.folder import OutputFolder
@@ -120,7 +121,7 @@ class ManyFiles:
                     values = [row.identity, name, md5(content).digest(), content]
                     db.execute("INSERT OR REPLACE INTO offered VALUES (?, ?, NULL, NULL, ?, ?)", values)
                 except Unreadable as error:
-                    refusals.append(Refusal(row, str(error)))
+                    refusals.append(Refusal(row, Reason.of(error)))
                     db.execute("INSERT OR IGNORE INTO offered (identity) VALUES (?)", [row.identity])
         return refusals
 
@@ -136,12 +137,12 @@ class ManyFiles:
         try:
             present = _content(path)
         except OSError as error:
-            raise Unreadable(f"{path} cannot be written: {error.strerror}") from error
+            raise Unreadable(Reason("target.unwritable", location=path, error=error.strerror)) from error
         is_foreign = present is not None and self._holder(db, folded(name)) is None
         if self._updates and (
             (is_foreign and present != content and folded(name) not in self._reserved) or path.is_dir()
         ):
-            raise Unreadable(f"{path} is there already, and this job did not write it; remove it to have it replaced")
+            raise Unreadable(Reason("target.foreign_file", path=path))
 
     def finish(self) -> None:
         with self._notes.transaction() as db:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from webant.errors import Trouble
+from webant.reasons import Reason
 
 
 class Notes:
@@ -30,7 +31,7 @@ class Notes:
                 yield self._db
         except sqlite3.Error as error:
             self.close()
-            raise Trouble(f"{self._path} cannot be used: {error}") from error
+            raise Trouble(Reason("target.notes_unusable", path=self._path, error=error)) from error
 
     def close(self) -> None:
         if self._db:

@@ -11,6 +11,7 @@ from webant.errors import Trouble, Unreadable
 from webant.language.file_text import FileText
 from webant.language.operations import LONGEST_TEXT
 from webant.language.sandbox import STEPS, Rendering
+from webant.reasons import Reason
 from webant.targets.atomic import Replacement
 from webant.targets.driver import Refusal, Row
 from webant.targets.folder import OutputFolder
@@ -81,14 +82,14 @@ class OneFile:
                 self._ends.append(self._ends[-1] + self._waiting.write(pickle.dumps((names, list(row.fields)))))
         return refusals
 
-    def _failure(self, rows: Sequence[tuple[Row, Names]]) -> str | None:
+    def _failure(self, rows: Sequence[tuple[Row, Names]]) -> Reason | None:
         """What fails outside any loop may need all the records, and is not laid at the door of these."""
         rendering = _rendering(len(rows), sum(len(row.data) for row, _ in rows))
         records = _Records(lambda number: (rows[number][1], list(rows[number][0].fields)), range(len(rows)))
         try:
             deque(self._text.pieces({**self._names, "records": records}, rendering), 0)
         except Unreadable as error:
-            return str(error) if rendering.loops else None
+            return Reason.of(error) if rendering.loops else None
         return None
 
     def finish(self) -> None:
@@ -110,7 +111,7 @@ class OneFile:
             with Replacement(path) as replacement:
                 replacement.file.writelines(piece.encode() for piece in self._text.pieces(names, rendering))
         except Unreadable as error:
-            raise Trouble(f"{path} is left as it was, since {error}") from error
+            raise Trouble(Reason("target.file_kept", path=path, error=error)) from error
 
     def close(self) -> None:
         if self._waiting:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from webant.drivers.addresses import AddressGuard
 from webant.errors import Trouble
+from webant.reasons import Reason
 from webant.values import urls
 
 CONNECT_SECONDS = 5.0
@@ -47,11 +48,11 @@ class Poster:
         try:
             found = [str(one[4][0]) for one in socket.getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM)]
         except (OSError, UnicodeError):
-            raise Unanswered(f"the name {self._host} is unknown") from None
+            raise Unanswered(Reason("target.unknown_host", host=self._host)) from None
         if permitted := [one for one in found if self._guard.permits(self._host, self._port, one)]:
             return permitted
         place = f"[{self._host}]:{self._port}" if ":" in self._host else f"{self._host}:{self._port}"
-        raise Trouble(f"{self.location} is a private address; to let the rule reach it, add --allow {place}")
+        raise Trouble(Reason("target.private_address", location=self.location, place=place))
 
     def post(self, body: bytes, headers: Mapping[str, bytes]) -> Answer:
         """Raises Unanswered, or Trouble for a fault that another try would meet again."""
@@ -68,11 +69,13 @@ class Poster:
                     if late.is_set():
                         raise TimeoutError
         except ssl.SSLCertVerificationError as error:
-            raise Trouble(f"the TLS certificate of {self.location} is not valid: {error.verify_message}") from None
+            raise Trouble(
+                Reason("target.bad_certificate", location=self.location, error=error.verify_message)
+            ) from None
         except OSError as error:
-            raise Unanswered(error.strerror or "it gave no answer in time") from None
+            raise Unanswered(Reason.of(error.strerror or Reason("target.timed_out"))) from None
         except http.client.HTTPException:
-            raise Unanswered("its answer is not well-formed HTTP") from None
+            raise Unanswered(Reason("target.malformed_answer")) from None
 
     def _connect(self) -> socket.socket:
         *firsts, last = self.addresses()[:4]
@@ -92,7 +95,7 @@ class Poster:
                 try:
                     answer.begin()
                 except http.client.RemoteDisconnected:
-                    raise Unanswered("it gave no answer") from None
+                    raise Unanswered(Reason("target.no_answer")) from None
                 text = b""
                 with suppress(OSError, http.client.HTTPException):
                     text = answer.read(2000) if answer.status >= 400 else b""

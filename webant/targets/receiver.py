@@ -12,6 +12,7 @@ from webant import __version__
 from webant.errors import Mistake, Trouble, Unreadable, quoted
 from webant.language.file_templates import BAD_RECEIVER, general_values, receiver_params, receiver_url
 from webant.language.templates import compile_template
+from webant.reasons import Reason
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.notes import Notes
 from webant.targets.poster import Answer, Poster, Unanswered
@@ -28,9 +29,9 @@ PATIENCE_SECONDS = 15.0
 LONGEST_RETRY_AFTER = 120.0
 _PASSING = frozenset({408, 423, 425, 429})
 _REMEDIES = {
-    **dict.fromkeys((401, 403, 407), "check the <header> or query that signs webant in"),
-    **dict.fromkeys((404, 405, 406, 410, 411, 414, 415, 421, 426, 431), "check that this URL takes JSON by POST"),
-    402: "check the account",
+    **dict.fromkeys((401, 403, 407), Reason("target.check_sign_in")),
+    **dict.fromkeys((404, 405, 406, 410, 411, 414, 415, 421, 426, 431), Reason("target.check_url")),
+    402: Reason("target.check_account"),
 }
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sent (
@@ -59,14 +60,14 @@ class ReceiverTarget:
     def __init__(self, destination: Destination) -> None:
         publish, grants = destination.publish, destination.grants
         names = {**general_values(destination.rule, grants.names), **grants.secrets}
-        place = f"{destination.rule.file}:{publish.line}"
+        file = destination.rule.file
         try:
             url = text_of(compile_template(destination.name, "url").value(names))
             given = {one.name.title(): text_of(one.value.value(names)) for one in publish.headers}
         except Unreadable:
-            raise Mistake(f"{place}: the receiver's url or a header cannot be filled in; check its params") from None
+            raise Mistake(Reason("target.receiver_unfilled", file=file, line=publish.line)) from None
         if not (whole := receiver_url(url)):
-            raise Mistake(f"{place}: {BAD_RECEIVER}")
+            raise Mistake(Reason("common.at_line", file=file, line=publish.line, reason=BAD_RECEIVER))
         headers = {"Content-Type": "application/json", "User-Agent": f"webant/{__version__}"}
         headers |= {name: re.sub(r"[\0-\x1f\x7f]+", " ", value).strip() for name, value in given.items() if value}
         self._headers = {name: value.encode() for name, value in headers.items()}
@@ -95,7 +96,15 @@ class ReceiverTarget:
     def remove(self, keys: Sequence[dict[str, Value]]) -> None:
         if refused := list(self._send([_Change(key, key.encode(), None) for key in map(identity_of, keys)])):
             change, reason = refused[0]
-            raise Trouble(f"{self.location} refused {len(refused):,} of the deletions; for {change.identity}, {reason}")
+            raise Trouble(
+                Reason(
+                    "target.deletions_refused",
+                    location=self.location,
+                    count=len(refused),
+                    identity=change.identity,
+                    reason=reason,
+                )
+            )
 
     def finish(self) -> None:
         """Every row was sent as it came."""
@@ -103,7 +112,7 @@ class ReceiverTarget:
     def close(self) -> None:
         self._notes.close()
 
-    def _send(self, changes: list[_Change]) -> Iterator[tuple[_Change, str]]:
+    def _send(self, changes: list[_Change]) -> Iterator[tuple[_Change, Reason]]:
         """Those that the receiver refuses, with the reason."""
         batch: list[tuple[_Change, bytes]] = []
         size = 0
@@ -130,7 +139,7 @@ class ReceiverTarget:
                 for one in changes
             ]
 
-    def _narrow(self, batch: list[tuple[_Change, bytes]]) -> Iterator[tuple[_Change, str]]:
+    def _narrow(self, batch: list[tuple[_Change, bytes]]) -> Iterator[tuple[_Change, Reason]]:
         members = b",".join(change.text for change, _ in batch)
         lists = (members, b"") if batch[0][0].row else (b"", members)
         body = b'{"record":%b,"records":[%b],"deleted":[%b]}' % (to_json(self._record), *lists)
@@ -144,13 +153,13 @@ class ReceiverTarget:
         text = re.sub(r"[\0-\x1f\x7f-\x9f]", " ", answer.text)
         for run in sorted(self._private, key=len, reverse=True):
             text = text.replace(run, "*")
-        said = f": {quoted(text)}" if text.strip() else ""
-        yield batch[0][0], f"the receiver answered HTTP {answer.status}{said}"
+        reason = Reason("target.receiver_refused", status=answer.status)
+        yield batch[0][0], Reason("common.at", place=reason, reason=quoted(text)) if text.strip() else reason
 
     def _deliver(self, body: bytes, key: str) -> Answer:
         """An answer that takes the batch or finds fault with its rows. Raises Trouble for any other."""
         if (rest := self._not_before - time.monotonic()) > LONGEST_RETRY_AFTER:
-            raise Trouble(f"{self.location} has asked to be left alone for {rest:,.0f} s more")
+            raise Trouble(Reason("target.receiver_resting", location=self.location, seconds=rest))
         time.sleep(max(rest, 0))
         last_try, waits = time.monotonic() + PATIENCE_SECONDS, list(WAITS)
         while True:
@@ -160,19 +169,23 @@ class ReceiverTarget:
                 if self._is_verdict(answer):
                     return answer
                 asked = seconds_asked(answer.headers["Retry-After"], answer.headers["Date"], datetime.now(UTC))
-                reason = f"it answered HTTP {answer.status}" + f", with a Retry-After of {asked:,.0f} s" * (asked > 0)
+                reason = Reason("target.answered", status=answer.status)
+                if asked > 0:
+                    reason = Reason("target.retry_after", reason=reason, seconds=asked)
             except Unanswered as error:
-                reason = str(error)
+                reason = Reason.of(error)
             self._not_before = time.monotonic() + asked
             if not waits or time.monotonic() + (wait := max(waits.pop(0), asked)) > last_try:
-                raise Trouble(f"{self.location} takes no records now: {reason}")
+                raise Trouble(Reason("target.receiver_down", location=self.location, reason=reason))
             time.sleep(wait)
 
     def _is_verdict(self, answer: Answer) -> bool:
         status = answer.status
         if 300 <= status < 400:
-            raise Trouble(f"{self.location} answered HTTP {status}, and no redirect is followed; give the final URL")
+            raise Trouble(Reason("target.receiver_redirects", location=self.location, status=status))
         if status in _REMEDIES:
-            raise Trouble(f"{self.location} answered HTTP {status}; {_REMEDIES[status]}")
+            raise Trouble(
+                Reason("target.receiver_rejects", location=self.location, status=status, remedy=_REMEDIES[status])
+            )
         is_busy = status == 409 and "Retry-After" in answer.headers
         return 200 <= status < 500 and status not in _PASSING and not is_busy

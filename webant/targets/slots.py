@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, tzinfo
 from decimal import Decimal
 
 from webant.errors import quoted
+from webant.reasons import Reason
 from webant.targets.link import Unfit
 from webant.values.codec import Value, from_json, text_of, to_json
 
@@ -82,14 +83,11 @@ class Text(Slot):
         if self.is_padded:
             text = text.rstrip(" ")
         if self.length is not None and len(text) > self.length:
-            raise Unfit(f"holds {self.length:,} characters, and the value is too long with {len(text):,}; widen it")
+            raise Unfit(Reason("target.too_many_characters", most=self.length, count=len(text)))
         if self.octets and 4 * len(text) > self.octets and len(text.encode()) > self.octets:
-            raise Unfit(f"holds {self.octets:,} bytes, and the value is too long with {len(text.encode()):,}; widen it")
+            raise Unfit(Reason("target.too_many_bytes", most=self.octets, count=len(text.encode())))
         if self.charset and (sign := _lacking(text, self.charset)):
-            raise Unfit(
-                f"is in the character set {self.charset}, which lacks {sign} (U+{ord(sign):04X}); "
-                "convert it to utf8mb4, or <replace> that character"
-            )
+            raise Unfit(Reason("target.lacks_character", charset=self.charset, character=sign, number=ord(sign)))
         return text
 
     def plain(self, value: Value) -> Value:
@@ -106,7 +104,7 @@ class Choice(Slot):
         for choice in [text] if text in self.choices else self.choices:
             if choice.lower() == text.lower():
                 return choice
-        raise Unfit(f"takes only {quoted(', '.join(self.choices))}, not {quoted(text)}; <map> the value")
+        raise Unfit(Reason("target.not_a_choice", choices=quoted(", ".join(self.choices)), text=quoted(text)))
 
 
 class Choices(Choice):
@@ -160,7 +158,7 @@ class Array(Exact):
 class Truth(Exact):
     def fit(self, value: Value) -> Value:
         if (truth := _TRUTHS.get(text_of(value).lower())) is None:
-            raise Unfit(f'holds true or false, not {quoted(text_of(value))}; give the field type="boolean"')
+            raise Unfit(Reason("target.not_boolean", value=quoted(text_of(value))))
         return truth
 
     def plain(self, value: Value) -> Value:
@@ -171,12 +169,12 @@ def _number(value: Value) -> Decimal:
     if isinstance(value, int | Decimal):
         return Decimal(value)
     if not _NUMBER.fullmatch(text := text_of(value)):
-        raise Unfit(f"holds numbers, and {quoted(text)} would not stay as it is; give the field a type")
+        raise Unfit(Reason("target.not_number", text=quoted(text)))
     return Decimal(text)
 
 
-def _too_precise(number: Decimal, holds: str) -> Unfit:
-    return Unfit(f"holds {holds}, and {quoted(text_of(number))} is too precise; widen it, or round the value")
+def _too_precise(number: Decimal, holds: Reason) -> Unfit:
+    return Unfit(Reason("target.too_precise", holds=holds, number=quoted(text_of(number))))
 
 
 def _moment(value: Value) -> datetime | None:
@@ -201,9 +199,9 @@ class Whole(Exact):
                 value = int((moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).timestamp())
             number = _number(_TRUTHS.get(value, value) if isinstance(value, str) else value)
             if number != (value := int(number)):
-                raise _too_precise(number, "whole numbers")
+                raise _too_precise(number, Reason("target.whole_numbers"))
         if not self.least <= value <= self.most:
-            raise Unfit(f"holds {self.least:,} to {self.most:,}, and {quoted(value)} is out of range; widen it")
+            raise Unfit(Reason("target.out_of_range", least=self.least, most=self.most, value=quoted(value)))
         return value
 
 
@@ -218,10 +216,10 @@ class Fixed(Slot):
         if self.precision is not None:
             whole, _, places = text_of(number).lstrip("-0").partition(".")
             if len(places.rstrip("0")) > self.scale:
-                raise _too_precise(number, f"{self.scale} decimal places")
+                raise _too_precise(number, Reason("target.decimal_places", scale=self.scale))
             if len(whole) > self.precision - self.scale:
                 digits = self.precision - self.scale
-                raise Unfit(f"holds {digits} digits before the point, and {quoted(number)} is out of range; widen it")
+                raise Unfit(Reason("target.too_many_digits", digits=digits, number=quoted(number)))
         return native(number) if self.is_sent_as_text else number
 
     def plain(self, value: Value) -> Value:
@@ -237,7 +235,12 @@ class Floating(Slot):
         number = _number(value)
         near = float(number)
         if Decimal(repr(self.plain(near))) != number:
-            raise _too_precise(number, f"{self.scale} decimal places" if self.scale else f"{self.digits} digits")
+            raise _too_precise(
+                number,
+                Reason("target.decimal_places", scale=self.scale)
+                if self.scale
+                else Reason("target.digits", digits=self.digits),
+            )
         return near
 
     def plain(self, value: Value) -> Value:
@@ -252,7 +255,7 @@ class Day(Exact):
     def fit(self, value: Value) -> Value:
         moment = _moment(value)
         if moment is None or moment.time() != time():
-            raise Unfit(f'holds dates, not {quoted(text_of(value))}; give the field type="date"')
+            raise Unfit(Reason("target.not_date", value=quoted(text_of(value))))
         return moment.date()
 
 
@@ -267,15 +270,15 @@ class Moment(Exact):
 
     def fit(self, value: Value) -> Value:
         if (moment := _moment(value)) is None:
-            raise Unfit(f'holds times, not {quoted(text_of(value))}; give the field type="datetime"')
+            raise Unfit(Reason("target.not_time", value=quoted(text_of(value))))
         if moment.microsecond % 10 ** (6 - self.places):
-            raise Unfit(f"holds {self.places} places of a second, and {text_of(moment)} is too precise; widen it")
+            raise Unfit(Reason("target.time_too_precise", places=self.places, moment=text_of(moment)))
         if moment.tzinfo is None and self.assumed is self.kept_in:
             return moment
         try:
             return moment.replace(tzinfo=moment.tzinfo or self.assumed).astimezone(self.kept_in).replace(tzinfo=None)
         except OverflowError:
-            raise Unfit(f"cannot hold {text_of(moment)}, which is out of range") from None
+            raise Unfit(Reason("target.time_out_of_range", moment=text_of(moment))) from None
 
     def plain(self, value: Value) -> Value:
         return value.astimezone(UTC).replace(tzinfo=None) if getattr(value, "tzinfo", None) else value

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from webant.reasons import Reason
 from webant.targets.finder import Cells, Finder
 from webant.targets.link import Unfit
 from webant.targets.slots import Exact, Slot
@@ -81,8 +82,8 @@ class SqlTable:
             ]
 
     @property
-    def remedy(self) -> str:
-        return f'add a <column> for {", ".join(self.unfilled)}, if only with value=""'
+    def remedy(self) -> Reason:
+        return Reason("target.add_column", columns=list(self.unfilled))
 
     def _aim(self, dialect: str, handle: list[str]) -> None:
         """How an UPDATE or DELETE names its one row."""
@@ -110,11 +111,11 @@ class SqlTable:
                         continue
                 cells.append(None if value is None else self._fit(name, slot, value))
         except Unfit as error:
-            raise Unfit(f'the column "{name}" of "{self._name}" {error}') from None
+            raise Unfit(Reason("target.column_unfit", column=name, table=self._name, error=error)) from None
         if self._largest and 4 * sum(len(one) for one in cells if type(one) is str) > self._largest:
             size = sum(len(text.encode()) + sum(map(text.count, "\0\n\r\\'\"")) for text in map(str, cells))
             if size + len(self._insert.encode()) + 4 * len(cells) > self._largest:
-                raise Unfit(f"the row is too long with {size:,} bytes; raise the server's max_allowed_packet")
+                raise Unfit(Reason("target.row_too_long", size=size))
         return tuple(cells)
 
     def _fit(self, name: str, slot: Slot, value: Value) -> Value:
@@ -150,9 +151,7 @@ class SqlTable:
         old = {self.key_of(row): row for row in stored}
         if len(old) < len(stored):
             key = ", ".join(self.names[: self._width])
-            raise Unfit(
-                f'several rows of "{self._name}" have its key ({key}); remove all but one, or choose another key'
-            )
+            raise Unfit(Reason("target.key_repeated", name=self._name, key=key))
         before = len(difference.steps)
         new: dict[Cells, Cells] = {}
         for row in wanted:
@@ -164,7 +163,9 @@ class SqlTable:
             self._refuse_nulls(row, range(len(row)))
             # A real run leaves this to the database, where a trigger may fill them.
             if self.unfilled and self._is_dry:
-                raise Unfit(f'the column "{self.unfilled[0]}" of "{self._name}" is NOT NULL; {self.remedy}')
+                raise Unfit(
+                    Reason("target.column_unfilled", column=self.unfilled[0], table=self._name, remedy=self.remedy)
+                )
             difference.steps.append(Step((1, self._depth), self._insert, row))
         for row in old.values():
             aim = tuple(row[place] for place in self._aimed_at)
@@ -190,10 +191,10 @@ class SqlTable:
     def _refuse_nulls(self, row: Cells, places: Sequence[int]) -> None:
         for place in places:
             if row[place] is None and (present := self._present[place]) and not present.is_nullable:
-                why = "the value is null; give the field a default"
+                why = Reason("target.value_null")
                 if self.names[place] in self._terms.looked_up:
-                    why = "its query found nothing; add the row that it looks for, or use COALESCE"
-                raise Unfit(f'the column "{present.name}" of "{self._name}" is NOT NULL, and {why}')
+                    why = Reason("target.query_empty")
+                raise Unfit(Reason("target.column_null", column=present.name, table=self._name, reason=why))
 
 
 def _shown(cell: Value) -> Value:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from webant.errors import suggestion
 from webant.language.records import MISSING_SINCE, Column
+from webant.reasons import Reason
 from webant.targets.creation import Builder, is_of_another_type, may_widen, within_limit
 from webant.targets.layout import Layout
 from webant.targets.link import Misfit, Unfit
@@ -71,23 +72,18 @@ class TableFit:
         is_live = self.terms.has_columns and not table.is_own
         for name in self.layout.key:
             if is_live and name not in self.layout.level.kind.members:
-                message = (
-                    f'no <column> holds the key of the record, so the rows of "{table.name}" cannot be found again'
-                )
-                raise Misfit(f'{message}; name the columns that tell them apart, as in <publish key="url">')
+                raise Misfit(Reason("target.key_in_no_column", name=table.name))
             if not self.present(name):
-                remedy = (
-                    "drop the table, which the next run fills again, or" if table.is_own else "give <publish> a key, or"
-                )
-                remedy = suggestion(name, others, f"{remedy} publish to another")
-                raise Misfit(f'the table "{table.name}" has no column for the key "{name}"; {remedy}')
+                remedy = Reason("target.drop_table") if table.is_own else Reason("target.give_key")
+                remedy = suggestion(name, others, remedy)
+                raise Misfit(Reason("target.no_key_column", table=table.name, key=name, remedy=remedy))
         lacking = [name for name in self.layout.columns if not self.present(name) and name != MISSING_SINCE]
         if not table.is_own:
             near = [one.lower() for one in others]
             slips = [name for name in lacking if is_live or get_close_matches(name.lower(), near, 1, _A_SLIP)]
-            faults = [f'no column "{name}"; {suggestion(name, others, "add it, or leave it out")}' for name in slips]
-            if faults:
-                raise Misfit(f'the table "{table.name}" has {" It has ".join(faults)}')
+            remedies = {name: suggestion(name, others, Reason("target.add_or_omit")) for name in slips}
+            if faults := [Reason("target.no_column", name=name, remedy=remedy) for name, remedy in remedies.items()]:
+                raise Misfit(Reason("target.columns_missing", table=table.name, faults=faults))
 
     def prepare(self, connection: sa.Connection, rows: Sequence[Values], *, is_dry: bool) -> None:
         """Create the table or the columns that are missing, those of fields that a pipeline added too."""

@@ -12,15 +12,16 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from webant.drivers.databases import reason_of
+from webant.drivers.database_errors import cause_of, is_of_a_row, reason_of
 from webant.errors import Mistake, Trouble
 from webant.language.records import MISSING_SINCE, Column, record_kinds
 from webant.language.shapes import Level, is_same_table, shape_of
+from webant.reasons import Reason
 from webant.targets.changes import Change, Claim, Outcome
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.finder import Cells
 from webant.targets.layout import lay_out
-from webant.targets.link import Link, Misfit, Unfit, is_of_a_row
+from webant.targets.link import Link, Misfit, Unfit
 from webant.targets.receipts import mark_of, marks_in, receipt_of
 from webant.targets.sql import Difference, SqlTable
 from webant.targets.table_fit import TableFit, Terms, Values
@@ -40,7 +41,7 @@ class _Task:
     roots: list[Cells] = field(default_factory=list)
     difference: Difference = field(default_factory=Difference)
     is_stored: bool = False
-    fault: str | None = None
+    fault: Reason | None = None
     met: set[bytes] = field(default_factory=set)
     """The marks of its rows that have been in their tables, whether or not they still are."""
     coming: set[bytes] = field(default_factory=set)
@@ -65,8 +66,8 @@ class TableTarget:
     def __init__(self, destination: Destination) -> None:
         link = self._link = Link(destination.database)
         if link.file and link.file.parent != destination.job and not link.file.parent.is_dir():
-            raise Mistake(f"the folder of the database {link.file} does not exist; make it first")
-        self.location = f"table {destination.name} in {link.place}"
+            raise Mistake(Reason("target.no_database_folder", file=link.file))
+        self.location = Reason("target.table_in", name=destination.name, place=link.place)
         publish, timezone = destination.publish, destination.rule.timezone
         self._layout = layout = lay_out(destination.name, Level.top(destination.kind))
         layout.columns |= {name: Column("text") for name in _mixed(destination) if name in layout.columns}
@@ -100,9 +101,9 @@ class TableTarget:
             with self._explained():
                 self._prepare([], is_dry=True)
         except Misfit as misfit:
-            raise Mistake(str(misfit)) from None
+            raise Mistake(Reason.of(misfit)) from None
         except Trouble as trouble:
-            if "is locked" not in str(trouble):
+            if not (self._link.file and cause_of(trouble) == "locked"):
                 raise
 
     def write(self, rows: Sequence[Row]) -> list[Refusal]:
@@ -181,11 +182,11 @@ class TableTarget:
                     key = () if rows else zip(table.names, task.row.key.values(), strict=False)
                     task.roots.append(rows[0][:width] if rows else table.cells(dict(key), width))
                 if (root := self._tables[0].root_of(task.roots[0])) in taken:
-                    raise Unfit("another record has a key that the table cannot tell from this one's")
+                    raise Unfit(Reason("target.keys_alike"))
                 taken.add(root)
             except Unfit as error:
                 # A key that does not fit was never written, so there is nothing to take back.
-                task.fault = str(error) if task.values[0] else ""
+                task.fault = Reason.of(error if task.values[0] else "")
         return [task for task in tasks if task.fault is None]
 
     def _compare(self, tasks: list[_Task], connection: sa.Connection | None) -> None:
@@ -210,7 +211,7 @@ class TableTarget:
                     if not self._is_kept(task, place):
                         table.compare(wanted[place], found[place], task.difference)
             except Unfit as error:
-                task.fault = str(error)
+                task.fault = Reason.of(error)
 
     def _is_kept(self, task: _Task, place: int) -> bool:
         """Whether the record's rows in this table stay as they are."""
@@ -260,7 +261,7 @@ class TableTarget:
             self._link.run(partial(work, tasks), again=again)
         except Unfit as error:
             if len(tasks) == 1:
-                tasks[0].fault = self._refusal(str(error))
+                tasks[0].fault = self._refusal(Reason.of(error))
             else:
                 self._in_halves(work, tasks[: len(tasks) // 2], again)
                 self._in_halves(work, tasks[len(tasks) // 2 :], again)
@@ -277,10 +278,10 @@ class TableTarget:
                 connection.exec_driver_sql("ROLLBACK")
                 task.fault = self._refusal(reason_of(error))
 
-    def _refusal(self, reason: str) -> str:
+    def _refusal(self, reason: Reason) -> Reason:
         words = set(re.findall(r"\w+", reason))
-        remedy = next((f"; {table.remedy}" for table in self._tables if words.intersection(table.unfilled)), "")
-        return f"the database refused it: {reason}{remedy}"
+        remedy = next((table.remedy for table in self._tables if words.intersection(table.unfilled)), "")
+        return Reason.joined([Reason("target.database_refused", reason=reason), remedy], "; ")
 
     def _outcome(self, tasks: list[_Task]) -> Outcome:
         changes = [
@@ -310,7 +311,7 @@ class TableTarget:
             for fitting in self._fittings:
                 fitting.existing = None
             kind = Misfit if isinstance(error, Misfit) else Trouble
-            raise kind(f"{self.location} cannot be written: {error}") from error
+            raise kind(Reason("target.unwritable", location=self.location, error=error)) from error
 
 
 def _mixed(destination: Destination) -> Iterator[str]:

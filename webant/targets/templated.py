@@ -9,6 +9,7 @@ from webant.language.file_names import FileName
 from webant.language.file_templates import compile_file, general_values, is_per_record, template_of
 from webant.language.records import record_kinds
 from webant.language.shapes import shape_of
+from webant.reasons import Reason
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.folder import OutputFolder, writing
 from webant.targets.many_files import ManyFiles
@@ -38,7 +39,7 @@ class TemplateTarget:
             try:
                 only = name.fill(names)
             except Unreadable as error:
-                raise Mistake(f"{rule.file}:{publish.line}: {error}") from None
+                raise Mistake(Reason("common.at_line", file=rule.file, line=publish.line, reason=error)) from None
             self._files = OneFile(OutputFolder(destination), only, text, names)
             self.location = str(destination.folder / only)
 

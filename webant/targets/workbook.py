@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from webant.language.records import RecordKind
+from webant.reasons import Reason
 from webant.targets.driver import Refusal, Row
 from webant.values.codec import Value, text_of
 
@@ -70,7 +71,7 @@ class Workbook:
         for row in rows:
             cells = {name: _cell(value) for name, value in row.fields.items()}
             if reason := self._misfit(cells):
-                refusals.append(Refusal(row, f"{reason}; publish to .csv or .jsonl, or shorten it in a <column>"))
+                refusals.append(Refusal(row, Reason("target.unfit_for_excel", reason=reason)))
             else:
                 self._columns.update(dict.fromkeys(cells))
                 lines.append([cells.get(name) for name in self._columns])
@@ -78,12 +79,12 @@ class Workbook:
         self._batches += 1
         return refusals
 
-    def _misfit(self, cells: dict[str, _Cell]) -> str | None:
+    def _misfit(self, cells: dict[str, _Cell]) -> Reason | None:
         for name, cell in cells.items():
             if cell and isinstance(cell[0], str) and (length := len(cell[0].encode("utf-16-le")) // 2) > _LONGEST_CELL:
-                return f'"{name}" has {length:,} characters, and a cell of Excel holds {_LONGEST_CELL:,}'
+                return Reason("target.cell_too_long", name=name, length=length, most=_LONGEST_CELL)
         if len(self._columns) + sum(name not in self._columns for name in cells) > _MOST_COLUMNS:
-            return f"its fields would need more than Excel's {_MOST_COLUMNS:,} columns"
+            return Reason("target.too_many_columns", most=_MOST_COLUMNS)
         return None
 
     def _lines(self) -> Iterator[list[_Cell]]:

@@ -54,7 +54,7 @@ def try_connection(url: str, seconds: float = SECONDS) -> str:
         raise Trouble(late % {"seconds": seconds}) from None
     if error is None:
         return _("Connected to %(database)s.") % {"database": answer.result()}
-    from webant.drivers.databases import reason_of
+    from webant.drivers.database_errors import reason_of
 
     assert isinstance(error, Exception)
     reason = str(error) if isinstance(error, Mistake) else reason_of(error)

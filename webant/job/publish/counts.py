@@ -9,6 +9,7 @@ from pathlib import Path
 
 from webant.job.report.report import Sample
 from webant.language.records import RecordKind
+from webant.reasons import Reason
 from webant.targets.changes import Change
 from webant.targets.driver import Row
 from webant.targets.notes import Notes
@@ -32,7 +33,7 @@ class RowCounts:
                 new = row.fields if action == "inserted" else {name: after for name, (_, after) in columns.items()}
                 self.samples.append(Sample(action.replace("_", " "), row.key, _short(old), _short(new)))
 
-    def refuse(self, row: Row, reason: str) -> None:
+    def refuse(self, row: Row, reason: Reason) -> None:
         if self._count("refused"):
             self.samples.append(Sample("refused", row.key if row.identity else {}, reason=reason))
 

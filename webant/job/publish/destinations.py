@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from hashlib import md5
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from webant.language.model import Publish, Rule
 from webant.language.records import RecordKind
 from webant.language.shapes import RowShape, fixed_key, names_in, shape_of
 from webant.language.templates import look_up
+from webant.reasons import Reason
 from webant.targets.driver import Destination
 from webant.values.codec import to_json
 from webant.values.databases import place_of, sqlite_path, without_password
@@ -80,7 +82,7 @@ def check_lookups(destination: Destination) -> None:
                     lookups.check(column)
 
 
-def without_secrets(text: str, destination: Destination) -> str:
+def without_secrets(destination: Destination, text: str) -> str:
     """A plug-in may well quote what it was given."""
     if not destination.publish.is_plug_in:
         return text
@@ -89,6 +91,11 @@ def without_secrets(text: str, destination: Destination) -> str:
     for secret in filter(None, destination.grants.secrets.values()):
         text = text.replace(secret, "[secret]")
     return text
+
+
+def safe_reason(destination: Destination, said: object) -> Reason:
+    """From what a target has said or raised, which may be plain text."""
+    return Reason.of(said).with_texts(partial(without_secrets, destination))
 
 
 @contextmanager
@@ -102,7 +109,9 @@ def guarded(destination: Destination, *, is_opening: bool = False) -> Iterator[N
             raise
         is_meant = isinstance(error, Mistake | Trouble)
         said = (
-            str(error) if is_meant else f'the target driver "{publish.driver}" failed: {type(error).__name__}: {error}'
+            error
+            if is_meant
+            else Reason("publish.driver_failed", driver=publish.driver, type=type(error).__name__, error=error)
         )
         kind = Mistake if is_opening and isinstance(error, Mistake) else Trouble
-        raise kind(without_secrets(said, destination)) from None
+        raise kind(safe_reason(destination, said)) from None

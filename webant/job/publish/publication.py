@@ -13,13 +13,14 @@ from webant.extraction.plan import Plan
 from webant.extraction.results import Problem
 from webant.job.publish.counts import Earlier, Roster, RowCounts
 from webant.job.publish.deletions import DeletedRecords, is_named
-from webant.job.publish.destinations import guarded, lookups_for, published_name, without_secrets
+from webant.job.publish.destinations import guarded, lookups_for, published_name, safe_reason, without_secrets
 from webant.job.publish.merger import Merger
 from webant.job.publish.rows import Shaped, Shaper
 from webant.job.publish.sender import Sender
 from webant.job.publish.target_thread import Stopped
 from webant.job.report.report import Output
 from webant.language.shapes import Level, shape_of
+from webant.reasons import Reason
 from webant.store.connection import Connection, scratch
 from webant.store.published import Entry, PublishedRows, left_nothing_undone
 from webant.store.records import Stored
@@ -49,7 +50,7 @@ class Publication:
         self._destination, self._db, self._is_dry = destination, db, is_dry
         with guarded(destination):
             self._target = target = open_target(publish.driver, destination)
-            self.is_live, self.location = target.live, without_secrets(target.location, destination)
+            self.is_live, self.location = target.live, without_secrets(destination, target.location)
         self._files: ManyFiles | None = getattr(target, "many_files", None)
         self._lacks_nul = getattr(target, "lacks_nul", False)
         layout = lay_out(destination.name, Level.top(destination.kind))
@@ -75,7 +76,7 @@ class Publication:
         self._rests_until = 0.0
         self._has_lost_a_key = self._is_matching = self._is_hurried = False
         self.problems: list[Problem] = []
-        self.notes: list[str] = []
+        self.notes: list[Reason] = []
         self.written = self._with_nul = self._awaiting = self._held_back = 0
 
     @property
@@ -140,10 +141,10 @@ class Publication:
             self._add_notes()
             self._end_round()
         except Stopped:
-            said = f"{self.location} was still taking records when the run was stopped"
+            said = Reason("publish.stopped", location=self.location)
             if not self._is_hurried:
                 raise Trouble(said) from None
-            self.notes.append(f"{said}; it gets the rest when the run is continued")
+            self.notes.append(Reason("publish.rest_later", reason=said))
         finally:
             self._is_matching = False
 
@@ -159,18 +160,12 @@ class Publication:
 
     def _add_notes(self) -> None:
         if self._with_nul:
-            self.notes.append(
-                f"{self.location} cannot hold NUL, and has U+FFFD in its place in {self._with_nul:,} of the rows"
-            )
+            self.notes.append(Reason("publish.nul_replaced", location=self.location, count=self._with_nul))
         if self._awaiting:
-            self.notes.append(
-                f"{self._awaiting:,} of the rows for {self.location} look up rows that only a real run makes, "
-                "so they are counted but not checked"
-            )
+            self.notes.append(Reason("publish.rows_unchecked", count=self._awaiting, location=self.location))
         if count := self._counts.rows.get("left_deleted"):
             self.notes.append(
-                f"someone else has deleted {count:,} of the rows from {self.location}; "
-                f"they stay deleted, and webant export {self._destination.job} --restore KEY publishes one again"
+                Reason("publish.left_deleted", count=count, location=self.location, job=self._destination.job)
             )
 
     def _end_round(self) -> None:
@@ -200,7 +195,7 @@ class Publication:
         rows = self._counts.rows
         if not (self._table or self._is_dry):
             rows = {action: rows[action] for action in ("deleted", "left_deleted") if action in rows}
-        return Output(self.location, self.written, rows, self._counts.samples if self._is_dry else [])
+        return Output(str(self.location), self.written, rows, self._counts.samples if self._is_dry else [])
 
     def close(self) -> None:
         if self._lookups:
@@ -252,7 +247,7 @@ class Publication:
             for row, reason in refusals:
                 self._reject(row, reason)
 
-    def _take_fault(self, record: str, row: Row, fault: str) -> None:
+    def _take_fault(self, record: str, row: Row, fault: Reason) -> None:
         if row.identity or not self._went_with_another(record, row):
             self._reject(row, fault)
             self._has_lost_a_key |= not row.identity
@@ -276,7 +271,7 @@ class Publication:
             self._keys[key] = hash(row.data)
             return True
         if self._keys[key] != hash(row.data):
-            self._reject(row, f"another row has the key {row.identity}; the first on the site is kept", "conflict")
+            self._reject(row, Reason("publish.key_conflict", identity=row.identity), "conflict")
         return False
 
     def _merge(self, table: Merger, chosen: list[_Of], entries: dict[str, Entry]) -> tuple[list[Refusal], set[str]]:
@@ -317,7 +312,7 @@ class Publication:
     def _take_back(self, published: PublishedRows) -> None:
         for identities in published.left_over():
             if self._has_lost_a_key:
-                self.notes.append(f"no row is removed from {self.location} while the key of a record is in doubt")
+                self.notes.append(Reason("publish.key_in_doubt", location=self.location))
                 return
             rows = [Row(self._destination.kind, identity, identity.encode()) for identity in identities]
             changes, refusals = [Change("deleted", row, {}) for row in rows], list[Refusal]()
@@ -329,10 +324,10 @@ class Publication:
             self._counts.add(changes)
             self._held_back += len(refusals)
             for row, reason in refusals:
-                self._reject(row, f"its row cannot be removed: {reason}")
+                self._reject(row, Reason("publish.row_unremovable", reason=reason))
             published.forget(set(identities) - {row.identity for row, _ in refusals})
 
-    def _reject(self, row: Row, reason: str, kind: str = "rejected") -> None:
-        reason = without_secrets(reason, self._destination)
+    def _reject(self, row: Row, said: str, kind: str = "rejected") -> None:
+        reason = safe_reason(self._destination, said)
         self._counts.refuse(row, reason)
         self.problems.append(Problem(kind, "", self.publish.line, reason, self.record, row.fields))

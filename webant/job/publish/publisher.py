@@ -21,6 +21,7 @@ from webant.job.publish.publication import ROWS_AT_ONCE, Publication
 from webant.language.destinations import SHARING
 from webant.language.model import Publish
 from webant.language.shapes import are_apart, shape_of
+from webant.reasons import Reason
 from webant.store.records import RecordStore, Stored
 from webant.store.visits import Version
 from webant.targets.driver import open_target
@@ -34,16 +35,22 @@ def check_targets(plan: Plan, folder: Path, database: str, grants: Grants) -> No
         with guarded(destination, is_opening=True), closing(open_target(publish.driver, destination)) as target:
             if check := getattr(target, "check", None):
                 check()
-            location, is_live = without_secrets(target.location, destination), target.live
+            location, is_live = without_secrets(destination, target.location), target.live
         check_lookups(destination)
         if is_live and (shape := shape_of(publish, plan.kinds)):
             is_table = publish.driver == "table"
             others = writers[table_place(destination) if is_table else published_name(destination, shape, location)]
             if clash := next((one for one in others if not are_apart(one, publish)), None):
-                remedy = SHARING if is_table else "make one <publish> of them, or give each an address of its own"
+                remedy = SHARING if is_table else Reason("publish.merge_them")
                 raise Mistake(
-                    f"{plan.rule.file}:{publish.line}: line {clash.line} writes to {location} too, "
-                    f"and each would remove the other's rows; {remedy}"
+                    Reason(
+                        "publish.same_target",
+                        file=plan.rule.file,
+                        line=publish.line,
+                        other_line=clash.line,
+                        location=location,
+                        remedy=remedy,
+                    )
                 )
             others.append(publish)
 
@@ -110,20 +117,18 @@ class Publisher:
         self._pending.clear()
         self._last_offer = time.monotonic()
 
-    def publish_all(self, *, found_something: bool) -> tuple[list[Publication], list[str]]:
+    def publish_all(self, *, found_something: bool) -> tuple[list[Publication], list[Reason]]:
         """The publications that are now up to date, and why the others are not. With no record, nothing is replaced."""
         done: list[Publication] = []
         failed: set[Publication] = set()
-        troubles: list[str] = []
+        troubles: list[Reason] = []
 
         def attempt(publication: Publication, step: Callable[[Publication], None]) -> None:
             try:
                 step(publication)
             except Trouble as trouble:
                 failed.add(publication)
-                troubles.append(
-                    f"{trouble}; the records are safe, and the same command publishes them without crawling"
-                )
+                troubles.append(Reason("publish.failed", trouble=trouble))
 
         for publication in _in_turn(self._feeders):
             if failed.intersection(self._feeders[publication]):

@@ -9,6 +9,7 @@ from webant.language.model import Publish, TargetColumn
 from webant.language.records import MISSING_SINCE
 from webant.language.shapes import POSITION, RowShape, field_in
 from webant.language.templates import look_up
+from webant.reasons import Reason
 from webant.store.records import Stored
 from webant.targets.driver import Row
 from webant.values.codec import Names, Value, identity_of
@@ -24,7 +25,7 @@ class Shaped(NamedTuple):
     """Its identity is empty if its key could not be worked out."""
     is_chosen: bool = True
     is_missing: bool = False
-    fault: str | None = None
+    fault: Reason | None = None
     is_awaiting: bool = False
     """In a dry run: it lacks only what a real run would have put in another table."""
 
@@ -71,12 +72,12 @@ class Shaper:
 
     def _shaped(self, own: Fields, own_key: Fields, context: Fields, is_missing: bool) -> Shaped | None:
         publish, shape, names = self._publish, self._shape, {**self._names, **context}
-        faults: list[str] = []
+        faults: list[Reason] = []
         try:
             is_chosen = publish.condition is None or bool(publish.condition.value(names))
         except Unreadable as error:
             is_chosen = False
-            faults.append(str(error))
+            faults.append(Reason.of(error))
         if not (is_chosen or faults) and self._takes_back:
             return None
         fields = {} if publish.columns else dict(own)
@@ -85,7 +86,7 @@ class Shaper:
                 if is_chosen or column.name in publish.key:
                     fields[column.name] = self._value(column, names)
             except Unreadable as error:
-                faults += [str(error)] * is_chosen
+                faults += [Reason.of(error)] * is_chosen
         if MISSING_SINCE in shape.kind.members and publish.missing == "mark":
             fields.setdefault(MISSING_SINCE, context[MISSING_SINCE])
         key = dict(zip(shape.key_names, own_key.values(), strict=False))
@@ -93,8 +94,10 @@ class Shaper:
         if is_chosen and not faults and any(fields[name] is None for name in self.awaited):
             return Shaped(Row.of(shape.kind, identity_of(key), fields), False, is_awaiting=True)
         if empty := [name for name, value in key.items() if value is None or (publish.key and value == "")]:
-            why = ", since its query found nothing" * any(one.query for one in publish.columns if one.name == empty[0])
-            faults += [f'the key "{empty[0]}" has no value{why}'] * is_chosen
+            is_looked_up = any(one.query for one in publish.columns if one.name == empty[0])
+            faults += [
+                Reason("publish.key_not_found" if is_looked_up else "publish.key_empty", name=empty[0])
+            ] * is_chosen
         identity = "" if empty else identity_of(key)
         if faults or not is_chosen:
             return Shaped(Row.of(shape.kind, identity, own), False, fault=faults[0] if faults else None)

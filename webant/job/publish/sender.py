@@ -11,6 +11,7 @@ from typing import TypeVar
 from webant.errors import Trouble
 from webant.job.publish.destinations import guarded
 from webant.job.publish.target_thread import ROWS_PER_CALL, Call, TargetThread
+from webant.reasons import Reason
 from webant.store.published import Entry, PublishedRows
 from webant.targets.driver import Destination, Refusal, Row, Target
 
@@ -66,7 +67,7 @@ class Sender:
     def catch_up(self) -> None:
         """Note what has become of the rows given to `send_later`, as far as that is known."""
         if self._thread and self._settle(self._thread.ended()):
-            raise Trouble("the target is in trouble")
+            raise Trouble(Reason("publish.target_in_trouble"))
 
     def drop_waiting(self) -> None:
         if self._thread:
@@ -104,7 +105,7 @@ class Sender:
 
     def _write(self, rows: list[Row]) -> list[Refusal]:
         with guarded(self._destination):
-            return [Refusal(row, str(reason)) for row, reason in self._target.write(rows)] if rows else []
+            return [Refusal(row, Reason.of(reason)) for row, reason in self._target.write(rows)] if rows else []
 
     def _confirm(self, rows: Iterable[Row]) -> None:
         if self._published and not self.compares:

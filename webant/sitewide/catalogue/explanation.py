@@ -10,6 +10,7 @@ from webant.job.inputs.setup import Setup
 from webant.language.checks import url_problem
 from webant.language.model import Noting, Rule, walk
 from webant.language.sitewide import category_named, category_paths
+from webant.reasons import Reason
 from webant.sitewide.catalogue.output import KIND, sorter_of
 from webant.values import urls
 from webant.values.codec import Value
@@ -26,10 +27,7 @@ def explain(job: OpenJob, given: str, other: Rule | None) -> dict[str, Value]:
     for codec in ("utf-8", setup.plan.codec, "gbk"):
         if entry := sorter.entry(urls.absolute(given, codec) or given):
             return sorter.record(entry, explained=True)
-    raise Trouble(
-        f"{given} is not an external link of {job.folder.path}; catalogue.html lists them. "
-        "To fetch a page and sort its links, name the rule's file instead of the job"
-    )
+    raise Trouble(Reason("sitewide.not_external_link", given=given, path=job.folder.path))
 
 
 def sorting_pages(rule: Rule) -> list[str]:
@@ -40,7 +38,7 @@ def sorting_pages(rule: Rule) -> list[str]:
         if any(isinstance(one, Noting) and one.kind == KIND for one in walk(page.filters))
     ]
     if not names:
-        raise Mistake(f"{rule.file} sorts no links; add <categories>, and <classify/> to a page")
+        raise Mistake(Reason("sitewide.sorts_no_links", file=rule.file))
     return names
 
 
@@ -54,10 +52,10 @@ def typed_weights(rule: Rule, pairs: Iterable[str]) -> dict[str, float]:
         except ValueError:
             value = math.nan
         if not (name and abs(value) < 1e6):
-            raise Mistake(f"--weight {quoted(pair)} is not CATEGORY=NUMBER; write it as in {quoted(paths[0] + '=0.5')}")
+            raise Mistake(Reason("sitewide.bad_weight", pair=quoted(pair), example=quoted(paths[0] + "=0.5")))
         if len(found := category_named(name, paths)) > 1:
-            raise Mistake(f"several categories are named {quoted(name)}; write one of: {', '.join(found)}")
+            raise Mistake(Reason("sitewide.category_ambiguous", name=quoted(name), found=list(found)))
         if not found:
-            raise Mistake(f"there is no category {quoted(name)}; {suggestion(name, paths)}")
+            raise Mistake(Reason("sitewide.unknown_category", name=quoted(name), remedy=suggestion(name, paths)))
         weights[found[0]] = value
     return weights

@@ -11,6 +11,7 @@ from webant.job.report.report import Output, Report
 from webant.job.sitewide import Job, SitewideOutput
 from webant.language.model import Rule, Weight
 from webant.language.sitewide import category_named, category_paths
+from webant.reasons import Reason
 from webant.sitewide.catalogue.directory import Line, directory
 from webant.sitewide.catalogue.pages import Page, carried
 from webant.sitewide.catalogue.sorter import Sorter
@@ -46,10 +47,10 @@ class CatalogueOutput(SitewideOutput):
             with Replacement(path) as replacement:
                 replacement.file.writelines(map(str.encode, directory(rule.name, rule.categories, self._lines)))
         except OSError as error:
-            raise Trouble(f"{path} cannot be written: {error.strerror}") from error
+            raise Trouble(Reason("target.unwritable", location=path, error=error.strerror)) from error
         report.outputs.append(Output(str(path), len(self._lines), unit="links"))
         if not self._lines:
-            report.notes.append("no link leaves the boundary on the pages with <classify>, so the catalogue is empty")
+            report.notes.append(Reason("sitewide.catalogue_empty"))
 
 
 def weights_by_path(rule: Rule, weights: Iterable[Weight]) -> dict[str, float]:

@@ -7,13 +7,14 @@ import sqlalchemy as sa
 from sqlalchemy.schema import CreateColumn
 
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason
 from webant.sitewide.index import schema
 from webant.sitewide.index.places import Places
-from webant.sitewide.index.write_lock import MADE_MEANWHILE, patiently
+from webant.sitewide.index.write_lock import patiently
 from webant.targets.link import Link, Misfit, Unfit
 from webant.values.databases import is_same_database
 
-_ELSEWHERE = 'keep the index in another database, with --db or <index db="...">'
+_ELSEWHERE = Reason("sitewide.index_elsewhere")
 _SHORT = ("hostname", "html_md5", "include_pages_regex", "exclude_pages_regex")
 
 
@@ -38,7 +39,7 @@ class IndexDatabases:
 
     def prepare(self) -> None:
         """Raises Mistake for a table of one of our names that is not ours, before any is made, and Trouble."""
-        patiently(self._complete, MADE_MEANWHILE)
+        patiently(self._complete, ("locked", "exists"))
 
     def _complete(self) -> None:
         for link, statements in [(link, self._lacking(link)) for link in self.links]:
@@ -46,7 +47,7 @@ class IndexDatabases:
                 for statement in statements:
                     link.run(partial(_execute, statement))
             except (Trouble, Unfit) as error:
-                raise Trouble(f"{link.place}: the index's tables cannot be made: {error}") from error
+                raise Trouble(Reason("sitewide.tables_unmade", place=link.place, error=error)) from error
 
     def _lacking(self, link: Link) -> Sequence[sa.Executable]:
         tables = self.tables_in(link)
@@ -55,9 +56,9 @@ class IndexDatabases:
         try:
             return link.run(lambda db: [one for table in tables for one in _mending(db, table, link.place)], again=True)
         except Misfit as error:
-            raise Mistake(f"{link.place}: {error}") from error
+            raise Mistake(Reason("common.at", place=link.place, reason=error)) from error
         except Trouble as error:
-            raise Trouble(f"{link.place}: {error}") from error
+            raise Trouble(Reason("common.at", place=link.place, reason=error)) from error
 
     def close(self) -> None:
         for link in self.links:
@@ -98,11 +99,20 @@ def _mending(db: sa.Connection, table: sa.Table, place: str) -> list[sa.Executab
     lacking = [column for column in table.columns if column.name.lower() not in found]
     if foreign := [column.name for column in lacking if schema.FURTHER not in column.info]:
         raise Mistake(
-            f'{place} has a table "{table.name}" that is not the index\'s: it has no column {foreign[0]}; {_ELSEWHERE}'
+            Reason("sitewide.foreign_table", place=place, table=table.name, column=foreign[0], remedy=_ELSEWHERE)
         )
     for column in table.columns:
         if (theirs := found.get(column.name.lower())) and (fault := _narrowness(column, theirs, db.dialect.name)):
-            raise Mistake(f"{place}: the column {table.name}.{column.name} {fault}; change its type, or {_ELSEWHERE}")
+            raise Mistake(
+                Reason(
+                    "sitewide.column_narrow",
+                    place=place,
+                    table=table.name,
+                    column=column.name,
+                    fault=fault,
+                    remedy=_ELSEWHERE,
+                )
+            )
     indexed = {index["name"] for index in inspector.get_indexes(table.name)}
     return [
         *(sa.text(f"ALTER TABLE {table.name} ADD COLUMN {CreateColumn(one).compile(db)}") for one in lacking),
@@ -110,14 +120,14 @@ def _mending(db: sa.Connection, table: sa.Table, place: str) -> list[sa.Executab
     ]
 
 
-def _narrowness(ours: sa.Column[object], theirs: sa.engine.interfaces.ReflectedColumn, dialect: str) -> str | None:
+def _narrowness(ours: sa.Column[object], theirs: sa.engine.interfaces.ReflectedColumn, dialect: str) -> Reason | None:
     """Why a column cannot hold what the index puts in it."""
     if ours is schema.hostlist.c.status and not theirs["nullable"]:
-        return "cannot be null, as it is for a host that is only linked to"
+        return Reason("sitewide.column_not_null")
     if dialect == "sqlite" or ours.name in _SHORT:
         return None
     if isinstance(ours.type, sa.Text) and (length := getattr(theirs["type"], "length", None)):
-        return f"holds only {length} characters"
+        return Reason("sitewide.column_short", length=length)
     if isinstance(ours.type, sa.Double) and isinstance(theirs["type"], sa.Integer):
-        return "holds only whole numbers"
+        return Reason("sitewide.column_whole")
     return None

@@ -8,6 +8,7 @@ from functools import partial
 import sqlalchemy as sa
 
 from webant.extraction.indexed import UNFOLLOWED
+from webant.reasons import Reason
 from webant.sitewide.index import schema
 from webant.sitewide.index.databases import IndexDatabases
 from webant.sitewide.index.graph import Graph
@@ -31,7 +32,7 @@ class Matched:
     """The HTML pages in which no part was found to be indexed."""
     changes: dict[int, str] = field(default_factory=dict)
     """By the key of such a document: inserted, changed or deleted."""
-    refusals: dict[str, str] = field(default_factory=dict)
+    refusals: dict[str, Reason] = field(default_factory=dict)
     """The reason, by URL."""
 
 

@@ -10,6 +10,7 @@ from webant.job.inputs.options import Options
 from webant.job.inputs.paths import settled_database
 from webant.language.faults import Invalid
 from webant.language.patterns import compile_regex
+from webant.reasons import Reason
 from webant.sitewide.index.databases import open_index
 from webant.sitewide.index.hostlist import HostList, HostRow, origin_of
 from webant.sitewide.index.job_places import OWN, place_of_index
@@ -31,7 +32,7 @@ def open_hostlist(
             places = places_of_job(job, {OWN: database} if database else {}, params_file)
     else:
         if not (folder or database or may_make):
-            raise Mistake(f"{quoted(given)} is not a job folder; name the folder of a run, or add a host to begin one")
+            raise Mistake(Reason("sitewide.not_a_job", given=quoted(given)))
         folder = folder or JobFolder(
             Path(given) if len(Path(given).parts) > 1 or Path(given).exists() else Path("out", given)
         )
@@ -47,7 +48,7 @@ def places_of_job(job: OpenJob, given: Mapping[str, str], params_file: str | Non
     """`given` is as `place_of_index` takes it. Raises Mistake."""
     rule = job.rule()
     if (filter := rule.noting("index")) is None:
-        raise Mistake(f"the rule of {job.folder.path} has no <index>, and so no hosts")
+        raise Mistake(Reason("sitewide.no_index", path=job.folder.path))
     pages = filter.database or OWN
     return Places(
         *(place_of_index(job, rule, one, given, params_file) for one in (pages, filter.hosts_database or pages))
@@ -74,7 +75,7 @@ def origin_named(given: str, known: Sequence[HostRow]) -> str:
         text = f"http{'' if has_port else 's'}://{text}"
     url = urls.absolute(text)
     if url is None or not url.startswith(urls.REMOTE) or urls.split(url)[1:] != ("/", ""):
-        raise Mistake(f"{quoted(given)} is not a host; write one such as example.org, and narrow it with --include")
+        raise Mistake(Reason("sitewide.bad_host", given=quoted(given)))
     return urls.origin(url)
 
 
@@ -85,19 +86,19 @@ def change_hosts(table: HostList, hosts: Sequence[str], values: Mapping[str, obj
     """
     for name, pattern in values.items():
         if name.endswith("_regex") and (fault := pattern_fault(str(pattern or ""))):
-            raise Mistake(f"--{name.partition('_')[0]} {quoted(pattern)}: {fault}")
+            raise Mistake(Reason("common.at", place=f"--{name.partition('_')[0]} {quoted(pattern)}", reason=fault))
     # Only a bare name is looked for in the list, which may be long.
     listed = table.listed() if not hosts or any("://" not in one for one in hosts) else []
     origins = [origin_named(one, listed) for one in hosts]
     change_rows(table, [table.row_of(origin) for origin in origins] or listed, values, status=status)
 
 
-def pattern_fault(pattern: str) -> str | None:
+def pattern_fault(pattern: str) -> Reason | None:
     try:
         if pattern:
             compile_regex(pattern)
     except Invalid as error:
-        return str(error)
+        return Reason.of(error)
     return None
 
 

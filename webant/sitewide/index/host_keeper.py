@@ -11,6 +11,7 @@ from webant.job.frontier.hosts import Host
 from webant.job.policy.boundary import is_same_site
 from webant.job.report.report import Report
 from webant.job.sitewide import Job
+from webant.reasons import Reason
 from webant.sitewide.index.databases import IndexDatabases
 from webant.sitewide.index.feeder import Feeder
 from webant.sitewide.index.hostlist import HostList, HostRow, origin_of, quota_of
@@ -59,7 +60,7 @@ class HostKeeper:
         self._next = dict.fromkeys(self._next, time.monotonic() + 2 * _EVERY_SECONDS)
         self._failing_since = self._failing_since or time.monotonic()
         if time.monotonic() - self._failing_since > PATIENCE_SECONDS:
-            raise Trouble(f"the hostlist cannot be read: {trouble}; the same command continues the run") from trouble
+            raise Trouble(Reason("sitewide.hostlist_unreadable", trouble=trouble)) from trouble
 
     def known(self, origin: str) -> Host | None:
         return self._by_origin.get(origin)
@@ -198,7 +199,9 @@ class HostKeeper:
             self.rest(set(), now)
         self._save(self._hosts.values(), now, is_last=True)
         faults = [
-            f"host {one.id} of the hostlist: {one.quota.fault}" for one in self._hosts.values() if one.quota.fault
+            Reason("sitewide.host_faulty", id=one.id, fault=one.quota.fault)
+            for one in self._hosts.values()
+            if one.quota.fault
         ]
         report.failures += faults[:_NAMED]
 

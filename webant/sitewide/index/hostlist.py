@@ -10,6 +10,7 @@ from webant.errors import Trouble, quoted
 from webant.job.frontier.hosts import Quota
 from webant.language.faults import Invalid
 from webant.language.patterns import compile_regex
+from webant.reasons import Reason
 from webant.sitewide.index.databases import IndexDatabases
 from webant.sitewide.index.origins import host_ids, known_host_ids
 from webant.sitewide.index.schema import INDEXING, WAITING, crawler_act, hostlist, hostlist_extras, pages
@@ -40,13 +41,13 @@ def origin_of(row: HostRow) -> str | None:
 
 def quota_of(row: HostRow) -> Quota:
     if origin_of(row) is None:
-        return Quota(fault=f"{quoted(row['hostname'])} is not a host name")
+        return Quota(fault=Reason("sitewide.bad_host_name", name=quoted(row["hostname"])))
     try:
         patterns = [
             compile_regex(one) if (one := row[f"{name}_pages_regex"]) else None for name in ("include", "exclude")
         ]
     except Invalid as error:
-        return Quota(fault=f"its pattern does not compile: {error}")
+        return Quota(fault=Reason("sitewide.bad_host_pattern", error=error))
 
     def most(name: str, least: int = 1) -> int | None:
         return None if row[name] in (None, "") or int(row[name]) < least else int(row[name])
@@ -60,7 +61,7 @@ def quota_of(row: HostRow) -> Quota:
             most("max_HTTP_errors"),
         )
     except ValueError:
-        return Quota(fault="one of its limits is not a whole number")
+        return Quota(fault=Reason("sitewide.bad_host_limit"))
     return Quota(*limits, patterns[0], patterns[1])
 
 
@@ -101,7 +102,7 @@ class HostList:
         try:
             return patiently(attempt) if self._is_patient else attempt()
         except (Trouble, Unfit) as error:
-            raise Trouble(f"{link.place}: {error}") from error
+            raise Trouble(Reason("common.at", place=link.place, reason=error)) from error
 
     def listed(self, *, linked_too: bool = False) -> list[HostRow]:
         """By priority."""

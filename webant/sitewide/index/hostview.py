@@ -6,6 +6,7 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from webant.errors import Trouble
+from webant.reasons import Reason
 from webant.sitewide.index.hostlist import ROWS, HostRow, rows_of
 from webant.sitewide.index.schema import hostlist
 from webant.targets.link import Link, Unfit
@@ -44,7 +45,7 @@ class HostView:
         try:
             return self._link.run(work)
         except (Trouble, Unfit) as error:
-            raise Trouble(f"{self._link.place}: {error}") from error
+            raise Trouble(Reason("common.at", place=self._link.place, reason=error)) from error
 
 
 def _named(containing: str) -> list[sa.ColumnElement[bool]]:

@@ -8,12 +8,13 @@ from pathlib import Path
 from sqlalchemy.exc import DBAPIError
 
 from webant import __version__
-from webant.drivers.databases import reason_of
+from webant.drivers.database_errors import reason_of
 from webant.errors import Mistake, Trouble, quoted
 from webant.extraction.results import Ask
 from webant.job.inputs.options import Options
 from webant.job.report.report import Output, Report
 from webant.job.sitewide import Job, SitewideOutput
+from webant.reasons import Reason
 from webant.sitewide.index.databases import IndexDatabases, open_index
 from webant.sitewide.index.feeder import Feeder
 from webant.sitewide.index.filler import Filler, Matched
@@ -70,8 +71,9 @@ class IndexOutput(SitewideOutput):
                 is_taken = any(table.name == publish.destination.lower() for table in unopened.tables_in(link))
                 if publish.driver == "table" and is_taken and is_same_database(url, place):
                     raise Mistake(
-                        f'{rule.file}:{publish.line}: "{publish.destination}" is a table of <index>; '
-                        "publish to a table of another name"
+                        Reason(
+                            "sitewide.table_taken", file=rule.file, line=publish.line, destination=publish.destination
+                        )
                     )
 
     def committed(self, notes: Sequence[tuple[Note, Value]]) -> None:
@@ -110,17 +112,23 @@ class IndexOutput(SitewideOutput):
             if not self.job.options.dry_run:
                 patiently(self._sync)
         except (Mistake, Trouble, Unfit) as error:
-            places = " and ".join(link.place for link in self.databases.links if link.place not in str(error))
-            raise Trouble(f"the index{places and ' in '}{places} could not be written: {error}") from error
+            places = [link.place for link in self.databases.links if link.place not in str(error)]
+            code = "sitewide.index_unwritable_in" if places else "sitewide.index_unwritable"
+            raise Trouble(Reason(code, places=places, error=error)) from error
         others = {hash_of(note.url) for note in notes if not self.job.is_own(note.run, note.url)} & matched.documents
         matched.documents -= others
         _report(matched, self.databases.pages, report)
         if others:
-            report.notes.append(f"the index has {len(others):,} more pages, of other sites that this job was run for")
+            report.notes.append(Reason("sitewide.other_sites", count=len(others)))
         if matched.textless and (filter := self.job.setup.plan.rule.noting("index")) and filter.css:
             report.notes.append(
-                f"{report.file}:{filter.line}: css={quoted(filter.css)} matches nothing on {matched.textless:,} of the "
-                "pages, so their text is not in the index"
+                Reason(
+                    "sitewide.textless_pages",
+                    file=report.file,
+                    line=filter.line,
+                    css=quoted(filter.css),
+                    count=matched.textless,
+                )
             )
 
     def _landings(self) -> dict[int, str]:
@@ -151,5 +159,5 @@ def _report(matched: Matched, link: Link, report: Report) -> None:
     report.outputs.append(
         Output(link.place, len(matched.documents), rows | {"refused": len(matched.refusals)}, unit="pages")
     )
-    refusals = [f"{url} is not in the index: {reason}" for url, reason in matched.refusals.items()]
+    refusals = [Reason("sitewide.page_refused", url=url, reason=reason) for url, reason in matched.refusals.items()]
     (report.notes if matched.documents else report.failures).extend(refusals[:_NAMED_REFUSALS])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from webant.reasons import Reason
 from webant.sitewide.index.rows import Row, hash_of
 from webant.sitewide.index.schema import claims
 from webant.sitewide.index.statements import put, remove
@@ -53,13 +54,13 @@ class TableShare:
         query = sa.select(claims.c.url_key).where(self._own, claims.c.url_key.in_(list(keys)))
         return self.link.run(lambda db: set(db.scalars(query)), again=True)
 
-    def write(self, changes: Mapping[int, Change]) -> dict[int, str]:
+    def write(self, changes: Mapping[int, Change]) -> dict[int, Reason]:
         """The result says why the database refused some. Those keep the rows that they had."""
         try:
             self._change(partial(self._write, changes))
         except Unfit as error:
             if len(changes) == 1:
-                return dict.fromkeys(changes, str(error))
+                return dict.fromkeys(changes, Reason.of(error))
             return {key: why for one in changes.items() for key, why in self.write(dict([one])).items()}
         return {}
 
@@ -113,4 +114,4 @@ def _refuse_oversized(db: sa.Connection, changes: Mapping[int, Change]) -> None:
         if 4 * sum(map(len, texts)) > most:
             size = sum(len(text.encode()) + sum(map(text.count, "\n\r\x1a\\'\"")) for text in texts)
             if size > most:
-                raise Unfit(f"its {size:,} bytes are more than the server's max_allowed_packet; raise that")
+                raise Unfit(Reason("sitewide.page_too_large", size=size))

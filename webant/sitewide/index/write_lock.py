@@ -1,28 +1,25 @@
 """Lets the jobs that share a database write to the index one at a time."""
 
-import re
 import time
 from collections.abc import Callable
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql, postgresql, sqlite
 
+from webant.drivers.database_errors import Cause, cause_of
 from webant.errors import Trouble
 from webant.sitewide.index.schema import claims
 from webant.targets.link import PATIENCE_SECONDS, T, Unfit
 
-_LOCKED = re.compile(r"deadlock|lock (?:wait )?timeout|is locked", re.IGNORECASE)
-MADE_MEANWHILE = re.compile(rf"already exists|duplicate|{_LOCKED.pattern}", re.IGNORECASE)
 
-
-def patiently(attempt: Callable[[], T], passing: re.Pattern[str] = _LOCKED) -> T:
+def patiently(attempt: Callable[[], T], passing: tuple[Cause, ...] = ("locked",)) -> T:
     """Tries again, for a minute, where the database says that another job is in the way."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
             return attempt()
         except (Trouble, Unfit) as error:
-            if time.monotonic() > deadline or not passing.search(str(error)):
+            if time.monotonic() > deadline or cause_of(error) not in passing:
                 raise
         time.sleep(0.05)
 

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from webant.errors import Trouble
 from webant.job.files.originals import ORIGINALS
+from webant.reasons import Reason
 from webant.store.connection import Connection, transaction
 from webant.targets.atomic import Replacement
 
@@ -91,4 +92,4 @@ class Files:
 
     def _refuse_links(self, folder: str) -> None:
         if not (self._job / folder).resolve().is_relative_to((self._job / folder.partition("/")[0]).resolve()):
-            raise Trouble(f"{self._job / folder} leads out of the mirror by a link; remove that link")
+            raise Trouble(Reason("sitewide.outside_mirror", path=self._job / folder))

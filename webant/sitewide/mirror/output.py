@@ -13,6 +13,7 @@ from webant.job.files.originals import ORIGINALS, Original
 from webant.job.report.report import Output, Report
 from webant.job.sitewide import Job, SitewideOutput
 from webant.language.sitewide import is_on
+from webant.reasons import Reason
 from webant.sitewide.mirror.files import Files
 from webant.sitewide.mirror.layout import Copy, Layout
 from webant.sitewide.mirror.names import FRONT_PAGE, address_between
@@ -50,10 +51,7 @@ class MirrorOutput(SitewideOutput):
                 return
             count = sum(not copy.is_twin for copy in layout.copies())
             if not self.job.options.dry_run and (lacking := self._write(layout, start)):
-                report.failures.append(
-                    f"{lacking:,} files of the mirror have lost their originals in {self._path / ORIGINALS}; "
-                    "run the rule again to fetch them"
-                )
+                report.failures.append(Reason("sitewide.originals_lost", count=lacking, path=self._path / ORIGINALS))
         report.outputs.append(Output(str(self._path / FOLDER / FRONT_PAGE), count, unit="files"))
         if self._has_warc:
             report.outputs.append(Output(str(self._path / WARC), count, unit="files"))
