@@ -37,6 +37,18 @@ def test_scrapy_crawls_in_a_folder_made_by_init(job):
     assert "already" in job.command("init", code=2)
 
 
+def test_check_speaks_the_locales_language_and_gives_codes(job):
+    job.environment["LANGUAGE"] = "zh_CN"
+    (job.folder / "bad.xml").write_text(rule(more='<limits pagse="1"/>'))
+    assert '<limits> 没有属性 "pagse"；是不是想写 "pages"？' in job.command("check", "bad.xml", code=2)
+    (fault,) = json.loads(job.command("check", "bad.xml", "--json", code=2))["faults"]
+    assert (fault["code"], fault["arguments"]["name"]) == ("rule.unknown_attribute", "pagse")
+    assert fault["message"].startswith("<limits> has no attribute")
+    assert "  主机      {{ site }}（不填写时，site 为 https://books.toscrape.com/）" in job.command("check", "books")
+    codes = json.loads(job.command("check", "books", "--json"))["reach_codes"]
+    assert [entry["code"] for entry in codes["boundary"]] == ["reach.start_hosts"]
+
+
 def test_check_names_faults_or_the_reach(job):
     (job.folder / "bad.xml").write_text(rule(more='<page name="q"/>', publish=""))
     assert [line[:10] for line in job.command("check", "bad.xml", code=2).splitlines()] == ["bad.xml:3:", "bad.xml:4:"]

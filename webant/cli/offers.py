@@ -113,7 +113,8 @@ def _short(text: str) -> str:
 
 
 def _show(offer: Offer) -> None:
-    old, origins = offer.replaces and offer.replaces.receipt, [offer.receipt.origin.described]
+    old = offer.replaces and offer.replaces.receipt
+    origins: list[str] = [offer.receipt.origin.described]
     if old and old.origin != offer.receipt.origin:
         origins.append(Reason("sharing.before", value=old.origin.described))
     entries = about_entries(offer.rule)

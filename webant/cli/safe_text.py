@@ -20,6 +20,7 @@ _HEADINGS = {
         *("heading.files", "heading.tables", "heading.queries", "heading.sends", "heading.content"),
         *("heading.author", "heading.licence", "heading.revision", "heading.about", "heading.edited"),
         *("heading.digest", "heading.tests", "heading.note", "heading.replaces", "heading.from"),
+        *("heading.new", "heading.job", "heading.last", "heading.fault"),
     )
 }
 

@@ -49,7 +49,7 @@ def _check_start(start: Start, rule: Rule) -> Iterator[Fault]:
         elif start.driver != _ONLY_WITH[name]:
             yield Fault(start.line, Reason("rule.goes_with", name=name, only_with=_ONLY_WITH[name]))
     if "db" in options and "query" not in options:
-        yield Fault(start.line, 'the start has no query; add query="SELECT ..."')
+        yield Fault(start.line, Reason("rule.no_query"))
     if start.match and not start.is_list:
         yield Fault(start.line, Reason("rule.match_without_list"))
     if (start.driver or start.folder) and (start.sending.pairs or start.sending.method or start.form):
@@ -106,4 +106,4 @@ def loops(rule: Rule, is_same: IsSame) -> Iterator[Fault]:
                     yield loop(item.line, Reason("rule.the_download_folder"), start)
         for publish in rule.publishes:
             if publish.driver == "url" and publish.destination == start.url.source:
-                yield loop(publish.line, "this URL", start)
+                yield loop(publish.line, Reason("rule.this_url"), start)

@@ -8,10 +8,16 @@ from tempfile import TemporaryDirectory
 from webant.authoring.saved_pages.replay import Replayed, replay
 from webant.errors import Mistake, Trouble
 from webant.language.model import Rule
-from webant.reasons import Reason, word
+from webant.reasons import Reason
 from webant.sharing.trees import Bundle
 
 _NAMED = 3
+_KINDS = {
+    "changed": "sharing.value_changed",
+    "missing": "sharing.value_missing",
+    "extra": "sharing.value_extra",
+    "order": "sharing.other_order",
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ def _without(folder: str, text: str) -> str:
 
 def _why(page: Replayed) -> str:
     named = [
-        Reason("sharing.difference", place=Reason.joined([one.place, one.field or ""], " "), kind=word(one.kind))
+        Reason(_KINDS[one.kind], place=Reason.joined([one.place, one.field or ""], " "))
         for one in page.differences[:_NAMED]
     ]
     more = len(page.differences) - _NAMED
