@@ -19,3 +19,12 @@ def test_all_else_stays(encoding):
 def test_any_value_reads_back(value, encoding, number):
     root = read_markup(edited(TEXT.encode(encoding), {number: [Edit("css", "css", value)]}), [])
     assert root.children[number - 1].get("css") == value
+
+
+@pytest.mark.parametrize(
+    ("label", "odd"), [("gbk", b"\x80"), ("gbk", "😀".encode("gb18030")), ("shift_jis", b"\xfa\x5c"), ("UTF-8", b"")]
+)
+def test_bytes_that_python_would_write_otherwise_stay(label, odd):
+    source = b'<?xml version="1.0" encoding="%s"?><rule><!-- %s --><a css="x"/></rule>' % (label.encode(), odd)
+    wanted = source.replace(b'"x"', '"茶"'.encode(label))
+    assert edited(source, {1: [Edit("css", "css", "茶")]}) == wanted

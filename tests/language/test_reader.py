@@ -35,15 +35,22 @@ def test_a_rule_reads_the_same_however_it_was_saved(saved):
     assert read_rule(saved).digest == read_rule(CHINESE).digest
 
 
+@pytest.mark.parametrize("head", ["", '<?xml version="1.0" encoding="UTF-8"?>'])
+@pytest.mark.parametrize("label", ["价格", "标题", "作者", "朱镕基", "発行", "價格"])
+def test_a_few_words_in_gbk_are_enough(head, label):
+    source = head + in_record(f'<field name="b" cell="{label}"/>')
+    assert read_rule(source.encode("gbk")).digest == read_rule(source).digest
+
+
 @pytest.mark.parametrize(
     "saved",
     [
-        f'<?xml version="1.0" encoding="utf-8"?>{CHINESE}'.encode("gbk"),
-        in_record('<field name="b" cell="Größe"/>').encode("cp1252"),
-        in_record('<field name="b" like="£(*)"/>').encode("cp1252"),
+        CHINESE.encode("utf-8-sig").replace(b"<page", b"\xff<page"),
+        f'<?xml version="1.0" encoding="gbk"?>{CHINESE}'.encode("gbk").replace(b"<page", b"\xff<page"),
+        CHINESE.encode("utf-16-le"),
     ],
 )
-def test_a_doubtful_encoding_is_not_guessed(saved):
+def test_bytes_that_are_no_text_are_a_fault(saved):
     (fault,) = faults(saved)
     assert "save the file as UTF-8" in fault
 

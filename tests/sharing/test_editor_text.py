@@ -97,8 +97,14 @@ def test_an_edited_declaration_is_made_true():
     assert retyped(changed.encode(), text) == text.encode("gbk")
 
 
-def test_undeclared_gbk_stays_so_until_it_could_be_misread():
+def test_undeclared_gbk_stays_so_unless_it_would_be_misread():
     text = rule(more="<about>采集新闻列表和正文</about>")
     assert retyped(text.encode("gbk"), text.replace("新闻", "文章")) == text.replace("新闻", "文章").encode("gbk")
-    doubtful = text.replace("新闻", "a中b")
+    # In GBK these two words are also two letters in UTF-8.
+    doubtful = text.replace("采集新闻列表和正文", "小说")
     assert retyped(text.encode("gbk"), doubtful) == doubtful.encode()
+
+
+def test_gbk_under_a_stale_declaration_stays_so():
+    text = '<?xml version="1.0" encoding="UTF-8"?>\n<a>新闻列表</a>\n<b/>'
+    assert retyped(text.encode("gbk"), text.replace("<b/>", "<c/>")) == text.replace("<b/>", "<c/>").encode("gbk")

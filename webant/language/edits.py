@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from w3lib.encoding import read_bom
-
 from webant.language.builder import FILTERS
 from webant.language.markup import encoding_and_text, read_markup
 from webant.language.model import Field, Filter, Rule, walk
@@ -56,43 +54,38 @@ def edited(source: bytes, edits: Mapping[int, list[Edit]]) -> bytes:
 
     What the file's encoding cannot hold is written as character references.
     """
-    encoding, text = encoding_and_text(source)
-    codec = "gb18030" if encoding == "gbk" else encoding
-    if source.isascii() and b"\0" not in source and not re.match(r"\s*<\?xml[^>]*encoding", text):
-        codec = encoding = "utf-8"
-    pieces, done, at, mark = [], 0, 0, read_bom(source)[1] or b""
-    rest = source[len(mark) :]
+    encoding = encoding_and_text(source)[0]
+
+    def encoded(part: str) -> bytes:
+        return part.encode(encoding, "surrogateescape")
+
+    # Bytes that Python's codec lacks, such as the euro sign in the GBK of Windows, pass through as they are.
+    text, pieces, done = source.decode(encoding, "surrogateescape"), [], 0
     for number, tag in enumerate(found for found in _TAGS.finditer(text) if found["tag"]):
         if number in edits:
-            start = _offset(rest, at, text[done : tag.start("attributes")], codec)
-            end = _offset(rest, start, tag["attributes"], codec)
-            pieces += [rest[at:start], _spliced(tag["attributes"], edits[number]).encode(encoding, "xmlcharrefreplace")]
-            done, at = tag.end(), end
-    return b"".join([mark, *pieces, rest[at:]])
+            start, end = (len(encoded(text[:at])) for at in tag.span("attributes"))
+            pieces += [source[done:start], encoded(_spliced(tag["attributes"], edits[number], encoding))]
+            done = end
+    return b"".join([*pieces, source[done:]])
 
 
-def _offset(data: bytes, start: int, text: str, codec: str) -> int:
-    """Where this text ends in the bytes. Windows writes the euro sign of GBK in one byte, and others in two."""
-    first, *others = text.split("€") if codec == "gb18030" else [text]
-    end = start + len(first.encode(codec, "replace"))
-    for piece in others:
-        end += (1 if data[end] == 0x80 else 2) + len(piece.encode(codec, "replace"))
-    return end
-
-
-def _spliced(attributes: str, edits: list[Edit]) -> str:
+def _spliced(attributes: str, edits: list[Edit], encoding: str) -> str:
     def changed(found: re.Match[str]) -> str:
         edit = next((one for one in edits if one.old == found[2]), None)
         if edit is None or edit.value is None:
             return found[0] if edit is None else ""
-        return f"{found[1]}{edit.name}{found[3]}{_quoted(edit.value, found[4][0])}"
+        return f"{found[1]}{edit.name}{found[3]}{_quoted(edit.value, found[4][0], encoding)}"
 
     quote = attributes[-1:] or '"'
-    added = (f" {one.name}={_quoted(one.value, quote)}" for one in edits if one.old is None and one.value is not None)
+    added = (
+        f" {one.name}={_quoted(one.value, quote, encoding)}"
+        for one in edits
+        if one.old is None and one.value is not None
+    )
     return _ATTRIBUTE.sub(changed, attributes) + "".join(added)
 
 
-def _quoted(value: str, quote: str) -> str:
+def _quoted(value: str, quote: str, encoding: str) -> str:
     """In the author's kind of quotes, unless the value has that kind in it."""
-    written = attribute(value)
+    written = attribute(value).encode(encoding, "xmlcharrefreplace").decode(encoding)
     return written if quote in value or "&quot;" in written else f"{quote}{written[1:-1]}{quote}"

@@ -15,8 +15,8 @@ LARGEST_RULE = 1_000_000
 DEEPEST_RULE = 40
 
 _DECLARATION = re.compile(r"\A(\s*)<\?xml\b[^>]*>")
-# What a wrongly guessed encoding leaves behind: private characters, or one Han character inside a Latin word.
-_MISREAD = re.compile(r"[\ue000-\uf8ff]|[a-z][\u3400-\u9fff][a-z]")
+# A <meta charset> is about some other document. UTF-8 is tried first anyway, and editors leave its declaration in GBK.
+_NOT_BINDING = re.compile(rb"""<meta|encoding\s*=\s*["']utf-?8""", re.IGNORECASE)
 _SLIPS = re.compile(
     r"""<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)
       | (?P<tag><[A-Za-z][\w:-]*+(?:\s++[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))++\s*+/?>)
@@ -61,33 +61,20 @@ class _Refused(Exception):
 
 
 def encoding_and_text(data: bytes) -> tuple[str, str]:
-    # A <meta charset> in a rule is about some other document.
-    own = re.sub(rb"(?i)<meta", b"<", data.lstrip())
-    # The detector takes a country from the URL; without one it reads a few Chinese words as Korean or Russian.
-    encoding, _ = html_to_unicode(None, own, url="http://rule.cn/")
+    """As a browser reads a file from a Chinese site: by its mark or declaration, else as UTF-8, else by its letters.
+
+    That reads even one word of GBK. But other undeclared encodings are mostly taken for GBK where their bytes fit.
+    """
+    encoding, _ = html_to_unicode(None, _NOT_BINDING.sub(b"", data.lstrip()), url="http://rule.cn/")
     return html_to_unicode(f"charset={encoding}", data)
 
 
 def decode(data: bytes, faults: list[Fault]) -> str:
-    """The text of a file that a user saved. One that declares nothing is UTF-8, else GBK where that fits."""
+    """The text of a file that a user saved. The first line with bytes that are no text is a fault."""
     encoding, text = encoding_and_text(data)
-    guessed = not encoding.startswith("utf") and not re.match(r"\s*<\?xml[^>]*encoding", text)
-    doubt = re.search("[\ufffd\0]", text)
-    if guessed and not doubt:
-        doubt = _MISREAD.search(text) if encoding in ("gbk", "gb18030", "cp1252") else re.search(r"[^\0-\x7f]", text)
-        if not doubt and encoding.startswith("gb") and not _is_chinese(text):
-            doubt = re.search(r"[^\0-\x7f]", text)
-    if doubt:
-        line = text.count("\n", 0, doubt.start()) + 1
-        faults.append(Fault(line, Reason("rule.not_text", encoding=encoding)))
+    if damage := re.search("[\ufffd\0]", text):
+        faults.append(Fault(text.count("\n", 0, damage.start()) + 1, Reason("rule.not_text", encoding=encoding)))
     return text
-
-
-def _is_chinese(text: str) -> bool:
-    """Russian, Japanese and Korean decode as GBK too: into kana, rare characters, or the first common ones."""
-    codes = [one.encode("gb18030") for one in re.findall("[\u3040-\u30ff\u3400-\u9fff]", text[:200_000])]
-    common = [code[0] for code in codes if 0xB0 <= code[0] <= 0xD7 and code[1] > 0xA0]
-    return 10 * len(common) >= 7 * len(codes) - 7 and (len(set(common)) < 8 or max(common) > 0xC8)
 
 
 def read_markup(source: bytes | str, faults: list[Fault]) -> Element | None:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from w3lib.encoding import read_bom
 
-from webant.language.faults import Fault
-from webant.language.markup import decode, encoding_and_text
+from webant.language.markup import encoding_and_text
 
 _MOST_COMPARED = 3000
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -25,14 +24,14 @@ class _Line(NamedTuple):
 
 def text_in(source: bytes) -> str:
     """As a text area holds it. What cannot be read is U+FFFD."""
-    return _LINE_END.sub("\n", decode(source, [])).replace("\0", "\ufffd")
+    return _LINE_END.sub("\n", encoding_and_text(source)[1]).replace("\0", "\ufffd")
 
 
 def retyped(source: bytes, text: str) -> bytes:
     """The file with this text. A line that is unchanged keeps its bytes, and an edited one its end and encoding.
 
-    A character that the encoding lacks becomes a reference. Only if the file would then read as other text, as when
-    its declaration is edited, is all of it written anew: in the declared encoding, or else in UTF-8.
+    A character that the encoding lacks becomes a reference. Only if the file would then read as other text, or now
+    declares another encoding, is all of it written anew: in the declared encoding, or else in UTF-8.
     """
     text = _LINE_END.sub("\n", text)
     if text == text_in(source):
@@ -47,19 +46,17 @@ def retyped(source: bytes, text: str) -> bytes:
         (line.text.encode(encoding, "replace") if line.data is None else line.data) + line.end.encode(encoding)
         for line in _paired(old, texts)
     )
-    if text_in(kept) == "\n".join(texts) and (_reads_well(kept) or not _reads_well(source)):
+    if text_in(kept) == "\n".join(texts) and _declared(text) in (encoding, _declared(text_in(source))):
         return kept
     ended = "".join(line.text + line.end for line in _paired(old, typed))
-    declaration = _DECLARED.match(text)
-    encoding = encoding_and_text(declaration[0].encode())[0] if declaration else "utf-8"
+    encoding = _declared(text)
     anew = _held(ended, encoding).encode(encoding, "replace")
     return anew if text_in(anew) == _held(text, encoding) else ended.encode("utf-8-sig")
 
 
-def _reads_well(source: bytes) -> bool:
-    faults: list[Fault] = []
-    decode(source, faults)
-    return not faults
+def _declared(text: str) -> str:
+    declaration = _DECLARED.match(text)
+    return encoding_and_text(declaration[0].encode())[0] if declaration else "utf-8"
 
 
 def _held(text: str, encoding: str) -> str:

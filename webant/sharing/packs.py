@@ -6,10 +6,11 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from webant.errors import Mistake, quoted
 from webant.language.file_names import folded
+from webant.language.markup import encoding_and_text
 from webant.reasons import Reason
 from webant.sharing.trees import LARGEST, Bundle, Tree, is_litter, is_plain
 
@@ -18,6 +19,7 @@ HIGHEST_RATIO = 200
 _ANY_RATIO_UP_TO = 10_000_000
 _SIGN = b"webant pack"
 _UNIX = 3
+_NAMED_IN_UTF8 = 0x800
 
 
 def pack(name: str, bundle: Bundle) -> bytes:
@@ -47,7 +49,7 @@ def pack_tree(data: bytes, name: str) -> Tree:
     if data.count(b"PK\1\2") > MOST_ENTRIES:
         raise Mistake(Reason("sharing.pack_too_many_files", name=name, most_entries=MOST_ENTRIES))
     with _explained(name):
-        archive = _opened(data)
+        archive = zipfile.ZipFile(io.BytesIO(data))
     unpacked = sum(entry.file_size for entry in archive.infolist())
     if unpacked > LARGEST:
         raise Mistake(Reason("sharing.unpacks_too_large", name=name, unpacked=unpacked, largest=LARGEST))
@@ -55,12 +57,12 @@ def pack_tree(data: bytes, name: str) -> Tree:
         raise Mistake(Reason("sharing.pack_too_compressed", name=name, highest_ratio=HIGHEST_RATIO))
     entries: dict[str, zipfile.ZipInfo] = {}
     taken: set[str] = set()
-    for entry in archive.infolist():
-        path, problem = _path_of(entry)
+    for entry, written in _names(archive.infolist()).items():
+        path, problem = _path_of(entry, written)
         if path and folded(path) in taken:
             problem = Reason("sharing.entry_repeated")
         if problem:
-            raise Mistake(Reason("sharing.pack_refused", name=name, entry=quoted(entry.orig_filename), problem=problem))
+            raise Mistake(Reason("sharing.pack_refused", name=name, entry=quoted(written), problem=problem))
         if path:
             entries[path] = entry
             taken.add(folded(path))
@@ -77,18 +79,17 @@ def pack_tree(data: bytes, name: str) -> Tree:
     return Tree(name, {path: entry.file_size for path, entry in entries.items()}, read)
 
 
-def _opened(data: bytes) -> zipfile.ZipFile:
-    """macOS writes names in UTF-8 and Chinese Windows in GBK, and neither says so."""
-    for encoding in ("utf-8", "gb18030"):
-        with suppress(UnicodeDecodeError):
-            return zipfile.ZipFile(io.BytesIO(data), metadata_encoding=encoding)
-    return zipfile.ZipFile(io.BytesIO(data))
+def _names(entries: list[zipfile.ZipInfo]) -> dict[zipfile.ZipInfo, str]:
+    """macOS writes names in UTF-8 and Chinese Windows in GBK. Neither says so, and zipfile takes them for cp437."""
+    unmarked = {one: one.orig_filename.encode("cp437") for one in entries if not one.flag_bits & _NAMED_IN_UTF8}
+    encoding = encoding_and_text(b"".join(b"/" + name for name in unmarked.values()))[0]
+    return {one: unmarked[one].decode(encoding, "replace") if one in unmarked else one.orig_filename for one in entries}
 
 
-def _path_of(entry: zipfile.ZipInfo) -> tuple[str | None, Reason | None]:
+def _path_of(entry: zipfile.ZipInfo, written: str) -> tuple[str | None, Reason | None]:
     """The path, unless it is that of a folder or of litter, and what is wrong with the entry."""
     # Windows PowerShell puts \ between the parts.
-    written = entry.orig_filename.replace("\\", "/")
+    written = written.replace("\\", "/")
     parts = [part for part in written.removesuffix("/").split("/") if part != "."]
     if ".." in parts or re.match(r"/|\w:", written):
         return None, Reason("sharing.entry_outside")
