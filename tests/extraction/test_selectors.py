@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import date
 from decimal import Decimal
 
@@ -304,3 +306,32 @@ def test_a_member_of_a_row_is_rewritten_and_typed(field):
     )
     body = '[{"a": "012"}, {"a": 0}, {"a": "x"}, {"a": null}, {"a": ""}, {"a": [5, 6]}, {}]'
     assert [one["a"] for one in records(filters, body, content_type="application/json")] == [12, 0, 3, 7, 7, 5, 7]
+
+
+@pytest.mark.parametrize(
+    ("path", "found"),
+    [("one", [1]), ("one[0]", 1), ("none", []), ("absent", None), ("no", False), ("[no, absent]", [False, None])],
+)
+def test_a_json_path_keeps_a_list_apart_from_its_member_and_from_null(path, found):
+    body = '{"one": [1], "none": [], "no": false}'
+    assert value(f'json="@.{path}" type="json"', body, content_type="application/json") == found
+
+
+@pytest.mark.parametrize(
+    ("path", "found"),
+    [("//a/@t", ["x  y"]), ("//a/text()", ["x y"]), ("count(//a)", ["1"]), ("//no:a", []), ("//re:a", [])],
+)
+def test_what_a_path_gives_on_xml(path, found):
+    body = '<r xmlns:re="urn:other"><a t=" x  y "> x  y <b/> </a></r>'
+    assert value(f'xpath="{path}" all="true"', body, content_type="text/xml") == found
+
+
+@pytest.mark.parametrize("path", ["//li[has-class()]", "//text()[has-class('a')]", "count(1)"])
+def test_a_path_that_fails_is_reported(path):
+    (problem,) = read(f'<record name="r"><field name="v" xpath="{path}"/></record>', LIST).problems
+    assert problem.message.arguments["reason"].code == "extraction.xpath_failed"
+
+
+def test_parsel_is_not_loaded_before_a_path_is_run():
+    code = "import sys, webant.extraction.extract, webant.extraction.page_tests; sys.exit('parsel' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

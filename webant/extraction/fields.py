@@ -11,7 +11,7 @@ from webant.errors import Unreadable, quoted
 from webant.extraction.css import without
 from webant.extraction.documents import Document
 from webant.extraction.links import addresses_of
-from webant.extraction.nodes import Match, Snippet, Text, XmlNode, as_markup, source_of, without_entities
+from webant.extraction.nodes import Markup, Match, Node, Snippet, Text, as_markup, source_of, without_entities
 from webant.extraction.rich import markdown, safe_html
 from webant.extraction.selection import Selection, read_text
 from webant.extraction.text import visible_text
@@ -67,7 +67,15 @@ def _is_plain(field: Field) -> bool:
     return not (others or field.condition or special) and field.reading == "text"
 
 
+def _is_one_path(field: Field) -> bool:
+    """Whether it takes the first result of one XPath or JMESPath, as it is. "@" may give back a piece of markup."""
+    selector = field.selectors[0]
+    is_path = selector.kind in ("xpath", "json") and selector.query != "@"
+    return is_path and _is_plain(field) and field.type not in _FROM_ATTRIBUTES
+
+
 _ADDRESSES = ("url", "file")
+_FROM_ATTRIBUTES = (*_ADDRESSES, "date", "datetime")
 _SINGLE = frozenset({str, int, float, bool, Decimal, date, datetime, type(None)})
 _READINGS = {"text": read_text, "html": safe_html, "markdown": markdown, "source": _read_source}
 
@@ -93,6 +101,7 @@ class FieldReader:
         self._convert = READERS.get(field.type or "")
         self.plain_query = self._plain_query()
         self._member = self._plain_member()
+        self._is_one_path = _is_one_path(field)
         self._is_bare = field.type in (None, "text") and not field.rewrites
 
     def _plain_query(self) -> str | None:
@@ -100,7 +109,7 @@ class FieldReader:
         field, css = self.field, self._selections[0].css
         if css is None or css.query != field.selectors[0].query or css.scoped or not _is_plain(field):
             return None
-        return None if field.type in (*_ADDRESSES, "date", "datetime") else css.query
+        return None if field.type in _FROM_ATTRIBUTES else css.query
 
     def _plain_member(self) -> str | None:
         """The name, if all that this field does with a row is to read one member."""
@@ -130,6 +139,14 @@ class FieldReader:
                     member = self._clean(member)
                     document.spend(len(member) if type(member) is str else 0)
                 return self.finish(member, document)
+            if self._is_one_path:
+                one = next(iter(self._selections[0].select(scope, document, sheets[0].names)), None)
+                one = visible_text(one, document.trees) if isinstance(one, Node) else one
+                if one == "" and field.selectors[0].kind == "xpath":
+                    one = None
+                one = self._clean(one)
+                document.spend(len(one) if isinstance(one, str) else 0)
+                return self.finish(one, document)
             if not field.takes_all:
                 return self.finish(next(self._texts(sheets[0], self._selections, first=True), None), document)
             found = [(one, sheet.document) for sheet in sheets for one in self._texts(sheet, self._selections)]
@@ -177,7 +194,7 @@ class FieldReader:
             if self._removes and (node := as_markup(match, trees)) is not None:
                 match = without(node, self._removes, trees)
             for found in selection.narrow(match, document, self._read):
-                if field.type in _ADDRESSES and isinstance(found, LexborNode | XmlNode | Snippet):
+                if field.type in _ADDRESSES and isinstance(found, Markup):
                     addresses = addresses_of(found, trees) or [""]
                     yield from (one.strip() or None for one in (addresses if field.takes_all else addresses[:1]))
                 elif field.type in ("date", "datetime") and not field.format and (given := _machine_date(found)):
@@ -186,7 +203,7 @@ class FieldReader:
                     isinstance(found, Snippet) and field.reading == "text" and (field.type == "json" or _is_json(found))
                 ):
                     yield without_entities(found) if found.lstrip("[{ \n").startswith("&") else str(found)
-                elif field.reading != "text" or isinstance(found, LexborNode | XmlNode | Snippet):
+                elif field.reading != "text" or isinstance(found, Markup):
                     yield None if found is None else str(self._read(found, document)) or None
                 elif isinstance(found, Text):
                     yield str(found) or None

@@ -19,6 +19,7 @@ from webant.values.codec import text_of
 
 Match: TypeAlias = Any
 XmlNode = etree._Element
+Node = LexborNode | XmlNode
 _MARKS = re.compile(rf' {MARK}\w+=""')
 _TABLE_PART = re.compile(r"\s*<(?:t[rdh]|tbody|thead|tfoot)\b", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
@@ -29,6 +30,9 @@ class Snippet(str):
     """A piece of a document's source that a pattern found. It is read as HTML."""
 
     __slots__ = ()
+
+
+Markup = Node | Snippet
 
 
 class Text(str):
@@ -53,6 +57,7 @@ class Trees:
     """The trees of the latest short texts only, since the smallest tree takes over 100 kB."""
     marked: dict[tuple[int, str], LexborNode] = field(default_factory=dict)
     mirrors: dict[int, Any] = field(default_factory=dict)
+    latest_mirror: Any = None
     grids: dict[int, Any] = field(default_factory=dict)
     runs: dict[int, list[LexborNode]] = field(default_factory=dict)
     """For each scope that `until` made, the nodes of the document that it holds copies of."""
@@ -70,7 +75,7 @@ def parse_html(text: str) -> LexborNode:
 
 def as_markup(match: Match, trees: Trees) -> LexborNode | XmlNode | None:
     """A node for selectors to search: the match itself, or its text parsed as HTML."""
-    if isinstance(match, LexborNode | XmlNode):
+    if isinstance(match, Node):
         return match
     if not isinstance(match, str):
         return None

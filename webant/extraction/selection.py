@@ -9,13 +9,13 @@ from webant.extraction.auto import read_auto
 from webant.extraction.cells import select_cells
 from webant.extraction.css import select_css
 from webant.extraction.documents import Document
-from webant.extraction.nodes import Match, Snippet, Text, XmlNode, as_markup, attribute_of, source_of
+from webant.extraction.nodes import Markup, Match, Node, Snippet, Text, as_markup, attribute_of, source_of
+from webant.extraction.queries import json_result
 from webant.extraction.text import visible_text
 from webant.extraction.xpath import select_xpath
 from webant.language.css import compile_css
 from webant.language.model import Selector
 from webant.language.operations import member
-from webant.language.paths import compile_json_path
 from webant.language.patterns import Pattern, compile_like, compile_regex
 from webant.language.templates import look_up
 from webant.reasons import Reason
@@ -45,6 +45,8 @@ class Selection:
     def select(self, scope: Match, document: Document, names: Names) -> list[Match]:
         """The matches, before `attr` and the pattern."""
         selector = self.selector
+        if selector.kind == "xpath" and not selector.source and isinstance(scope, Node):
+            return select_xpath(selector.query, scope, document.trees)
         if selector.template:
             return self._spread(selector.template.value(names, document.encoding))
         if selector.kind == "auto":
@@ -73,7 +75,7 @@ class Selection:
         return list(value) if self._spreads and isinstance(value, list | tuple) else [value]
 
     def _search_json(self, scope: Match, document: Document) -> Match:
-        if isinstance(scope, LexborNode | XmlNode):
+        if isinstance(scope, Node):
             if scope is document.root and not document.text.lstrip().startswith(("{", "[")):
                 raise Unreadable(NOT_JSON)
             scope = document.text if scope is document.root else visible_text(scope, document.trees)
@@ -83,7 +85,7 @@ class Selection:
                 parsed["json", scope] = read_json(scope)
             scope = parsed["json", scope]
         try:
-            found = compile_json_path(self.selector.query).search(scope)
+            found = json_result(self.selector.query, scope)
             return storable(found) if "(" in self.selector.query or "`" in self.selector.query else found
         except (ValueError, TypeError, ArithmeticError) as error:
             raise Unreadable(
@@ -112,7 +114,7 @@ class Selection:
                 return
         if self.pattern is None:
             yield match
-        elif not isinstance(match, LexborNode | XmlNode | Snippet):
+        elif not isinstance(match, Markup):
             whole = match is document.root and not selector.source and not isinstance(match, Text)
             yield from self.pattern.find(document.text if whole else text_of(match))
         elif selector.kind is None:

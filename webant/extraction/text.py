@@ -42,7 +42,7 @@ def visible_text(match: Match, trees: Trees) -> str:
     if isinstance(match, Snippet):
         return visible_text(as_markup(match, trees), trees) if "<" in match else collapse(html.unescape(match))
     if isinstance(match, XmlNode):
-        return collapse("".join(match.itertext()))
+        return collapse("".join(match.itertext()) if len(match) else match.text or "")
     return text_of(match)
 
 

@@ -60,7 +60,7 @@ def _as_text(found: re.Match[str]) -> str:
 @lru_cache(maxsize=1024)
 def css_as_xpath(css: Css, with_self: bool) -> str:
     """`dc|creator` and `dc\\:creator` both name a prefixed element."""
-    from cssselect import GenericTranslator, SelectorError
+    from parsel.csstranslator import GenericTranslator
 
     paths = []
     for branch in css.branches:
@@ -69,6 +69,6 @@ def css_as_xpath(css: Css, with_self: bool) -> str:
             axis, branch = "self::", "*" + branch.removeprefix(":scope")
         try:
             paths.append(GenericTranslator().css_to_xpath(branch.replace("\\:", "|"), axis))
-        except SelectorError as error:
+        except (SyntaxError, RuntimeError) as error:
             raise Unreadable(Reason("extraction.css_on_xml", branch=quoted(branch), error=error)) from error
     return " | ".join(paths)

@@ -2,22 +2,17 @@
 
 import re
 from functools import lru_cache
-from typing import Any
 
 from lxml import etree
 from selectolax.lexbor import LexborNode
 
-from webant.errors import Unreadable, quoted
 from webant.extraction.nodes import Match, Trees, XmlNode, top_of
+from webant.extraction.queries import xpath_results
 from webant.extraction.text import collapse
 from webant.extraction.xml import FORBIDDEN
 from webant.language.css import MARK
-from webant.language.faults import Invalid
-from webant.language.patterns import compile_regex
-from webant.reasons import Reason
 from webant.values.codec import text_of
 
-_REGEX_SPACE = "http://exslt.org/regular-expressions"
 # In a scope that `until` made, a path that leaves it sets out from its first node.
 _LOOKS_OUT = re.compile(r"^(?:[\w-]*\s*\(|\s)*(?:/|(?:\./)?(?:\.\.|(?:preceding|ancestor|parent)[\w-]*::))")
 _ABSOLUTE = re.compile(r"(?://?@?(?:[\w.-]+::?)*(?:[\w.-]+(?:\(\))?|\*))+")
@@ -60,10 +55,10 @@ class Mirror:
 
 
 def mirror_of(node: LexborNode, trees: Trees) -> Mirror:
-    top = top_of(node)
-    if top.mem_id not in trees.mirrors:
-        trees.mirrors[top.mem_id] = Mirror(top)
-    mirror: Mirror = trees.mirrors[top.mem_id]
+    mirror: Mirror | None = trees.latest_mirror
+    if mirror is None or node.mem_id not in mirror.copies:
+        top = top_of(node)
+        mirror = trees.latest_mirror = trees.mirrors[top.mem_id] = trees.mirrors.get(top.mem_id) or Mirror(top)
     return mirror
 
 
@@ -73,12 +68,12 @@ def select_xpath(path: str, scope: LexborNode | XmlNode, trees: Trees) -> list[M
         if scope.mem_id in trees.runs and _LOOKS_OUT.search(path):
             scope = trees.runs[scope.mem_id][0]
         mirror = mirror_of(scope, trees)
-        found = _matches(path, mirror.copies[scope.mem_id], (), trees)
+        found = _matches(path, mirror.copies[scope.mem_id], None, trees)
         return [mirror.originals[one] if isinstance(one, XmlNode) else one for one in found]
-    return _matches(path, scope, _prefixes(scope, trees) if ":" in path.replace("::", "") else (), trees)
+    return _matches(path, scope, _prefixes(scope, trees) if ":" in path.replace("::", "") else None, trees)
 
 
-def _matches(path: str, context: XmlNode, prefixes: tuple[tuple[str, str], ...], trees: Trees) -> list[Match]:
+def _matches(path: str, context: XmlNode, prefixes: dict[str, str] | None, trees: Trees) -> list[Match]:
     """An absolute path searches the whole tree, so it does that once and not for each record."""
     if not _is_absolute(path):
         return _evaluate(path, context, prefixes)
@@ -98,54 +93,26 @@ def _is_absolute(path: str) -> bool:
     return bool(_ABSOLUTE.fullmatch(steps.strip()))
 
 
-def _prefixes(node: XmlNode, trees: Trees) -> tuple[tuple[str, str], ...]:
+def _prefixes(node: XmlNode, trees: Trees) -> dict[str, str]:
     """Every prefix that the document declares, wherever it does."""
     root = node.getroottree().getroot()
     if id(root) not in trees.mirrors:
         declared = {name: uri for element in root.iter(etree.Element) for name, uri in element.nsmap.items() if name}
-        trees.mirrors[id(root)] = (root, tuple(declared.items()))
-    prefixes: tuple[tuple[str, str], ...] = trees.mirrors[id(root)][1]
+        trees.mirrors[id(root)] = (root, {name: uri for name, uri in declared.items() if name != "re"})
+    prefixes: dict[str, str] = trees.mirrors[id(root)][1]
     return prefixes
 
 
-def _evaluate(path: str, context: XmlNode, prefixes: tuple[tuple[str, str], ...]) -> list[Match]:
-    try:
-        result = _compile(path, prefixes)(context)
-    except etree.XPathError as error:
-        if any(entry.type == etree.ErrorTypes.XPATH_UNDEF_PREFIX_ERROR for entry in error.error_log):
-            return []
-        raise Unreadable(Reason("extraction.xpath_failed", path=quoted(path), error=error)) from error
-    if isinstance(result, float):
-        return [] if result != result else [text_of(int(result) if result.is_integer() else result)]
-    if not isinstance(result, list):
-        return [collapse(text_of(result))]
+def _evaluate(path: str, context: XmlNode, prefixes: dict[str, str] | None) -> list[Match]:
     matches: list[Match] = []
-    for one in result:
+    for result in xpath_results(path, context, prefixes):
+        one = result.root
         if isinstance(one, XmlNode):
             matches.append(one if isinstance(one.tag, str) else (one.text or "").strip())
-        elif getattr(one, "is_attribute", False):
-            matches.append(one.strip())
-        elif isinstance(one, str) and (text := collapse(one)):
-            matches.append(text)
+        elif isinstance(one, etree._ElementUnicodeResult):
+            text = one.strip() if one.is_attribute else collapse(one)
+            if text or not (one.is_text or one.is_tail):
+                matches.append(text)
+        elif isinstance(one, bool | float) and one == one:
+            matches.append(text_of(int(one) if isinstance(one, float) and one.is_integer() else one))
     return matches
-
-
-@lru_cache(maxsize=1024)
-def _compile(path: str, prefixes: tuple[tuple[str, str], ...]) -> etree.XPath:
-    functions: Any = {(None, "has-class"): _has_class, (_REGEX_SPACE, "test"): _regex_test}
-    return etree.XPath(path, namespaces={**dict(prefixes), "re": _REGEX_SPACE}, extensions=functions, regexp=False)
-
-
-def _has_class(context: Any, *names: str) -> bool:
-    node = context.context_node
-    return isinstance(node, XmlNode) and set(map(str, names)) <= set((node.get("class") or "").split())
-
-
-def _regex_test(_: Any, value: Any = "", pattern: Any = "", flags: Any = "") -> bool:
-    """In place of lxml's own, which has no time limit."""
-    first = (value[0] if value else "") if isinstance(value, list) else value
-    text = "".join(first.itertext()) if isinstance(first, XmlNode) else str(first)
-    try:
-        return compile_regex(("(?i)" if "i" in str(flags) else "") + str(pattern)).occurs_in(text)
-    except Invalid as error:
-        raise Unreadable(Reason("extraction.bad_xpath_regex", pattern=quoted(pattern), error=error)) from error

@@ -10,7 +10,7 @@ from w3lib.encoding import resolve_encoding
 from webant.errors import suggestion
 from webant.language.css import compile_css
 from webant.language.faults import Invalid
-from webant.language.paths import check_xpath, compile_json_path
+from webant.language.paths import check_json_path, check_xpath
 from webant.language.patterns import compile_like, compile_regex
 from webant.language.queries import check_query
 from webant.language.templates import compile_expression, compile_template
@@ -87,7 +87,7 @@ def _header_name(name: str) -> None:
 def _test_of_page(source: str) -> None:
     """A CSS selector for an HTML page, or JMESPath for a JSON one."""
     try:
-        compile_json_path(source)
+        check_json_path(source)
     except Invalid:
         compile_css(source)
 
@@ -131,7 +131,7 @@ TIMEZONE = Kind(_timezone)
 CSS = Kind(compile_css)
 ELEMENT = Kind(_element)
 XPATH = Kind(check_xpath)
-JSON_PATH = Kind(compile_json_path)
+JSON_PATH = Kind(check_json_path)
 REGEX = Kind(compile_regex, verbatim=True)
 SQL = Kind(check_query)
 LIKE = Kind(compile_like)

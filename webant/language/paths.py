@@ -1,15 +1,12 @@
-"""XPath and JMESPath expressions."""
+"""The checks of XPath and JMESPath expressions. parsel, which runs them, cannot check one without a document."""
 
 import re
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from webant.errors import suggestion
 from webant.language.faults import Invalid
 from webant.reasons import Reason
-
-if TYPE_CHECKING:
-    from jmespath.parser import ParsedResult
 
 _STRING = re.compile(r"""\"[^"]*"|'[^']*'""")
 _XPATH_CALLS = frozenset((
@@ -41,7 +38,7 @@ def check_xpath(source: str) -> None:
 
 
 @lru_cache(maxsize=1024)
-def compile_json_path(source: str) -> "ParsedResult":
+def check_json_path(source: str) -> None:
     import jmespath
     from jmespath.exceptions import JMESPathError
     from jmespath.functions import Functions
@@ -64,4 +61,3 @@ def compile_json_path(source: str) -> "ParsedResult":
                         "extraction.no_jmespath_function", name=node["value"], remedy=suggestion(node["value"], known)
                     )
                 )
-    return compiled

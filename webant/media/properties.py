@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import Any, BinaryIO
 
-from lxml import etree
+from parsel import Selector
 from pdfminer.pdfdocument import PDFDocument
 from pdfminer.pdfparser import PDFParser
 from pdfminer.pdftypes import PDFObjRef, PDFStream
@@ -101,15 +101,12 @@ def _xmp(document: PDFDocument) -> dict[str, str]:
     found = {}
     with suppress(Exception):
         if isinstance(stream := resolved(document.catalog.get("Metadata")), PDFStream):
-            parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, recover=True)
-            root = etree.fromstring(stream.get_data().strip(), parser)
+            root = Selector(body=stream.get_data(), type="xml", namespaces=_NAMESPACES, huge_tree=False)
             for key, name in _XMP.items():
                 # Descriptions deeper down are of the pictures that were placed in the document.
                 own = "descendant-or-self::rdf:RDF/rdf:Description"
                 default = f"{own}/{name}//rdf:li[@xml:lang='x-default']/text()"
-                texts = root.xpath(default, namespaces=_NAMESPACES) or root.xpath(
-                    f"{own}/@{name} | {own}/{name}//text()", namespaces=_NAMESPACES
-                )
+                texts = root.xpath(default).getall() or root.xpath(f"{own}/@{name} | {own}/{name}//text()").getall()
                 lines = list(filter(None, map(one_line, texts)))
                 found[key] = ", ".join(lines if key == "Author" else lines[:1])
     return found

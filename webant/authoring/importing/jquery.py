@@ -147,7 +147,7 @@ def _pseudo(name: str, argument: str, tag: str, depth: int) -> Part:
         return _chains(_SHORTHANDS[name], 0)[0][0].parts[0]
     if name in ("has", "not", "is", "where"):
         return _nested(name, Query(_chains(unescaped(argument) if argument[:1] in "'\"" else argument, depth + 1)), tag)
-    from cssselect import HTMLTranslator, SelectorError
+    from parsel.csstranslator import HTMLTranslator
 
     css = f":{name}({argument})" if argument else f":{name}"
     try:
@@ -156,7 +156,7 @@ def _pseudo(name: str, argument: str, tag: str, depth: int) -> Part:
         raise Invalid(f"webant does not know {quoted(css)} in its selector") from None
     try:
         return Part(css, HTMLTranslator().css_to_xpath(tag + css, "self::"))
-    except SelectorError:
+    except (SyntaxError, RuntimeError):
         return Part(css, None)
 
 
