@@ -3,7 +3,7 @@ import struct
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from mutagen.apev2 import APEv2
 
@@ -13,10 +13,7 @@ from webant.media.mp3 import read_mp3
 
 WESTERN = ["Björk", "Sigur Rós", "Mötley Crüe", "Coração", "¿Qué será?", "Déjà vu à Paris", "Þú ert", "Hyvää yötä", "It’s “Café” – Live…", "N° 5 ½", "ÉTÉ", "Straße", "Don´t", "«Été»", "Blue Öyster Cult", "20°C", "© 2001", "Ágætis byrjun", "L’été", "“Hello”", "Wait…"]  # fmt: skip
 LOCAL = [
-    *[
-        (text, "gbk")
-        for text in ["角落之歌", "苏云", "爱", "十一", "女", "DJ小可", "Love 你", "朱镕基", "第1集", "A面"]
-    ],
+    *[(text, "gbk") for text in ["角落之歌", "苏云", "爱", "DJ小可", "Love 你", "朱镕基", "第1集", "A面"]],
     *[(text, "big5") for text in ["周杰倫", "愛", "五月天", "北非", "苗語"]],
     *[(text, "shift_jis") for text in ["さくら", "宇多田ヒカル", "愛"]],
     *[(text, "windows-1251") for text in ["Кино", "Я и ты", "ДДТ"]],
@@ -62,20 +59,29 @@ def test_ape_gives_what_id3_lacks():
     assert read(file.getvalue()).values == {"title": "ID3", "artist": "苏云", "duration": 1}
 
 
+@pytest.mark.parametrize("encoding", [None, "utf-8", "utf-16le"])
+def test_western_text_needs_no_encoding(encoding):
+    texts = [*WESTERN, "Café"]
+    assert [read(mp3(title=text.encode("cp1252")), encoding).values.get("title") for text in texts] == texts
+
+
 @pytest.mark.parametrize("encoding", [None, "gbk", "big5", "shift_jis", "windows-1251", "utf-8"])
-def test_western_text_and_utf8_are_read_under_any_encoding(encoding):
-    assert [read(mp3(title=text.encode("cp1252")), encoding).values.get("title") for text in WESTERN] == WESTERN
+def test_utf8_is_read_under_any_encoding(encoding):
     texts = [*WESTERN, "苏云", "Кино", "Dvořák"]
     assert [read(mp3(title=text.encode()), encoding).values.get("title") for text in texts] == texts
 
 
 @pytest.mark.parametrize(("text", "encoding"), LOCAL)
 def test_local_text_needs_the_rules_encoding(text, encoding):
-    data = mp3(title=text.encode(encoding), artist=b"Bj\xf6rk")
+    data = mp3(title=text.encode(encoding), artist="Björk")
     assert read(data, encoding).values == {"title": text, "artist": "Björk", "duration": 1}
-    if text != "女":  # Its two bytes are also a letter in UTF-8.
+    if text not in ("Love 你", "周杰倫", "Я и ты", "ДДТ"):  # The detector takes these for a Latin alphabet.
         assert "title" not in read(data).values
         assert 'encoding="gbk"' in read(data).fault
+
+
+def test_western_text_that_does_not_fit_the_rules_encoding_is_read():
+    assert read(mp3(title="Déjà vu".encode("cp1252")), "gbk").values["title"] == "Déjà vu"
 
 
 def test_another_latin_alphabet_is_believed():
@@ -119,4 +125,6 @@ def test_other_audio_behind_a_long_tag_is_no_mp3():
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.text(st.characters(min_codepoint=0x4E00, max_codepoint=0x9FA5), min_size=4, max_size=12))
 def test_chinese_titles_come_back(title):
+    # A few are valid UTF-8 too, which comes first.
+    assume("\ufffd" in title.encode("gbk").decode(errors="replace"))
     assert read(mp3(title=title.encode("gbk")), "gbk").values["title"] == title

@@ -15,7 +15,10 @@ import uvloop
 
 import webant
 from tests.support.samples import mp3, pdf
+from webant.extraction.media import Media
 from webant.media.reader import MediaReader
+from webant.reasons import Reason
+from webant.values.codec import pack, unpack
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at processes in /proc")
 PARENT = """
@@ -163,3 +166,9 @@ def test_from_an_egg_in_a_folder_with_modules_of_its_own(files):
     with start_parent(files, "import sys; sys.path[:0] = ['project.egg', '']") as parent:
         assert ask(parent, "a.pdf")[0] == "good"
         assert ask(parent, "bad.pdf")[0] == "egg"
+
+
+def test_a_fault_keeps_its_code_through_json_and_an_older_one_its_text():
+    media = Media("pdf", fault=Reason("media.scanned", pages=Reason("media.its_page")))
+    assert Media.from_data(unpack(pack(media.as_data()))).fault.text("zh") == media.fault.text("zh")
+    assert Media.from_data({"kind": "pdf", "fault": "older words"}).fault.text("zh") == "older words"
