@@ -4,14 +4,10 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from webant.extraction.frame import MAIN, frame_of
 from webant.extraction.nodes import Trees
 from webant.extraction.text import collapse, visible_text
 
-_MAIN = "main, [role=main]"
-_FRAME = (
-    "nav, header, footer, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
-    "#nav, #footer, .navbar, .navheader, .navfooter, .breadcrumb, .breadcrumbs"
-)
 _HEADINGS = "h1, h2, h3, h4, h5, h6, dt, caption"
 _INLINE = ("span", "code", "em", "strong", "b", "i", "a")
 _SHORT = 300
@@ -38,7 +34,7 @@ def line_of(node: LexborNode, trees: Trees) -> str:
 def main_content(body: LexborNode, trees: Trees) -> Content:
     """On a page that marks no main part, a frame that is long and outweighs the rest is its content, and stays."""
     frame = frame_of(body, trees)
-    if frame and body.css_first(_MAIN) is None:
+    if frame and body.css_first(MAIN) is None:
         sizes = [len(visible_text(part, trees)) for part in frame]
         rest = len(visible_text(body, trees)) - sum(sizes) if max(sizes) > _SHORT else 0
         frame = [part for part, size in zip(frame, sizes, strict=True) if size <= max(rest, _SHORT)]
@@ -55,28 +51,3 @@ def _without(parts: list[LexborNode], body: LexborNode) -> LexborNode:
         if part.mem_id in ids:
             twin.decompose(recursive=False)
     return copy
-
-
-def frame_of(body: LexborNode, trees: Trees) -> list[LexborNode]:
-    """The outermost parts around the content. None holds the main part or the headline, or lies in an article."""
-    if ("frame", "") not in trees.parsed:
-        trees.parsed["frame", ""] = _frame_of(body)
-    found: list[LexborNode] = trees.parsed["frame", ""]
-    return found
-
-
-def _frame_of(body: LexborNode) -> list[LexborNode]:
-    found: dict[int, LexborNode] = {}
-    for node in body.css(_FRAME):
-        if node.mem_id == body.mem_id or node.css_first(f"{_MAIN}, article, h1"):
-            continue
-        above = node.parent
-        while above is not None and above.is_element_node and not (above.mem_id in found or _is_content(above)):
-            above = above.parent
-        if above is None or not above.is_element_node:
-            found[node.mem_id] = node
-    return list(found.values())
-
-
-def _is_content(node: LexborNode) -> bool:
-    return node.tag in ("main", "article", "section") or node.attrs.get("role") == "main"

@@ -5,10 +5,11 @@ from typing import NotRequired, TypedDict
 
 from selectolax.lexbor import LexborNode
 
-from webant.extraction.content import Content, content_of, frame_of, line_of, main_content
+from webant.extraction.content import Content, content_of, line_of, main_content
 from webant.extraction.css import css_nodes
 from webant.extraction.documents import Document
 from webant.extraction.fields import Sheet
+from webant.extraction.frame import frame_of
 from webant.extraction.links import link_of
 from webant.extraction.media import Media
 from webant.extraction.nodes import Match, Snippet, Text, XmlNode, as_markup

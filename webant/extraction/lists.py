@@ -9,6 +9,7 @@ from w3lib.encoding import html_to_unicode
 
 from webant.errors import Unreadable, quoted
 from webant.extraction.documents import is_binary
+from webant.extraction.frame import FRAME_TAGS
 from webant.extraction.nodes import XmlNode, parse_html
 from webant.extraction.typed import typed_addresses
 from webant.extraction.xml import xml_tree
@@ -179,7 +180,7 @@ class _Reader:
         heading = " ".join(node.text() for node in page.css("title, h1"))
         stated = page.css_first("base[href]")
         base = urls.resolve(self._url, stated.attrs.sget("href")) if stated else None
-        page.strip_tags(["script", "style", "nav", "header", "footer", "aside"])
+        page.strip_tags(["script", "style", *FRAME_TAGS])
         if page.body and self._xml(page.body.text()):
             return
         shown = page.body.text(separator="\n").split() if page.body else []

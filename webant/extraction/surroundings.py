@@ -8,6 +8,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from webant.extraction.documents import Document
+from webant.extraction.frame import APART_TAGS, NAMES_A_FOOTER
 from webant.extraction.links import links_in
 from webant.extraction.shares import divide
 from webant.extraction.text import collapse, visible_text
@@ -25,7 +26,6 @@ _ITEMS = frozenset({"li", "tr"})
 _INLINE = re.compile(r"a|b|i|u|s|em|strong|span|font|small|big|code|tt|nobr|sup|sub|label|cite|mark|abbr|img")
 _UNSEEN = frozenset({"-comment", "head", "script", "style", "template", "noscript", "select", "button", "svg"})
 _NAMES_A_CAPTION = re.compile(r"(?:^|[\s_-])(?:title|tit|hd|head|header|heading|caption|category)(?:$|[\s_-])", re.I)
-_NAMES_A_FOOTER = re.compile(r"(?:^|\s)(?:(?:site|page|main)[_-]?)?(?:foot(?:er)?|copyright|contentinfo)(?:$|\s)", re.I)
 _WORD = re.compile(r"[^\W\d_]")
 
 
@@ -224,9 +224,9 @@ class _Walk:
         if heading:
             _put(block, heading._replace(text=""))
         names = " ".join(node.attributes.get(key) or "" for key in ("class", "id", "role"))
-        is_footer = (tag == "footer" or _NAMES_A_FOOTER.search(names)) and block.tag not in ("article", "li")
+        is_footer = (tag == "footer" or NAMES_A_FOOTER.search(names)) and block.tag not in ("article", "li")
         trail = block.trail
-        if is_footer or tag in ("nav", "aside"):
+        if is_footer or (tag in APART_TAGS and tag != "footer"):
             trail = tuple(one for one in trail if one.rank == _TITLE)
         inner = _Block(
             tag,
@@ -274,7 +274,7 @@ class _Walk:
         count = len(self._met) - block.first
         if block.heading:
             _put(parent, block.heading)
-        elif self._last_foreign < block.first and count < 3 and block.tag not in ("nav", "aside", "footer", "li"):
+        elif self._last_foreign < block.first and count < 3 and block.tag not in (*APART_TAGS, "li"):
             # A heading in a wrapper of its own, perhaps with a link to more, heads what follows the wrapper.
             for one in block.trail:
                 if _TITLE < one.rank <= _CAPTION and one not in parent.trail and not (count and one.rank == _CAPTION):

@@ -7,19 +7,16 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.steps import HEADINGS, ancestors, children, classes_of, name_step, siblings
+from webant.extraction.frame import FRAME_ROLES, FRAME_TAGS, FRAME_WORDS, MAIN, spelt_out
 
 STRUCK = ("del", "s", "strike")
 FORMER = re.compile(r"(?<![a-z])(?:was|old|original|former|rrp|msrp|strike\w*|line-through)(?![a-z])|原价|市场价", re.I)
 _READ_ALOUD = (".screen-reader-text", ".sr-only", ".visually-hidden")
-_TAGS = frozenset({"nav", "aside", "footer", "header"})
-_ROLES = frozenset({"navigation", "banner", "contentinfo", "complementary", "menu", "menubar", "dialog", "search"})
 _ASIDE = re.compile(
-    r"(?<![a-z])(?:(?:top|main|sub|side|site)?(?:nav(?:bar|igation|header|footer)?|menu)s?|\w*sidebar\w*|side|aside"
-    r"|foot(?:er)?|(?:page|site)?header|masthead|topbar|toolbar|(?:bread)?crumbs?|pag(?:er|ination|inator)|related"
-    r"|recommend\w*|share|social|cookie\w*|dropdown"
-    r"|filters?|facets?|friendlinks?|\w*langs?|languages|quickview)(?![a-z])"
+    rf"{FRAME_WORDS}|\b(?:(?:page|site)?header|masthead|topbar|dropdown|filters?|facets?|friendlinks?|\w*langs?"
+    r"|languages|quickview)\b"
 )
-_LAYOUT = re.compile(r"(?:has|with|no|without)[-_]\S+")
+_LAYOUT = re.compile(r"(?:has|with|no|without) .+")
 _ALSO = re.compile(
     r"recently viewed|related|you (?:may|might)|also (?:bought|like|viewed)|see also|similar|recommended"
     r"|most (?:read|pop)|相关|推荐|热门|热点内容|排行|猜你|友情链接|最近浏览",
@@ -35,7 +32,7 @@ _TRAIL = re.compile(r"crumb|pag(?:er|ination|inator)|position|location", re.IGNO
 
 @lru_cache(maxsize=4096)
 def _is_named_aside(names: str) -> bool:
-    return bool(_ASIDE.search(_LAYOUT.sub("", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", names[:300]).lower())))
+    return any(_ASIDE.search(_LAYOUT.sub("", spelt_out(name))) for name in names[:300].split())
 
 
 def _names(node: LexborNode) -> str:
@@ -47,8 +44,8 @@ def is_aside(node: LexborNode) -> bool:
     attributes = node.attrs
     if node.tag in ("body", "html", "main") or attributes.get("role") == "main":
         return False
-    is_named = node.tag in _TAGS or attributes.get("role") in _ROLES or _is_named_aside(_names(node))
-    return is_named and node.css_first("main, [role=main], #content, #main") is None
+    is_named = node.tag in FRAME_TAGS or attributes.get("role") in FRAME_ROLES or _is_named_aside(_names(node))
+    return is_named and node.css_first(f"{MAIN}, #content, #main") is None
 
 
 def is_in_aside(node: LexborNode) -> bool:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from webant.extraction.article.outline import HEADINGS, Box, Line, Outline, total_size
+from webant.extraction.frame import APART_TAGS, FRAME_ROLES, FRAME_WORDS, spelt_out
 
 
 class Role(Enum):
@@ -21,23 +22,19 @@ class Role(Enum):
 
 AROUND = (Role.FURNITURE, Role.COMMENTS)
 _BY_TAG = {
-    **dict.fromkeys(("nav", "aside", "footer", "menu", "marquee"), Role.FURNITURE),
+    **dict.fromkeys((*APART_TAGS, "menu", "marquee"), Role.FURNITURE),
     **dict.fromkeys(("figcaption", "figure"), Role.CAPTION),
     "header": Role.BYLINE,
 }
-_LANDMARKS = frozenset(
-    {"navigation", "complementary", "contentinfo", "banner", "dialog", "alertdialog", "menu", "search", "tooltip"}
-)
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
 # A class that tells of an element's state or subject, such as has-sidebar or tag-cookies, does not name it.
 _DESCRIBES = re.compile(r"(?:^| )(?:has|with|without|no|is|not|enable|category|format) |^(?:tag|topic|term) \w")
 _COMMENTS = r"comment(?!ar[yi])|disqus|pinglun|\b(?:repl(?:y|ies)|respond|cmt|liuyan)\b"
-_FURNITURE = r"""
-    sidebar|footer|related|recommend|breadcrumb|newsletter|subscri(?:be|ption)|advert|sponsor|social(?!.*embed)
-    |\bshar(?:e(?!point|d\b)|ing)|share\b|popular|trending|pagination|cookie|consent|xiangguan|tuijian
-    |fenxiang|\bnav(?:bar|igation|i|header)?\b|\bpromo(?:s|tion)?\b|read\ ?(?:more|also|next)|also\ read|sign\ ?up
-    |\b(?:ads?|adv|adsbygoogle|dfp|menu|foot|side|aside|rail|tags?|toolbar|tools|pager|paging|prev|previous|next|login
-      |banner|modal|popup|overlay|tooltip|crumbs?|bio|cta|teaser|rating|likes?|follow|print|noprint|nocontent|skip
+_FURNITURE = rf"""
+    {FRAME_WORDS}|newsletter|subscri(?:be|ption)|advert|sponsor
+    |\bshar(?:e(?!point|d\b)|ing)|share\b|popular|trending|consent|xiangguan|tuijian
+    |fenxiang|\bpromo(?:s|tion)?\b|read\ ?(?:more|also|next)|also\ read|sign\ ?up
+    |\b(?:ads?|adv|adsbygoogle|dfp|rail|tags?|tools|prev|previous|next|login
+      |banner|modal|popup|overlay|tooltip|bio|cta|teaser|rating|likes?|follow|print|noprint|nocontent|skip
       |btn|button|toc|sign|signature|disclaimer|qrcode|ewm|sr\ only|screen\ reader|visually\ ?hidden
       |most\ (?:read|viewed)|more\ (?:stories|news|from|articles))\b
     |^hid(?:e|den)$|pages$
@@ -102,7 +99,7 @@ def _role_of(box: Box, outline: Outline) -> Role:
         return Role.PLAIN if "footnote" in box.names else _BY_TAG[box.tag]
     if not attributes:
         return Role.PLAIN
-    if attributes.get("role") in _LANDMARKS or (attributes.get("aria-hidden") == "true" and box.stop > box.first):
+    if attributes.get("role") in FRAME_ROLES or (attributes.get("aria-hidden") == "true" and box.stop > box.first):
         return Role.FURNITURE
     if attributes.get("itemprop") == "articleBody":
         return Role.BODY
@@ -112,7 +109,7 @@ def _role_of(box: Box, outline: Outline) -> Role:
 
 @lru_cache(maxsize=4096)
 def _role_of_names(names: str) -> Role:
-    spelt = (_WORD_START.sub(" ", name).strip().lower() for name in names.split() if len(name) < 80)
+    spelt = (spelt_out(name) for name in names.split() if len(name) < 80)
     phrases = "\n".join(phrase for phrase in spelt if not _DESCRIBES.search(phrase))
     return next((role for role, words in _BY_NAME if re.search(words, phrases, re.VERBOSE | re.MULTILINE)), Role.PLAIN)
 
