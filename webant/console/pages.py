@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse
 from webant import __version__
 from webant.console.words import LANGUAGES, _, language, ngettext
 from webant.scheduling.workspace import Workspace
+from webant.values.types import WIZARD_TYPES
 
 _KEPT_NOTICES = 50
 
@@ -95,7 +96,9 @@ def templates() -> Environment:
         auto_reload=False,
     )
     environment.install_gettext_callables(_, ngettext, newstyle=True)  # type: ignore[attr-defined]
-    environment.globals.update(language=language.get, languages=LANGUAGES, version=__version__)
+    environment.globals.update(
+        language=language.get, languages=LANGUAGES, version=__version__, field_types=WIZARD_TYPES
+    )
     environment.filters.update(number="{:,}".format, moment=lambda value: f"{_moment(value):%Y-%m-%d %H:%M}", ago=_ago)
     environment.tests["web_address"] = lambda value: str(value).lower().startswith(("http://", "https://"))
     return environment

@@ -22,7 +22,7 @@ from webant.language.patterns import compile_regex
 from webant.reasons import Reason
 from webant.values.codec import Names, Value, is_empty, text_of
 from webant.values.locales import Conventions
-from webant.values.types import READERS, read_json
+from webant.values.types import ADDRESS_TYPES, DATE_TYPES, READERS, read_json
 
 
 class Setting(NamedTuple):
@@ -74,8 +74,7 @@ def _is_one_path(field: Field) -> bool:
     return is_path and _is_plain(field) and field.type not in _FROM_ATTRIBUTES
 
 
-_ADDRESSES = ("url", "file")
-_FROM_ATTRIBUTES = (*_ADDRESSES, "date", "datetime")
+_FROM_ATTRIBUTES = (*ADDRESS_TYPES, *DATE_TYPES)
 _SINGLE = frozenset({str, int, float, bool, Decimal, date, datetime, type(None)})
 _READINGS = {"text": read_text, "html": safe_html, "markdown": markdown, "source": _read_source}
 
@@ -194,10 +193,10 @@ class FieldReader:
             if self._removes and (node := as_markup(match, trees)) is not None:
                 match = without(node, self._removes, trees)
             for found in selection.narrow(match, document, self._read):
-                if field.type in _ADDRESSES and isinstance(found, Markup):
+                if field.type in ADDRESS_TYPES and isinstance(found, Markup):
                     addresses = addresses_of(found, trees) or [""]
                     yield from (one.strip() or None for one in (addresses if field.takes_all else addresses[:1]))
-                elif field.type in ("date", "datetime") and not field.format and (given := _machine_date(found)):
+                elif field.type in DATE_TYPES and not field.format and (given := _machine_date(found)):
                     yield given
                 elif (
                     isinstance(found, Snippet) and field.reading == "text" and (field.type == "json" or _is_json(found))
@@ -257,7 +256,7 @@ class FieldReader:
         return self.field.locale or self._setting.locale
 
     def _resolved(self, value: Value, document: Document) -> Value:
-        if self.field.type not in _ADDRESSES:
+        if self.field.type not in ADDRESS_TYPES:
             return value
         url = document.resolve(text_of(value))
         if url is None or url.startswith(("javascript:", "vbscript:", "data:")):

@@ -14,6 +14,7 @@ from webant.extraction.nodes import source_of
 from webant.extraction.selection import Selection
 from webant.language.css import compile_css
 from webant.language.model import Each, Field, Filter, Follow, Record, Selector, walk
+from webant.values.types import ADDRESS_TYPES
 
 _SOURCES = ("data-src", "data-original", "src")
 
@@ -71,7 +72,7 @@ class RowFinder:
         )
         read = {one.attribute or (compile_css(one.query).attribute if one.kind == "css" else None) for one in selectors}
         self._reads_images = not read.isdisjoint(_SOURCES) or any(
-            isinstance(one, Field) and one.type in ("url", "file") for one in inside
+            isinstance(one, Field) and one.type in ADDRESS_TYPES for one in inside
         )
         self._attributes = sorted({"href", *filter(None, read)} - {"class", "style", *_SOURCES})
         fields = [one for one in item.filters if isinstance(one, Field)] if isinstance(item, Each) else []

@@ -15,7 +15,7 @@ from webant.language.scopes import Scope
 from webant.reasons import Reason
 from webant.values import urls
 from webant.values.locales import Conventions
-from webant.values.types import READERS
+from webant.values.types import DATE_TYPES, NUMBER_TYPES, READERS
 
 
 def check_references(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[Fault]:
@@ -148,11 +148,11 @@ def _check_zip(scope: Scope) -> Iterator[Fault]:
 
 
 def _check_field(item: Field, rule: Rule) -> Iterator[Fault]:
-    if item.format and item.type not in ("integer", "decimal", "date", "datetime"):
+    if item.format and item.type not in (*NUMBER_TYPES, *DATE_TYPES):
         yield Fault(item.line, Reason("rule.format_without_type"))
-    if item.format and item.type in ("date", "datetime") and not re.search(r"%|^unix(-ms)?$", item.format):
+    if item.format and item.type in DATE_TYPES and not re.search(r"%|^unix(-ms)?$", item.format):
         yield Fault(item.line, Reason("rule.not_strftime", format=quoted(item.format)))
-    elif item.type in ("date", "datetime") and (odd := _odd_directive(item.format or "")):
+    elif item.type in DATE_TYPES and (odd := _odd_directive(item.format or "")):
         yield Fault(item.line, Reason("rule.odd_directive", odd=odd))
     if item.reading in ("html", "markdown") and item.type not in (None, "text"):
         yield Fault(item.line, Reason("rule.as_gives_text", reading=item.reading, type=item.type))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from webant.language import kinds
 from webant.language.kinds import Kind, one_of
+from webant.values.types import FIELD_TYPES
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,7 +202,7 @@ GRAMMAR: dict[str, Shape] = {
         | _ACTS
         | {
             "as": one_of("text", "html", "markdown", "source"),
-            "type": one_of("text", "integer", "decimal", "boolean", "date", "datetime", "json", "url", "file"),
+            "type": one_of(*FIELD_TYPES),
             "localize": kinds.TRIMMED_TEMPLATE,
             "folder": kinds.NAME,
             "metadata": kinds.FLAG,

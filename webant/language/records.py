@@ -8,6 +8,7 @@ from webant.language.model import Each, Field, Filter, Open, Record, Rule
 from webant.language.scopes import Scope
 from webant.language.templates import PAGE
 from webant.reasons import Reason
+from webant.values.types import FIELD_TYPES
 
 MISSING_SINCE = "missing_since"
 BUILT_IN = {
@@ -161,7 +162,7 @@ class _Types:
 
     def _work_out(self, item: Field) -> str | None:
         if item.type:
-            return "text" if item.type in ("url", "file") else item.type
+            return FIELD_TYPES[item.type].column
         if item.join is not None or item.reading != "text":
             return "text"
         types: set[str | None] = set()

@@ -23,6 +23,7 @@ from webant.extraction.selection import Selection
 from webant.language.css import compile_css
 from webant.language.model import Each, Field, Linking, Selector
 from webant.values.codec import Value, is_empty, text_of
+from webant.values.types import ADDRESS_TYPES, DATE_TYPES, NUMBER_TYPES
 
 _CSS_END = re.compile(r"::(?:text|attr\([^()]*\))\s*(?=,|$)")
 _XPATH_END = re.compile(r"/(?:@([\w:-]+)|text\(\))$")
@@ -121,8 +122,8 @@ class Probe:
 class FieldProbe(Probe):
     def __init__(self, field: Field, setting: Setting, *, is_zipped: bool) -> None:
         self.name, self.is_many = field.name, field.takes_all or is_zipped
-        self.goes_by_text = bool(field.removes) or field.reading != "text" or field.type in ("url", "file")
-        self.is_typed = field.type in ("integer", "decimal", "date", "datetime")
+        self.goes_by_text = bool(field.removes) or field.reading != "text" or field.type in ADDRESS_TYPES
+        self.is_typed = field.type in (*NUMBER_TYPES, *DATE_TYPES)
         self._field = replace(field, condition=None, default=None, join=None, all=True)
         self._setting = setting
         is_mapped = self.is_typed and all(step.how == "map" and step.new for step in field.rewrites)

@@ -19,6 +19,7 @@ from webant.authoring.wizard.sketch import Column, Place, Unfit
 from webant.extraction.links import link_of
 from webant.language.css import MARK
 from webant.values.codec import text_of
+from webant.values.types import ADDRESS_TYPES
 
 _MOST_TRIED = 40
 _EMPHASIS = frozenset({"b", "i", "em", "strong", "code", "tt", "font", "mark", "u", "sup", "sub"})
@@ -45,7 +46,7 @@ def add_column(board: Board, node: LexborNode, place: Place, number: int) -> Non
     ids = {one.mem_id for one in nodes}
 
     def reads_it(pick: Pick) -> bool:
-        is_address = pick.type in ("url", "file") and nodes[0].tag != "img"
+        is_address = pick.type in ADDRESS_TYPES and nodes[0].tag != "img"
         return not is_address and any(one.mem_id in ids for one in found_by(pick, scope))
 
     taken = board.sketch.at(place)
@@ -115,7 +116,7 @@ def ways_at(node: LexborNode, scope: Scope) -> list[Way]:
 def way_of(pick: Pick, node: LexborNode) -> str:
     if pick.attr:
         return f"@{pick.attr}"
-    if pick.type in ("url", "file"):
+    if pick.type in ADDRESS_TYPES:
         return "image" if node.tag == "img" else "link"
     return pick.reading or "text"
 

@@ -13,11 +13,11 @@ from webant.console.wizard.answers import explained, parts
 from webant.console.wizard.works import This
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
+from webant.values.types import WIZARD_TYPES
 
 router = APIRouter(prefix="/{key}")
 Text = Annotated[str, Form()]
 Number = Annotated[int, Form(ge=0)]
-_TYPES = ("text", "integer", "decimal", "date", "datetime", "url", "file")
 
 
 @router.post("/view")
@@ -134,7 +134,7 @@ def _column(sketch: Sketch, number: int) -> Column:
 
 def _retype(column: Column, kind: str, locale: str) -> None:
     pick = column.pick
-    if kind not in _TYPES:
+    if kind not in WIZARD_TYPES:
         raise Mistake(_("These values are missing or wrong: %(names)s") % {"names": "kind"})
     is_text = kind == "text"
     column.pick = replace(pick, type=None if is_text else kind, locale=locale or None, format=None, reading=None)
