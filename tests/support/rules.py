@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from webant.drivers.checks import check_formats
 from webant.extraction.documents import Document
 from webant.extraction.extract import Lack, extract
 from webant.extraction.plan import Plan
@@ -25,7 +26,7 @@ def rule(filters=MARKS, more="", start=START, publish=PUBLISH, attributes=""):
 
 def faults(source):
     try:
-        read_rule(source, "site.xml")
+        read_rule(source, "site.xml", also=check_formats)
     except FaultyRule as error:
         return str(error).splitlines()
     return []

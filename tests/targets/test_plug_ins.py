@@ -5,6 +5,7 @@ import pytest
 from tests.support.publications import Desk
 from webant.errors import Trouble
 from webant.job.publish import destinations
+from webant.reasons import Reason
 from webant.targets import driver
 
 A, B = ({"id": key, "title": key.upper()} for key in "ab")
@@ -64,3 +65,11 @@ def test_a_crash_of_a_plug_in_is_trouble_and_loses_nothing(desk, plug_in):
     plug_in.fault = None
     desk.publish([A], OWN)
     assert plug_in.sent == ["a"]
+
+
+def test_the_plain_text_of_a_plug_in_becomes_a_reason_without_secrets(desk, plug_in):
+    plug_in.fault = Trouble(f"{desk.url} is down")
+    with pytest.raises(Trouble) as caught:
+        desk.publish([A], OWN)
+    assert "mysql://me@host/shop is down" in Reason.of(caught.value).text("zh")
+    assert "hush" not in Reason.of(caught.value).stored()

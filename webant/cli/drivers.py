@@ -6,15 +6,6 @@ from webant.reasons import Reason, for_terminal
 if TYPE_CHECKING:
     from webant.drivers.registry import Role
 
-_WRITTEN = {
-    "db": '<start db="PARAM" query="SELECT ...">',
-    "folder": '<start folder="PARAM">',
-    "file": '<publish file="NAME.csv">',
-    "template": '<publish file="NAME"> with a <template>',
-    "table": '<publish table="NAME">',
-    "url": '<publish url="URL">',
-}
-
 
 def drivers(as_json: AsJson = False) -> None:
     """List the installed sources and targets, with their options."""
@@ -48,11 +39,13 @@ def drivers(as_json: AsJson = False) -> None:
 
 def _described(role: "Role", name: str) -> dict[str, Any]:
     from webant.drivers.options import options_of
-    from webant.drivers.registry import installed, is_built_in, load_driver
+    from webant.drivers.registry import installed, load_driver
     from webant.errors import Mistake
+    from webant.language.drivers import WITH_ATTRIBUTES
 
     entry = installed(role)[name]
-    use = _WRITTEN[name] if is_built_in(entry) else f'<{"start" if role == "source" else "publish"} driver="{name}">'
+    traits = WITH_ATTRIBUTES[role].get(name)
+    use = traits.usage if traits else f'<{"start" if role == "source" else "publish"} driver="{name}">'
     package = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.module
     described: dict[str, Any] = {
         "name": name,

@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse
 from webant import __version__
 from webant.console.words import LANGUAGES, _, language, ngettext
 from webant.scheduling.workspace import Workspace
+from webant.targets.formats import CHOICES
 from webant.values.types import WIZARD_TYPES
 
 _KEPT_NOTICES = 50
@@ -97,7 +98,7 @@ def templates() -> Environment:
     )
     environment.install_gettext_callables(_, ngettext, newstyle=True)  # type: ignore[attr-defined]
     environment.globals.update(
-        language=language.get, languages=LANGUAGES, version=__version__, field_types=WIZARD_TYPES
+        language=language.get, languages=LANGUAGES, version=__version__, field_types=WIZARD_TYPES, file_formats=CHOICES
     )
     environment.filters.update(number="{:,}".format, moment=lambda value: f"{_moment(value):%Y-%m-%d %H:%M}", ago=_ago)
     environment.tests["web_address"] = lambda value: str(value).lower().startswith(("http://", "https://"))

@@ -4,6 +4,7 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
 
 from webant.errors import Mistake, suggestion
+from webant.language.drivers import WITH_ATTRIBUTES
 from webant.reasons import Reason
 
 Role = Literal["source", "target"]
@@ -12,11 +13,11 @@ ROLES: tuple[Role, ...] = ("source", "target")
 
 def installed(role: Role) -> dict[str, EntryPoint]:
     """By name. No plug-in takes the place of a built-in driver."""
-    found = sorted(entry_points(group=f"webant.{role}s"), key=lambda entry: (is_built_in(entry), entry.name))
+    found = sorted(entry_points(group=f"webant.{role}s"), key=lambda entry: (_is_built_in(entry), entry.name))
     return {entry.name: entry for entry in found}
 
 
-def is_built_in(entry: EntryPoint) -> bool:
+def _is_built_in(entry: EntryPoint) -> bool:
     return entry.module.partition(".")[0] == "webant"
 
 
@@ -24,8 +25,8 @@ def load_driver(role: Role, name: str) -> Any:
     """The driver's class. Raises Mistake if it is not installed or cannot be imported."""
     entries, called = installed(role), Reason("driver.source" if role == "source" else "driver.target")
     if name not in entries:
-        plug_ins = [other for other, entry in entries.items() if not is_built_in(entry)]
-        remedy = suggestion(name, plug_ins, Reason("driver.install_it"))
+        others = entries.keys() - WITH_ATTRIBUTES[role].keys()
+        remedy = suggestion(name, others, Reason("driver.install_it"))
         raise Mistake(Reason("driver.not_installed", role=called, name=name, remedy=remedy))
     try:
         return entries[name].load()

@@ -10,10 +10,10 @@ from webant.errors import Unreadable, quoted
 from webant.extraction.nodes import XmlNode
 from webant.language.css import Css
 from webant.reasons import Reason
+from webant.values.codec import NOT_IN_XML
 
 _PROLOG = re.compile(r"\A\s*(?:<\?xml\b[^>]*>)?")
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?", re.DOTALL)
-FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 """Characters that XML cannot hold."""
 
 
@@ -32,7 +32,7 @@ def xml_tree(text: str, remedy: Reason) -> XmlNode:
 
     No DTD is read and no entity declared in one is resolved: a reference to one stays as text.
     """
-    text = _AMPERSAND.sub(_as_text, FORBIDDEN.sub("", _PROLOG.sub("", text)))
+    text = _AMPERSAND.sub(_as_text, NOT_IN_XML.sub("", _PROLOG.sub("", text)))
     parser = _parser(recover=False)
     try:
         return etree.fromstring(text, parser)

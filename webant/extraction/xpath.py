@@ -9,9 +9,8 @@ from selectolax.lexbor import LexborNode
 from webant.extraction.nodes import Match, Trees, XmlNode, top_of
 from webant.extraction.queries import xpath_results
 from webant.extraction.text import collapse
-from webant.extraction.xml import FORBIDDEN
 from webant.language.css import MARK
-from webant.values.codec import text_of
+from webant.values.codec import NOT_IN_XML, text_of
 
 # In a scope that `until` made, a path that leaves it sets out from its first node.
 _LOOKS_OUT = re.compile(r"^(?:[\w-]*\s*\(|\s)*(?:/|(?:\./)?(?:\.\.|(?:preceding|ancestor|parent)[\w-]*::))")
@@ -36,11 +35,11 @@ class Mirror:
                     if not name.startswith(MARK):
                         copy.set(name, value or "")
                 except ValueError:
-                    copy.set(_NOT_IN_NAMES.sub("_", name), FORBIDDEN.sub(" ", value or ""))
+                    copy.set(_NOT_IN_NAMES.sub("_", name), NOT_IN_XML.sub(" ", value or ""))
             last = None
             for child in node.iter(include_text=True):
                 if child.is_text_node:
-                    text = FORBIDDEN.sub(" ", child.text_content or "")
+                    text = NOT_IN_XML.sub(" ", child.text_content or "")
                     if last is None:
                         copy.text = (copy.text or "") + text
                     else:
@@ -50,7 +49,7 @@ class Mirror:
                     last = etree.SubElement(copy, tag if tag.isalnum() else _NOT_IN_NAMES.sub("_", tag))
                     waiting.append((child, last))
                 elif child.is_comment_node:
-                    last = etree.Comment(FORBIDDEN.sub(" ", child.comment_content or "").replace("--", "- - ") + " ")
+                    last = etree.Comment(NOT_IN_XML.sub(" ", child.comment_content or "").replace("--", "- - ") + " ")
                     copy.append(last)
 
 

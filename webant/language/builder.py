@@ -7,7 +7,8 @@ from hashlib import md5
 from typing import TypeVar
 
 from webant.language import model
-from webant.language.grammar import SELECTORS, TARGETS
+from webant.language.drivers import TARGET_ATTRIBUTES, target_driver
+from webant.language.grammar import SELECTORS
 from webant.language.kinds import byte_count, names_in, revisit_seconds
 from webant.language.markup import Element
 from webant.language.render import rendering_of
@@ -118,14 +119,14 @@ def _limits(limits: Element) -> model.Limits:
 
 
 def _publish(publish: Element) -> model.Publish:
-    how = next((name for name in TARGETS if publish.get(name)), "table")
+    how = next((name for name in TARGET_ATTRIBUTES if publish.get(name)), "table")
     templates = tuple(map(_file_template, publish.all("template")))
     if shared := publish.get("template"):
         templates += (model.FileTemplate(publish.line, shared, ""),)
     return model.Publish(
         line=publish.line,
         record=publish.get("record") or "",
-        driver=publish.attributes[how] if how == "driver" else "template" if how == "file" and templates else how,
+        driver=publish.attributes[how] if how == "driver" else target_driver(how, has_template=bool(templates)),
         destination="" if how == "driver" else publish.get(how) or "",
         condition=_optional(publish, "if", compile_expression),
         missing=publish.get("missing") or "keep",

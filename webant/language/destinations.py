@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from webant.errors import quoted, suggestion
+from webant.language import drivers
 from webant.language.checks import repeats
 from webant.language.faults import Fault
 from webant.language.file_names import is_jobs_own
@@ -16,7 +17,6 @@ from webant.language.sources import check_param
 from webant.language.templates import Template, compile_template
 from webant.reasons import Reason
 
-FILE_TYPES = (".jsonl", ".json", ".csv", ".xlsx", ".xml")
 SHARING = Reason("publish.share_table")
 """What to do about two that write to one table."""
 _UNSAFE_NAME = re.compile(
@@ -37,9 +37,9 @@ def check_destinations(rule: Rule, kinds: dict[str, RecordKind], flow: NameFlow)
         elif publish.record:
             faults.append(_unknown_record(publish, kinds))
         name = publish.destination.lower()
-        if publish.is_plug_in or not name:
+        if not name:
             continue
-        if publish.driver == "table":
+        if publish.traits.in_tables:
             faults += _check_table(publish, shape)
             place = f"{publish.database}: " if publish.database else ""
             earlier = [one for one in rule.publishes[: rule.publishes.index(publish)] if is_same_table(one, publish)]
@@ -49,8 +49,8 @@ def check_destinations(rule: Rule, kinds: dict[str, RecordKind], flow: NameFlow)
                 )
             tables = [table for table, _ in _tables(name, shape.kind)] if shape else []
             taken += ((publish.line, place + table) for table in tables[bool(earlier) :])
-        elif publish.driver in ("file", "template"):
-            faults += _check_file(publish) if publish.driver == "file" else ()
+        elif publish.traits.in_files:
+            faults += _check_file(publish) if publish.traits.has_format else ()
             taken.append((publish.line, f"{publish.folder}: {name}" if publish.folder else name))
     for publish in rule.publishes:
         if publish.missing != "keep" and flow.uses("last_run"):
@@ -80,21 +80,26 @@ def _unknown_record(publish: Publish, kinds: dict[str, RecordKind]) -> Fault:
 
 def _check_parts(publish: Publish, rule: Rule) -> Iterator[Fault]:
     """Attributes and children that this kind of target has no use for, and params that are not there."""
-    line, is_plug_in = publish.line, publish.is_plug_in
-    driver = "driver" if is_plug_in else "file" if publish.driver == "template" else publish.driver
+    line, traits = publish.line, publish.traits
+    shown = {
+        drivers.TEMPLATE: Reason("publish.a_template"),
+        drivers.NO_UPDATE: 'update="false"',
+        drivers.NO_COLUMN_UPDATE: 'update="false"',
+    }
     parts = [
-        (line, "folder", publish.folder, ("file", "driver")),
-        (line, "db", publish.database, ("table", "driver")),
-        (line, 'update="false"', not publish.updates, ("table", "file", "driver")),
-        *((one.line, Reason("publish.a_template"), True, ("file",)) for one in publish.templates),
-        *((one.line, "<header>", True, ("url",)) for one in publish.headers),
-        *((one.line, "<option>", True, ("driver",)) for one in publish.options),
-        *((one.line, "query", one.query, ("table",)) for one in publish.columns),
-        *((one.line, 'update="false"', not one.updates, ("table", "driver")) for one in publish.columns),
+        (line, drivers.FOLDER, publish.folder),
+        (line, drivers.DATABASE, publish.database),
+        (line, drivers.NO_UPDATE, not publish.updates),
+        *((one.line, drivers.TEMPLATE, True) for one in publish.templates),
+        *((one.line, drivers.HEADER, True) for one in publish.headers),
+        *((one.line, drivers.OPTION, True) for one in publish.options),
+        *((one.line, drivers.QUERY, one.query) for one in publish.columns),
+        *((one.line, drivers.NO_COLUMN_UPDATE, not one.updates) for one in publish.columns),
     ]
-    for place, what, is_given, drivers in parts:
-        if is_given and driver not in drivers and (publish.destination or is_plug_in):
-            yield Fault(place, Reason("publish.wrong_part", part=what, fitting=drivers[0], driver=driver))
+    for place, part, is_given in parts:
+        if is_given and part not in traits.parts and (publish.destination or publish.is_plug_in):
+            what, fitting = shown.get(part, part), drivers.attribute_for(part)
+            yield Fault(place, Reason("publish.wrong_part", part=what, fitting=fitting, driver=traits.attribute))
     yield from check_param(line, publish.folder, "folder", rule)
     yield from check_param(line, publish.database, "database", rule)
 
@@ -157,16 +162,21 @@ def _check_columns(publish: Publish, shape: RowShape) -> Iterator[Fault]:
 
 
 def _check_file(publish: Publish) -> Iterator[Fault]:
-    name, line = publish.destination.lower(), publish.line
+    """Its suffix is for `drivers.checks`, which knows the formats."""
     if not publish.updates:
-        yield Fault(line, NEVER_REPLACED)
+        yield Fault(publish.line, NEVER_REPLACED)
+    if fault := file_name_fault(publish):
+        yield Fault(publish.line, fault)
+
+
+def file_name_fault(publish: Publish) -> Reason | None:
+    name = publish.destination.lower()
     if not publish.folder and is_jobs_own(name) and not name.startswith("."):
-        yield Fault(line, Reason("publish.jobs_own_file", name=quoted(name)))
-    elif _UNSAFE_NAME.search(name):
+        return Reason("publish.jobs_own_file", name=quoted(name))
+    if _UNSAFE_NAME.search(name):
         folder = Reason("publish.its_folder") if publish.folder else Reason("publish.job_folder")
-        yield Fault(line, Reason("publish.bad_file_name", destination=quoted(publish.destination), folder=folder))
-    elif not name.endswith(FILE_TYPES):
-        yield Fault(line, Reason("publish.unknown_file_type", name=quoted(name), suffixes=FILE_TYPES))
+        return Reason("publish.bad_file_name", destination=quoted(publish.destination), folder=folder)
+    return None
 
 
 def _check_table(publish: Publish, shape: RowShape | None) -> Iterator[Fault]:

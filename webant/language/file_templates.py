@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from webant.errors import quoted, suggestion
 from webant.language.checks import url_problem
+from webant.language.drivers import TEMPLATE
 from webant.language.faults import Fault, Invalid
 from webant.language.file_names import FileName, is_jobs_own
 from webant.language.file_text import FileText, Misplaced
@@ -57,9 +58,9 @@ def check_templates(rule: Rule, names_in_sight: Callable[[Publish], set[str] | N
     used: set[str | None] = set()
     for publish in rule.publishes:
         used.update(one.name for one in publish.templates)
-        if publish.driver == "url" and not publish.is_plug_in:
+        if publish.traits.at_url:
             yield from _check_receiver(publish, rule)
-        elif publish.driver == "template" and publish.templates:
+        elif TEMPLATE in publish.traits.parts and publish.templates:
             yield from _check_file(publish, rule, names_in_sight(publish), used)
     first: dict[str | None, FileTemplate] = {}
     for template in rule.templates:

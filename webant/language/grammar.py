@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from webant.language import kinds
+from webant.language.drivers import TARGET_ATTRIBUTES
 from webant.language.kinds import Kind, one_of
 from webant.values.types import FIELD_TYPES
 
@@ -44,7 +45,6 @@ AUTO = (
     "md5",
 )
 SOURCES = ("url", "list", "folder", "db", "hostlist", "driver")
-TARGETS = ("file", "table", "url", "driver")
 _SELECTING = {
     "from": kinds.PATH,
     "css": kinds.CSS,
@@ -299,8 +299,8 @@ GRAMMAR: dict[str, Shape] = {
         }
         | _IF,
         ("column", "template", "header", "option"),
-        exclusive=(TARGETS,),
-        one_needed=TARGETS,
+        exclusive=(TARGET_ATTRIBUTES,),
+        one_needed=TARGET_ATTRIBUTES,
     ),
     "column": Shape(
         "One column of a target: a field, a computed value, or one that is looked up in the target's database.",

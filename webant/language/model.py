@@ -7,6 +7,7 @@ from enum import Flag, auto
 from functools import cached_property
 from typing import TypeAlias
 
+from webant.language.drivers import PLUG_IN, SOURCES, TARGETS, Traits
 from webant.language.queries import names_bound_in
 from webant.language.render import Rendering
 from webant.language.templates import Template
@@ -300,6 +301,11 @@ class Start:
     weights: tuple[Weight, ...] = ()
 
     @property
+    def traits(self) -> Traits | None:
+        """None for a start with no driver."""
+        return PLUG_IN if self.is_plug_in else SOURCES.get(self.driver or "")
+
+    @property
     def bound_names(self) -> list[str]:
         """Those that its query binds."""
         queries = (pair.value.source for pair in self.options if pair.name == "query" and not self.is_plug_in)
@@ -381,13 +387,17 @@ class Publish:
     is_plug_in: bool = False
 
     @property
+    def traits(self) -> Traits:
+        return PLUG_IN if self.is_plug_in else TARGETS[self.driver]
+
+    @property
     def granted(self) -> set[str]:
         """The names in it that may be those of secrets, databases or folders."""
         pairs = (*self.headers, *self.options)
         written = (
             self.database or "",
             self.folder or "",
-            *re.findall(r"[\w-]+", self.destination if self.driver == "url" else ""),
+            *re.findall(r"[\w-]+", self.destination if self.traits.at_url else ""),
         )
         return {*written, *(name for pair in pairs for name in (pair.value.source, *pair.value.names))}
 

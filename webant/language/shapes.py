@@ -104,8 +104,8 @@ def are_apart(one: Publish, other: Publish) -> bool:
 
 def is_same_table(one: Publish, other: Publish) -> bool:
     """As far as the rule tells. Two params may name one database too."""
-    places = {(it.driver, it.is_plug_in, it.database, it.destination.lower()) for it in (one, other)}
-    return one.driver == "table" and len(places) == 1
+    places = {(it.traits, it.database, it.destination.lower()) for it in (one, other)}
+    return one.traits.in_tables and len(places) == 1
 
 
 def levels_of(path: str, kinds: dict[str, RecordKind]) -> tuple[Level, ...]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from webant.errors import suggestion
+from webant.language.drivers import SOURCES
 from webant.language.faults import Fault
 from webant.language.globs import Glob
 from webant.language.model import Field, Open, Page, Rule, Start
@@ -11,7 +12,7 @@ from webant.reasons import Reason
 
 IsSame = Callable[[str, str | None], bool]
 """Whether a source's param names the same place as a target's, which is None for the job's own."""
-_ONLY_WITH = {"glob": "folder", "query": "db"}
+_ONLY_WITH = {part: name for name, traits in SOURCES.items() for part in traits.parts}
 
 
 def check_sources(rule: Rule) -> Iterator[Fault]:
@@ -83,27 +84,27 @@ def loops(rule: Rule, is_same: IsSame) -> Iterator[Fault]:
 
     for start in rule.starts:
         options = {pair.name: pair.value for pair in start.options}
-        if start.driver == "db" and "db" in options and "query" in options:
+        if start.traits and start.traits.in_tables and "db" in options and "query" in options:
             for publish in rule.publishes:
                 read = rf"(?:\bfrom|\bjoin|\btable|,)[\s(]+(?:\S+\.)?[\"`\[]?{re.escape(publish.destination)}(?![\w.])"
                 query = options["query"].source
                 tables = query[max(query.lower().find("from"), 0) :]
                 if (
-                    publish.driver == "table"
+                    publish.traits.in_tables
                     and is_same(options["db"].source, publish.database)
                     and re.search(read, tables, re.I)
                 ):
                     yield loop(publish.line, Reason("rule.the_table", destination=publish.destination), start)
-        elif start.driver == "folder" and "folder" in options:
+        elif start.traits and start.traits.in_files and "folder" in options:
             folder, pattern = options["folder"].source, options.get("glob")
             glob = Glob(pattern.source if pattern and pattern.is_literal else "*")
             for publish in rule.publishes:
                 name = re.sub(r"\{\{.*?\}\}", "x", publish.destination)
-                if publish.driver in ("file", "template") and is_same(folder, publish.folder) and glob.matches(name):
+                if publish.traits.in_files and is_same(folder, publish.folder) and glob.matches(name):
                     yield loop(publish.line, Reason("rule.the_file", destination=publish.destination), start)
             for item in rule.filters():
                 if isinstance(item, Field) and item.downloads and pattern is None and is_same(folder, item.folder):
                     yield loop(item.line, Reason("rule.the_download_folder"), start)
         for publish in rule.publishes:
-            if publish.driver == "url" and publish.destination == start.url.source:
+            if publish.traits.at_url and publish.destination == start.url.source:
                 yield loop(publish.line, Reason("rule.this_url"), start)

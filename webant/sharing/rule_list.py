@@ -7,7 +7,7 @@ from functools import cached_property
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from webant.drivers.checks import check_plug_ins
+from webant.drivers.checks import check_drivers
 from webant.errors import Mistake, Trouble, quoted, suggestion
 from webant.job.inputs.rule_folders import Home, homes
 from webant.job.inputs.rule_loader import find_rule, source_of
@@ -21,7 +21,7 @@ from webant.sharing.trees import PAGES, Bundle, folder_tree, is_litter
 
 def checked(source: bytes, file: str) -> Rule:
     """As a run would check it. Raises FaultyRule."""
-    return read_rule(source, file, also=check_plug_ins)
+    return read_rule(source, file, also=check_drivers)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The file target: JSONL, JSON, CSV, XLSX or XML, replaced atomically."""
+"""The file target: all records in one of the file formats, replaced atomically."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -7,7 +7,7 @@ from typing import ClassVar
 from webant.targets.atomic import Replacement
 from webant.targets.driver import Destination, Refusal, Row
 from webant.targets.folder import OutputFolder, writing
-from webant.targets.formats import FORMATS, Writer
+from webant.targets.formats import FORMATS, Format
 from webant.values.codec import Value
 
 
@@ -19,7 +19,7 @@ class FileTarget:
     def __init__(self, destination: Destination) -> None:
         self._folder, self._name = OutputFolder(destination), destination.name
         self._kind = destination.kind
-        self._draft: tuple[Replacement, Writer] | None = None
+        self._draft: tuple[Replacement, Format] | None = None
         self.location = str(destination.folder / destination.name)
 
     def write(self, rows: Sequence[Row]) -> list[Refusal]:
@@ -43,7 +43,7 @@ class FileTarget:
             self._draft = None
 
     @contextmanager
-    def _writing(self) -> Iterator[tuple[Replacement, Writer]]:
+    def _writing(self) -> Iterator[tuple[Replacement, Format]]:
         with writing(self.location):
             try:
                 if self._draft is None:

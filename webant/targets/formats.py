@@ -1,25 +1,32 @@
-"""How records are written in each kind of file."""
+"""The file formats. One that is in FORMATS is known to the checker, the file target, the wizard and the downloads."""
 
 import csv
+import html
 import io
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from typing import BinaryIO, Protocol
-from xml.sax.saxutils import escape
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, ClassVar, Protocol
 
-from webant.extraction.xml import FORBIDDEN
 from webant.language.file_escapes import spreadsheet_cell
 from webant.language.records import RecordKind
 from webant.targets.driver import Refusal, Row
 from webant.targets.workbook import Workbook
-from webant.values.codec import Value, text_of
+from webant.values.codec import NOT_IN_XML, Value, text_of
 
 _XML_NAME_BREAKERS = re.compile(r"^(?=[\d.-]|$)|[^\w.-]|[²³¹ªºµ¼½¾]")
 
 
-class Writer(Protocol):
+class Format(Protocol):
+    """Writes one file. `end` completes it, and `close` lets go of all else, whether or not it is complete."""
+
+    suffix: ClassVar[str]
+    label: ClassVar[str]
+    """Its name in the console, in any language."""
+
+    def __init__(self, file: BinaryIO, kind: RecordKind) -> None: ...
+
     def write(self, rows: Sequence[Row]) -> list[Refusal] | None: ...
 
     def end(self) -> None: ...
@@ -28,6 +35,9 @@ class Writer(Protocol):
 
 
 class JsonLines:
+    suffix: ClassVar[str] = ".jsonl"
+    label: ClassVar[str] = "JSON Lines"
+
     def __init__(self, file: BinaryIO, kind: RecordKind) -> None:
         self.file = file
 
@@ -42,6 +52,7 @@ class JsonLines:
 
 
 class JsonArray(JsonLines):
+    suffix, label = ".json", "JSON"
     _separator = b"[\n"
 
     def write(self, rows: Sequence[Row]) -> None:
@@ -55,6 +66,8 @@ class JsonArray(JsonLines):
 
 class Csv(JsonLines):
     """UTF-8 with a byte-order mark, without which Excel garbles all but English."""
+
+    suffix, label = ".csv", "CSV"
 
     def __init__(self, file: BinaryIO, kind: RecordKind) -> None:
         super().__init__(file, kind)
@@ -97,6 +110,8 @@ class Csv(JsonLines):
 class Xml(JsonLines):
     """An element for each record and for each field that has a value. A list has an <item> for each member."""
 
+    suffix, label = ".xml", "XML"
+
     def __init__(self, file: BinaryIO, kind: RecordKind) -> None:
         super().__init__(file, kind)
         self._name = kind.name
@@ -120,14 +135,11 @@ def _elements(name: str, value: Value) -> Iterator[str]:
         for inner in value:
             yield from _elements("item", inner)
     else:
-        yield escape(FORBIDDEN.sub("\ufffd", text_of(value)), {"\r": "&#13;"})
+        yield html.escape(NOT_IN_XML.sub("\ufffd", text_of(value)), quote=False).replace("\r", "&#13;")
     yield f"</{tag}>"
 
 
-FORMATS: dict[str, Callable[[BinaryIO, RecordKind], Writer]] = {
-    ".xlsx": Workbook,
-    ".jsonl": JsonLines,
-    ".json": JsonArray,
-    ".csv": Csv,
-    ".xml": Xml,
-}
+_ALL: tuple[type[Format], ...] = (JsonLines, JsonArray, Csv, Workbook, Xml)
+FORMATS = {one.suffix: one for one in _ALL}
+CHOICES = {one.suffix.removeprefix("."): one.label for one in sorted(_ALL, key=lambda one: one.label)}
+"""For a menu: the label of each suffix, without its dot."""

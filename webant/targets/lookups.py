@@ -77,8 +77,9 @@ class Lookups:
         except Unfit as error:
             raise Unreadable(Reason("target.query_failed", subject=subject, error=error)) from None
         except (Trouble, Mistake) as error:
-            lacking = column.query or "" if isinstance(error, Mistake) else str(error) * (cause_of(error) == "no table")
-            if any(table.lower() in lacking.lower() for table in self._unmade):
+            # A Mistake means that the whole SQLite file is still to be made.
+            lacking = column.query if isinstance(error, Mistake) else cause_of(error) == "no table" and str(error)
+            if lacking and any(table.lower() in lacking.lower() for table in self._unmade):
                 return []
             raise Trouble(Reason("target.query_failed", subject=subject, error=error)) from error
         if width != 1:

@@ -75,7 +75,7 @@ class ManyFiles:
             "pattern": _label(publish),
             "params": to_json({one: names[one] for one in sorted(choosing) if one in names}).decode(),
         }
-        others = [one for one in rule.publishes if one is not publish and one.driver in ("file", "template")]
+        others = [one for one in rule.publishes if one is not publish and one.traits.in_files]
         self._others = {(one.record, _label(one)) for one in others if one.folder == publish.folder}
         self._reserved = {folded(one.destination) for one in others if one.folder == publish.folder}
         self._naming = from_json(to_json({one: names[one] for one in name.names if one in names}))

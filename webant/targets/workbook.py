@@ -7,7 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
 from itertools import chain, islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, ClassVar
 
 from webant.language.records import RecordKind
 from webant.reasons import Reason
@@ -59,6 +59,9 @@ def _width(cell: _Cell) -> int:
 
 class Workbook:
     """Rows wait in a temporary file, since the header comes first and any row may add a column."""
+
+    suffix: ClassVar[str] = ".xlsx"
+    label: ClassVar[str] = "Excel (XLSX)"
 
     def __init__(self, file: BinaryIO, kind: RecordKind) -> None:
         self._file, self._name = file, kind.name

@@ -1,6 +1,7 @@
 """Values as text and as JSON."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -22,6 +23,7 @@ _READ_BACK: dict[str, Callable[[str], Value]] = {
     "datetime": datetime.fromisoformat,
     "bytes": lambda text: text.encode("latin-1"),
 }
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def text_of(value: Value) -> str:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from webant.authoring.importing.notes import Notes
 from webant.authoring.importing.pasted import EXPORT
 from webant.errors import Mistake, quoted
-from webant.extraction.xml import FORBIDDEN
-from webant.values.codec import Value
+from webant.values.codec import NOT_IN_XML, Value
 
 ROOT = "_root"
 MOST_SELECTORS = 500
@@ -98,7 +97,7 @@ class _Object:
             raise self._wrong(key, wanted)
         if len(text := "" if value is None else str(value)) > LONGEST_TEXT:
             raise Mistake(f'"{key}" of {self.place} is over {LONGEST_TEXT:,} characters long; shorten it')
-        return FORBIDDEN.sub("", text)
+        return NOT_IN_XML.sub("", text)
 
     def text(self, key: str) -> str:
         return self._text(key, self.take(key), "text in quotes")

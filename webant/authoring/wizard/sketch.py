@@ -10,8 +10,7 @@ from webant.authoring.suggesting.proposal import Proposal
 from webant.errors import Mistake
 
 USER, PASSWORD, DATABASE = "user", "password", "database"
-FORMATS = ("csv", "xlsx", "jsonl", "json", "xml")
-TABLE = "table"
+TABLE, USUAL_FORMAT = "table", "csv"
 
 Place: TypeAlias = Literal["row", "page", "detail"]
 _PLACES: tuple[Place, ...] = ("row", "page", "detail")
@@ -63,7 +62,7 @@ class Sketch:
     encoding: str | None = None
     renders: bool = False
     renders_details: bool = False
-    target: str = FORMATS[0]
+    target: str = USUAL_FORMAT
     table: str = ""
     connection: str | None = None
     """The name under which the table's database is kept. None for the job's own."""

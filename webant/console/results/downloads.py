@@ -4,9 +4,9 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import Annotated, BinaryIO, Literal
+from typing import Annotated, BinaryIO
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from starlette.responses import StreamingResponse
 
 from webant.console.jobs.frame import opened
@@ -19,6 +19,7 @@ from webant.job.results.files import PublishedFiles
 from webant.job.results.records import open_records
 from webant.scheduling.workspace import NotFound
 from webant.targets.folder import writing
+from webant.targets.formats import CHOICES
 
 router = APIRouter()
 _CHUNK = 256 * 1024
@@ -26,7 +27,10 @@ _CHUNK = 256 * 1024
 
 @router.get("/jobs/{name}/download")
 def download(
-    here: Here, name: str, asked: Annotated[Asked, Depends()], format: Literal["csv", "xlsx", "json", "jsonl"]
+    here: Here,
+    name: str,
+    asked: Annotated[Asked, Depends()],
+    format: Annotated[str, Query(pattern=f"^({'|'.join(CHOICES)})$")],
 ) -> Response:
     """The file is whole before its first byte is sent, so a fault is an error page and never a short file."""
     with ExitStack() as unsent, opened(here, name) as (job, frame), open_records(job, frame.rule) as records:

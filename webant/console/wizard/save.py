@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse
 from webant.authoring.suggesting.proposal import SITE
 from webant.authoring.wizard.rule_text import rule_text
 from webant.authoring.wizard.session import Desk
-from webant.authoring.wizard.sketch import DATABASE, FORMATS, PASSWORD, TABLE
+from webant.authoring.wizard.sketch import DATABASE, PASSWORD, TABLE, USUAL_FORMAT
 from webant.console.pages import Here, url
 from webant.console.vault.probe import try_connection
 from webant.console.wizard.answers import parts
@@ -24,6 +24,7 @@ from webant.scheduling.vault import Vault
 from webant.sharing.names import NameTaken, check_name
 from webant.sharing.own_rules import save_bundle
 from webant.sharing.trees import Bundle, is_litter
+from webant.targets.formats import CHOICES
 
 router = APIRouter(prefix="/{key}")
 Text = Annotated[str, Form()]
@@ -35,7 +36,7 @@ def set_target(
     work: This,
     here: Here,
     name: Text = "",
-    target: Annotated[str, Form(pattern=f"^({'|'.join([*FORMATS, TABLE])})$")] = FORMATS[0],
+    target: Annotated[str, Form(pattern=f"^({'|'.join([*CHOICES, TABLE])})$")] = USUAL_FORMAT,
     table: Text = "",
     connection: Text = "",
     identity: Text = "",

@@ -4,7 +4,7 @@ from functools import partial
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from webant.drivers.checks import check_plug_ins
+from webant.drivers.checks import check_drivers
 from webant.errors import Mistake, quoted, suggestion
 from webant.job.inputs.rule_folders import homes
 from webant.language.markup import LARGEST_RULE
@@ -16,7 +16,7 @@ ZIP_MARK = b"PK"
 
 def load_rule(given: str, *, needs_publish: bool = True) -> Rule:
     """`given` is a path, the name of a rule in one of the `homes`, an https URL, or the XML itself."""
-    read = partial(read_rule, needs_publish=needs_publish, also=check_plug_ins)
+    read = partial(read_rule, needs_publish=needs_publish, also=check_drivers)
     if is_inline(given):
         return read(given, "rule")
     if is_url(given):

@@ -41,19 +41,19 @@ def published_name(destination: Destination, shape: RowShape, location: str) -> 
     """The same from run to run for as long as a key means the same row, whatever the password."""
     publish, url = destination.publish, destination.database
     place: object = place_of(url)
-    if publish.driver != "table":
+    if not publish.traits.in_tables:
         place = location.replace(str(destination.job), "")
     elif (path := sqlite_path(url)) is not None:
         # The job's own database is the same one wherever the folder is moved to.
         place = "" if url.endswith(str(destination.job / "data.db")) else f"sqlite:///{Path(path).resolve()}"
     name: list[object] = [publish.driver, publish.destination, place, shape.kind.typed_key]
-    if publish.driver != "table":
+    if not publish.traits.in_tables:
         name.append(publish.record)
     # Keys that hold a param are other keys under other params, and must not make the earlier rows left over.
     used = {one for column in publish.columns if column.name in publish.key for one in names_in(column)}
     name += [look_up(destination.grants.names, one) for one in sorted(used - shape.in_sight.keys())]
     name += fixed_key(publish).values()
-    if publish.driver == "url":
+    if publish.traits.at_url:
         name.append(receiver_params(publish, destination.rule, destination.grants.names))
     return md5(to_json(name)).hexdigest()
 
@@ -69,7 +69,7 @@ def lookups_for(destination: Destination, *, is_dry: bool) -> "Lookups | None":
         return None
     from webant.targets.lookups import Lookups
 
-    tables = [one.destination for one in destination.rule.publishes if one.driver == "table"]
+    tables = [one.destination for one in destination.rule.publishes if one.traits.in_tables]
     return Lookups(destination.database, tables if is_dry else ())
 
 

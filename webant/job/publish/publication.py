@@ -54,7 +54,7 @@ class Publication:
         self._files: ManyFiles | None = getattr(target, "many_files", None)
         self._lacks_nul = getattr(target, "lacks_nul", False)
         layout = lay_out(destination.name, Level.top(destination.kind))
-        self._table_names = [one.table for one in layout.tables()] if publish.driver == "table" else []
+        self._table_names = [one.table for one in layout.tables()] if publish.traits.in_tables else []
         self._lookups = lookups_for(destination, is_dry=is_dry)
         self._shaper = Shaper(publish, shape, plan.names, self._lookups)
         self._published = (
@@ -203,7 +203,7 @@ class Publication:
         self._sender.close()
 
     def _is_gone(self) -> bool:
-        return self.publish.driver in ("file", "template") and not (self._files or Path(self.location).exists())
+        return self.publish.traits.in_files and not (self._files or Path(self.location).exists())
 
     def _shaped(self, records: Iterable[Stored]) -> Iterator[_Of]:
         return ((record.identity, shaped) for record in records for shaped in self._shaper.rows(record))

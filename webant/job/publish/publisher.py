@@ -38,7 +38,7 @@ def check_targets(plan: Plan, folder: Path, database: str, grants: Grants) -> No
             location, is_live = without_secrets(destination, target.location), target.live
         check_lookups(destination)
         if is_live and (shape := shape_of(publish, plan.kinds)):
-            is_table = publish.driver == "table"
+            is_table = publish.traits.in_tables
             others = writers[table_place(destination) if is_table else published_name(destination, shape, location)]
             if clash := next((one for one in others if not are_apart(one, publish)), None):
                 remedy = SHARING if is_table else Reason("publish.merge_them")

@@ -22,7 +22,7 @@ class PublishedFiles:
         rule = self._rule
         if rule is None:
             return []
-        names = [one.destination for one in rule.publishes if one.driver in ("file", "template") and not one.folder]
+        names = [one.destination for one in rule.publishes if one.traits.in_files and not one.folder]
         # Only a run knows the name that has a param in it.
         with suppress(OSError, ValueError, LookupError, TypeError):
             report = json.loads((self._root / "report.json").read_bytes())

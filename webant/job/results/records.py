@@ -12,6 +12,7 @@ from webant.job.results.selection import Choice, Sieve
 from webant.job.results.side_file import FORMAT, build, file_of
 from webant.language.model import Rule
 from webant.language.records import RecordKind, record_kinds
+from webant.reasons import Reason
 from webant.store.record_reader import Listed, RecordReader, browsing
 from webant.targets.driver import Row
 from webant.targets.formats import FORMATS
@@ -107,7 +108,9 @@ class Records:
         with closing(FORMATS[ending](file, kind)) as writer:
             while some := list(islice(rows, _ROWS_AT_ONCE)):
                 if refusals := writer.write(some):
-                    raise Mistake(refusals[0].reason.rpartition(";")[0])
+                    # Without the remedy, which is for a <publish>.
+                    refusal = Reason.of(refusals[0].reason)
+                    raise Mistake(refusal.arguments.get("reason", refusal))
             writer.end()
 
 

@@ -19,7 +19,7 @@ Reach = dict[str, list[Reason]]
 
 def reach(rule: Rule) -> Reach:
     requests, kinds = Requests(rule), record_kinds(rule, [])
-    outside = [one for one in rule.publishes if one.folder or not _is_file(one)]
+    outside = [one for one in rule.publishes if one.folder or not one.traits.in_files]
     found: dict[str, Iterable[str]] = {
         "params": map(_param, rule.params),
         "hosts": requests.hosts(),
@@ -39,7 +39,7 @@ def reach(rule: Rule) -> Reach:
             for column in one.columns
             if column.query
         ),
-        "sends": (_sends(one, requests) for one in rule.publishes if one.is_plug_in or one.driver == "url"),
+        "sends": (_sends(one, requests) for one in rule.publishes if one.is_plug_in or one.traits.at_url),
         "content": [*(_content(one, rule, kinds) for one in outside), *(_params_read(rule) if outside else ())],
     }
     return {heading: list(map(Reason.of, dict.fromkeys(entries))) for heading, entries in found.items()}
@@ -64,12 +64,8 @@ def _pace(rule: Rule) -> Iterator[Reason]:
         yield Reason("reach.delay", seconds=rule.limits.delay)
 
 
-def _is_file(publish: Publish) -> bool:
-    return publish.driver in ("file", "template")
-
-
 def _files(rule: Rule) -> Iterator[str]:
-    yield from (_with_removals(_placed(one.destination, one), one) for one in rule.publishes if _is_file(one))
+    yield from (_with_removals(_placed(one.destination, one), one) for one in rule.publishes if one.traits.in_files)
     for item in rule.filters():
         if isinstance(item, Field) and item.downloads:
             place = Reason("reach.folder", name=item.folder) if item.folder else "files/"
@@ -89,7 +85,7 @@ def _tables(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[str]:
                 yield from names(f"{clipped(table)}_{name}", member)
 
     for one in rule.publishes:
-        if one.driver == "table":
+        if one.traits.in_tables:
             tables = names(one.destination, _kind(one, kinds))
             yield from (_with_removals(_placed(table, one), one) for table in tables)
     for item in rule.filters():

@@ -194,7 +194,7 @@ class Requests:
         for user in users:
             yield from ((pair.value, Reason("reach.to_plug_in", driver=user.driver)) for pair in user.options)
         for publish in rule.publishes:
-            if publish.driver == "url":
+            if publish.traits.at_url:
                 url = compile_template(publish.destination, "url")
                 where = Reason("reach.to_receiver", host=clipped(self._host(url)))
                 yield from ((part, where) for part in (url, *(pair.value for pair in publish.headers)))

@@ -69,7 +69,7 @@ class IndexOutput(SitewideOutput):
             url = grants.databases[publish.database] if publish.database else self.job.folder.database(self.job.options)
             for link, place in zip((unopened.pages, unopened.hosts), self._places, strict=True):
                 is_taken = any(table.name == publish.destination.lower() for table in unopened.tables_in(link))
-                if publish.driver == "table" and is_taken and is_same_database(url, place):
+                if publish.traits.in_tables and is_taken and is_same_database(url, place):
                     raise Mistake(
                         Reason(
                             "sitewide.table_taken", file=rule.file, line=publish.line, destination=publish.destination
