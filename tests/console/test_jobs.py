@@ -113,9 +113,9 @@ def test_problems_are_explained_and_failed_pages_retried(console, serve):
     assert figures(shown) == {"records": 1, "pages": 2, "errors": 61}
     assert texts(shown, "#now .note") == ["1 of 4 pages failed. A retry fetches only those."]
     assert sorted(texts(shown, ".findings p"))[1:] == [
-        f"The required field number has no value{site.url}many",
         f"The site has no such page (HTTP 404){site.url}gone",
         f"The site's server is in trouble (HTTP 500){site.url}down",
+        f'the required field "number" has no value{site.url}many',
     ]
     assert "The field r.rare has a value in 0% of the records. Rule line 6" in texts(shown, ".findings li")[-1]
     assert Selector(shown).css(".findings li:last-child a::attr(href)").get().endswith("/rules/test#L6")

@@ -39,7 +39,7 @@ def test_a_default_opens_a_private_address_only_with_the_tick(console, serve):
     form = console.get("/jobs/new", rule="test")
     assert (fields(form)["param.site"], site.address in texts(form, ".param .choice")[0]) == (site.url, True)
     run(console)
-    said = f"Rule line 2: The start {site.url} was not read. {site.address} is a private address."
+    said = f"Rule line 2: the start {site.url} could not be read: {site.address} is a private address."
     assert texts(when(console, "Failed"), "#now .note")[0].startswith(said)
     console.post("/jobs/test/again")
     when(console, "Failed")

@@ -66,7 +66,7 @@ def test_a_schedule_is_made_run_edited_and_deleted(console, serve):
     assert "what is new" not in console.post("/schedules/每周 run/edit", **form | {"name": "b", "repeat": "hourly"})
     assert "Paused" not in console.post("/schedules/b/resume")
     (console.folder / "rules/site.xml").unlink()
-    assert "Its next run cannot start. There is no rule" in console.get("/schedules")
+    assert "Its next run cannot start. there is no rule" in console.get("/schedules")
     assert 'value="7"' in console.post("/schedules/cap", cap=7)
     assert "Nothing is scheduled yet" in console.post("/schedules/b/delete")
     console.get("/schedules/b", 404)
@@ -87,7 +87,7 @@ def test_a_missed_run_is_made_up_and_outlives_the_console(console, serve):
         console.stop()
         console.start()
         assert "Running now: 1." in console.get("/schedules")
-        assert "under way or waiting already" in console.post("/schedules/test/run")
+        assert "is under way or waiting; let it end first" in console.post("/schedules/test/run")
         assert "passes its turns" not in console.get("/schedules")
         with ledger(here) as db:
             db.execute("UPDATE launches SET queued = ?", (stamp(missed),))

@@ -101,7 +101,7 @@ def test_a_launch_waits_for_a_run_from_a_terminal_and_fails_early_with_its_cause
     assert (launch.state, launch.exit_code, launch.figures) == ("refused", 2, None)
     assert "no address" in launch.cause
     assert (launch.as_data()["code"], launch.as_data()["cause"]) == ("common.at_line", launch.cause)
-    assert launch.cause.text("zh") != launch.cause
+    assert launch.cause.arguments["line"] == 2
 
 
 def test_a_launch_that_lost_all_its_processes_is_found_out(workspace, serve, gate):

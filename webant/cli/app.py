@@ -1,10 +1,7 @@
 """The `webant` command. Each subcommand imports what it needs when it runs, so that `check` stays quick."""
 
 import io
-import os
 import sys
-from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -33,7 +30,7 @@ from webant.cli import (
     why,
 )
 from webant.errors import Mistake, Trouble
-from webant.reasons import Reason, for_terminal
+from webant.reasons import for_terminal
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("init")(init.init)
@@ -87,11 +84,9 @@ def main() -> None:
     try:
         app(prog_name="webant")
     except (Mistake, Trouble) as error:
+        from webant.drivers.processes import leave_reason
         from webant.values.terminal import printable
 
         print(printable(for_terminal(error)), file=sys.stderr)
-        # A launch's supervisor stores the error with its code.
-        if file := os.environ.get("WEBANT_REASON_FILE"):
-            with suppress(OSError):
-                Path(file).write_text(Reason.of(error).stored(), encoding="utf-8")
+        leave_reason(error)
         sys.exit(error.exit_code)

@@ -44,7 +44,7 @@ def list_(as_json: AsJson = False) -> None:
         listed = [
             {"name": one.name, "order": one.order, "timing": one.timing, "webhook": one.webhook}
             | {"paused": not one.due, "next": one.due, "last": last and last.as_data(), "fault": fault and str(fault)}
-            | coded(fault and Reason.of(fault))
+            | coded(Reason.of(fault) if fault else None)
             | {"held_up": bool(last and one.is_held_up_by(last))}
             for one, last, fault in rows
         ]

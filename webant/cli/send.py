@@ -70,7 +70,7 @@ def _described(job: "Job") -> dict[str, object]:
         "project": job.node.project,
         "state": job.state,
         "fault": job.fault,
-        **coded(job.fault or (job.result and job.result.summary)),
+        **coded(job.fault or (job.result.summary if job.result else None)),
         "log": None if job.state == "unsent" else job.node.url + job.node.log_path(job.id),
         "exit_code": job.result and job.result.exit_code,
         "summary": job.result and job.result.summary,

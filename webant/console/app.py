@@ -13,11 +13,12 @@ from starlette.types import ASGIApp
 
 from webant.console import home, jobs, results, rules, schedules, vault, wizard
 from webant.console.guard import LARGEST_REQUEST, Guard
-from webant.console.jobs.plain import plainly
+from webant.console.messages import said
 from webant.console.pages import page, url
 from webant.console.warm_up import warming
 from webant.console.words import COOKIE, _
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason, coded
 from webant.scheduling.workspace import NotFound, Workspace
 
 AREAS = (home, wizard, rules, jobs, vault, schedules, results)
@@ -52,7 +53,7 @@ def _explain(request: Request, error: Exception) -> Response:
     """A page for a person, and `{"error": ...}` for a script that asks for JSON."""
     if isinstance(error, Mistake | Trouble):
         status = 404 if isinstance(error, NotFound) else 400 if isinstance(error, Mistake) else 409
-        reason = plainly(str(error))
+        reason = said(error)
     elif isinstance(error, RequestValidationError):
         names = ", ".join(str(one["loc"][-1]) for one in error.errors())
         status, reason = 400, _("These values are missing or wrong: %(names)s") % {"names": names}
@@ -63,5 +64,6 @@ def _explain(request: Request, error: Exception) -> Response:
     else:
         status, reason = 500, _("This is a fault in webant. The terminal that runs webant serve shows the details.")
     if request.headers.get("accept") == "application/json":
-        return JSONResponse({"error": reason}, status)
+        codes = coded(Reason.of(error) if isinstance(error, Mistake | Trouble) else None)
+        return JSONResponse({"error": reason, **codes}, status)
     return page(request, "error.html", status, reason=reason, is_missing=status == 404)

@@ -13,7 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from webant import __version__
+from webant.console.messages import said
 from webant.console.words import LANGUAGES, _, language, ngettext
+from webant.reasons import Reason
 from webant.scheduling.workspace import Workspace
 from webant.targets.formats import CHOICES
 from webant.values.types import WIZARD_TYPES
@@ -95,11 +97,13 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        finalize=lambda value: said(value) if isinstance(value, Reason) else value,
     )
     environment.install_gettext_callables(_, ngettext, newstyle=True)  # type: ignore[attr-defined]
     environment.globals.update(
         language=language.get, languages=LANGUAGES, version=__version__, field_types=WIZARD_TYPES, file_formats=CHOICES
     )
     environment.filters.update(number="{:,}".format, moment=lambda value: f"{_moment(value):%Y-%m-%d %H:%M}", ago=_ago)
+    environment.filters["said"] = said
     environment.tests["web_address"] = lambda value: str(value).lower().startswith(("http://", "https://"))
     return environment

@@ -34,5 +34,10 @@ def _(message: str) -> str:
     return chinese().get(message, message) if language.get() == "zh" else message
 
 
+def N_(message: str) -> str:
+    """Marks a message that is translated when it is used."""
+    return message
+
+
 def ngettext(one: str, many: str, count: int) -> str:
     return _(one) if count == 1 or language.get() == "zh" else many

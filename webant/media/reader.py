@@ -2,12 +2,12 @@
 
 import asyncio
 import os
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from webant.drivers import processes
 from webant.extraction.media import Media
 from webant.reasons import Reason
 from webant.values.codec import pack, unpack
@@ -99,16 +99,10 @@ class _Worker:
         home = Path(__file__).absolute().parents[2]
         here = os.path.realpath(os.curdir)
         path = [entry for entry in map(os.path.realpath, sys.path) if entry != here]
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, str(seconds), str(megabytes), home, *path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
-            # Out of the terminal's reach, so that Ctrl-C lets the file in hand be finished.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        command = [*processes.PYTHON, "-c", _START, str(seconds), str(megabytes), str(home), *path]
+        env = {name: os.environ[name] for name in _ENVIRONMENT if name in os.environ}
+        # Out of the terminal's reach, so that Ctrl-C lets the file in hand be finished.
+        self.process = processes.start(command, stdin=processes.PIPE, stderr=processes.DEVNULL, env=env)
 
     def ask(self, request: bytes) -> Media | None:
         """Blocks. None if the worker died."""

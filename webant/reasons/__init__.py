@@ -15,7 +15,7 @@ import locale
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from string import Formatter
@@ -82,6 +82,13 @@ class Reason(str):
     def restored(stored: str) -> "Reason":
         found = _STORED.fullmatch(stored)
         return Reason.of({"code": found[1], "arguments": json.loads(found[2] or "{}")} if found else stored)
+
+    def walk(self) -> Iterator["Reason"]:
+        """Itself, and the reasons among its arguments at any depth."""
+        yield self
+        for value in self.arguments.values():
+            for one in value if isinstance(value, list) else [value]:
+                yield from one.walk() if isinstance(one, Reason) else ()
 
     def with_texts(self, change: Callable[[str], str]) -> "Reason":
         """With each text among its arguments changed, as to take secrets out."""

@@ -63,7 +63,7 @@ def _send(workspace: Workspace, launch: Launch, schedule: str, secret: str) -> R
     event, said, advice = _news(launch)
     head = Reason("schedule.alert", schedule=schedule, said=said, job=launch.job, node=launch.order.node or machine)
     # The cause comes last, since a long message is cut.
-    lines = filter(None, (head, advice, figures and figures.described, launch.cause))
+    lines = filter(None, (head, advice, figures.described if figures else None, launch.cause))
     facts = {
         "event": event,
         "schedule": schedule,

@@ -4,16 +4,14 @@ The queue is in the ledger, and belongs to no process. Whoever adds to it or end
 """
 
 import json
-import os
 import sqlite3
-import subprocess
-import sys
 import threading
 from contextlib import suppress
 from datetime import timedelta
 
 from filelock import FileLock
 
+from webant.drivers import processes
 from webant.errors import Mistake, Trouble
 from webant.job.folder import JobFolder
 from webant.reasons import Reason
@@ -25,8 +23,6 @@ from webant.scheduling.workspace import Workspace, is_locked
 from webant.store.connection import transaction
 
 CAP, LARGEST_CAP = 3, 100
-PYTHON = (sys.executable, "-P", "-m")
-"""Without -P, a file in the workspace could stand in for a library."""
 _TIME_TO_BEGIN = timedelta(minutes=1)
 
 
@@ -120,23 +116,9 @@ class Queue:
 
     def _start(self, launch: Launch) -> None:
         with self._history.log_file(launch.id).open("ab") as log:
-            process = subprocess.Popen(
-                [*PYTHON, "webant.scheduling.supervisor", str(launch.id)],
-                cwd=self._workspace.root,
-                env=in_utf8(),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                # So that neither Ctrl-C nor the closing of a terminal reaches it.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            command = processes.module("webant.scheduling.supervisor", str(launch.id))
+            process = processes.start(command, stdout=log, stderr=log, cwd=self._workspace.root)
         threading.Thread(target=process.wait, daemon=True).start()
-
-
-def in_utf8() -> dict[str, str]:
-    """The environment for a process whose output is read back."""
-    return os.environ | {"PYTHONIOENCODING": "utf-8"}
 
 
 def add(db: sqlite3.Connection, order: Order, action: Action = "run", schedule: int | None = None) -> int:

@@ -2,12 +2,12 @@
 
 import os
 import signal
-import subprocess
 import sys
 import traceback
 from dataclasses import replace
 from pathlib import Path
 
+from webant.drivers import processes
 from webant.errors import Mistake, Trouble
 from webant.job.folder import open_job
 from webant.job.inputs.rule_loader import load_rule
@@ -18,7 +18,7 @@ from webant.scheduling.handover import Handover
 from webant.scheduling.launches import Ending, History, Launch
 from webant.scheduling.ledger import ledger
 from webant.scheduling.orders import KINDS, Order, checked
-from webant.scheduling.queue import PYTHON, Queue, reported
+from webant.scheduling.queue import Queue, reported
 from webant.scheduling.resume_order import checked_again
 from webant.scheduling.trust import refuse_new_reach
 from webant.scheduling.vault import Vault
@@ -81,15 +81,11 @@ def _handover(workspace: Workspace, order: Order, rule: Rule) -> Handover:
 
 def _command(workspace: Workspace, launch: Launch, arguments: list[str], handover: Handover) -> Ending:
     history = History(workspace)
-    file = history.log_file(launch.id).with_suffix(".reason")
-    env = os.environ | {"WEBANT_REASON_FILE": str(file)}
-    with subprocess.Popen([*PYTHON, "webant", *arguments], stdin=subprocess.PIPE, env=env) as process:
-        # At a shutdown the run is told to end too, and takes a moment to publish.
-        before = signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        process.communicate(handover.written())
-    # The next launch would inherit it.
+    reason_file = history.log_file(launch.id).with_suffix(".reason")
+    # At a shutdown the run is told to end too, and takes a moment to publish. It would inherit SIG_IGN.
+    before = signal.signal(signal.SIGTERM, lambda *_: None)
+    code, _, _, error = processes.run_webant(arguments, reason_file, handover.written())
     signal.signal(signal.SIGTERM, before)
-    code, error = process.returncode, _taken(file)
     if (ending := reported(workspace, launch)) and (code < 0 or ending.exit_code == code):
         return ending
     if code < 0:
@@ -97,18 +93,8 @@ def _command(workspace: Workspace, launch: Launch, arguments: list[str], handove
         return Ending("killed", None, cause)
     if code == 0:
         return Ending("complete", 0)
-    cause = error or Reason.of(history.log(launch.id, _LAST_WORDS).strip() or Reason("schedule.exit_code", code=code))
-    return Ending("refused" if code == Mistake.exit_code else "failed", code, cause)
-
-
-def _taken(file: Path) -> Reason | None:
-    """The error that the command has ended with, if it has left one."""
-    try:
-        return Reason.restored(file.read_text(encoding="utf-8")).with_texts(printable)
-    except (OSError, ValueError):
-        return None
-    finally:
-        file.unlink(missing_ok=True)
+    said = error or history.log(launch.id, _LAST_WORDS).strip() or Reason("schedule.exit_code", code=code)
+    return Ending("refused" if code == Mistake.exit_code else "failed", code, Reason.of(said).with_texts(printable))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from webant.drivers import processes
 from webant.errors import Mistake, quoted
 from webant.job.inputs.rule_download import login_in, without_credentials, without_login
 from webant.reasons import Reason
@@ -122,21 +122,11 @@ class _Git:
         given.write_bytes(stdin.encode())
         command = ["git", *(word for setting in self._settings for word in ("-c", setting)), *arguments]
         with given.open("rb") as zero, out.open("wb") as one, errors.open("wb") as two:
-            process = subprocess.Popen(
-                command,
-                stdin=zero,
-                stdout=one,
-                stderr=two,
-                cwd=self._folder,
-                env=self._environment,
-                start_new_session=True,
-            )
+            process = processes.start(command, zero, one, two, cwd=self._folder, env=self._environment)
         try:
             self._wait(process)
         finally:
-            if process.returncode is None:
-                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
-                process.wait()
+            processes.kill(process)
         if process.returncode:
             with errors.open("rb") as file:
                 said = file.read(10_000)
@@ -144,7 +134,7 @@ class _Git:
             raise error(Reason("sharing.git_failed", address=self._address, reason=_reason(said)))
         return out.read_bytes()
 
-    def _wait(self, process: "subprocess.Popen[bytes]") -> None:
+    def _wait(self, process: processes.Child) -> None:
         deadline = time.monotonic() + SECONDS
         while process.returncode is None:
             with suppress(subprocess.TimeoutExpired):

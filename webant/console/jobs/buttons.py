@@ -7,10 +7,9 @@ from fastapi import APIRouter, Request, Response
 from webant.console.jobs.form import OrderForm
 from webant.console.jobs.frame import opened
 from webant.console.jobs.last import last_order
-from webant.console.jobs.plain import plainly
 from webant.console.jobs.state import launches_of
+from webant.console.messages import said
 from webant.console.pages import Here, go, page
-from webant.console.reach_words import reach_in_words
 from webant.console.vault.fields import Posted, echoed, kept_choice
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
@@ -57,7 +56,7 @@ def cancel(request: Request, here: Here, name: str, number: int) -> Response:
     except Trouble as trouble:
         if launch.is_open and launch.remote:
             raise
-        return go(request, "jobs", name, notice=plainly(str(trouble)))
+        return go(request, "jobs", name, notice=said(trouble))
     return go(request, "jobs", name)
 
 
@@ -72,7 +71,7 @@ def again(request: Request, here: Here, name: str) -> Response:
     try:
         Queue(here).submit(last.order)
     except Mistake as mistake:
-        return page(request, "jobs/new.html", 400, form=OrderForm.asked(here, query), reason=plainly(str(mistake)))
+        return page(request, "jobs/new.html", 400, form=OrderForm.asked(here, query), reason=said(mistake))
     return go(request, "jobs", name)
 
 
@@ -115,7 +114,7 @@ def _take_up(request: Request, here: Workspace, name: str, action: Action, data:
         except Mistake as mistake:
             if not (kinds or needs_database):
                 raise
-            fault = plainly(str(mistake))
+            fault = said(mistake)
     return page(
         request,
         "jobs/wanted.html",
@@ -126,6 +125,6 @@ def _take_up(request: Request, here: Workspace, name: str, action: Action, data:
         database=database if needs_database else None,
         entries=Vault(here).entries,
         values=echoed(data),
-        reached=reach_in_words(reach(rule)),
+        reached=reach(rule),
         reason=fault,
     )

@@ -13,12 +13,11 @@ from typing import Self
 
 from webant.console.jobs.defaults import addresses_in, is_unchanged, private_places
 from webant.console.jobs.last import Last, last_order
-from webant.console.jobs.plain import plainly
-from webant.console.reach_words import reach_in_words
 from webant.console.vault.fields import echoed, kept_choice
 from webant.console.words import _
 from webant.errors import Mistake
 from webant.language.model import Param, Rule
+from webant.reasons import Reason
 from webant.scheduling.orders import KINDS, Order, checked
 from webant.scheduling.rule_check import rule_named
 from webant.scheduling.trust import new_reach
@@ -89,7 +88,7 @@ class OrderForm:
                 if param.default is None and param.name not in params | secrets and not is_given_elsewhere:
                     faults.append(_("%(name)s needs a value.") % {"name": param.name})
             except Mistake as mistake:
-                faults.append(f"{param.name}: {plainly(str(mistake))}")
+                faults.append(Reason("common.at", place=param.name, reason=mistake))
         database = kept_choice(self.here, values, "database", "connection")
         if values.get("digest", self.rule.digest) != self.rule.digest:
             faults.append(_("The rule has changed since this form was opened. Look at its reach, and send it again."))
@@ -99,7 +98,7 @@ class OrderForm:
             if values.get("take_over") != job:
                 faults.append(_another_rule(last))
         if faults:
-            raise Mistake("\n".join(faults))
+            raise Mistake(Reason.joined(faults))
         order = Order(
             self.name,
             values.get("job", ""),
@@ -167,7 +166,7 @@ class OrderForm:
 
     @property
     def reach(self) -> Reach:
-        return reach_in_words(reach(self.rule) | {"params": []})
+        return reach(self.rule) | {"params": []}
 
     @property
     def nodes(self) -> list[str]:

@@ -9,10 +9,10 @@ from fastapi import APIRouter, Request, Response
 
 from webant.console.jobs.chart import chart
 from webant.console.jobs.frame import Frame, rule_name, rule_of
-from webant.console.jobs.plain import plainly
 from webant.console.jobs.progress import meter
 from webant.console.jobs.runs import SHOWN, Past, history_of
 from webant.console.jobs.state import BUSY, GOING, figures_of, is_news, launches_of, leading, standing
+from webant.console.messages import said
 from webant.console.pages import Here, page
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
@@ -63,7 +63,6 @@ def overview(request: Request, here: Here, name: str) -> Response:
         has_folder=here.job(name).exists(),
         charted=charted,
         charts=(chart([one.records for one in counted]), chart([one.errors for one in counted])),
-        plainly=plainly,
         split_at_lines=_split_at_lines,
     )
 
@@ -90,7 +89,7 @@ def _view(here: Workspace, name: str) -> _View:
     except NotFound:
         raise
     except (Mistake, Trouble) as error:
-        return _View(Frame(name, "damaged"), damage=str(error))
+        return _View(Frame(name, "damaged"), damage=said(error))
 
 
 def _of_job(folder: Path, job: OpenJob | None, launches: list[Launch]) -> _View:
@@ -119,5 +118,5 @@ def _of_job(folder: Path, job: OpenJob | None, launches: list[Launch]) -> _View:
 
 def _split_at_lines(message: str, file: str | None) -> list[str]:
     """Text and line numbers by turns, wherever the message names a line of the rule."""
-    name = file and rule_name(file)
+    name, message = file and rule_name(file), said(message)
     return re.split(rf"(?m)^(?:rules[/\\])?{re.escape(name)}(?:\.xml)?:(\d+): ", message) if name else [message]

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from webant.console.jobs.frame import opened
-from webant.console.jobs.plain import plainly
+from webant.console.messages import said
 from webant.console.pages import Here, page
 from webant.errors import Mistake
 from webant.job.results.why import Fate, why
@@ -55,7 +55,7 @@ def _listed(
         found = Tally(job.db, job.run.id).some_problems([kind] if kind else _KINDS[tab], line, skip, _ON_A_PAGE + 1)
     shown = {"problems": found[:_ON_A_PAGE], "has_more": len(found) > _ON_A_PAGE, "number": number, "text_of": text_of}
     shown |= {"tab": tab, "kind": kind, "line": line}
-    return page(request, "jobs/problems.html", frame=frame, plainly=plainly, **shown)
+    return page(request, "jobs/problems.html", frame=frame, **shown)
 
 
 @router.get("/jobs/{name}/why")
@@ -66,6 +66,6 @@ def ask_why(request: Request, here: Here, name: str, url: str = "") -> Response:
         try:
             asked, fates = why(job, asked) if asked else (asked, [])
         except Mistake as mistake:
-            fault = str(mistake)
+            fault = said(mistake)
     shown = {"asked": asked, "fates": fates, "reason": fault, "last_run": job.run.id}
-    return page(request, "jobs/why.html", 400 if fault else 200, frame=frame, plainly=plainly, **shown)
+    return page(request, "jobs/why.html", 400 if fault else 200, frame=frame, **shown)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from webant.console.jobs.form import OrderForm
 from webant.console.jobs.overview import overview
-from webant.console.jobs.plain import plainly
+from webant.console.messages import said
 from webant.console.pages import Here, go, page
 from webant.console.vault.fields import Posted
 from webant.errors import Mistake
@@ -31,7 +31,7 @@ def form_or_choice(request: Request, here: Workspace, section: str, show: Callab
         if rule:
             return show(OrderForm.asked(here, request.query_params))
     except Mistake as mistake:
-        fault = plainly(str(mistake))
+        fault = said(mistake)
     names = {one.name: one.name for one in list_rules() if not one.is_hidden}
     shown = {"section": section, "names": names, "rule": rule, "reason": fault}
     return page(request, "jobs/choose.html", 400 if fault else 200, **shown)
@@ -43,5 +43,5 @@ def start(request: Request, here: Here, data: Posted) -> Response:
     try:
         launch = Queue(here).submit(form.order())
     except Mistake as mistake:
-        return page(request, "jobs/new.html", 400, form=form, reason=plainly(str(mistake)))
+        return page(request, "jobs/new.html", 400, form=form, reason=said(mistake))
     return go(request, "jobs", launch.job)

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from starlette.responses import StreamingResponse
 
 from webant.console.jobs.frame import opened
+from webant.console.messages import said
 from webant.console.pages import Here, as_attachment, page
 from webant.console.results.query import PER_PAGE, Asked, PageNumber, linker
 from webant.console.results.records import kind_asked
@@ -42,7 +43,7 @@ def download(
                 file.flush()
         except Mistake as error:
             message = _("A record does not fit in a workbook: %(reason)s. Download CSV or JSON instead.")
-            raise Mistake(message % {"reason": error}) from error
+            raise Mistake(message % {"reason": said(error)}) from error
         unsent.pop_all()
     return _attachment(file, f"{name}-{kind}.{format}")
 

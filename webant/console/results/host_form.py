@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from webant.console.words import _
 from webant.errors import Mistake, quoted
+from webant.reasons import Reason
 from webant.sitewide.index.host_admin import pattern_fault
 from webant.sitewide.index.hostlist import HostRow
 
@@ -53,7 +54,7 @@ class HostForm(BaseModel):
             elif not name.endswith("_regex"):
                 values[name] = _whole(typed, label, is_signed=name == "priority")
             elif fault := pattern_fault(typed):
-                raise Mistake(f"{label}: {fault}")
+                raise Mistake(Reason("common.at", place=label, reason=fault))
             else:
                 values[name] = typed
         return values

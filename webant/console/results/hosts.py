@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 from fastapi import APIRouter, Form, Path, Request, Response
 
 from webant.console.jobs.frame import Frame, opened
+from webant.console.messages import said
 from webant.console.pages import Here, go, page
 from webant.console.results.connections import Need, connections_for
 from webant.console.results.host_form import HostForm
@@ -87,7 +88,7 @@ def listing(
                 wanted = [one for one in counts if (STATUSES.get(one) == status if status else one is not None)]
                 rows = view.some(part, wanted, (number - 1) * PER_PAGE, PER_PAGE)
     except (Mistake, Trouble) as error:
-        fault = str(error)
+        fault = said(error)
     totals = {word: counts.get(one, 0) for one, word in STATUSES.items()}
     totals[""] = sum(counts.values()) - totals["linked"]
     last = -(-totals[status] // PER_PAGE)
@@ -127,7 +128,7 @@ def add(request: Request, here: Here, name: str, form: Annotated[HostForm, Form(
         with index.table() as table:
             host_admin.change_hosts(table, named, values, status=None)
     except (Mistake, Trouble) as error:
-        return _form(request, index, form, None, str(error))
+        return _form(request, index, form, None, said(error))
     notice = ngettext("%(count)d host is on the list.", "%(count)d hosts are on the list.", len(named))
     return go(request, "jobs", name, "hosts", notice=notice % {"count": len(named)})
 
@@ -162,7 +163,7 @@ def save(request: Request, here: Here, name: str, id: _Id, form: Annotated[HostF
         with index.table() as table:
             host_admin.change_rows(table, [row], values, status=None)
     except (Mistake, Trouble) as error:
-        return _form(request, index, form, row, str(error))
+        return _form(request, index, form, row, said(error))
     return go(request, "jobs", name, "hosts", notice=_("%(host)s is saved.") % described(row))
 
 

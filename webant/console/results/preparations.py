@@ -1,6 +1,5 @@
 """Has the side files of large jobs made by other processes, so that no page waits for them or is slowed."""
 
-import subprocess
 import threading
 import time
 from collections.abc import AsyncIterator
@@ -11,9 +10,10 @@ from typing import Annotated
 from fastapi import Depends, FastAPI, Request
 
 from webant.console.words import _
+from webant.drivers import processes
 from webant.errors import Trouble
 from webant.job.results.records import Records
-from webant.scheduling.queue import PYTHON, in_utf8
+from webant.reasons import Reason
 
 _FEW_RECORDS = 1500
 """Up to so many are prepared faster than a process starts."""
@@ -25,24 +25,15 @@ class _Preparation:
     def __init__(self, what: str, folder: Path) -> None:
         self.share, self.reason = 0.0, ""
         self.rests_until: float | None = None
-        command = [*PYTHON, "webant.job.results", what, str(folder)]
-        # In a session of its own, Ctrl-C reaches only the console, which ends it.
-        self.process = subprocess.Popen(
-            command,
-            env=in_utf8(),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            encoding="utf-8",
-            start_new_session=True,
-        )
+        self.process = processes.start(processes.module("webant.job.results", what, str(folder)))
         threading.Thread(target=self._follow, daemon=True).start()
 
     def _follow(self) -> None:
         began = time.monotonic()
         with self.process as process:
-            for line in process.stdout or ():
-                if self.reason or line.startswith("!"):
-                    self.reason += line.removeprefix("! ")
+            for line in map(bytes.decode, process.stdout or ()):
+                if line.startswith("!"):
+                    self.reason = Reason.restored(line[2:].strip())
                 else:
                     self.share = float(line)
         self.rests_until = time.monotonic() + _REST * (time.monotonic() - began)
@@ -62,7 +53,7 @@ class Preparations:
             if last and last.process.returncode:
                 del self._all[what, folder]
                 fault = _("This is a fault in webant. The terminal that runs webant serve shows the details.")
-                raise Trouble(last.reason.strip() or fault)
+                raise Trouble(last.reason or fault)
             if is_urgent or not last or time.monotonic() > (last.rests_until or 0):
                 self._all[what, folder] = _Preparation(what, folder)
             return 0.0

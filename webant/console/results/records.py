@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.responses import JSONResponse
 
 from webant.console.jobs.frame import opened
+from webant.console.messages import said
 from webant.console.pages import Here, page
 from webant.console.results.preparations import Preparing
 from webant.console.results.query import PER_PAGE, Asked, PageNumber, RecordId, linker
@@ -54,7 +55,7 @@ def browse(
     try:
         choice, fault = asked.choice(), None
     except Mistake as error:
-        choice, fault = Choice(), str(error)
+        choice, fault = Choice(), said(error)
     skip = (number - 1) * PER_PAGE
     with opened(here, name) as (job, frame), open_records(job, frame.rule) as records:
         share = preparing.of_records(records, job.folder.path)

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
 from webant.console.jobs.frame import opened
+from webant.console.messages import said
 from webant.console.pages import Here, page
 from webant.console.results.connections import connections_for
 from webant.console.results.preparations import Preparing
@@ -46,7 +47,7 @@ def search(
         if asked.job:
             _search(request, here, preparing, asked, number, shown)
     except (Mistake, Trouble) as error:
-        shown["fault"] = str(error)
+        shown["fault"] = said(error)
         status = 404 if isinstance(error, NotFound) else 400 if isinstance(error, Mistake) else 409
     link = linker(request, "search", **asked.model_dump())
     values = {

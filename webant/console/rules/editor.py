@@ -1,22 +1,18 @@
 """One rule's XML: showing, checking and saving it."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
-from webant.console.jobs.plain import plainly
 from webant.console.pages import page
-from webant.console.reach_words import reach_in_words
 from webant.console.rules.lookup import Named, Typed, fit_name, is_editable, own_file, whole
 from webant.console.words import _
 from webant.errors import Mistake
 from webant.job.inputs.rule_folders import folder_for_new_rules
 from webant.job.inputs.rule_loader import source_of
-from webant.language.faults import Fault
 from webant.language.markup import LARGEST_RULE, encoding_and_text
-from webant.scheduling.rule_check import Verdict, verdict_on, verdict_on_file, version_of
+from webant.scheduling.rule_check import verdict_on, verdict_on_file, version_of
 from webant.sharing.editor_text import text_in
 from webant.sharing.own_rules import rewrite, set_aside
 from webant.sharing.review import changed_lines
@@ -48,7 +44,7 @@ def edit(request: Request, listed: Named) -> Response:
         origin=receipt and receipt.origin,
         text=text_in(source),
         version=version_of(source),
-        verdict=_in_words(verdict_on_file(listed)),
+        verdict=verdict_on_file(listed),
         is_editable=is_editable(listed),
         is_whole=len(source) <= LARGEST_RULE,
     )
@@ -60,12 +56,7 @@ def check(request: Request, name: str, typed: Typed) -> Response:
         source = find(name).source
     except Mistake:
         source = b""
-    return page(request, "rules/verdict.html", verdict=_in_words(verdict_on(typed.over(source))))
-
-
-def _in_words(verdict: Verdict) -> Verdict:
-    faults = [Fault(1, plainly(verdict.faults[0].message))] if verdict.is_too_slow else verdict.faults
-    return replace(verdict, faults=faults, reach=reach_in_words(verdict.reach))
+    return page(request, "rules/verdict.html", verdict=verdict_on(typed.over(source)))
 
 
 @router.post("/save")

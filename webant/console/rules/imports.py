@@ -7,9 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import BaseModel
 
-from webant.console.jobs.plain import plainly
+from webant.console.messages import said
 from webant.console.pages import go, page
-from webant.console.reach_words import in_words, reach_in_words
 from webant.console.rules.lookup import Shown, fit_name
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
@@ -44,7 +43,7 @@ def look(request: Request, asked: Annotated[Asked, Form()]) -> Response:
     try:
         return _reviewed(request, _wish(asked))
     except (Mistake, Trouble) as error:
-        return page(request, "rules/import.html", 400, asked=asked, reason=plainly(str(error)))
+        return page(request, "rules/import.html", 400, asked=asked, reason=said(error))
 
 
 def _wish(asked: Asked) -> Wish:
@@ -71,7 +70,6 @@ def show(request: Request, key: str) -> Response:
 def _shown(request: Request, key: str, reason: str | None) -> Response:
     found, installed = _reviews.get(key), {one.name: one for one in list_rules() if one.kind == "installed"}
     shown = {"review": found, "key": key, "installed": installed, "reason": reason}
-    shown |= {"reach_words": in_words, "reach_in_words": reach_in_words}
     return page(request, "rules/review.html", 400 if reason else 200, **shown)
 
 
@@ -88,7 +86,7 @@ def look_again(
     try:
         return _reviewed(request, replace(wish, update=update) if update else _renaming(wish, only, name))
     except (Mistake, Trouble) as error:
-        return _shown(request, key, plainly(str(error)))
+        return _shown(request, key, said(error))
 
 
 def _renaming(wish: Wish, only: str, name: str) -> Wish:
@@ -112,7 +110,7 @@ def install(
             raise Mistake(_("Nothing was installed. Tick the box under the warning to install it all the same."))
         accept(parcel, overwrite=overwrite, ignore_tests=ignore_tests)
     except (Mistake, Trouble) as error:
-        return _shown(request, key, plainly(str(error)))
+        return _shown(request, key, said(error))
     notice = (_("%(name)s is updated.") if parcel.replaces else _("%(name)s is installed.")) % {"name": parcel.name}
     if len(found.offered) + len(found.refused) > 1:
         return go(request, "rules", ".import", key, notice=notice)

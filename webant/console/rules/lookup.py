@@ -8,10 +8,10 @@ from typing import Annotated, Generic, TypeVar
 from fastapi import Depends
 from pydantic import BaseModel
 
-from webant.console.jobs.plain import plainly
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
 from webant.language.markup import LARGEST_RULE
+from webant.reasons import Reason
 from webant.scheduling.workspace import NotFound
 from webant.sharing.editor_text import retyped
 from webant.sharing.names import check_name
@@ -25,7 +25,7 @@ def _found(name: str) -> Listed:
     try:
         return find(name)
     except Mistake as mistake:
-        raise NotFound(plainly(str(mistake))) from None
+        raise NotFound(Reason.of(mistake)) from None
 
 
 Named = Annotated[Listed, Depends(_found)]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from webant.console.messages import said
 from webant.console.pages import Here, as_attachment, go, page
 from webant.console.rules.lookup import Named, fit_name, is_editable, own_file, whole
 from webant.console.words import _
@@ -71,7 +72,7 @@ def _saved_as(request: Request, typed: str, original: Listed | None) -> Response
         source = whole(bundle.source)
         save_bundle(replace(bundle, source=renamed(source, name) if name_in(source) else source), name)
     except Mistake as mistake:
-        reason = _("That name is taken. Choose another.") if isinstance(mistake, NameTaken) else str(mistake)
+        reason = _("That name is taken. Choose another.") if isinstance(mistake, NameTaken) else said(mistake)
         return page(request, "rules/name.html", 400, original=original and original.name, name=typed, reason=reason)
     return go(request, "rules", name)
 

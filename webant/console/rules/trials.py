@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -15,13 +14,14 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, Request, Response
 
 from webant.console.jobs.defaults import addresses_in
+from webant.console.messages import IN_A_TRIAL, said
 from webant.console.pages import Here, go, page
 from webant.console.rules.lookup import Named, Shown, Typed, own_file
-from webant.console.sayings import reworded
 from webant.console.words import _
+from webant.drivers import processes
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason
 from webant.scheduling.isolation import apart
-from webant.scheduling.queue import PYTHON, in_utf8
 from webant.scheduling.workspace import Workspace
 from webant.sharing.own_rules import rewrite, write_files
 from webant.sharing.review import changed_lines, replayed
@@ -29,6 +29,7 @@ from webant.sharing.rule_files import holding
 from webant.sharing.rule_list import Listed
 from webant.sharing.trees import Bundle
 from webant.values.codec import from_json, text_of
+from webant.values.terminal import printable
 
 _TEST_SECONDS = 60
 _COMMAND_SECONDS = 300
@@ -136,10 +137,10 @@ def _command(folder: Path, trying: Trying, command: str, *arguments: str) -> dic
     quoted = {name: re.sub(r"['\\]", r"\\\g<0>", value) for name, value in trying.params.items() if value}
     file.write_text("".join(f"{name}='{value}'\n" for name, value in quoted.items()), "utf-8")
     options = ["--json", f"--params={file}", *(f"--allow={one}" for one in addresses_in(trying.allow))]
-    words = [*PYTHON, "webant", command, *options, *arguments]
     try:
-        ended = subprocess.run(words, input=b"", capture_output=True, timeout=_COMMAND_SECONDS, env=in_utf8())
-    except subprocess.TimeoutExpired:
+        words = [command, *options, *arguments]
+        ended = processes.run_webant(words, folder / ".reason", output=processes.PIPE, seconds=_COMMAND_SECONDS)
+    except TimeoutError:
         raise Trouble(_("The site has not answered in time. Try again later.")) from None
     except ValueError:
         raise Mistake(_("Give the whole address of a page, beginning with https:// or http://.")) from None
@@ -147,8 +148,7 @@ def _command(folder: Path, trying: Trying, command: str, *arguments: str) -> dic
         file.unlink()
     told = from_json(ended.stdout) if ended.stdout.startswith(b"{") else None
     if not isinstance(told, dict):
-        said = ended.stderr.decode(errors="replace").replace(str(folder / "_")[:-1], "").strip()
-        words_for = _("%(address)s is a private address. To let the trial reach it, add it to the private addresses.")
-        private = {r".* private address; .* --allow (?P<address>\S+)": words_for}
-        raise (Mistake if ended.returncode == Mistake.exit_code else Trouble)(reworded(said, private))
+        error = ended.error or Reason.of(ended.stderr.decode(errors="replace").strip())
+        error = error.with_texts(lambda text: printable(text.replace(str(folder / "_")[:-1], "")))
+        raise (Mistake if ended.code == Mistake.exit_code else Trouble)(said(error, IN_A_TRIAL))
     return told

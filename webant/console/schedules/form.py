@@ -9,8 +9,8 @@ from zoneinfo import available_timezones
 from fastapi import APIRouter, Request, Response
 
 from webant.console.jobs.form import OrderForm
-from webant.console.jobs.plain import plainly
 from webant.console.jobs.start import form_or_choice
+from webant.console.messages import said
 from webant.console.pages import Here, go, page
 from webant.console.schedules.schedule_list import named
 from webant.console.schedules.when import fields_of, on_its_clock, timing_of, weekdays
@@ -67,7 +67,7 @@ def _save(request: Request, here: Workspace, data: dict[str, str], old: Schedule
             saved = Schedules(here).save(data.get("name", ""), order, timing, webhook, replacing=old, rule=form.rule)
             return go(request, "schedules", notice=_("The schedule %(name)s is saved.") % {"name": saved.name})
         except Mistake as mistake:
-            faults.append(plainly(str(mistake)))
+            faults.append(said(mistake))
     return _shown(request, form, old, "\n".join(faults))
 
 
@@ -75,7 +75,7 @@ def _read(part: Callable[[], _Part], faults: list[str]) -> _Part | None:
     try:
         return part()
     except Mistake as mistake:
-        faults.append(plainly(str(mistake)))
+        faults.append(said(mistake))
         return None
 
 
@@ -109,7 +109,7 @@ def _coming(fields: Mapping[str, str], old: Schedule | None) -> dict[str, object
     try:
         timing = timing_of(fields)
     except Mistake as mistake:
-        return {"times": [], "untimely": plainly(str(mistake))}
+        return {"times": [], "untimely": said(mistake)}
     due = old.due if old and old.timing == timing else None
     return {"times": [on_its_clock(timing, one) for one in timing.coming(_COMING, due)], "untimely": None}
 
@@ -128,5 +128,5 @@ def test_webhook(here: Here, data: Posted) -> dict[str, object]:
     try:
         send_test(Webhook.read(data.get("value", "")) if chosen == NEW else Webhook.kept(here, chosen))
     except (Mistake, Trouble) as error:
-        return {"works": False, "said": plainly(str(error))}
+        return {"works": False, "said": said(error)}
     return {"works": True, "said": _("The webhook took the test message.")}

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from webant.console.jobs.plain import plainly
 from webant.console.jobs.state import state_of_launch
+from webant.console.messages import said
 from webant.console.pages import Here, go, page
 from webant.console.schedules.when import in_words, on_its_clock
 from webant.console.words import _
@@ -18,7 +18,7 @@ from webant.scheduling.workspace import NotFound, Workspace
 
 router = APIRouter()
 _SHOWN = 50
-_HELPERS = {"plainly": plainly, "state_of_launch": state_of_launch}
+_HELPERS = {"state_of_launch": state_of_launch}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +40,8 @@ def named(here: Workspace, name: str) -> Schedule:
     try:
         return Schedules(here).named(name)
     except NotFound:
-        said = _("There is no schedule %(name)s. It may have been renamed or deleted.")
-        raise NotFound(said % {"name": name}) from None
+        message = _("There is no schedule %(name)s. It may have been renamed or deleted.")
+        raise NotFound(message % {"name": name}) from None
 
 
 def _row(here: Workspace, schedule: Schedule, times: int, launches: int) -> _Row:
@@ -49,9 +49,7 @@ def _row(here: Workspace, schedule: Schedule, times: int, launches: int) -> _Row
     coming = [on_its_clock(timing, one) for one in timing.coming(times, schedule.due)] if schedule.due else []
     past = History(here).of_schedule(schedule.id, launches)
     fault = obstacle(here, schedule.order)
-    return _Row(
-        schedule, in_words(timing), coming, past, plainly(str(fault)) if fault else None, isinstance(fault, Overreach)
-    )
+    return _Row(schedule, in_words(timing), coming, past, said(fault) if fault else None, isinstance(fault, Overreach))
 
 
 @router.get("/schedules")
@@ -79,7 +77,7 @@ def run(request: Request, here: Here, name: str, stay: bool = False) -> Response
     try:
         Schedules(here).run_now(named(here, name))
     except UnderWay as trouble:
-        return go(request, "schedules", *[name] * stay, notice=plainly(str(trouble)))
+        return go(request, "schedules", *[name] * stay, notice=said(trouble))
     return go(request, "schedules", *[name] * stay)
 
 

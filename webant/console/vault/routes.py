@@ -4,7 +4,7 @@ from urllib.parse import unquote, urlsplit
 
 from fastapi import APIRouter, Request, Response
 
-from webant.console.jobs.plain import plainly
+from webant.console.messages import said
 from webant.console.pages import Here, go, page
 from webant.console.vault.fields import Posted, echoed, value_of
 from webant.console.vault.probe import try_connection
@@ -73,7 +73,7 @@ def _keep(request: Request, here: Workspace, kind: Kind, entry: Entry | None, da
         kept = vault.keep(entry.name if entry else data.get("name", ""), kind, value, replace=entry is not None)
     except Mistake as mistake:
         shown = {"values": echoed(data), "users": _users(here).get(entry.name, []) if entry else []}
-        return page(request, "vault/entry.html", 400, kind=kind, entry=entry, reason=plainly(str(mistake)), **shown)
+        return page(request, "vault/entry.html", 400, kind=kind, entry=entry, reason=said(mistake), **shown)
     return go(request, "secrets", notice=_("%(name)s is kept.") % {"name": kept.name})
 
 
@@ -81,7 +81,7 @@ def _tried(url: str) -> dict[str, object]:
     try:
         return {"works": True, "said": try_connection(checked_connection(url))}
     except (Mistake, Trouble) as error:
-        return {"works": False, "said": plainly(str(error))}
+        return {"works": False, "said": said(error)}
 
 
 def _entry(here: Workspace, name: str) -> Entry:

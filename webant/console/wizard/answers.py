@@ -14,6 +14,7 @@ from webant.console.pages import page
 from webant.console.wizard.works import Work
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
+from webant.reasons import Reason
 from webant.scheduling.vault import Vault
 
 
@@ -21,7 +22,7 @@ def parts(request: Request, work: Work, said: str | None = None) -> Response:
     """`said` tells what has just happened."""
     with work.lock:
         sight = _sight(work)
-        if sight.trouble and work.other_starts and "HTTP " not in sight.trouble:
+        if sight.trouble and work.other_starts and not _has_answered(Reason.of(sight.trouble)):
             work.keep(replace(work.sketch, start=work.other_starts.pop(0)))
             sight = _sight(work)
         work.other_starts = []
@@ -39,11 +40,15 @@ def parts(request: Request, work: Work, said: str | None = None) -> Response:
         )
 
 
+def _has_answered(trouble: Reason) -> bool:
+    return any("status" in one.arguments for one in trouble.walk())
+
+
 def _sight(work: Work) -> Sight:
     try:
         return work.running().ask(Desk.sight, work.sketch, work.detail)
     except (Mistake, Trouble) as error:
-        return Sight(work.sketch.start, trouble=str(error), asks_for_login=work.lacks_password)
+        return Sight(work.sketch.start, trouble=Reason.of(error), asks_for_login=work.lacks_password)
 
 
 @contextmanager

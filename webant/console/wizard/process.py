@@ -1,7 +1,6 @@
 """The console's end of cli/wizard_process.py."""
 
 import pickle
-import subprocess
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
@@ -12,8 +11,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from webant.authoring.wizard.session import Desk
 from webant.console.words import _
+from webant.drivers import processes
 from webant.errors import Trouble
-from webant.scheduling.queue import PYTHON
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -26,8 +25,7 @@ class Process:
 
     def __init__(self, rule: str, params: Mapping[str, str]) -> None:
         self.rule, self.params, self.used = rule, params, time.monotonic()
-        command = [*PYTHON, "webant.cli.wizard_process"]
-        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+        self._child = processes.start(processes.module("webant.cli.wizard_process"), stdin=processes.PIPE)
         self._waiting: dict[int, Future[Any]] = {}
         self._numbers, self._lock, self._sending = count(), Lock(), Lock()
         self._last_word: Exception = Trouble(_("The page had to be closed. Load it again; your work is kept."))
@@ -95,8 +93,7 @@ class Process:
         def ending() -> None:
             Thread(target=self._hang_up, daemon=True).start()
             self._listener.join(_ENDING_SECONDS)
-            self._child.kill()
-            self._child.wait()
+            processes.kill(self._child)
 
         thread = Thread(target=ending)
         thread.start()

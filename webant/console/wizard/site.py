@@ -9,11 +9,13 @@ from fastapi import APIRouter, Form, Request, Response
 from webant.authoring.wizard.addresses import meant_by
 from webant.authoring.wizard.session import Desk
 from webant.authoring.wizard.sketch import Login
+from webant.console.messages import said
 from webant.console.wizard.answers import explained, parts
 from webant.console.wizard.works import This
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
 from webant.job.policy.boundary import Boundary
+from webant.reasons import Reason
 from webant.values import urls
 
 router = APIRouter(prefix="/{key}")
@@ -48,8 +50,8 @@ def sign_in(
             work.take(sketch)
         except (Mistake, Trouble) as error:
             work.password = before
-            why = str(error).rpartition("the login failed: ")[2]
-            raise Mistake(_("The login did not work: %(why)s") % {"why": why}) from None
+            why = next((one.arguments["why"] for one in Reason.of(error).walk() if one.code == "login.failed"), error)
+            raise Mistake(_("The login did not work: %(why)s") % {"why": said(why)}) from None
         work.step = "fields"
         return parts(request, work, _("Signed in."))
 

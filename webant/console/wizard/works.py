@@ -24,6 +24,7 @@ from webant.console.words import _
 from webant.errors import Mistake, Trouble
 from webant.language.faults import FaultyRule
 from webant.language.reader import read_rule
+from webant.reasons import Reason
 from webant.scheduling.workspace import NotFound, Workspace
 from webant.targets.atomic import Replacement
 
@@ -87,7 +88,7 @@ class Work:
         try:
             read_rule(rule_text(sketch) if sketch.columns else fetching_text(sketch), needs_publish=False)
         except FaultyRule as error:
-            raise Mistake("\n".join(fault.message for fault in error.faults)) from error
+            raise Mistake(Reason.joined(fault.message for fault in error.faults)) from error
         if sketch != self.sketch:
             self.history.append(self.sketch)
             self.keep(sketch)
@@ -97,7 +98,7 @@ class Work:
             with Replacement(self._file) as replacement:
                 replacement.file.write(_json().dump_json(sketch))
         except OSError as error:
-            raise Trouble(f"{self._file} cannot be written: {error.strerror}") from error
+            raise Trouble(Reason("sharing.cannot_write", file=self._file, error=error.strerror)) from error
         self.sketch = sketch
         self.detail = self.detail if sketch.link else None
 

@@ -7,6 +7,7 @@ from webant.errors import Mistake, Trouble
 from webant.job.folder import open_job
 from webant.job.results.records import open_records
 from webant.job.searching import index_records
+from webant.reasons import Reason
 
 
 def _tell(share: float) -> None:
@@ -24,7 +25,7 @@ def main(what: str, folder: str) -> None:
                 with open_records(job, job.rule()) as records:
                     records.prepare(_tell)
     except (Mistake, Trouble) as error:
-        print(f"! {error}")
+        print(f"! {Reason.of(error).stored()}")
         sys.exit(error.exit_code)
 
 

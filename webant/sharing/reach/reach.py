@@ -34,7 +34,11 @@ def reach(rule: Rule) -> Reach:
         "files": _files(rule),
         "tables": _tables(rule, kinds),
         "queries": (
-            Reason("reach.query_in", query=_one_line(column.query), database=one.database or "--db")
+            Reason(
+                "reach.query_in" if one.database else "reach.query_in_db",
+                query=_one_line(column.query),
+                database=one.database,
+            )
             for one in rule.publishes
             for column in one.columns
             if column.query

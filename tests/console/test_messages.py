@@ -1,4 +1,5 @@
 import html
+import re
 
 import pytest
 
@@ -6,12 +7,13 @@ from tests.console.job_pages import fields, install, run, texts, when
 from tests.scheduling.launches import KEYED
 from tests.support.rules import rule
 from tests.support.site import page
-from webant.console.jobs.plain import plainly
-from webant.console.reach_words import reach_in_words
+from webant.console.messages import IN_A_TRIAL, OWN_WORDS, said
 from webant.console.words import language
 from webant.drivers.addresses import AddressGuard
 from webant.errors import Mistake
+from webant.reasons import Reason, entries
 from webant.scheduling.recurrence import Timing
+from webant.scheduling.rule_check import verdict_on
 from webant.scheduling.webhooks import Webhook
 from webant.scheduling.workspace import Workspace, checked_name
 from webant.sharing.reach.reach import reach
@@ -26,24 +28,50 @@ def chinese():
 
 
 @pytest.mark.parametrize(
-    ("slip", "said"),
+    ("slip", "words"),
     [
         (lambda: AddressGuard([], ["b:c"]), '"b:c" 不是主机和端口'),
-        (lambda: checked_name("论坛（甲）", "a secret"), '"论坛（甲）" 不能用作名称'),
+        (lambda: checked_name("论坛（甲）", Reason("schedule.secret")), '"论坛（甲）" 不能用作名称'),
         (lambda: Workspace(None).job("a/b"), '"a/b" 不能用作任务名称'),
         (lambda: Timing.by_cron("* * *"), "请写五项"),
         (lambda: Timing.by_cron("61 * * * *"), "0 到 59"),
         (lambda: Timing.by_cron("0 0 31 2 *"), "这一天不存在"),
         (lambda: Timing.by_cron("* * * * *", "北京"), '没有 "北京" 这个时区'),
-        (lambda: Timing.by_cron("* * * * *", "Asia/Shangai"), '是否要填 "Asia/Shanghai"'),
-        (lambda: Timing.every("999d"), "366 天"),
+        (lambda: Timing.by_cron("* * * * *", "Asia/Shangai"), '是不是想写 "Asia/Shanghai"'),
+        (lambda: Timing.every("999d"), "最长 366d"),
         (lambda: Webhook.read("x"), "钉钉"),
     ],
 )
-def test_a_slip_is_said_in_chinese(chinese, slip, said):
+def test_a_slip_is_said_in_chinese(chinese, slip, words):
     with pytest.raises(Mistake) as caught:
         slip()
-    assert said in plainly(str(caught.value))
+    assert words in said(caught.value)
+
+
+@pytest.mark.parametrize(("code", "words"), [*OWN_WORDS.items(), *IN_A_TRIAL.items() - OWN_WORDS.items()])
+def test_the_consoles_own_words_are_for_a_reason_that_exists_and_take_its_arguments(code, words):
+    area, key = code.split(".")
+    assert set(re.findall(r"%\((\w+)\)", words)) <= set(re.findall(r"\{(\w+)", entries(area)[key]["en"]))
+
+
+def test_own_words_are_used_inside_another_reason_and_older_text_stays(chinese):
+    assert said(Reason("why.would_skip", reason=Reason("skip.stop_list"))).endswith("：在规则的排除列表中")
+    assert said("100% of what a plug-in says") == "100% of what a plug-in says"
+
+
+def test_a_fault_is_shown_in_the_browsers_language_and_a_script_gets_its_code(console):
+    headers = {"Accept-Language": "zh"}
+    install(console, "<rule/>", "faulty")
+    [fault, *_] = verdict_on(b"<rule/>").faults
+    for path in ("/rules", "/rules/faulty"):
+        assert fault.message.text("zh") in html.unescape(console.request("GET", path, headers=headers).text)
+    answer = console.request("GET", "/jobs/a:b", 404, headers=headers | {"Accept": "application/json"}).json()
+    assert (answer["code"], answer["arguments"]) == ("schedule.bad_job_name", {"name": '"a:b"'})
+    assert "不能用作任务名称" in answer["error"]
+
+
+def reach_in_words(reached):
+    return {heading: list(map(said, listed)) for heading, listed in reached.items()}
 
 
 def test_a_reach_in_english_is_the_terminals():
@@ -53,14 +81,14 @@ def test_a_reach_in_english_is_the_terminals():
 
 
 def test_a_reach_in_chinese_keeps_the_rules_own_text(chinese):
-    said = reach_in_words(reach(checked(KEYED.encode(), "rule")))
-    assert (said["hosts"], said["boundary"]) == (["{{ site }}（site 由你填写）"], ["起始地址所在的主机"])
-    assert said["secrets"][0].startswith("key 作为 key 发送到 {{ site }}")
+    shown = reach_in_words(reach(checked(KEYED.encode(), "rule")))
+    assert (shown["hosts"], shown["boundary"]) == (["{{ site }}（site 由你填写）"], ["起始地址所在的主机"])
+    assert shown["secrets"][0].startswith("key 作为 key 发送到 {{ site }}")
 
 
 def test_a_reach_says_in_chinese_which_links_may_act(chinese):
-    said = reach_in_words(reach(checked(rule().replace("<follow", '<follow css="a" acts="true"').encode(), "rule")))
-    assert said["requests"] == ["可能通过删除、编辑等操作链接修改网站：<follow> css='a'"]
+    shown = reach_in_words(reach(checked(rule().replace("<follow", '<follow css="a" acts="true"').encode(), "rule")))
+    assert shown["requests"] == ["可能通过删除、编辑等操作链接修改网站：<follow> css='a'"]
 
 
 def test_a_form_names_no_flag_and_gives_another_rules_job_away_only_with_a_tick(console, serve):
