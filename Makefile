@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Many tests spend their time waiting.
+TESTS_AT_ONCE ?= $(shell $(PYTHON) -c "import os; print(min(3 * os.cpu_count(), 16))")
 
 .PHONY: demo quick test lint
 
@@ -12,7 +14,7 @@ quick: .venv/.dev
 
 test: .venv/.dev
 	$(BIN)/python -m compileall -q webant
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n $(TESTS_AT_ONCE)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

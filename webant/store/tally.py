@@ -84,7 +84,8 @@ class Tally:
 
     def rejected(self) -> Iterator[tuple[str, bytes]]:
         """The name and fields of each record that was rejected as it was read."""
-        query = "SELECT record, data FROM problems WHERE run = :run AND kind = 'rejected' AND message NOT LIKE 'zip %'"
+        query = """SELECT record, data FROM problems WHERE run = :run AND kind = 'rejected'
+                   AND message NOT LIKE '§extraction.unequal_zip %'"""
         return iter(self._db.execute(f"{query} AND visit != 0 AND record IS NOT NULL AND data IS NOT NULL", self._run))
 
     def withheld(self) -> int:
