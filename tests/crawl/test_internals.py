@@ -11,7 +11,9 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
+import tldextract
 from scrapy import Request
+from scrapy.downloadermiddlewares import cookies
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.exceptions import IgnoreRequest
@@ -151,6 +153,18 @@ def test_is_refusal_to_unpack():
         True,
         False,
     )
+
+
+def test_cookies_middleware(monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        tldextract.tldextract, "get_suffix_lists", lambda **named: asked.append(named["urls"]) or (["example"], [])
+    )
+    monkeypatch.setattr(cookies, "_split_domain", tldextract.TLDExtract(cache_dir=None))
+    middleware = internals.cookies_middleware(SimpleNamespace(settings=Settings()))
+    answer = Response("http://a.example/", headers={"Set-Cookie": "a=b; Domain=a.example"})
+    middleware.process_response(Request(answer.url), answer)
+    assert asked == [()]
 
 
 def test_logs_items_and_log_item(caplog):

@@ -178,8 +178,9 @@ def test_one_unmounted_folder_among_several_removes_nothing(job):
         ("東京タワーの緑茶です", "euc_jp"),
     ],
 )
-def test_csv_in_another_encoding_reads_by_its_name(job, name, encoding):
+def test_csv_in_another_encoding_asks_for_its_name(job, name, encoding):
     write(job.folder / "in", {"a.csv": f"name,price\n{name},1\n".encode(encoding)})
+    assert "encoding" in run(job, ROW, code=1)
     run(job, ROW, page=f'encoding="{encoding.replace("euc_", "euc-")}"')
     assert job.records() == [{"name": name, "price": 1}]
 

@@ -13,8 +13,8 @@ from w3lib.encoding import html_to_unicode
 from webant.errors import Unreadable
 from webant.extraction.media import Media
 from webant.extraction.nodes import Rows, Text, Trees, parse_html
+from webant.extraction.unlabelled import decode_collected
 from webant.language.faults import Fault
-from webant.language.markup import decode
 from webant.language.model import Format
 from webant.language.templates import PAGE_MEMBERS
 from webant.reasons import Reason
@@ -150,7 +150,7 @@ class Document:
         is_intact = "\ufffd" not in self.text or "\ufffd".encode() in self.body
         if not (self._format.encoding or self.text.isascii() or (is_intact and self._is_labelled_or_unicode)):
             doubts: list[Fault] = []
-            self.text = decode(self.body, doubts)
+            self.text = decode_collected(self.body, doubts)
             for doubt in doubts:
                 raise Unreadable(Reason("extraction.unknown_encoding", line=doubt.line, reason=doubt.message))
 

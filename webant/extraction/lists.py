@@ -12,9 +12,9 @@ from webant.extraction.documents import is_binary
 from webant.extraction.frame import FRAME_TAGS
 from webant.extraction.nodes import XmlNode, parse_html
 from webant.extraction.typed import typed_addresses
+from webant.extraction.unlabelled import decode_collected
 from webant.extraction.xml import xml_tree
 from webant.language.faults import Fault
-from webant.language.markup import decode
 from webant.reasons import Reason
 from webant.values import urls
 from webant.values.types import read_json
@@ -61,7 +61,7 @@ def read_list(
     if encoding or "charset" in content_type.lower():
         text = html_to_unicode(f"charset={encoding}" if encoding else content_type, body, url=url)[1]
     else:
-        text = decode(body, doubts)
+        text = decode_collected(body, doubts)
     reader = _Reader(url, encoding or "utf-8", garbled=bool(doubts))
     reader.read(text)
     found = reader.found

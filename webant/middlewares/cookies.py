@@ -1,5 +1,4 @@
 import asyncio
-import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Self
@@ -10,7 +9,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
-from webant.crawl.internals import cookie_jar
+from webant.crawl.internals import cookie_jar, cookies_middleware
 from webant.crawl.meta import CRUMBS, LEFT_ORIGIN, PAGE_PART, Crumb
 from webant.crawl.protocols import visitor_of
 from webant.middlewares.base import run_of
@@ -56,10 +55,7 @@ class CookiesMiddleware:
 
     def _loaded(self) -> "cookies.CookiesMiddleware":
         if self._jar is None:
-            os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
-            from scrapy.downloadermiddlewares import cookies
-
-            self._jar = cookies.CookiesMiddleware.from_crawler(self._crawler)
+            self._jar = cookies_middleware(self._crawler)
         return self._jar
 
     def _jar_of(self, request: Request) -> CookieJar:
