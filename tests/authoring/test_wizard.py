@@ -14,7 +14,8 @@ from webant.authoring.wizard.inert_page import Shown
 from webant.authoring.wizard.logins import login_form
 from webant.authoring.wizard.rule_text import LIST, fetching_text, rule_text
 from webant.authoring.wizard.session import Desk
-from webant.authoring.wizard.sketch import Sketch, Unfit
+from webant.authoring.wizard.sketch import Sketch
+from webant.errors import Mistake
 from webant.extraction.documents import Document
 from webant.extraction.needs import Lack
 from webant.job.inputs.options import Options
@@ -144,7 +145,7 @@ def test_a_click_makes_a_named_typed_field_whose_marks_are_what_it_reads():
         ["The long name of tea 3", "3.50", f"{SITE}3.jpg"],
     )
     assert clicks.marked("1") == ["$0.50", "$1.50", "$2.50", "$3.50"]
-    with pytest.raises(Unfit, match="has a field"):
+    with pytest.raises(Mistake, match="has a field"):
         clicks.click("$2.50")
 
 

@@ -27,6 +27,7 @@ from webant.language.checks import url_problem
 from webant.language.model import Record, Rule, Takes, walk
 from webant.language.names import NameFlow
 from webant.media.reader import MediaReader
+from webant.reasons import Reason, coded
 from webant.store.visits import Skip
 from webant.values import urls
 from webant.values.codec import Value, is_empty
@@ -57,6 +58,7 @@ class Tried:
                     "page": link.page,
                     "values": link.values,
                     "skipped": skip and skip.reason,
+                    **coded(skip.reason if skip else None),
                 }
                 for link, skip in links
             ],
@@ -65,9 +67,10 @@ class Tried:
                 "sign": self.hint.sign,
                 "embedded": [one.field for one in self.hint.embedded],
                 "message": self.hint.message,
+                **self.hint.message.as_data(),
             },
             "problems": [
-                {"kind": one.kind, "url": one.url, "line": one.line, "reason": one.message}
+                {"kind": one.kind, "url": one.url, "line": one.line, "reason": one.message, **one.message.as_data()}
                 for one in self.extracted.problems
             ],
         }
@@ -92,7 +95,7 @@ class Trial:
         is_site, place = place is None, place or ""
         pages = [one.name for one in rule.pages]
         if page is not None and page not in pages:
-            raise Mistake(f'{rule.file} has no page "{page}"; {suggestion(page, pages)}')
+            raise Mistake(Reason("trial.no_such_page", file=rule.file, page=page, remedy=suggestion(page, pages)))
         if place.startswith(urls.FILE):
             place = url2pathname(urls.split(place)[1])
         if "://" in place and (problem := url_problem(place)):
@@ -152,9 +155,7 @@ class Trial:
                 kind = kind_for(start := file.read(TELLING), content_type, self.place, self.takes)
                 body = b"" if kind else start + file.read()
         except OSError as error:
-            raise Mistake(
-                f"{quoted(self.place)} cannot be read: {error.strerror}; name a saved page or a whole URL"
-            ) from error
+            raise Mistake(Reason("trial.file_unreadable", place=quoted(self.place), error=error.strerror)) from error
         if kind:
             plan, document = self.page_for_file(kind), Document(path.resolve().as_uri(), b"")
             with closing(MediaReader()) as reader:
@@ -176,7 +177,7 @@ class Trial:
         try:
             yield
         except (Unreadable, TooMuch) as error:
-            raise Trouble(f"{self.place} could not be read: {error}") from error
+            raise Trouble(Reason("trial.not_read", place=self.place, error=error)) from error
 
     def tried(self, url: str, plan: PagePlan, document: Document, extracted: Extracted) -> Tried:
         self.site.boundary.start_landed(url if self.url else self._base)

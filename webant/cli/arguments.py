@@ -10,6 +10,7 @@ import typer
 
 from webant.errors import Mistake, quoted
 from webant.job.inputs.options import DECLARED, Options
+from webant.reasons import Reason
 
 if TYPE_CHECKING:
     from scrapy.settings import Settings
@@ -70,9 +71,9 @@ def named(pairs: list[str] | None) -> dict[str, str]:
         name, equals, value = pair.partition("=")
         if not (equals and name.replace("-", "_").isidentifier()):
             example = f"site={pair}" if "://" in pair else "site=https://example.org/"
-            raise Mistake(f"param {number} is not NAME=VALUE; write it as in {quoted(example)}, with no space around =")
+            raise Mistake(Reason("cli.not_name_value", number=number, example=quoted(example)))
         if values.setdefault(name, value) != value:
-            raise Mistake(f'the param "{name}" is given twice; keep one')
+            raise Mistake(Reason("cli.param_twice", name=name))
     return values
 
 
@@ -93,10 +94,7 @@ def scrapy_settings(**chosen: object) -> "Settings":
     try:
         settings = get_project_settings()
     except Exception as error:
-        raise Mistake(
-            f"the settings of the Scrapy project around this folder cannot be loaded ({error!r}); "
-            "mend them, or run webant in another folder"
-        ) from error
+        raise Mistake(Reason("cli.project_settings", error=repr(error))) from error
     add_defaults(settings)
     settings.setdict({name: value for name, value in chosen.items() if value is not None}, priority="cmdline")
     # The process is webant's alone, so the project's choice for its own spiders does not bind it.

@@ -10,6 +10,7 @@ from webant.cli.arguments import AsJson, Database, JobName, Pairs, ParamsFile, S
 from webant.cli.jobs import show_published
 from webant.cli.run import show
 from webant.errors import quoted
+from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.job.results.changes import Change
@@ -50,9 +51,9 @@ def changes(
             if counts or key is None:
                 print(", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone")))
             else:
-                print(printable(f"no change is kept of a record with the key {quoted(key)}"))
+                print(printable(for_terminal(Reason("results.no_change_kept", key=quoted(key)))))
         for remark in remarks_on(opened) if is_of_last else ():
-            print(printable(remark), file=sys.stderr if as_json else sys.stdout)
+            print(printable(for_terminal(remark)), file=sys.stderr if as_json else sys.stdout)
 
 
 def _line(change: "Change") -> str:

@@ -6,6 +6,7 @@ import typer
 
 from webant.cli.arguments import AsJson, print_json
 from webant.errors import Mistake, quoted
+from webant.reasons import Reason, for_terminal, word
 
 
 def import_sitemap(
@@ -19,16 +20,16 @@ def import_sitemap(
     from webant.authoring.importing import converting
     from webant.values.terminal import printable
 
-    imported = converting.import_sitemap(_read(file), "standard input" if file == "-" else file)
+    imported = converting.import_sitemap(_read(file), Reason("import.standard_input") if file == "-" else file)
     if out:
         _write(out, imported.rule)
     if as_json:
-        print_json(asdict(imported))
+        print_json(asdict(imported) | {"notes": [asdict(one) | one.message.as_data() for one in imported.notes]})
     elif not out:
         sys.stdout.buffer.write(imported.rule.encode())
         sys.stdout.flush()
     for note in imported.notes:
-        print(printable(f"note: {note}"), file=sys.stderr)
+        print(printable(for_terminal(Reason("common.at", place=word("note"), reason=note.reason))), file=sys.stderr)
     if out:
         print(printable(f"Wrote {out}. See what it reaches with: webant check {out}"), file=sys.stderr)
 
@@ -39,24 +40,24 @@ def _read(file: str) -> bytes:
     if file == "-":
         return sys.stdin.buffer.read(LARGEST_SITEMAP + 1)
     if file.lstrip().startswith("{") and '"' in file:
-        raise Mistake("this is a sitemap's text, not a file; save it in one, or give - and paste it")
+        raise Mistake(Reason("import.text_not_file"))
     try:
         with Path(file).open("rb") as opened:
             return opened.read(LARGEST_SITEMAP + 1)
     except OSError as error:
-        raise Mistake(f"the sitemap {quoted(file)} cannot be read: {error.strerror}") from error
+        raise Mistake(Reason("import.unreadable", file=quoted(file), error=error.strerror)) from error
 
 
 def _write(path: Path, rule: str) -> None:
     try:
         opened = path.open("xb")
     except FileExistsError:
-        raise Mistake(f"{path} exists already; remove it, or name another file") from None
+        raise Mistake(Reason("cli.file_exists", path=path)) from None
     except OSError as error:
-        raise Mistake(f"{path} cannot be made: {error.strerror}; name another file") from error
+        raise Mistake(Reason("cli.file_not_made", path=path, error=error.strerror)) from error
     try:
         with opened:
             opened.write(rule.encode())
     except OSError as error:
         path.unlink()
-        raise Mistake(f"{path} cannot be written: {error.strerror}; name another file") from error
+        raise Mistake(Reason("cli.file_not_written", path=path, error=error.strerror)) from error

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from webant.errors import Mistake
+from webant.reasons import Reason
 
 _FILES = {
     "scrapy.cfg": """[settings]
@@ -60,7 +61,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where 
         saved = files("webant.rules").joinpath("teas.pages").iterdir()
         contents |= {f"rules/teas.pages/{file.name}": file.read_text(encoding="utf-8") for file in saved}
     if (folder / "scrapy.cfg").exists():
-        raise Mistake(f"{folder / 'scrapy.cfg'} exists, so that is a project already; name a new folder")
+        raise Mistake(Reason("cli.project_exists", folder=folder / "scrapy.cfg"))
     try:
         for name, text in contents.items():
             path = folder / name
@@ -68,7 +69,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where 
             if not path.exists():
                 path.write_text(text, encoding="utf-8")
     except OSError as error:
-        raise Mistake(f"{error.filename} cannot be made: {error.strerror}; name another folder") from error
+        raise Mistake(Reason("cli.folder_not_made", filename=error.filename, error=error.strerror)) from error
     print(f"Made a project in {folder.resolve()}. Your rules go in its rules folder. To run the example:")
     if folder != Path():
         print(f"  cd {folder}")

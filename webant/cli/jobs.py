@@ -7,6 +7,7 @@ import typer
 
 from webant.cli.arguments import AsJson, Database, FromStdin, JobName, Pairs, ParamsFile, Store, named, print_json
 from webant.cli.run import crawl, show
+from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.job.folder import OpenJob
@@ -30,11 +31,11 @@ def status(job: JobName, store: Store = None, as_json: AsJson = False) -> None:
     if found.nodes:
         print(printable(f"  Nodes    {', '.join(found.nodes)}"))
     if found.status == "interrupted":
-        print(f"  Continue it with: webant resume {found.job}")
+        print(for_terminal(Reason("cli.continue_it", job=found.job)))
     elif found.is_undone:
-        print(f"  It has been undone. To take it again: webant accept {found.job}")
+        print(for_terminal(Reason("cli.undone", job=found.job)))
     elif found.status == "held":
-        print(f"  See what it would do with: webant changes {found.job}")
+        print(for_terminal(Reason("cli.see_changes", job=found.job)))
 
 
 def pause(job: JobName, store: Store = None) -> None:
@@ -72,7 +73,7 @@ def resume(
         if opened.is_busy():
             _ask(job, store, None, "running")
         elif opened.run.finished:
-            print(f"{opened.folder.path}: its last run has finished; webant run starts a new one")
+            print(for_terminal(Reason("cli.run_finished", path=opened.folder.path)))
         else:
             _run_again(opened, params, params_file, db, store, as_json, from_stdin, retry=False)
 
@@ -154,8 +155,9 @@ def show_published(report: "Report", as_json: bool) -> None:
     from webant.values.terminal import printable
 
     if as_json:
-        print_json({"outputs": report.outputs, "notes": report.notes, "failures": report.failures})
+        data = report.as_data()
+        print_json({key: data[key] for key in ("outputs", "notes", "failures", "note_codes", "failure_codes")})
     else:
         lines = [*outputs_of(report), *report.notes, *report.failures]
-        print(printable("\n".join(lines) or "the job has no record to publish"))
+        print(printable(for_terminal(Reason.joined(lines) or Reason("cli.nothing_to_publish"))))
     raise typer.Exit(report.exit_code)

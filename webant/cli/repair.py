@@ -5,6 +5,7 @@ import typer
 
 from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, print_json, scrapy_settings
 from webant.cli.test import difference_lines
+from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.authoring.repair.proposal import Proposal
@@ -41,7 +42,7 @@ def repair(
     if as_json:
         print_json(proposal.as_data() | {"written": is_written})
     else:
-        print(printable("\n".join(_lines(proposal, is_written=is_written))))
+        print(printable("\n".join(map(for_terminal, _lines(proposal, is_written=is_written)))))
     if proposal.failures:
         raise typer.Exit(1)
 
@@ -53,20 +54,22 @@ def _lines(proposal: "Proposal", *, is_written: bool) -> Iterator[str]:
     yield from [proposal.diff] * bool(changes)
     for line, what, kept, saved, sample in changes:
         if kept:
-            yield f"{file}:{line}: {what} finds {kept:,} of its {saved:,} saved values again"
+            yield Reason("repair.finds_again", file=file, line=line, what=what, kept=kept, saved=saved)
         else:
-            yield f"{file}:{line}: {what} has no saved value left and goes by likeness; check it: {quoted(sample)}"
+            yield Reason("repair.by_likeness", file=file, line=line, what=what, sample=quoted(sample))
     if proposal.differences and (changes or proposal.outdated):
-        yield "\nWhat differs from the saved results then, as it does where the site's content has changed:"
+        yield Reason("repair.what_differs")
         yield from difference_lines(proposal.differences)
         yield ""
     yield from proposal.notes
-    yield from (f"{file}:{line}: {what} is not repaired: {reason}" for line, what, reason in failures)
+    yield from (
+        Reason("repair.not_repaired", file=file, line=line, what=what, reason=reason) for line, what, reason in failures
+    )
     if is_written:
-        yield f"Repaired {len(changes):,} filters in {file}, and saved {len(proposal.refreshed):,} of today's pages."
+        yield Reason("repair.written", count=len(changes), file=file, pages=len(proposal.refreshed))
     elif changes or proposal.outdated:
-        yield f"Nothing is changed yet; --write {'applies this and ' * bool(changes)}saves today's pages."
+        yield Reason("repair.write_applies" if changes else "repair.write_saves")
     elif not failures:
-        yield f"{file}: every selector still works"
+        yield Reason("repair.all_work", file=file)
     if failures:
-        yield "Mend the rest by hand and repair again. If the site has dropped something, save its page again."
+        yield Reason("repair.mend_the_rest")

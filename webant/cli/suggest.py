@@ -8,6 +8,7 @@ import typer
 
 from webant.cli.arguments import Allow, AsJson, print_json, scrapy_settings
 from webant.errors import Mistake, quoted
+from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.authoring.suggesting.proposal import Example
@@ -47,7 +48,14 @@ def suggest(
     if as_json:
         missing = [one._asdict() for one in found.proposal.missing]
         print_json(
-            {"rule": found.text, "records": found.records, "notes": found.notes, "missing": missing, "run": command}
+            {
+                "rule": found.text,
+                "records": found.records,
+                "notes": found.notes,
+                "note_codes": [one.as_data() for one in found.notes],
+                "missing": missing,
+                "run": command,
+            }
         )
     else:
         # A rule is UTF-8, whatever the terminal's encoding.
@@ -55,7 +63,7 @@ def suggest(
         sys.stdout.flush()
         print(printable("\n".join(_report(found, command, isinstance(start, Path), file))), file=sys.stderr)
     if found.faults:
-        print(printable("\n".join(found.faults)), file=sys.stderr)
+        print(printable(for_terminal(Reason.joined(found.faults))), file=sys.stderr)
         raise typer.Exit(1)
 
 
@@ -76,13 +84,13 @@ def _checked(place: str, url: str | None, encoding: str | None) -> str | Path:
     from webant.values import urls
 
     if encoding and resolve_encoding(encoding) in (None, "replacement"):
-        raise Mistake(f"--encoding {quoted(encoding)} is not known; write one such as utf-8, gbk or big5")
+        raise Mistake(Reason("suggest.unknown_encoding", encoding=quoted(encoding)))
     if url and "://" in place:
-        raise Mistake("--url says where a file was saved from; leave it out, or name a file")
+        raise Mistake(Reason("suggest.url_needs_file"))
     if url is None and "://" not in place:
         return Path(place)
     if not (address := urls.absolute(url or place)):
-        raise Mistake(url_problem(url or place) or f"{quoted(url or place)} is not a whole URL; begin it with https://")
+        raise Mistake(url_problem(url or place) or Reason("suggest.not_a_url", url=quoted(url or place)))
     return address
 
 
@@ -148,9 +156,6 @@ def _report(found: "Suggestion", command: str, is_saved: bool, file: Path | None
 
     count = len(found.records)
     lines = ["", f"On this page it gives {count:,} records. The first:" if count > 1 else "On this page it gives:"]
-    lines += [*table(found.records[0]), *found.notes]
+    lines += [*table(found.records[0]), *map(for_terminal, found.notes)]
     lines += ["", f"To run it: {command}" if file else f"Save the rule as {found.name}.xml, and run: {command}"]
-    return (
-        lines
-        + ["That reads saved pages. For a rule that reads the site, add --url with the page's address."] * is_saved
-    )
+    return lines + [for_terminal(Reason("suggest.reads_saved_pages"))] * is_saved

@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from webant.cli.arguments import AsJson, print_json
+from webant.cli.trial import problem_line
 from webant.errors import Mistake
+from webant.reasons import Reason, coded, for_terminal
 
 if TYPE_CHECKING:
     from webant.authoring.saved_pages.differences import Difference
@@ -20,13 +22,11 @@ def replay_rules(
     as_json: AsJson = False,
 ) -> None:
     """Read a rule's saved pages again, offline, and show what differs."""
-    from webant.values.terminal import printable
-
     reports = [_tested(rule, accept=accept, as_json=as_json) for rule in rules]
     if as_json:
         print_json({"passed": all(one["passed"] for one in reports), "rules": reports})
     if mistakes := [one["mistake"] for one in reports if one["mistake"]]:
-        raise Mistake(printable("\n".join(mistakes)))
+        raise Mistake(Reason.joined(mistakes))
     if not all(one["passed"] for one in reports):
         raise typer.Exit(1)
 
@@ -44,20 +44,21 @@ def _tested(given: str, *, accept: bool, as_json: bool) -> dict[str, Any]:
         if not pages:
             raise no_pages(given)
     except Mistake as mistake:
-        return {"rule": given, "passed": False, "mistake": str(mistake), "pages": []}
+        reason = Reason.of(mistake)
+        return {"rule": given, "passed": False, "mistake": reason, **coded(reason), "pages": []}
     taken = [one.name for one in pages if accept and not one.passed and replay.acceptable(one)]
     failed = sum(not one.passed for one in pages) - len(taken)
     if not as_json:
         lines = [line for page in pages for line in _page_lines(page, rule.file)]
-        counts = [f"{sum(one.passed for one in pages)} of {len(pages)} saved pages as expected"]
-        counts += [f"the present results of {len(taken)} are accepted"] * bool(taken)
+        counts = [Reason("saved.as_expected", passed=sum(one.passed for one in pages), count=len(pages))]
+        counts += [Reason("saved.accepted", count=len(taken))] * bool(taken)
         if failed and accept:
-            counts.append(f"{failed} not accepted, for giving nothing or lacking a document; save or delete those")
+            counts.append(Reason("saved.not_accepted", failed=failed))
         elif failed:
-            counts.append("if the change is meant, run this again with --accept")
-        print(printable("\n".join([*lines, f"{rule.file}: {'; '.join(counts)}"])))
+            counts.append(Reason("saved.accept_if_meant"))
+        print(printable("\n".join([*lines, f"{rule.file}: {for_terminal(Reason.joined(counts, '; '))}"])))
     listed = [one.as_data() | {"accepted": one.name in taken} for one in pages]
-    return {"rule": given, "passed": not failed, "mistake": None, "pages": listed}
+    return {"rule": given, "passed": not failed, "mistake": None, **coded(None), "pages": listed}
 
 
 def _page_lines(page: "Replayed", file: str) -> Iterator[str]:
@@ -65,8 +66,8 @@ def _page_lines(page: "Replayed", file: str) -> Iterator[str]:
         yield f"ok       {page.url}  ({page.page}: {len(page.found.records)} records, {len(page.found.links)} links)"
         return
     yield f"differs  {page.url}  ({page.name})"
-    yield from [f"  {page.fault}"] if page.fault else difference_lines(page.differences)
-    yield from list(dict.fromkeys(f"  {file}:{one.line}: {one.kind}: {one.message}" for one in page.problems))[:_SHOWN]
+    yield from [f"  {for_terminal(page.fault)}"] if page.fault else difference_lines(page.differences)
+    yield from list(dict.fromkeys(f"  {problem_line(one, file)}" for one in page.problems))[:_SHOWN]
 
 
 def difference_lines(differences: list["Difference"]) -> Iterator[str]:
@@ -87,9 +88,9 @@ def _said(difference: "Difference") -> str:
         "..." * bool(start) + text[start : start + _WIDTH] + "..." * (len(text) > start + _WIDTH) for text in texts
     )
     what = {
-        "changed": f"expected {expected}, found {found}",
-        "missing": f"missing, expected {expected}",
-        "extra": f"not expected, found {found}",
-        "order": "in another order",
+        "changed": Reason("saved.changed", expected=expected, found=found),
+        "missing": Reason("saved.missing", expected=expected),
+        "extra": Reason("saved.extra", found=found),
+        "order": Reason("saved.order"),
     }
-    return ": ".join(filter(None, (place, field, what[kind])))
+    return ": ".join(filter(None, (place, field, for_terminal(what[kind]))))

@@ -5,9 +5,11 @@ import typer
 
 from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, print_json, scrapy_settings
 from webant.errors import Trouble
+from webant.reasons import Reason, for_terminal, word
 
 if TYPE_CHECKING:
     from webant.authoring.trial import Trial, Tried
+    from webant.extraction.results import Problem
 
 _SHOWN_LINKS = 20
 _WIDTH = 100
@@ -43,7 +45,7 @@ def try_page(
     else:
         print(printable("\n".join(_lines(tried, notes, trial.plan.rule.file) + [f"\nSaved as {saved}"] * bool(saved))))
     if save and not saved:
-        raise Trouble("the page is not saved, since it gives nothing to test; mend the rule, or choose with --page")
+        raise Trouble(Reason("saved.nothing_to_test"))
 
 
 def read_one(trial: "Trial") -> "Tried":
@@ -99,9 +101,19 @@ def _lines(tried: "Tried", notes: dict[str, dict[str, Any]], file: str) -> list[
     lines += ["", "links"] * bool(extracted.links)
     for link, skip in list(zip(extracted.links, tried.skips, strict=True))[:_SHOWN_LINKS]:
         method = f"{link.ask.method} " * (link.ask.method != "GET")
-        lines.append(f"  {link.page}  {method}{link.ask.address}" + (f"  (skipped: {skip.reason})" if skip else ""))
+        lines.append(
+            f"  {link.page}  {method}{link.ask.address}" + (f"  ({_labelled('skipped', skip.reason)})" if skip else "")
+        )
     if len(extracted.links) > _SHOWN_LINKS:
         lines.append(f"  and {len(extracted.links) - _SHOWN_LINKS:,} more; --json lists them all")
-    lines += ["", tried.hint.message] if tried.hint else []
+    lines += ["", for_terminal(tried.hint.message)] if tried.hint else []
     lines += [""] * bool(extracted.problems)
-    return lines + [f"{file}:{one.line}: {one.kind}: {one.message} ({one.url})" for one in extracted.problems]
+    return lines + [f"{problem_line(one, file)} ({one.url})" for one in extracted.problems]
+
+
+def problem_line(problem: "Problem", file: str) -> str:
+    return f"{file}:{problem.line}: {_labelled(problem.kind, problem.message)}"
+
+
+def _labelled(kind: str, reason: Reason) -> str:
+    return for_terminal(Reason("common.at", place=word(kind), reason=reason))

@@ -20,7 +20,6 @@ from webant.authoring.trial import Trial
 from webant.authoring.wizard.assets import LARGEST, Asset
 from webant.authoring.wizard.rule_text import LIST
 from webant.authoring.wizard.session import Desk
-from webant.authoring.wizard.sketch import Unfit
 from webant.cli.arguments import scrapy_settings
 from webant.crawl.exceptions import FetchFailed
 from webant.crawl.fetcher import Fetcher
@@ -35,6 +34,7 @@ from webant.extraction.results import Ask
 from webant.job.inputs.options import Options
 from webant.language.model import Takes
 from webant.language.reader import read_rule
+from webant.reasons import Reason
 from webant.values import urls
 
 IDLE_SECONDS = 600
@@ -57,7 +57,7 @@ class _Fetcher:
             self._session = response.request and response.request.meta.get("cookiejar")
             return await self._reader.document(response, need)
         except FetchFailed as error:
-            raise Trouble(self.trial.site.secrets.redact(f"{url}: {error}")) from error
+            raise Trouble(self.trial.site.secrets.redacted(Reason("common.at", place=url, reason=error))) from error
 
     async def asset(self, url: str) -> Asset | None:
         """As a browser would ask for it, and behind the address guard."""
@@ -82,8 +82,8 @@ class _Line:
         self._source, self._sink = source, sink
 
     def send(self, number: int | None, result: object) -> None:
-        if isinstance(result, Mistake | Trouble) and not isinstance(result, Unfit):
-            result = (Mistake if isinstance(result, Mistake) else Trouble)(str(result))
+        if isinstance(result, Mistake | Trouble):
+            result = (Mistake if isinstance(result, Mistake) else Trouble)(Reason.of(result))
         with suppress(OSError):
             self._sink.write(pickle.dumps((number, result)))
             self._sink.flush()
@@ -121,7 +121,7 @@ class _Line:
         except (Mistake, Trouble) as error:
             self.send(number, error)
         except (TooMuch, Unreadable) as error:
-            self.send(number, Trouble(f"the page could not be read: {error}"))
+            self.send(number, Trouble(Reason("wizard.not_read", error=error)))
         except Exception as error:
             traceback.print_exc()
             self.send(number, RuntimeError(f"the wizard's process met a {type(error).__name__}"))

@@ -9,6 +9,7 @@ from pathlib import Path
 from webant.drivers.sessions import Session
 from webant.errors import Mistake, Trouble, quoted, suggestion
 from webant.job.folder import OpenJob
+from webant.reasons import Reason
 from webant.sitewide.index.job_places import OWN, place_of_index
 from webant.sitewide.search.documents import KINDS
 from webant.sitewide.search.finder import Findings, Found, find
@@ -24,7 +25,7 @@ from webant.values.terminal import printable
 MOST_HITS = 1000
 _LONGEST_TITLE = 300
 _INDEX = "search.db"
-_DISPOSABLE = "it can be deleted, and the next search makes it anew"
+_DISPOSABLE = Reason("results.index_disposable")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +68,9 @@ def search(
 ) -> Results:
     """Any text is a query. The job may be running. Raises Mistake for a wrong option, and Trouble for a database."""
     if page < 1 or not 1 <= limit <= MOST_HITS:
-        raise Mistake(f"there is no page {page} of {limit} hits; give a --page from 1, and a --limit up to {MOST_HITS}")
+        raise Mistake(Reason("results.no_such_page", page=page, limit=limit, most_hits=MOST_HITS))
     if kind is not None and kind not in KINDS:
-        raise Mistake(f"--kind {quoted(kind)} is not a kind of hit; {suggestion(kind, KINDS)}")
+        raise Mistake(Reason("results.unknown_kind", kind=quoted(kind), remedy=suggestion(kind, KINDS)))
     with ExitStack() as stack:
         all_tables = []
         if kind in (None, "record") and has_records(job.db):
@@ -77,8 +78,7 @@ def search(
         if kind != "record" and (url := _place(job, database, params_file)):
             all_tables.append(tables := stack.enter_context(open_tables(url)))
             if tables.size() is None and not job.is_busy():
-                remedy = f"make it with: webant export {job.folder.path}"
-                raise Trouble(f"{without_password(url)} has no search index; {remedy}")
+                raise Trouble(Reason("results.no_index", url=without_password(url), job=job.folder.path))
         findings = find(
             all_tables,
             read_query(query),
@@ -99,9 +99,7 @@ def host_named(given: str) -> str:
     try:
         name, port = URL(f"http://{text}").hostname.strip("[]"), URL(f"any://{text}").port
     except ValueError:
-        raise Mistake(
-            f"--host {quoted(given)} is not a host; write one such as example.org or example.org:8080"
-        ) from None
+        raise Mistake(Reason("results.not_a_host", given=quoted(given))) from None
     return f"{name}:{port}" if port else name
 
 
@@ -128,8 +126,8 @@ def open_tables(url: str) -> Iterator[SearchTables]:
     """For reading. While it is open, the database's errors become Trouble."""
     if (path := sqlite_path(url)) is not None:
         if not Path(path).is_file():
-            raise Trouble(f"the database {path} does not exist; name it with --db, or make it with webant export")
-        with _sqlite(Path(path), "rw", "check that it is the job's index") as db:
+            raise Trouble(Reason("results.no_database", path=path))
+        with _sqlite(Path(path), "rw", Reason("results.check_index")) as db:
             db.executescript("PRAGMA query_only = ON; PRAGMA mmap_size = 1000000000; BEGIN")
             yield SearchTables(Session(db))
         return
@@ -143,7 +141,7 @@ def open_tables(url: str) -> Iterator[SearchTables]:
         with engine.connect() as connection:
             yield SearchTables(Session(connection))
     except sa.exc.DBAPIError as error:
-        raise Trouble(f"{without_password(url)} cannot be searched: {reason_of(error)}") from error
+        raise Trouble(Reason("results.not_searched", url=without_password(url), error=reason_of(error))) from error
     finally:
         engine.dispose()
 
@@ -180,9 +178,9 @@ def _records(job: OpenJob, progress: Callable[[float], None] = lambda _: None) -
 
 
 @contextmanager
-def _sqlite(path: Path, mode: str, remedy: str) -> Iterator[sqlite3.Connection]:
+def _sqlite(path: Path, mode: str, remedy: Reason) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", uri=True, timeout=LOCK_SECONDS)) as db:
             yield db
     except sqlite3.DatabaseError as error:
-        raise Trouble(f"{path} cannot be searched: {error}; {remedy}") from error
+        raise Trouble(Reason("results.file_not_searched", path=path, error=error, remedy=remedy)) from error

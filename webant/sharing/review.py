@@ -104,7 +104,7 @@ def _supply(found: Review) -> Iterator[Supply]:
         return
     if not (data.startswith(ZIP_MARK) or _is_xml(data[:_TELLING])):
         imported = import_sitemap(data, wish.place)
-        data, found.notes = imported.rule.encode(), list(map(Reason.of, imported.notes))
+        data, found.notes = imported.rule.encode(), [note.reason for note in imported.notes]
     yield uploaded(data, wish.place)
 
 

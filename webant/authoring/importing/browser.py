@@ -5,11 +5,9 @@ from webant.authoring.importing.jquery import plain_css
 from webant.authoring.importing.notes import Notes
 from webant.authoring.importing.sitemap import Selector
 from webant.errors import quoted
+from webant.reasons import Reason
 
-_CLICKED = (
-    "a browser clicks its buttons anywhere on the page for as long as that gives new rows, "
-    "whatever its click type and delay, and the rows from before the first click are kept"
-)
+_CLICKED = Reason("import.clicks")
 
 
 def is_in_browser(one: Selector) -> bool:
@@ -22,9 +20,9 @@ def rendering(selectors: list[Selector], notes: Notes) -> dict[str, str | None]:
     buttons: dict[str, None] = {}
     for one in needing:
         if one.type == "PopupLink":
-            notes.add(one.id, "it is not clicked: its address is read from its href, onclick or data-url")
+            notes.add(one.id, Reason("import.not_clicked"))
         elif one.scrolls:
-            notes.add(one.id, "a browser scrolls the whole page for as long as that gives new rows, whatever its delay")
+            notes.add(one.id, Reason("import.scrolls"))
         if is_clicked(one) or one.type.endswith("Click"):
             if css := plain_css(one.click or one.selector):
                 buttons[css] = None
@@ -33,7 +31,7 @@ def rendering(selectors: list[Selector], notes: Notes) -> dict[str, str | None]:
                 button = quoted(one.click or one.selector)
                 notes.add(
                     one.id,
-                    f'nothing is clicked, since {button} is not CSS for a whole page; add click="CSS" to its page',
+                    Reason("import.button_not_css", button=button),
                 )
     # What shows only after a click cannot be waited for.
     awaited = (plain_css(one.selector) for one in needing if one.type in ELEMENTS and not buttons)

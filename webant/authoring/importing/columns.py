@@ -7,6 +7,7 @@ from typing import NamedTuple
 from webant.authoring.importing.notes import Notes
 from webant.authoring.importing.sitemap import MOST_SPREAD, Selector
 from webant.errors import quoted
+from webant.reasons import Reason
 
 RECORD = "row"
 PAGE_URL = "page_url"
@@ -65,8 +66,7 @@ class Columns:
                 if column is None or column in own:
                     title = titles.free(re.sub(r"[\0-\x1f\x7f`]+", " ", wanted).strip() or "column")
                     if title != wanted:
-                        message = f"its column {quoted(wanted)} is named {quoted(title)}"
-                        notes.add(selector.id, f"{message}, since that name is taken or no column can have it")
+                        notes.add(selector.id, Reason("import.renamed", wanted=quoted(wanted), title=quoted(title)))
                     column = Column(title, self.names.new(title))
                     if selector.type == "Table":
                         of_tables.setdefault(wanted, column)
@@ -96,6 +96,6 @@ def _titles(selector: Selector, notes: Notes) -> list[str]:
     if selector.layout == "multipleColumns":
         count = min(selector.column_count or 5, MOST_SPREAD)
         if count != selector.column_count:
-            notes.add(name, f"it has {count} columns here, and further values are left out")
+            notes.add(name, Reason("import.values_left_out", count=count))
         names = [f"{name}{'_' if is_short else '-'}{number + 1}" for number in range(count)]
     return [f"{one}-src" if kind == "Image" and not is_short else one for one in names]

@@ -11,23 +11,21 @@ from webant.authoring.importing.login import SignIn
 from webant.authoring.importing.notes import Note, Notes
 from webant.authoring.importing.pages import TOO_LARGE, Pages
 from webant.authoring.importing.pasted import read_pasted
-from webant.authoring.importing.sitemap import read_sitemap
+from webant.authoring.importing.sitemap import THE_SITEMAP, read_sitemap
 from webant.authoring.importing.starts import list_starts, url_starts
 from webant.errors import Mistake
 from webant.language.faults import FaultyRule
 from webant.language.markup import LARGEST_RULE
 from webant.language.reader import MOST_ELEMENTS, read_rule
 from webant.language.writer import Draft, written
+from webant.reasons import Reason
 
 _USUAL_DELAY = 250
 _LONGEST_DELAY = 60_000
 _STEERS_A_TERMINAL = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
-_BOUNDARY = (
-    "links are followed on the start's host only; for more hosts, add a "
-    '<boundary prefix="https://HOST/"/> for each, the start\'s too'
-)
-_REPEATS = "a page that is linked from several places gives rows for each, where Web Scraper keeps the first"
+_BOUNDARY = Reason("import.one_host")
+_REPEATS = Reason("import.repeats")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +42,7 @@ class Imported:
     """What is not carried over, or only roughly. Each is a comment in the rule too."""
 
 
-def import_sitemap(data: bytes, source: str = "the sitemap") -> Imported:
+def import_sitemap(data: bytes, source: str = THE_SITEMAP) -> Imported:
     """Fetches nothing. Raises Mistake, whose message begins with `source`.
 
     The notes and the message may hold the sitemap's text, so they must be escaped for where they are shown.
@@ -52,9 +50,9 @@ def import_sitemap(data: bytes, source: str = "the sitemap") -> Imported:
     try:
         return _convert(data)
     except FaultyRule as error:
-        raise Mistake(f"{source}: it makes no sound rule: {error.faults[0].message}") from None
+        raise Mistake(Reason("import.unsound", source=source, message=error.faults[0].message)) from None
     except Mistake as error:
-        raise Mistake(f"{source}: {error}") from None
+        raise Mistake(Reason("common.at", place=source, reason=error)) from None
 
 
 def _convert(data: bytes) -> Imported:
@@ -74,7 +72,7 @@ def _convert(data: bytes) -> Imported:
     rest = [*starts, *_limits(graph, notes), *filter(None, [sign_in.login]), *pages.values()]
     rule = Draft("rule", {"version": "1", "name": name}, [about, *sign_in.params, *rest])
     if sum(1 for _ in drafts_in(rule)) > MOST_ELEMENTS:
-        raise Mistake(f"{TOO_LARGE}; split the sitemap")
+        raise Mistake(Reason("import.split_it", too_large=TOO_LARGE))
     undefined = [Draft("param", {"name": one, "default": ""}) for one in prune(rule)]
     for first in undefined[:1]:
         first.comment = "Values that some ways to a page do not read."
@@ -83,7 +81,7 @@ def _convert(data: bytes) -> Imported:
     made = notes.write_into(list(drafts_in(rule)), about)
     text = _STEERS_A_TERMINAL.sub(lambda found: f"&#{ord(found[0])};", written(rule))
     if len(text.encode()) > LARGEST_RULE:
-        raise Mistake(f"its rule would have over the {LARGEST_RULE:,} bytes that a rule may have; split the sitemap")
+        raise Mistake(Reason("import.too_many_bytes", largest_rule=LARGEST_RULE))
     secrets = read_rule(text.encode()).secrets
     return Imported(name, text, tuple(one.title for one in graph.columns.all()), tuple(sorted(secrets)), made)
 
@@ -101,8 +99,7 @@ def _limits(graph: Graph, notes: Notes) -> list[Draft]:
     slowest = max(waiting, key=lambda one: one.delay)
     seconds = f"{min(max(slowest.delay, _USUAL_DELAY), _LONGEST_DELAY) / 1000:g}"
     limits = Draft("limits", {"delay": seconds})
-    message = f"its delay of {slowest.delay} ms, the longest, becomes {seconds} s between requests"
-    notes.add(slowest.id, f'{message}; if it waited for a script, put render="true" on its page', limits)
+    notes.add(slowest.id, Reason("import.delay", delay=slowest.delay, seconds=seconds), limits)
     return [limits]
 
 
@@ -110,8 +107,8 @@ def _publish(name: str, graph: Graph, rule: Draft, notes: Notes) -> Draft:
     """A column that no field fills stays, empty."""
     holders = [one for one in drafts_in(rule) if one.tag in ("record", "open")]
     if not holders:
-        reasons = "".join(f"\n  {note}" for note in notes.write_into([], Draft(""))[:10])
-        raise Mistake(f"it gives no rows; add a text, link or table selector that the start page leads to{reasons}")
+        noted = [note.reason for note in notes.write_into([], Draft(""))[:10]]
+        raise Mistake(Reason("import.indented", lines=[Reason("import.no_rows"), *noted]))
     filled = {field.attributes.get("name") for one in holders for field in one.children}
     columns = []
     for title, field in graph.columns.all():

@@ -6,6 +6,7 @@ from webant.authoring.importing.queries import Query
 from webant.authoring.importing.regexes import whole_match
 from webant.authoring.importing.sitemap import Selector
 from webant.language.writer import Draft
+from webant.reasons import Reason
 
 _OUTER_TAGS = "^<[^>]*>|</[^<>]*>$"
 _ALWAYS_THERE = {("a", "href"), ("img", "src"), ("meta", "content")}
@@ -24,7 +25,7 @@ def value_fields(selector: Selector, query: Query, columns: list[Column], notes:
         texts = [Draft("field", {"name": name, **selecting(query)})] * (len(columns) > 1)
         return [*texts, address_field(selector, query, columns[-1].field)]
     if selector.type == "Group":
-        notes.add(selector.id, 'its cell is a plain list, as in ["a","b"], where Web Scraper has a list of objects')
+        notes.add(selector.id, Reason("import.plain_list"))
         return [
             Draft("field", {"name": column.field, **query.attributes, "attr": attribute, "all": "true"})
             for column, attribute in zip(columns, (None, selector.attribute), strict=False)

@@ -10,6 +10,7 @@ from webant.authoring.importing.regexes import whole_match
 from webant.authoring.importing.sitemap import ROOT, Selector, Sitemap
 from webant.errors import Mistake, quoted
 from webant.language.faults import Invalid
+from webant.reasons import Reason
 
 LIST = "SitemapXmlLink"
 ACTIONS = ("ActionClick", "ActionScrollDown")
@@ -75,25 +76,25 @@ class Graph:
     def _is_sound(self, one: Selector) -> bool:
         try:
             if one.type not in _TYPES:
-                raise Invalid(f"webant does not know the type {quoted(one.type)}")
+                raise Invalid(Reason("import.unknown_type", type=quoted(one.type)))
             if one.layout not in _LAYOUTS:
-                raise Invalid(f"webant does not know the multipleType {quoted(one.layout)}")
+                raise Invalid(Reason("import.unknown_layout", layout=quoted(one.layout)))
             if one.type == "ElementAttribute" and not one.attribute:
-                raise Invalid("it names no attribute")
+                raise Invalid(Reason("import.no_attribute"))
             if one.type == "Table" and not self.columns.of[one]:
-                raise Invalid("it extracts no column")
+                raise Invalid(Reason("import.no_column"))
             rows = (one.header_row, one.data_rows) if one.type == "Table" else ()
             for source in () if one.type in (LIST, *ACTIONS) else (one.selector, *rows):
                 read_query(source)
                 if rough := ROUGH.search(source):
-                    self._notes.add(one.id, f"{rough[0]} goes by the element's own attributes, not by how it shows")
+                    self._notes.add(one.id, Reason("import.rough", rough=rough[0]))
         except Invalid as error:
-            self._notes.add(one.id, f"left out, since {error}")
+            self._notes.add(one.id, Reason("import.left_out", error=error))
             return False
         try:
             whole_match(one.regex, "^", "|$")
         except Invalid as error:
-            self._notes.add(one.id, f"left out, since its regex {quoted(one.regex)} does not compile: {error}")
+            self._notes.add(one.id, Reason("import.wrong_regex", regex=quoted(one.regex), error=error))
             return False
         return True
 
@@ -101,11 +102,9 @@ class Graph:
         reached = set(self._spread(self._below[ROOT], _PARENTS))
         for one in sound:
             for parent in sorted(one.parents - ids - {ROOT})[:1]:
-                self._notes.add(
-                    one.id, f"its parent {quoted(parent)} is no selector; check its spelling, case and spaces"
-                )
+                self._notes.add(one.id, Reason("import.unknown_parent", parent=quoted(parent)))
             if one not in reached:
-                self._notes.add(one.id, "left out, since no link or element leads to it from the start page")
+                self._notes.add(one.id, Reason("import.unreached"))
         return [one for one in sound if one in reached]
 
     def _is_followed(self, link: Selector) -> bool:
@@ -115,7 +114,7 @@ class Graph:
         if any(one.type in GIVING and one is not link for one in below):
             return True
         if below or link.type == LIST:
-            self._notes.add(link.id, "it is not followed, since no selector reads a value on its pages")
+            self._notes.add(link.id, Reason("import.not_followed"))
         return False
 
     def _page(self, name: str, selectors: list[Selector], *apart: Selector) -> Page:
@@ -129,7 +128,7 @@ class Graph:
 
     def _walk(self, page: Page, way: tuple[Page, ...]) -> None:
         if len(way) > 100:
-            raise Mistake("its links lead over more than 100 kinds of page in a row; split the sitemap")
+            raise Mistake(Reason("import.chain_too_long"))
         if page not in self.pages:
             for link in reversed(list(self.links_on(page))):
                 if self.target[link] in (*way, page):

@@ -6,6 +6,7 @@ from webant.authoring.importing.queries import Part, Query, Step, checked, joine
 from webant.errors import quoted
 from webant.language.css import compile_css
 from webant.language.faults import Invalid
+from webant.reasons import Reason
 
 _DEEPEST = 6
 _NAME = r"(?:\\[\da-fA-F]{1,6}\s?|\\.|[\w-]|[^\0-\xa0])++"
@@ -47,7 +48,7 @@ ROUGH = re.compile(r":(visible|hidden|selected)(?![\w-])")
 def read_query(source: str, *, is_in_element: bool = False) -> Query:
     """Raises Invalid. As in jQuery, every step of a query that is in an element must match inside that element."""
     if not source.strip():
-        raise Invalid("it has no selector")
+        raise Invalid(Reason("import.no_selector"))
     return checked(Query(_chains(source, 0), is_in_element))
 
 
@@ -62,13 +63,13 @@ def plain_css(source: str) -> str | None:
 
 def _chains(source: str, depth: int) -> tuple[tuple[Step, ...], ...]:
     if depth > _DEEPEST:
-        raise Invalid(f"its selector's brackets are nested over {_DEEPEST} deep")
+        raise Invalid(Reason("import.brackets_too_deep", deepest=_DEEPEST))
     source, at, join = source.strip(), 0, " "
     chains: list[list[Step]] = [[]]
     while at < len(source):
         token, chain = _TOKEN.match(source, at), chains[-1]
         if token is None or (token["tag"] and not join) or (token["join"] and join.strip()):
-            raise Invalid(f"its selector cannot be read from {quoted(source[at:])} on")
+            raise Invalid(Reason("import.selector_unreadable", source=quoted(source[at:])))
         at = token.end()
         if token["join"] or token["space"]:
             chains += [[]] * (token["join"] == ",")
@@ -85,7 +86,7 @@ def _chains(source: str, depth: int) -> tuple[tuple[Step, ...], ...]:
             part = _pseudo(token["pseudo"].lower(), argument, chain[-1].tag, depth) if token["pseudo"] else _test(token)
             chain[-1] = chain[-1]._replace(parts=(*chain[-1].parts, part))
     if join.strip() or not any(chains):
-        raise Invalid("its selector ends too soon")
+        raise Invalid(Reason("import.selector_ends"))
     return tuple(tuple(chain) for chain in chains if chain)
 
 
@@ -95,7 +96,7 @@ def _argument(source: str, start: int) -> tuple[str, int]:
         depth += (found[0] == "(") - (found[0] == ")")
         if not depth:
             return source[start : found.start()].strip(), found.end()
-    raise Invalid("a bracket in its selector is not closed")
+    raise Invalid(Reason("import.open_bracket"))
 
 
 def unescaped(text: str) -> str:
@@ -136,7 +137,7 @@ def _pseudo(name: str, argument: str, tag: str, depth: int) -> Part:
         return Part(None, _PLACES[name], True)
     if name in ("eq", "nth", "gt", "lt"):
         if not re.fullmatch(r"[+-]?[0-9]{1,9}", argument := unescaped(argument)):
-            raise Invalid(f"its :{name}() holds no whole number")
+            raise Invalid(Reason("import.no_position", name=name))
         index = int(argument)
         place = str(index + 1) if index >= 0 else "last()" + f" - {-index - 1}" * (index < -1)
         return Part(None, {"gt": "position() > ", "lt": "position() < "}.get(name, "") + place, True)
@@ -153,7 +154,7 @@ def _pseudo(name: str, argument: str, tag: str, depth: int) -> Part:
     try:
         compile_css(css)
     except Invalid:
-        raise Invalid(f"webant does not know {quoted(css)} in its selector") from None
+        raise Invalid(Reason("import.unknown_css", css=quoted(css))) from None
     try:
         return Part(css, HTMLTranslator().css_to_xpath(tag + css, "self::"))
     except (SyntaxError, RuntimeError):

@@ -10,6 +10,7 @@ from webant.authoring.importing.sitemap import Action, Sitemap
 from webant.errors import Mistake, quoted
 from webant.language.checks import url_problem
 from webant.language.writer import Draft, literal
+from webant.reasons import Reason
 
 _MOST_ACTIONS = 50
 _TYPED = ("input", "textInput", "passwordInput")
@@ -25,7 +26,7 @@ class SignIn:
     def __init__(self, sitemap: Sitemap, names: Names, notes: Notes) -> None:
         self._sitemap, self._names, self._notes = sitemap, names, notes
         if len(sitemap.actions) > _MOST_ACTIONS:
-            raise Mistake(f"its website state setup has over {_MOST_ACTIONS} actions; keep those that sign in")
+            raise Mistake(Reason("import.too_many_actions", most_actions=_MOST_ACTIONS))
         self._typed = [one for one in sitemap.actions if one.type in _TYPED]
         self._passwords = {one.value for one in self._typed if _is_secret(one)} - {""}
         self._secrets: dict[str, str] = {}
@@ -34,12 +35,12 @@ class SignIn:
         if not sitemap.actions:
             return
         if not sitemap.is_set_up:
-            notes.add(None, "its website state setup is switched off, and left out")
+            notes.add(None, Reason("import.setup_off"))
         elif any(map(_is_secret, self._typed)):
             self.login = self._form()
         else:
-            remedy = "if the site needs it, send your browser's cookie in a <header>"
-            notes.add(None, f"its website state setup types no password, so it is no login and is left out; {remedy}")
+            remedy = Reason("import.send_cookie")
+            notes.add(None, Reason("import.no_password", remedy=remedy))
 
     def request(self, url: str) -> tuple[str, list[Draft]]:
         """The URL without any password, and the children of its request that put one back."""
@@ -60,8 +61,7 @@ class SignIn:
         if value not in self._secrets:
             name = self._secrets[value] = self._names.new("password")
             self.params.append(Draft("param", {"name": name, "type": "secret"}))
-            message = f"a password is not copied; give it as the secret param {name}, in a file for --params"
-            self._notes.add(None, message, self.params[-1])
+            self._notes.add(None, Reason("import.password_not_copied", name=name), self.params[-1])
         return f"{{{{ {self._secrets[value]} }}}}"
 
     def _text(self, wanted: str, value: str) -> str:
@@ -75,7 +75,7 @@ class SignIn:
         self._passwords |= {password or user} - {""}
         origin = re.sub(r"(?<=[^:/])[/?#].*", "/", url, flags=re.DOTALL)
         if self.login or not password or url_problem(origin):
-            self._notes.add(None, "a user name in a start URL is left out, since a rule has one <login>; check that")
+            self._notes.add(None, Reason("import.user_left_out"))
             return
         values = {"user": self._text("user", user), "password": self._secret(password)}
         self.login = Draft("login", {"type": "basic", "url": literal(origin), **values})
@@ -87,7 +87,7 @@ class SignIn:
         opened = [one.url for one in before if one.type == "openUrl"] or [self._sitemap.start_urls[0]]
         url, children = self.request(_CREDENTIALS.sub("", opened[-1].strip(), 1))
         if url_problem(url):
-            self._notes.add(None, "its login is left out, since the address of its form is no whole URL")
+            self._notes.add(None, Reason("import.login_left_out"))
             return None
         form = plain_css(password.selector) or "input[type=password]"
         login = Draft("login", {"url": literal(url), "form": form, "ok": plain_css(self._sitemap.signed_in)}, children)
@@ -96,17 +96,17 @@ class SignIn:
             name = _name_of(one.selector)
             if not name:
                 name = found[1] if (found := _ID.search(one.selector.strip())) else usual
-                message = (
-                    f"the name of the form field {quoted(one.selector)} is a guess; check {quoted(name)} on the page"
+                self._notes.add(
+                    None, Reason("import.field_guessed", selector=quoted(one.selector), name=quoted(name)), login
                 )
-                self._notes.add(None, message, login)
             value = self._secret(one.value) if _is_secret(one) else self._text("user", one.value)
             login.children.append(Draft("data", {"name": name, "value": value}))
-        message = "the login sends the form at its url without a browser"
+        message = Reason("import.form_sent")
         # Opening the form and pressing its button are the two other steps that it takes.
         others = len(actions) - len(self._typed) - any(one.type == "openUrl" for one in before) - 1
-        message += f", and leaves out {others} more of its steps" * (others > 0)
-        self._notes.add(None, f"{message}; if a script signs in, send your browser's cookie in a <header>", login)
+        if others > 0:
+            message = Reason("import.steps_left_out", message=message, others=others)
+        self._notes.add(None, Reason("import.if_script_signs_in", message=message), login)
         return login
 
 

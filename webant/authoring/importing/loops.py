@@ -11,6 +11,7 @@ from webant.authoring.importing.queries import Query
 from webant.authoring.importing.sitemap import Selector
 from webant.errors import quoted
 from webant.language.writer import Draft
+from webant.reasons import Reason
 
 _IN_FIELDS = ("linkFromInnerText", "linkFromAttributes")
 _KNOWN = ("", "auto", "linkFromHref", "linkFromInlineScript", *_IN_FIELDS)
@@ -65,16 +66,16 @@ class Loops:
 
     def _note(self, link: Selector, query: Query) -> None:
         *texts, address = (quoted(column.title) for column in self._graph.columns.of[link])
-        message = f"so that no page gives its rows twice, {address} is empty in rows that come through a further link"
-        self._notes.add(link.id, message + "".join(f", and {text} in all rows" for text in texts))
+        message = Reason("import.address_empty", address=address)
+        for text in texts:
+            message = Reason("import.text_empty", message=message, text=text)
+        self._notes.add(link.id, message)
         if link.type == "Pagination" and link.link_type in ("", "auto") and query.tags != {"a"}:
-            message = 'it is followed as a link; if it is a button, put render="true" and click="CSS" on its page'
-            self._notes.add(link.id, message)
+            self._notes.add(link.id, Reason("import.followed_as_link"))
         if link.limit:
-            self._notes.add(link.id, f"its limit of {link.limit} counts steps from the first page, not pages")
+            self._notes.add(link.id, Reason("import.limit_counts_steps", limit=link.limit))
 
 
 def note_link_type(link: Selector, notes: Notes) -> None:
     if link.link_type not in _KNOWN:
-        message = f"{quoted(link.link_type)} needs a click; the address is read from its href, onclick or data-url"
-        notes.add(link.id, message)
+        notes.add(link.id, Reason("import.needs_click", link_type=quoted(link.link_type)))

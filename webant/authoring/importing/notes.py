@@ -4,16 +4,26 @@ from dataclasses import dataclass
 
 from webant.errors import quoted
 from webant.language.writer import Draft
+from webant.reasons import Reason
 
 
 @dataclass(frozen=True, slots=True)
 class Note:
     selector: str | None
     """Its id, or None where the note is about the whole sitemap."""
-    message: str
+    message: Reason
+
+    @property
+    def reason(self) -> Reason:
+        """With the selector's id before it."""
+        return (
+            self.message
+            if self.selector is None
+            else Reason("common.at", place=quoted(self.selector), reason=self.message)
+        )
 
     def __str__(self) -> str:
-        return self.message if self.selector is None else f"{quoted(self.selector)}: {self.message}"
+        return str(self.reason)
 
 
 class Notes:
@@ -23,7 +33,7 @@ class Notes:
         self._places: dict[Note, Draft | None] = {}
         self._anchors: dict[str | None, list[Draft]] = {}
 
-    def add(self, selector: str | None, message: str, above: Draft | None = None) -> None:
+    def add(self, selector: str | None, message: Reason, above: Draft | None = None) -> None:
         self._places.setdefault(Note(selector, message), above)
 
     def anchor(self, selector: str, draft: Draft) -> Draft:

@@ -21,8 +21,9 @@ from webant.errors import Mistake
 from webant.language.faults import Invalid
 from webant.language.reader import MOST_ELEMENTS
 from webant.language.writer import Draft
+from webant.reasons import Reason
 
-TOO_LARGE = f"its rule would have over the {MOST_ELEMENTS:,} elements that a rule may have"
+TOO_LARGE = Reason("import.too_many_elements", most_elements=MOST_ELEMENTS)
 _DEEPEST = 12
 
 
@@ -41,7 +42,7 @@ class _Place:
 
     def inside(self, element: Selector) -> "_Place":
         if len(self.elements) == _DEEPEST:
-            raise Mistake(f"its elements are nested over {_DEEPEST} deep; flatten the sitemap")
+            raise Mistake(Reason("import.too_deep", deepest=_DEEPEST))
         return replace(self, elements=(*self.elements, element))
 
     def query(self, selector: Selector) -> Query:
@@ -77,7 +78,7 @@ class Pages:
     def _spend(self, count: int) -> None:
         self._budget -= count
         if self._budget < 0:
-            raise Mistake(f"{TOO_LARGE}; give fewer selectors several parents, or split the sitemap")
+            raise Mistake(Reason("import.fewer_parents", too_large=TOO_LARGE))
 
     def _turns_page(self, one: Selector, page: Page) -> bool:
         return one in self._graph.target and (one.type == "Pagination" or (page, one) in self._graph.ways_back)
@@ -102,9 +103,9 @@ class Pages:
         self._spend(len(selectors))
         for one in selectors:
             if one in place.elements:
-                self._notes.add(one.id, "it is not looked for again inside itself")
+                self._notes.add(one.id, Reason("import.not_inside_itself"))
             elif one.type in ELEMENTS and len(self._inside(one)) == 1 and not is_in_browser(one):
-                self._notes.add(one.id, "left out, since no selector reads anything inside it")
+                self._notes.add(one.id, Reason("import.nothing_inside"))
             elif one.type in LINKS or one in self._graph.target:
                 note_link_type(one, self._notes)
         return [one for one in selectors if one not in place.elements and one.type != LIST]
@@ -136,7 +137,7 @@ class Pages:
         try:
             query = place.query(one) if outer is None else self._within(outer, one)
         except Invalid as error:
-            self._notes.add(one.id, f"left out inside its element, since {error}")
+            self._notes.add(one.id, Reason("import.left_out_inside", error=error))
             return []
         if one.type not in ELEMENTS:
             return self._fields(one, query)
@@ -149,7 +150,7 @@ class Pages:
         inner = read_query(one.selector, is_in_element=True)
         if outer.is_scope or (outer.xpath and inner.xpath):
             return outer.first().then(inner)
-        self._notes.add(one.id, "it is looked for in every match of its element, not only in the first")
+        self._notes.add(one.id, Reason("import.every_match"))
         return outer.then(inner)
 
     def _fields(self, one: Selector, query: Query) -> list[Draft]:
@@ -206,7 +207,7 @@ class Pages:
 
     def _table(self, table: Selector, place: _Place) -> Draft:
         if not table.multiple:
-            self._notes.add(table.id, 'it gives every row of the first table, although it is not "multiple"')
+            self._notes.add(table.id, Reason("import.every_row"))
         fields = table_fields(table, self._graph.columns.of[table], self._notes)
         self._spend(len(fields.of_row))
         rows = _passes(read_query(table.data_rows, is_in_element=True), 0, self._record(fields.of_row, place))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from webant.language.css import compile_css
 from webant.language.faults import Invalid
 from webant.language.paths import check_xpath
+from webant.reasons import Reason
 
 _MOST_PARTS = 200
 _AXES = {" ": "//", ">": "/", "~": "/following-sibling::", "+": "/following-sibling::*[1]/self::"}
@@ -86,10 +87,10 @@ def xpath_text(text: str) -> str:
 
 def checked(query: Query) -> Query:
     if sum(1 + len(step.parts) for chain in query.chains for step in chain) > _MOST_PARTS:
-        raise Invalid(f"its selector has over {_MOST_PARTS} parts")
+        raise Invalid(Reason("import.too_many_parts", most_parts=_MOST_PARTS))
     css, xpath = query.css, query.xpath
     if not (css or xpath):
-        raise Invalid("its selector mixes a position such as :eq() with a part that XPath lacks; name each part's tag")
+        raise Invalid(Reason("import.mixed_selector"))
     if css:
         compile_css(css)
     if xpath:

@@ -10,6 +10,7 @@ from webant.authoring.importing.queries import xpath_text
 from webant.authoring.importing.sitemap import Selector
 from webant.errors import quoted
 from webant.language.writer import Draft
+from webant.reasons import Reason
 
 _WITHOUT_SPACES = "translate(normalize-space(), ' \xa0\u3000', '')"
 
@@ -33,8 +34,7 @@ def table_fields(table: Selector, columns: list[Column], notes: Notes) -> TableF
             continue
         name = next(names)
         if seen[one.header] > 1:
-            message = f"columns with the header {quoted(one.header)} are read in turn"
-            notes.add(table.id, f"{message}, where Web Scraper reads the last of them for each")
+            notes.add(table.id, Reason("import.same_header", header=quoted(one.header)))
         is_plain = _label(one.header) and alike[_label(one.header)] == 1
         if is_plain and (not header_row or (is_usual and read_query(table.selector).tags == {"table"})):
             found.of_row.append(Draft("field", {"name": name, "cell": one.header}))
@@ -49,7 +49,7 @@ def table_fields(table: Selector, columns: list[Column], notes: Notes) -> TableF
                 value = f"{under[-1]} if _spanned else {value}"
             found.of_row.append(Draft("field", {"name": name, "value": f"{{{{ {value} }}}}", "if": f"_{name}_at"}))
         else:
-            notes.add(table.id, f"the column {quoted(one.name)} stays empty; name the tag of its header row")
+            notes.add(table.id, Reason("import.column_empty", name=quoted(one.name)))
     if found.of_table:
         found.of_row[:0] = _counting(under if len(under) == len(found.of_table) else [])
         found.of_table.append(

@@ -20,6 +20,7 @@ from webant.job.policy.read_limits import Fetch
 from webant.language.model import Each, Field, Filter, Follow, Linking, More, Open, Page, Selector
 from webant.language.scopes import Scope
 from webant.language.templates import PAGE
+from webant.reasons import Reason
 from webant.values.codec import Names
 
 _MOST_ROWS, _MOST_OPENED = 24, 6
@@ -41,7 +42,7 @@ class Findings:
     """Both are by the filter as the rule has it."""
 
     mends: dict[Filter, Mend] = field(default_factory=dict)
-    failures: dict[Filter, str] = field(default_factory=dict)
+    failures: dict[Filter, Reason] = field(default_factory=dict)
 
     def add(self, other: "Findings") -> None:
         self.mends |= other.mends
@@ -149,7 +150,7 @@ class Descent:
                 break
         assert best is not None
         if best.failures and each in best.mends and not best.mends[each].kept:
-            return Findings(failures={each: "no saved row is left, and the rows that look like them lack some fields"})
+            return Findings(failures={each: Reason("repair.rows_lack_fields")})
         return best
 
     async def _opened(self, old: Open, new: Filter, sight: Sight) -> Sight:

@@ -15,6 +15,7 @@ from webant.job.inputs.saved_page import SavedPage
 from webant.language.edits import Edit, edited, places_of
 from webant.language.markup import decode
 from webant.language.model import Each, Field, Filter, Follow, Noting, Record, Rule, Selector
+from webant.reasons import Reason
 from webant.targets.atomic import Replacement
 from webant.values.codec import Value
 
@@ -23,7 +24,7 @@ class Change(NamedTuple):
     """`kept` of the `saved` values are found again. With none, the new selector goes by likeness alone."""
 
     line: int
-    what: str
+    what: Reason
     kept: int
     saved: int
     sample: str
@@ -31,8 +32,8 @@ class Change(NamedTuple):
 
 class Failure(NamedTuple):
     line: int
-    what: str
-    reason: str
+    what: Reason
+    reason: Reason
 
 
 @dataclass(slots=True)
@@ -42,7 +43,7 @@ class Proposal:
     """The rule's file as it would be."""
     changes: list[Change] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Reason] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
     """Between the saved results and those of the mended rule today. They should be changes of the site's content."""
     refreshed: list[SavedPage] = field(default_factory=list)
@@ -60,32 +61,33 @@ class Proposal:
             "rule": self.rule.file,
             "diff": self.diff,
             "changes": [one._asdict() for one in self.changes],
-            "failures": [one._asdict() for one in self.failures],
+            "failures": [one._asdict() | one.reason.as_data() for one in self.failures],
             "differences": [one._asdict() for one in self.differences],
             "notes": self.notes,
+            "note_codes": [one.as_data() for one in self.notes],
         }
 
     def write(self, file: Path, folder: Path) -> None:
         """The rule first: should this be cut short, the next repair finds it working and saves the pages."""
         try:
             if file.read_bytes() != self.rule.source:
-                raise Trouble(f"{file} was changed while it was being repaired; run the repair again")
+                raise Trouble(Reason("repair.file_changed", file=file))
             with Replacement(file.resolve()) as replacement:
                 replacement.file.write(self.source)
         except OSError as error:
-            raise Trouble(f"{file} cannot be written: {error.strerror}") from error
+            raise Trouble(Reason("input.not_written", path=file, error=error.strerror)) from error
         for page in self.refreshed:
             write_page(folder, page)
         for name in set(self.outdated) - {page.name for page in self.refreshed}:
             retire_page(folder, name)
 
 
-def described(item: Filter) -> str:
+def described(item: Filter) -> Reason:
     if isinstance(item, Field | Record):
-        return f'the {type(item).__name__.lower()} "{item.name}"'
+        return Reason("repair.the_record" if isinstance(item, Record) else "repair.the_field", name=item.name)
     if isinstance(item, Follow):
-        return f'the <follow> to "{item.page}"'
-    return f"the <{item.kind if isinstance(item, Noting) else type(item).__name__.lower()}>"
+        return Reason("repair.the_follow", page=item.page)
+    return Reason("repair.the_element", tag=item.kind if isinstance(item, Noting) else type(item).__name__.lower())
 
 
 def mended_source(rule: Rule, mends: Mapping[Filter, Mend]) -> bytes:

@@ -21,6 +21,7 @@ from webant.job.inputs.saved_page import SavedPage
 from webant.job.policy.read_limits import Fetch, read_page
 from webant.language.model import Field, Page, Rule, walk
 from webant.language.reader import read_rule
+from webant.reasons import Reason
 
 _MORE_SAMPLES = 3
 
@@ -34,16 +35,16 @@ async def repair(trial: Trial, pages: list[SavedPage], fetch: Fetch, recorder: R
                 # Under the limits of a run, which the search that follows does not have.
                 await replayer.read(page)
             except (Unreadable, TooMuch) as error:
-                raise Mistake(f"the saved page {page.name}: {error}") from error
+                raise Mistake(Reason("repair.in_saved_page", name=page.name, error=error)) from error
         repairing = _Repair(trial, _remembering(fetch), recorder, replayer)
         samples = await samples_of([moved(page, trial.typed) for page in pages], trial, repairing.fetch)
         lacks = [(one.asked, one.lack) for one in samples if one.lack and one.lack.kind != "dead"]
         if lacks and not any(one.document for one in samples):
-            raise Trouble(f"{lacks[0][0]} could not be read: {lacks[0][1].reason}")
+            raise Trouble(Reason("trial.not_read", place=lacks[0][0], error=lacks[0][1].reason))
         try:
             return await repairing.run(samples, {page.name: page for page in pages})
         except (Unreadable, TooMuch) as error:
-            raise Trouble(f"{rule.file} could not be repaired, since a page cannot be read: {error}") from error
+            raise Trouble(Reason("repair.page_unreadable", file=rule.file, error=error)) from error
 
 
 def _remembering(fetch: Fetch) -> Fetch:
@@ -151,41 +152,41 @@ class _Repair:
         try:
             await read_page(own, sample.document, sample.names, 0, self._recorder.through(self.fetch))
         except (Unreadable, TooMuch) as error:
-            sample.lack = Lack("failed", str(error))
+            sample.lack = Lack("failed", Reason.of(error))
             return None
         return await self._recorder.saved(own, sample.document, sample.asked, sample.names, plan.rule)
 
     async def _check(
         self, page: Page, samples: list[Sample], replayer: Replayer, plan: Plan, stored: dict[str, SavedPage]
     ) -> None:
-        proposal, failures, what = self._proposal, self._findings.failures, f'the page "{page.name}"'
+        proposal, failures, what = self._proposal, self._findings.failures, Reason("repair.the_page", name=page.name)
         read = [(one, await self._today(one, page, plan)) for one in samples]
         saved = [(one, one.saved, today) for one, today in read if one.saved]
         found, count = [today.expected for _, today in read if today], len(proposal.failures)
         if not saved:
             if found and not any(found):
                 proposal.failures.append(
-                    Failure(page.line, what, f"{samples[0].asked} gives nothing, and no such page is saved")
+                    Failure(page.line, what, Reason("repair.gives_nothing", asked=samples[0].asked))
                 )
             else:
-                proposal.notes.append(f"{what} has no saved page, so its selectors were not checked")
+                proposal.notes.append(Reason("repair.not_checked", what=what))
             return
         for sample, old, today in saved:
             if sample.lack and sample.lack.kind != "dead":
-                proposal.failures.append(Failure(page.line, what, f"{old.url} could not be read: {sample.lack.reason}"))
+                proposal.failures.append(
+                    Failure(page.line, what, Reason("trial.not_read", place=old.url, error=sample.lack.reason))
+                )
             elif sample.lack:
-                proposal.notes.append(f"{old.url} is gone: {sample.lack.reason}")
+                proposal.notes.append(Reason("repair.gone", url=old.url, reason=sample.lack.reason))
             elif today:
                 proposal.differences += differences(old.expected, today.expected)
         if not found and len(proposal.failures) == count:
-            proposal.failures.append(
-                Failure(page.line, what, "no saved page is on the site today, and no link led to another")
-            )
+            proposal.failures.append(Failure(page.line, what, Reason("repair.all_gone")))
         has_failed = any(item in failures for item in walk(page.filters))
         for item in emptied(page, (old.expected for _, old, _ in saved), found) if found else ():
             # One failure may empty what depends on it, such as a record that lacks its key.
             if not (has_failed and not isinstance(item, Field)) and item not in failures:
-                self._findings.failures[item] = "it gives nothing today, and no selector was found for it"
+                self._findings.failures[item] = Reason("repair.no_selector")
         if len(proposal.failures) > count or any(item in failures for item in walk(page.filters)):
             return
         spare = [today for one, today in read if today and today.expected and not one.saved]

@@ -17,6 +17,7 @@ from webant.job.inputs.params import refuse_missing, typed_params
 from webant.job.inputs.saved_page import Results, SavedDocument, SavedPage
 from webant.job.policy.read_limits import Fetch
 from webant.language.model import Rule
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Names, from_json, to_json
 
@@ -51,9 +52,7 @@ def trial_for(rule: Rule, pages: list[SavedPage], given: Mapping[str, str], opti
     ]
     for name, value in remembered.items() if rule.secrets or rule.login else ():
         if value != defaults[name] and any(one and name in one.names for one in places):
-            raise Mistake(
-                f"{rule.file} signs in, so the saved pages may not choose the site; give it, as in {name}={value}"
-            )
+            raise Mistake(Reason("repair.give_site", file=rule.file, name=name, value=value))
     pairs = (*rule.headers, *((*rule.login.sending.pairs, *rule.login.session) if rule.login else ()))
     sent = [*places, *(one.value for one in pairs), *([rule.login.user, rule.login.password] if rule.login else [])]
     refuse_missing(rule, remembered | typed, {name for one in sent if one for name in one.names})
@@ -133,9 +132,9 @@ def _lack(page: SavedPage, answer: Answer) -> Lack | None:
         return answer if isinstance(answer, Lack) else None
     (_, was, _), (_, path, query) = urls.split(page.document.url), urls.split(answer.url)
     if not query and was.rstrip("/").startswith(f"{path.rstrip('/')}/") and not re.search(r"/index\.\w+$", was):
-        return Lack("dead", f"it now leads to {answer.url}")
+        return Lack("dead", Reason("repair.now_leads_to", url=answer.url))
     heads = answer.root.css("title, h1") if isinstance(answer.root, LexborNode) else []
     notice = _NOTICE.search(" ".join(one.text() for one in heads))
     if notice and notice[0] not in page.document.body.decode(answer.encoding, errors="replace"):
-        return Lack("dead", f'it now says "{notice[0]}"')
+        return Lack("dead", Reason("repair.now_says", notice=notice[0]))
     return None

@@ -6,6 +6,7 @@ from webant.authoring.repair.candidates import options_for
 from webant.authoring.repair.evidence import CONVINCING, DOUBTFUL, Case, Weighed
 from webant.errors import quoted
 from webant.language.model import Selector
+from webant.reasons import Reason
 
 _MARGIN = 1.2
 """The points, for each value that they disagree on, by which a proposal must beat any other."""
@@ -17,7 +18,7 @@ class Verdict(NamedTuple):
     present: Weighed
     proposals: list[Weighed]
     """The best first. The others are other nodes around the same rows."""
-    why: str | None = None
+    why: Reason | None = None
 
 
 def judge(case: Case, selectors: tuple[Selector, ...]) -> Verdict:
@@ -42,7 +43,7 @@ def judge(case: Case, selectors: tuple[Selector, ...]) -> Verdict:
         disputed = _disputed(case, best, rival)
         if disputed and total - rival.total < _MARGIN * len(disputed):
             one, other = (quoted(_changed(selectors, one).query) for one in (best, rival))
-            return Verdict(present, [], f"{one} and {other} give different values, and either could be meant")
+            return Verdict(present, [], Reason("repair.ambiguous", one=one, other=other))
     distinct = {frozenset(best.marks): best}
     for option in options if case.probe.is_rows else ():
         if len(option.marks) == len(best.marks) and not _disputed(case, best, option):
@@ -66,10 +67,10 @@ def _is_astray(present: Weighed) -> bool:
     return 3 * present.strays > len(present.marks)
 
 
-def _why(present: Weighed) -> str:
+def _why(present: Weighed) -> Reason:
     strays = [mark.look.text or str(key[1]) for key, mark in present.marks.items() if mark.points < DOUBTFUL]
-    gives = f"it now reads something else, such as {quoted(strays[0])}" if strays else "it finds nothing today"
-    return f"{gives}, and nothing on the page is surely what it read"
+    gives = Reason("repair.reads_other", strays=quoted(strays[0])) if strays else Reason("repair.finds_nothing")
+    return Reason("repair.nothing_sure", gives=gives)
 
 
 def _is_fit(case: Case, option: Weighed, *, is_whole: bool = True) -> bool:

@@ -21,6 +21,7 @@ from webant.job.inputs.saved_page import Request, SavedDocument, SavedPage
 from webant.job.policy.read_limits import Fetch
 from webant.language.model import Rule
 from webant.language.scopes import uses
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Names, text_of
 
@@ -79,7 +80,7 @@ class Recorder:
             {
                 Request(scrub(request.url), request.method, scrub(request.body)): self._scrubbed(answer, scrubber)
                 if isinstance(answer, Document)
-                else Lack(answer.kind, scrub(answer.reason))
+                else Lack(answer.kind, Reason.of(scrub(answer.reason)))
                 for request, answer in self._answers.items()
             },
         )
@@ -87,7 +88,7 @@ class Recorder:
             with Replayer(rule) as replayer:
                 return replace(page, expected=await replayer.results(page))
         except (Unreadable, TooMuch) as error:
-            raise Trouble(f"{page.url} is not saved, since it cannot be read without its secrets: {error}") from error
+            raise Trouble(Reason("saved.needs_secrets", url=page.url, error=error)) from error
 
     def _scrubber(self, document: Document, asked: str | None) -> Scrubber:
         rule, typed, secrets = self._trial.plan.rule, self._trial.typed, self._trial.site.secrets
@@ -134,7 +135,7 @@ class Recorder:
                 + text_of(document.media and document.media.values)
             )
             if text != document.text or scrubber.scrub(told) != told:
-                raise Mistake(f"{url} holds a secret that cannot be taken out of such a file; save another one")
+                raise Mistake(Reason("saved.holds_secret", url=url))
         elif text != document.text:
             body = (read_bom(body)[1] or b"") + text.encode(document.encoding, errors="xmlcharrefreplace")
         source = self._trial.plan.rule.source.lower().replace(b"_", b"-")

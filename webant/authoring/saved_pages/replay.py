@@ -22,10 +22,11 @@ from webant.job.inputs.saved_page import Request, Results, SavedDocument, SavedP
 from webant.job.policy.read_limits import Fetch, parse, read_page
 from webant.language.model import Format, Rule
 from webant.media.reader import MediaReader
+from webant.reasons import Reason, coded
 from webant.values import urls
 from webant.values.codec import Names, Value, from_json, to_json
 
-NOT_SAVED = Lack("skipped", "it is not among the saved documents; save the page again")
+NOT_SAVED = Lack("skipped", Reason("saved.not_saved"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ class Replayed:
     differences: list[Difference] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     """What a run would report, which often explains the differences."""
-    fault: str | None = None
+    fault: Reason | None = None
 
     @property
     def passed(self) -> bool:
@@ -49,10 +50,14 @@ class Replayed:
     def as_data(self) -> dict[str, Value]:
         told = {"name": self.name, "url": self.url, "page": self.page, "passed": self.passed, "fault": self.fault}
         return told | {
+            **coded(self.fault),
             "records": len(self.found.records),
             "links": len(self.found.links),
             "differences": [one._asdict() for one in self.differences],
-            "problems": [{"kind": one.kind, "line": one.line, "reason": one.message} for one in self.problems],
+            "problems": [
+                {"kind": one.kind, "line": one.line, "reason": one.message, **one.message.as_data()}
+                for one in self.problems
+            ],
         }
 
 
@@ -73,7 +78,7 @@ def accept(rule: Rule, folder: Path) -> list[Replayed]:
 
 def acceptable(replayed: Replayed) -> bool:
     """A page that gives nothing, or lacks a document, would no longer test the rule."""
-    return bool(replayed.found) and all(one.message != NOT_SAVED.reason for one in replayed.problems)
+    return bool(replayed.found) and all(one.message.code != NOT_SAVED.reason.code for one in replayed.problems)
 
 
 class Replayer:
@@ -94,7 +99,7 @@ class Replayer:
         masks = {name: mask(name) for name in self.rule.secrets}
         plan = Plan(self.rule, {**params, SEAL: lambda _: masks}, page.read_at)
         if page.page not in plan.pages:
-            raise Unreadable(f'the rule has no page "{page.page}"; {suggestion(page.page, plan.pages)}')
+            raise Unreadable(Reason("saved.no_such_page", page=page.page, remedy=suggestion(page.page, plan.pages)))
         inherited = {name: page.values[name] for name in plan.inherited(page.page) if name in page.values}
         return plan.pages[page.page], plan.names | inherited
 
@@ -123,7 +128,7 @@ class Replayer:
             try:
                 return saved if isinstance(saved, Lack) else await self.document(saved, need.format)
             except (Unreadable, TooMuch) as error:
-                return Lack("failed", str(error))
+                return Lack("failed", Reason.of(error))
 
         async def answers(needs: list[Need]) -> list[Answer]:
             for need in needs:
@@ -146,7 +151,7 @@ class Replayer:
         try:
             extracted = await self.read(page)
         except (Unreadable, TooMuch) as error:
-            return replace(replayed, fault=str(error))
+            return replace(replayed, fault=Reason.of(error))
         found = self._results_of(extracted, page.document.url)
         rejected = [
             {"record": one.record, "fields": as_json(one.data)}

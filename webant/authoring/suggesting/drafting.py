@@ -23,6 +23,7 @@ from webant.authoring.suggesting.proposal import Example, Proposal
 from webant.authoring.suggesting.single import is_record, main_list, record_fields
 from webant.errors import quoted
 from webant.extraction.documents import Document
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import text_of
 
@@ -74,7 +75,7 @@ def _located(examples: Sequence[Example], document: Document, proposal: Proposal
     for example in examples:
         found = locate(example.value, page)
         if not found and (shown := as_shown(example.value, document)) and (found := locate(shown, page)):
-            proposal.notes.append(f"{example.name}: the page has {quoted(shown)}, and the rule reads that.")
+            proposal.notes.append(Reason("suggest.other_spelling", name=example.name, shown=quoted(shown)))
             example = Example(example.name, shown)
         spots[example] = sorted(found, key=lambda spot: spot.cost - affinity(example.name, spot.node, page))
     return spots
@@ -108,9 +109,9 @@ async def _list(repeat: Repeat, pages: Pages, proposal: Proposal) -> _List | Non
         rows.sample += pick.scopes(following, spread(pick.nodes(following), _SAMPLE // 2))
     for name in sorted(filter(None, set(map(advert_class, children(repeat.rows[0].parent or repeat.rows[0]))))):
         if f":not({name_step(name).css})" in pick.css:
-            proposal.notes.append(f"Rows of the class {quoted(name)} are left out as adverts; see the record's css.")
+            proposal.notes.append(Reason("suggest.adverts", name=quoted(name)))
     if repeat.rows[0].tag == "tr" and any(map(total_label, children(repeat.rows[-1].parent or repeat.rows[-1]))):
-        proposal.notes.append("Rows of totals are left out; see the record's css.")
+        proposal.notes.append(Reason("suggest.totals"))
     return rows
 
 

@@ -10,14 +10,12 @@ from webant.authoring.selectors.rows import RowPick
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.proposal import Counted, Proposal
 from webant.extraction.documents import Document
+from webant.reasons import Reason
 from webant.values import urls
 
 _COUNTED = re.compile(r"""createPageHTML\(\s*(\d{1,6})\s*,\s*(\d{1,6})\s*,\s*["']([\w-]+)["']\s*,\s*["'](\w+)["']""")
 _MOST_LISTS = 5
-_BY_SCRIPT = (
-    "The rule reads this page only, since a script or a form turns the pages. "
-    'For the rest, see "Paging" in docs/guides/cookbook.md, or `click` in docs/guides/rendering.md.'
-)
+_BY_SCRIPT = Reason("suggest.scripted_paging")
 
 
 async def add_paging(rows: RowPick, own_pages: Container[str], pages: Pages, proposal: Proposal) -> list[Document]:
@@ -34,7 +32,7 @@ async def add_paging(rows: RowPick, own_pages: Container[str], pages: Pages, pro
     for one in following:
         goes_on = bool(rows.nodes(one)) and (goes_on or _title(one) == _title(document))
     if not goes_on:
-        proposal.notes.append(f"The link to {link.url} is not followed, since it seems to lead out of this list.")
+        proposal.notes.append(Reason("suggest.leads_out", url=link.url))
         return []
     proposal.next = Pick(css=link.css)
     return following
@@ -51,10 +49,7 @@ async def _by_script(rows: RowPick, pages: Pages, proposal: Proposal) -> list[Do
     if is_paged_by_script(pages.first):
         proposal.notes.append(_BY_SCRIPT)
     elif onward := onward_links(pages.first):
-        proposal.notes.append(
-            f"The rule reads this page only, although {pages.first.link(onward[0].attrs.sget('href'))} seems to be the "
-            'next: no selector tells its link on every page. See "Paging" in docs/guides/cookbook.md.'
-        )
+        proposal.notes.append(Reason("suggest.no_next_selector", first=pages.first.link(onward[0].attrs.sget("href"))))
     return []
 
 

@@ -9,9 +9,10 @@ from webant.extraction.needs import Answer, Lack, Need, Saved
 from webant.extraction.results import Ask
 from webant.job.policy.read_limits import Fetch
 from webant.language.model import Format
+from webant.reasons import Reason
 from webant.values import urls
 
-UNSEEN_PAGE = "it was not looked at"
+UNSEEN_PAGE = Reason("suggest.unseen")
 
 
 class Pages:

@@ -7,6 +7,7 @@ from webant.authoring.selectors.names import unused
 from webant.authoring.selectors.picks import Pick
 from webant.authoring.selectors.rows import RowPick
 from webant.language.writer import Draft, literal
+from webant.reasons import Reason
 
 SITE, PAGES = "site", "pages"
 
@@ -47,7 +48,7 @@ class Proposal:
     next: Pick | None = None
     """The link to the next page. With no selector it is that of the Link header."""
     key: str | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Reason] = field(default_factory=list)
     missing: list[Example] = field(default_factory=list)
     """The examples that were not found."""
     counted: Counted | None = None

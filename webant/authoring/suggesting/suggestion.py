@@ -20,6 +20,7 @@ from webant.extraction.documents import Document, TooMuch
 from webant.extraction.scripted import script_hint
 from webant.job.policy.read_limits import parse
 from webant.language.model import Format
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Value
 
@@ -33,25 +34,22 @@ class Suggestion:
     text: str
     proposal: Proposal
     records: list[dict[str, Value]]
-    notes: list[str]
-    faults: list[str]
+    notes: list[Reason]
+    faults: list[Reason]
     """One for each example that was not found, and then any sign that a script has the values."""
 
 
 def examples_from(pairs: Sequence[str]) -> list[Example]:
     """From NAME=VALUE as it is typed. Raises Mistake."""
     if len(pairs) > MOST_EXAMPLES:
-        raise Mistake(f"there are {len(pairs)} examples; give {MOST_EXAMPLES} at most")
+        raise Mistake(Reason("suggest.too_many_examples", count=len(pairs), most_examples=MOST_EXAMPLES))
     examples = []
     for pair in pairs:
         name, value = (part.strip() for part in pair.partition("=")[::2])
         if not (value and is_name(name)):
-            raise Mistake(
-                f'the example {quoted(pair)} is not NAME=VALUE; write one such as "price=51.77", '
-                "with a name of letters, digits and _ that begins with a letter"
-            )
+            raise Mistake(Reason("suggest.not_name_value", pair=quoted(pair)))
         if re.search("[\ud800-\udfff]", value):
-            raise Mistake(f'the example "{name}" is not in the encoding of this terminal; set the terminal to UTF-8')
+            raise Mistake(Reason("suggest.example_encoding", name=name))
         examples.append(Example(name, value))
     return list(dict.fromkeys(examples))
 
@@ -62,17 +60,17 @@ async def saved_page(path: Path, url: str | None = None, encoding: str | None = 
         with path.open("rb") as file:
             body = file.read(LARGEST_FILE + 1)
     except OSError as error:
-        raise Mistake(f"{quoted(path)} cannot be read: {error.strerror}; name a saved page or a whole URL") from error
+        raise Mistake(Reason("trial.file_unreadable", place=quoted(path), error=error.strerror)) from error
     if len(body) > LARGEST_FILE:
-        raise Mistake(f"{quoted(path)} has over {LARGEST_FILE:,} bytes; save a shorter page of the list")
+        raise Mistake(Reason("suggest.file_too_large", path=quoted(path), largest_file=LARGEST_FILE))
     kind = mimetypes.guess_type(path)[0] or ""
     if kind == "message/rfc822":
-        raise Mistake(f'{quoted(path)} is a web archive; save the page again as "HTML only"')
+        raise Mistake(Reason("suggest.web_archive", path=quoted(path)))
     try:
         document = Document(url or path.resolve().as_uri(), body, kind, format=Format(encoding=encoding))
         await parse(document)
     except (Unreadable, TooMuch) as error:
-        raise Trouble(f"{path} could not be read: {error}") from error
+        raise Trouble(Reason("trial.not_read", place=path, error=error)) from error
     return document
 
 
@@ -91,18 +89,16 @@ async def suggest(
         if faults and is_hidden and (hint := script_hint(document)):
             faults.append(hint.message)
         if not proposal.names:
-            raise Trouble("\n".join(faults or [_nothing(document, place)]))
+            raise Trouble(Reason.joined(faults or [_nothing(document, place)]))
         name, start = rule_name(file or place), _start(place, proposal, encoding)
         finished = await finish(proposal, name, start, pages)
     except (TooMuch, Unreadable) as error:
-        raise Trouble(f"{place} could not be read: {error}") from error
+        raise Trouble(Reason("trial.not_read", place=place, error=error)) from error
     if not finished.records:
-        raise Trouble("\n".join([_nothing(document, place), *finished.problems[:3]]))
+        raise Trouble(Reason.joined([_nothing(document, place), *finished.problems[:3]]))
     notes = [*proposal.notes, *finished.problems[:3]]
     if "\ufffd" in document.text:
-        notes.append(
-            f"Some of the page is not {document.encoding}; if values look garbled, add --encoding gbk or another."
-        )
+        notes.append(Reason("suggest.garbled", encoding=document.encoding))
     return Suggestion(name, finished.text, proposal, finished.records, notes, faults)
 
 
@@ -125,23 +121,23 @@ def _start(place: str | Path, proposal: Proposal, encoding: str | None) -> Start
     return Start("./" + re.sub(r"[|\\]", "?", pattern), True, encoding)
 
 
-def _not_found(example: Example, pages: Pages) -> str:
+def _not_found(example: Example, pages: Pages) -> Reason:
     close = nearest_text(example.value, pages.first) if isinstance(pages.first.root, LexborNode) else None
-    remedy = f"did you mean {quoted(close)}?" if close else "copy it as the page shows it"
+    remedy = Reason("suggest.did_you_mean", close=quoted(close)) if close else Reason("suggest.copy_it")
     if close == example.value:
-        remedy = "the page has it, but no selector tells it from the elements around it"
+        remedy = Reason("suggest.no_selector")
     elif not close and not pages.can_fetch:
-        remedy += ", and if it is on a page that this one links to, give the URL instead of a file"
-    return f"the example {example.name}={quoted(example.value)} was not found; {remedy}"
+        remedy = Reason("suggest.give_url", remedy=remedy)
+    return Reason("suggest.example_not_found", name=example.name, value=quoted(example.value), remedy=remedy)
 
 
-def _nothing(document: Document, place: str | Path) -> str:
+def _nothing(document: Document, place: str | Path) -> Reason:
     root = document.root
-    remedy = "give a value that you see on it, as in --example title=..."
+    remedy = Reason("suggest.give_example")
     if isinstance(root, LexborNode) and root.css_first("[type=password]"):
-        remedy = "it asks for a login, so sign in with a browser, save the page, and give that file"
+        remedy = Reason("suggest.needs_login")
     elif hint := script_hint(document):
-        remedy += f"\n{hint.message}"
+        remedy = Reason.joined([remedy, hint.message])
     elif not isinstance(root, LexborNode):
-        remedy = "give a web page, or JSON, XML or CSV with rows"
-    return f"{place} has no list, table or article; {remedy}"
+        remedy = Reason("suggest.give_page")
+    return Reason("suggest.nothing", place=place, remedy=remedy)

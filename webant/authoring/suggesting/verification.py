@@ -11,6 +11,7 @@ from webant.extraction.results import Extracted
 from webant.job.policy.read_limits import read_page
 from webant.language.reader import read_rule
 from webant.language.writer import written
+from webant.reasons import Reason
 from webant.values.codec import Value
 
 
@@ -19,7 +20,7 @@ class Finished:
     text: str
     records: list[dict[str, Value]]
     """What the rule gives on the first page. Only rows whose own page was looked at have values from there."""
-    problems: list[str]
+    problems: list[Reason]
 
 
 async def finish(proposal: Proposal, name: str, start: Start, pages: Pages) -> Finished:
@@ -28,16 +29,20 @@ async def finish(proposal: Proposal, name: str, start: Start, pages: Pages) -> F
     Raises TooMuch, and FaultyRule for a proposal that was edited into one that makes no rule.
     """
     text, extracted = await _run(proposal, name, start, pages)
-    unreadable = {one.message.partition(":")[0] for one in extracted.problems if one.kind == "unreadable"}
+    unreadable = {
+        one.message.arguments["field"]
+        for one in extracted.problems
+        if one.kind == "unreadable" and one.message.code == "extraction.in_field"
+    }
     for fields in (proposal.fields, proposal.opened):
         for one in sorted(unreadable & fields.keys()):
             if fields[one].type != "url":
                 fields[one] = replace(fields[one], type=None, format=None, locale=None, maps=())
-                proposal.notes.append(f"{one} is left as text, since not all its values are of one type.")
+                proposal.notes.append(Reason("suggest.left_as_text", one=one))
     if unreadable:
         text, extracted = await _run(proposal, name, start, pages)
     problems = [
-        one.message if one.url == pages.first.url else f"{one.url}: {one.message}"
+        one.message if one.url == pages.first.url else Reason("common.at", place=one.url, reason=one.message)
         for one in extracted.problems
         if one.kind != "skipped"
     ]

@@ -15,9 +15,11 @@ from webant.authoring.selectors.steps import ancestors
 from webant.authoring.suggesting import field_choice
 from webant.authoring.suggesting.columns import columns_of
 from webant.authoring.wizard.overlay import Board, alike, found_by, inside
-from webant.authoring.wizard.sketch import Column, Place, Unfit
+from webant.authoring.wizard.sketch import Column, Place
+from webant.errors import Mistake
 from webant.extraction.links import link_of
 from webant.language.css import MARK
+from webant.reasons import Reason
 from webant.values.codec import text_of
 from webant.values.types import ADDRESS_TYPES
 
@@ -53,7 +55,7 @@ def add_column(board: Board, node: LexborNode, place: Place, number: int) -> Non
     made = [one for one in _suggested(board, place).items() if reads_it(one[1])] or _made(board, nodes, scope, place)
     fresh = [one for one in made if one[1] not in taken.values()]
     if not fresh or (len(made) == 1 and any(map(reads_it, taken.values()))):
-        raise Unfit("has a field")
+        raise Mistake(Reason("wizard.has_field"))
     for name, pick in fresh:
         board.sketch.add(name, pick, place, number)
 
@@ -75,14 +77,14 @@ def _suggested(board: Board, place: Place) -> dict[str, Pick]:
 def _made(board: Board, nodes: list[LexborNode], scope: Scope, place: Place) -> list[tuple[str, Pick]]:
     node, sample = nodes[0], board.sample(place)
     if node.tag in ("html", "body"):
-        raise Unfit("no value")
+        raise Mistake(Reason("wizard.no_value"))
     if not scope.text(node):
         for one in nodes:
             if rating := field_choice.rating_in([one]):
                 return [("rating", moved(rating, board.selector([one], scope, place), scope))]
         ways = {way.name: way for way in reversed(ways_at(node, scope))}
         if (way := next(filter(None, map(ways.get, _WITHOUT_TEXT)), None)) is None:
-            raise Unfit("no value")
+            raise Mistake(Reason("wizard.no_value"))
         name = identifier(node.attrs.sget("name")) or name_for(node, scope) if way.how.attr else way.name
         return [(name, moved(way.how, board.selector([way.node], scope, place), scope))]
     pick = board.selector(nodes, scope, place)
@@ -125,7 +127,7 @@ def read_as(board: Board, column: Column, name: str) -> None:
     _, scope, node = _example(board, column)
     way = next((one for one in ways_at(node, scope) if one.name == name), None)
     if way is None:
-        raise Unfit("no value")
+        raise Mistake(Reason("wizard.no_value"))
     where = column.pick if way.node.mem_id == node.mem_id else board.selector([way.node], scope, column.place)
     pick = moved(replace(way.how, all=column.pick.all), where, scope)
     column.pick = pick if pick.reading else typed(pick, board.sample(column.place), column.name)
@@ -137,7 +139,7 @@ def widen(board: Board, column: Column) -> None:
     same = {one.mem_id for one in alike(node, scope)}
     wider = next((one for one in inside(node, scope) if one.mem_id not in same and one.tag != "html"), None)
     if wider is None:
-        raise Unfit("no wider")
+        raise Mistake(Reason("wizard.no_wider"))
     where = board.selector(alike(wider, scope), scope, column.place)
     column.pick, column.example = replace(where, reading=column.pick.reading), number
 
@@ -175,7 +177,7 @@ def correct(board: Board, column: Column, node: LexborNode, number: int) -> None
         found += [Pick(css=f"{column.pick.css}, {own.css}")] if column.pick.css and own.css else []
         fitting = (one for one in found if all(_is_first(one, *target) for target in targets))
         if (where := next(fitting, None)) is None:
-            raise Unfit("no selector for both")
+            raise Mistake(Reason("wizard.no_common_selector"))
         column.pick = moved(column.pick, where, scope)
     else:
         column.pick, column.example = _made(board, alike(node, scope), scope, column.place)[0][1], number
@@ -187,5 +189,5 @@ def _is_first(pick: Pick, scope: Scope, node: LexborNode) -> bool:
 
 def _example(board: Board, column: Column) -> tuple[int, Scope, LexborNode]:
     if (found := next(board.examples(column), None)) is None:
-        raise Unfit("finds nothing")
+        raise Mistake(Reason("wizard.finds_nothing"))
     return found

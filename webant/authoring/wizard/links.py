@@ -10,18 +10,25 @@ from webant.authoring.selectors.picks import Pick, Scope, read
 from webant.authoring.selectors.steps import ancestors
 from webant.authoring.wizard.overlay import Board
 from webant.authoring.wizard.rows import guess_rows
-from webant.authoring.wizard.sketch import Unfit
+from webant.errors import Mistake
 from webant.extraction.links import link_of
+from webant.reasons import Reason
 
 
 def link_at(node: LexborNode, board: Board) -> tuple[LexborNode, str]:
-    """The link that the node is in, or its only one, and where that leads. Raises Unfit."""
+    """The link that the node is in, or its only one, and where that leads. Raises Mistake."""
     inner = node.css("a")
     for one in (node, *ancestors(node), *(inner if len(inner) == 1 else ())):
         is_link = one.tag == "a" or not {"onclick", "data-href"}.isdisjoint(one.attributes)
         if is_link and (href := link_of(one)) and (url := board.pages.address(href)):
             return one, url
-    raise Unfit("leads nowhere" if inner or any(one.tag in ("a", "button") for one in ancestors(node)) else "no link")
+    raise Mistake(
+        Reason(
+            "wizard.leads_nowhere"
+            if inner or any(one.tag in ("a", "button") for one in ancestors(node))
+            else "wizard.no_link"
+        )
+    )
 
 
 def set_next(board: Board, node: LexborNode) -> str:
@@ -38,7 +45,7 @@ def set_link(board: Board, node: LexborNode) -> str:
     link, url = link_at(node, board)
     guess_rows(board, link, insists=True)
     if (number := board.row_of(link)) is None:
-        raise Unfit("not in a row")
+        raise Mistake(Reason("wizard.outside_rows"))
     row, usual = board.rows[number], detail_link(board.sample("row"))
     is_usual = usual is not None and board.pages.address(read(usual, row) or "") == url
     pick = usual if usual and is_usual else replace(board.selector([link], row, "row"), type="url")

@@ -9,8 +9,10 @@ from webant.authoring.selectors.paths import matches, picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.steps import ancestors, children
 from webant.authoring.suggesting.pages import Pages
-from webant.authoring.wizard.sketch import Column, Place, Sketch, Unfit
+from webant.authoring.wizard.sketch import Column, Place, Sketch
+from webant.errors import Mistake
 from webant.extraction.documents import Document
+from webant.reasons import Reason
 from webant.values.codec import text_of
 
 SAMPLE = 40
@@ -65,11 +67,11 @@ class Board:
                 yield number, scopes[number], node
 
     def selector(self, nodes: list[LexborNode], scope: Scope, place: Place, *, several: bool = False) -> Pick:
-        """For one of these nodes in their scope: that which is likeliest to hold in the others. Raises Unfit."""
+        """For one of these nodes in their scope: that which is likeliest to hold in the others. Raises Mistake."""
         others = self.sample(place)
         ranked = [one for node in nodes for one in picks_for_nodes([(scope, node)], most=6, several=several)]
         if not ranked:
-            raise Unfit("no selector")
+            raise Mistake(Reason("wizard.no_selector"))
 
         def cost(base: float, pick: Pick) -> float:
             lacking = sum(not matches(pick, other) for other in others)

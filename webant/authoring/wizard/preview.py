@@ -14,6 +14,7 @@ from webant.authoring.wizard.inert_page import Shown
 from webant.authoring.wizard.overlay import Board, found_by
 from webant.authoring.wizard.sketch import Column
 from webant.extraction.results import Extracted
+from webant.reasons import Reason
 from webant.values.codec import Value, is_empty, text_of
 
 SHOWN_RECORDS = 50
@@ -35,7 +36,7 @@ class Sight:
     url: str = ""
     version: str = ""
     """That of the page that is shown. Empty if there is none."""
-    trouble: str | None = None
+    trouble: Reason | None = None
     """Why there is none."""
     is_html: bool = True
     is_scripted: bool = False
@@ -55,10 +56,22 @@ class Sight:
     records: list[list[str | None]] = field(default_factory=list)
     """A value is None where its detail page has not been looked at."""
     count: int = 0
-    problems: list[tuple[str, int]] = field(default_factory=list)
+    problems: list[tuple[Reason, int]] = field(default_factory=list)
     found: list[Found] = field(default_factory=list)
     marks: dict[str, list[int]] = field(default_factory=dict)
     """The numbers of the shown page's elements, by a column's number, or by rows, link, next or lists."""
+
+    @property
+    def status(self) -> int | None:
+        """The HTTP status in the trouble, if the site has answered at all."""
+        causes = _causes(self.trouble) if self.trouble else []
+        return next((one.arguments["status"] for one in causes if "status" in one.arguments), None)
+
+
+def _causes(reason: Reason) -> list[Reason]:
+    """The reason, and those inside it."""
+    inner = [one for value in reason.arguments.values() for one in (value if isinstance(value, list) else [value])]
+    return [reason, *(cause for one in inner if isinstance(one, Reason) for cause in _causes(one))]
 
 
 def mark(sight: Sight, board: Board, shown: Shown) -> None:
@@ -98,8 +111,9 @@ def tabulate(sight: Sight, board: Board, extracted: Extracted) -> None:
         sight.records.append(
             [None if is_unseen and name in opened else _cut(record.fields.get(name)) for name in sight.names]
         )
-    messages = Counter(one.message for one in extracted.problems if UNSEEN_PAGE not in one.message)
-    sight.problems = messages.most_common(_SHOWN_PROBLEMS)
+    messages = Counter(one.message for one in extracted.problems).most_common()
+    shown = [one for one in messages if all(cause.code != UNSEEN_PAGE.code for cause in _causes(one[0]))]
+    sight.problems = shown[:_SHOWN_PROBLEMS]
 
 
 def _cut(value: Value) -> str:

@@ -10,7 +10,9 @@ from webant.authoring.selectors.steps import ancestors, children, steps_of, tag_
 from webant.authoring.suggesting.single import main_list
 from webant.authoring.wizard.columns import moved
 from webant.authoring.wizard.overlay import Board, inside
-from webant.authoring.wizard.sketch import Column, Unfit
+from webant.authoring.wizard.sketch import Column
+from webant.errors import Mistake
+from webant.reasons import Reason
 
 
 def guess_rows(board: Board, node: LexborNode, *, insists: bool = False) -> None:
@@ -66,7 +68,7 @@ def wider(board: Board) -> None:
     flat = RowPick(board.sketch.rows.css, board.sketch.rows.css)
     runs = flat.scopes(board.first, rows[:-1][:5])
     if board.sketch.rows.until or not any(part.text().strip() for run in runs for part in run.parts[1:]):
-        raise Unfit("no wider")
+        raise Mistake(Reason("wizard.no_wider"))
     set_rows(board, flat)
 
 
@@ -81,7 +83,7 @@ def narrower(board: Board) -> None:
     example = next(found, None)
     line = inside(example[2], example[1]) if example else []
     if len(line) < 2:
-        raise Unfit("no narrower")
+        raise Mistake(Reason("wizard.no_narrower"))
     like = next((css for _, css in steps_of(line[-2]) if css[0] == "."), tag_step(line[-2]).css)
     _choose(board, [one for row in rows for one in children(row) if one.css_first(like) is not None and _is(one, like)])
 
@@ -101,7 +103,7 @@ def toggle_row(board: Board, node: LexborNode) -> None:
         set_rows(board, pick)
         return
     else:
-        raise Unfit("no list")
+        raise Mistake(Reason("wizard.no_list"))
     assert board.sketch.rows is not None
     found = select_rows(wanted, board.first)
     if number is None:
@@ -113,7 +115,7 @@ def toggle_row(board: Board, node: LexborNode) -> None:
         if {one.mem_id for one in RowPick(css).nodes(board.first)} == {one.mem_id for one in wanted}:
             set_rows(board, RowPick(css, board.sketch.rows.until))
             return
-    raise Unfit("no selector")
+    raise Mistake(Reason("wizard.no_selector"))
 
 
 def _like(rows: list[LexborNode], node: LexborNode) -> LexborNode | None:
@@ -126,7 +128,7 @@ def _like(rows: list[LexborNode], node: LexborNode) -> LexborNode | None:
 
 def _elements(board: Board) -> list[LexborNode]:
     if not board.rows:
-        raise Unfit("no list")
+        raise Mistake(Reason("wizard.no_list"))
     return [row.parts[0] for row in board.rows]
 
 
@@ -136,5 +138,5 @@ def _distinct(nodes: list[LexborNode]) -> list[LexborNode]:
 
 def _choose(board: Board, rows: list[LexborNode]) -> None:
     if not rows or not (found := select_rows(rows, board.first)):
-        raise Unfit("no selector")
+        raise Mistake(Reason("wizard.no_selector"))
     set_rows(board, RowPick(found[0]))

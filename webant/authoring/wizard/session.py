@@ -22,7 +22,7 @@ from webant.authoring.wizard.logins import login_form, login_link
 from webant.authoring.wizard.overlay import Board
 from webant.authoring.wizard.preview import Sight, mark, tabulate
 from webant.authoring.wizard.rule_text import DETAIL, LIST, rule_text
-from webant.authoring.wizard.sketch import Login, Place, Sketch, Unfit
+from webant.authoring.wizard.sketch import Login, Place, Sketch
 from webant.errors import Mistake, Trouble, Unreadable
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.links import forwards_of
@@ -33,6 +33,7 @@ from webant.extraction.text import visible_text
 from webant.job.inputs.saved_page import SavedPage
 from webant.job.policy.read_limits import read_page
 from webant.language.reader import read_rule
+from webant.reasons import Reason
 from webant.values import urls
 
 _DETAILS = 3
@@ -69,7 +70,7 @@ class Desk:
     @property
     def pages(self) -> Pages:
         if self._pages is None:
-            raise Trouble(str(self._first))
+            raise Trouble(Reason.of(self._first))
         return self._pages
 
     async def _fetch(self, needs: list[Need]) -> list[Answer]:
@@ -107,15 +108,16 @@ class Desk:
 
     async def sight(self, sketch: Sketch, detail: int | None) -> Sight:
         if self._pages is None:
-            is_refused = any(f"HTTP {status}" in str(self._first) for status in (401, 403))
-            return Sight(sketch.start, trouble=str(self._first), asks_for_login=is_refused)
+            sight = Sight(sketch.start, trouble=Reason.of(self._first))
+            return replace(sight, asks_for_login=sight.status in (401, 403))
         board = await self._board(sketch, detail)
         addresses = board.addresses()
         document = board.first if detail is None else board.details.get(detail)
         if document is None:
             url = addresses[detail] if detail is not None and detail < len(addresses) else ""
             lack = self.pages.seen(url)
-            sight = Sight(url, trouble=f"{url}: {lack.reason if isinstance(lack, Lack) else 'it is no web page'}")
+            why = lack.reason if isinstance(lack, Lack) else Reason("wizard.no_web_page")
+            sight = Sight(url, trouble=Reason("common.at", place=url, reason=why))
         else:
             sight = replace(self._signs_of(document), found=[], marks={}, records=[])
         mark(sight, board, self._show(document or board.first))
@@ -129,7 +131,7 @@ class Desk:
             try:
                 tabulate(sight, board, await read_page(page, board.first, plan.names, 0, self.pages.again))
             except (TooMuch, Unreadable) as error:
-                sight.problems = [(str(error), 1)]
+                sight.problems = [(Reason.of(error), 1)]
         return sight
 
     def _signs_of(self, document: Document) -> Sight:
@@ -173,14 +175,14 @@ class Desk:
     async def point(
         self, sketch: Sketch, detail: int | None, version: str, number: int, aim: str
     ) -> tuple[Sketch, int | None]:
-        """After a click on the element of this number: the sketch, and the detail page to show. Raises Unfit.
+        """After a click on the element of this number: the sketch, and the detail page to show. Raises Mistake.
 
         The `aim` is field, rows, next, link, lists, go, or the number of the column to correct.
         """
         board = await self._board(sketch, detail)
         shown = self._show(board.first if detail is None else board.details.get(detail, board.first))
         if shown.version != version or not 0 <= number < len(shown.nodes):
-            raise Unfit("has changed")
+            raise Mistake(Reason("wizard.page_changed"))
         node = shown.nodes[number]
         if aim == "field":
             if detail is None:
@@ -201,16 +203,16 @@ class Desk:
         else:
             column, (place, where) = sketch.columns[int(aim)], _place(board, node, detail)
             if place != column.place:
-                raise Unfit("not in a row" if column.place == "row" else "elsewhere")
+                raise Mistake(Reason("wizard.outside_rows" if column.place == "row" else "wizard.elsewhere"))
             columns.correct(board, column, node, where)
         return sketch, detail
 
     async def go(self, sketch: Sketch, url: str) -> Sketch:
         """To start at another page. It has to be inside the site, since a start may be a private address."""
         if not (self._site.boundary.contains(url) and urls.origin(url) in await self.origins(sketch)):
-            raise Unfit("another site")
+            raise Mistake(Reason("wizard.other_site"))
         if self._site.acts(url):
-            raise Unfit("acts")
+            raise Mistake(Reason("wizard.acts"))
         sketch.start = url
         return sketch
 
@@ -239,12 +241,12 @@ class Desk:
         return sketch
 
     async def find_login(self, url: str) -> Login:
-        """The form at this address, or on the page that its link to a login leads to. Raises Unfit and Trouble."""
+        """The form at this address, or on the page that its link to a login leads to. Raises Mistake and Trouble."""
         document = await self._source.start(url)
         if not login_form(document) and (link := login_link(document)):
             document = await self._source.start(link)
         if (form := login_form(document)) is None:
-            raise Unfit("no login form")
+            raise Mistake(Reason("wizard.no_login_form"))
         return form
 
     async def saved_pages(self, sketch: Sketch) -> list[SavedPage]:

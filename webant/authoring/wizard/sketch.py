@@ -7,17 +7,12 @@ from webant.authoring.selectors.names import unused
 from webant.authoring.selectors.picks import Pick
 from webant.authoring.selectors.rows import RowPick
 from webant.authoring.suggesting.proposal import Proposal
-from webant.errors import Mistake
 
 USER, PASSWORD, DATABASE = "user", "password", "database"
 TABLE, USUAL_FORMAT = "table", "csv"
 
 Place: TypeAlias = Literal["row", "page", "detail"]
 _PLACES: tuple[Place, ...] = ("row", "page", "detail")
-
-
-class Unfit(Mistake):
-    """This cannot be done on the page. Its argument names the reason, which the console puts in words."""
 
 
 @dataclass(slots=True)

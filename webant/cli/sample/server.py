@@ -11,6 +11,7 @@ from importlib.resources import files
 from jinja2 import Environment
 
 from webant.errors import Mistake
+from webant.reasons import Reason
 
 _PER_PAGE = 3
 
@@ -61,7 +62,7 @@ def serving(port: int = 0) -> Iterator[str]:
     try:
         server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
     except OSError as error:
-        raise Mistake(f"port {port} cannot be used: {error.strerror}; choose another with --port") from error
+        raise Mistake(Reason("cli.port_in_use", port=port, error=error.strerror)) from error
     with server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:

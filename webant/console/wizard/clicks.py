@@ -9,7 +9,7 @@ from webant.authoring.selectors.names import identifier, is_name
 from webant.authoring.wizard.session import Desk
 from webant.authoring.wizard.sketch import DATABASE, PASSWORD, Column, Sketch
 from webant.console.pages import page
-from webant.console.wizard.answers import explained, parts
+from webant.console.wizard.answers import parts
 from webant.console.wizard.works import This
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
@@ -46,7 +46,7 @@ def view(
 
 @router.post("/point")
 def point(request: Request, work: This, version: Text, number: Number) -> Response:
-    with explained(work):
+    with work.lock:
         before, aim = work.sketch, work.aim
         if aim.isdigit():
             _column(before, int(aim))
@@ -71,14 +71,14 @@ def offer(request: Request, work: This) -> Response:
 
 @router.post("/accept")
 def accept(request: Request, work: This) -> Response:
-    with explained(work):
+    with work.lock:
         work.take(work.running().ask(Desk.suggestion, work.sketch))
         return parts(request, work, _("The suggested fields are in. Remove those that you do not need."))
 
 
 @router.post("/go")
 def go_to(request: Request, work: This, address: Text) -> Response:
-    with explained(work):
+    with work.lock:
         work.take(work.running().ask(Desk.go, work.sketch, address))
         return parts(request, work)
 
@@ -87,7 +87,7 @@ def go_to(request: Request, work: This, address: Text) -> Response:
 def change_rows(
     request: Request, work: This, how: Annotated[Literal["wider", "narrower", "single"], Form()]
 ) -> Response:
-    with explained(work):
+    with work.lock:
         before = work.sketch
         work.take(work.running().ask(Desk.change_rows, before, how))
         work.aim, work.detail = "field", None
@@ -107,7 +107,7 @@ def change_column(
     request: Request, work: This, number: Number, name: Text = "", kind: Text = "", how: Text = ""
 ) -> Response:
     """One of `name`, `kind` (a type, and perhaps a locale after it) and `how` (remove, or as for the desk)."""
-    with explained(work):
+    with work.lock:
         _column(work.sketch, number)
         if how and how != "remove":
             work.take(work.running().ask(Desk.change_column, work.sketch, number, how))

@@ -10,7 +10,7 @@ from webant.authoring.wizard.addresses import meant_by
 from webant.authoring.wizard.session import Desk
 from webant.authoring.wizard.sketch import Login
 from webant.console.messages import said
-from webant.console.wizard.answers import explained, parts
+from webant.console.wizard.answers import parts
 from webant.console.wizard.works import This
 from webant.console.words import _
 from webant.errors import Mistake, Trouble
@@ -33,7 +33,7 @@ def sign_in(
     password: Text = "",
 ) -> Response:
     """A login is taken only once it has worked."""
-    with explained(work):
+    with work.lock:
         without, before = replace(work.sketch, login=None), work.password
         if kind == "none":
             work.take(without)

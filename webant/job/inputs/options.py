@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple, Self, get_args
 
 from webant.errors import Mistake, quoted
 from webant.job.inputs.paths import settled_database
+from webant.reasons import Reason
 from webant.values.databases import without_password
 
 
@@ -105,7 +106,7 @@ class Options:
     def with_database(self, given: str | None) -> "Options":
         """Stored options, with a --db that was given again."""
         if self.lacks_password and not given:
-            raise Mistake(f"the password of {self.database} is not stored; give --db again, with it")
+            raise Mistake(Reason("input.password_not_stored", database=self.database))
         return replace(self, database=given or self.database, lacks_password=False)
 
 
@@ -119,7 +120,7 @@ _FLAGS = {"1": True, "true": True, "0": False, "false": False}
 def _read(value: Any, kind: Any, option: Option) -> Any:
     if kind is bool:
         if str(value).lower() not in _FLAGS:
-            raise Mistake(f"{option.setting} is {quoted(value)}; write 1 or 0")
+            raise Mistake(Reason("input.not_a_flag", setting=option.setting, value=quoted(value)))
         return _FLAGS[str(value).lower()]
     if kind == tuple[str, ...]:
         return tuple(filter(None, value.split(",") if isinstance(value, str) else value))
@@ -128,4 +129,6 @@ def _read(value: Any, kind: Any, option: Option) -> Any:
     with suppress(TypeError, ValueError):
         if option.least <= (number := get_args(kind)[0](value)) < math.inf:
             return number
-    raise Mistake(f"{option.flag} ({option.setting}) is {quoted(value)}; write a number from {option.least} up")
+    raise Mistake(
+        Reason("input.not_a_number", flag=option.flag, setting=option.setting, value=quoted(value), least=option.least)
+    )

@@ -9,6 +9,7 @@ from webant.errors import Mistake, nearest, quoted
 from webant.language.faults import Fault
 from webant.language.markup import decode
 from webant.language.model import Rule
+from webant.reasons import Reason
 
 _LARGEST_FILE = 1_000_000
 # As Windows copies one: in quotes, with single backslashes.
@@ -22,15 +23,16 @@ def typed_params(rule: Rule, given: Mapping[str, str], file: str | None, also: I
     """
     known = [*(param.name for param in rule.params), *also]
     for name in given.keys() - known:
-        close = f'did you mean "{meant}"? ' if (meant := nearest(name, known)) else ""
-        listed = f"Its params are: {', '.join(known)}" if known else "It has no params"
-        raise Mistake(f'{rule.file} has no param "{name}"; {close}{listed}')
+        close = [Reason("common.did_you_mean", word=meant)] if (meant := nearest(name, known)) else []
+        listed = Reason("input.its_params", known=known) if known else Reason("input.no_params")
+        remedy = Reason.joined([*close, listed], " ")
+        raise Mistake(Reason("input.unknown_param", file=rule.file, name=name, remedy=remedy))
     in_file = read_params_file(Path(file)) if file else {}
     by_lower = {name.lower(): value for name, value in in_file.items()}
     typed = {name: in_file.get(name, by_lower[name.lower()]) for name in known if name.lower() in by_lower}
     for name, value in given.items():
         if not value.isprintable() and any("\ud800" <= letter <= "\udfff" for letter in value):
-            raise Mistake(f'the value of "{name}" is not in the encoding of this terminal; put it in a --params file')
+            raise Mistake(Reason("input.param_encoding", name=name))
     return typed | dict(given)
 
 
@@ -39,12 +41,12 @@ def refuse_missing(rule: Rule, typed: Mapping[str, str], among: Container[str] |
     missing = [param for param in missing if among is None or param.name in among]
     if missing:
         raise Mistake(
-            "\n".join(
-                f'{rule.file}:{param.line}: the param "{param.name}" has no value; '
-                + (
-                    f"put {param.name}=... in a file, and name that with --params"
-                    if param.type in ("secret", "database")
-                    else f"give it as {param.name}=... (-a {param.name}=... to scrapy) or in a --params file"
+            Reason.joined(
+                Reason(
+                    "input.secret_missing" if param.type in ("secret", "database") else "input.param_missing",
+                    file=rule.file,
+                    line=param.line,
+                    name=param.name,
                 )
                 for param in missing
             )
@@ -59,30 +61,32 @@ def read_params_file(path: Path) -> dict[str, str]:
         with path.open("rb") as file:
             data = file.read(_LARGEST_FILE + 1)
     except OSError as error:
-        raise Mistake(f"the params file {quoted(path)} cannot be read: {error.strerror}") from error
+        raise Mistake(Reason("input.params_unreadable", path=quoted(path), error=error.strerror)) from error
     if len(data) > _LARGEST_FILE:
-        raise Mistake(f"{path}: a params file may hold {_LARGEST_FILE:,} bytes at most")
+        raise Mistake(Reason("input.params_too_large", path=path, largest_file=_LARGEST_FILE))
     faults: list[Fault] = []
     params: dict[str, str] = {}
     for binding in parse_stream(io.StringIO(decode(data, faults).rstrip("\x1a"), newline=None)):
         written = binding.original.string
         line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
         if binding.error or (binding.key and binding.value is None):
-            faults.append(Fault(line, "this line is not NAME=VALUE; write it so, with any quotes in pairs"))
+            faults.append(Fault(line, Reason("input.not_name_value")))
         elif binding.key and binding.value is not None:
             typed = written.partition("=")[2].strip()
             as_typed = _WINDOWS_PATH.fullmatch(typed)
             value = as_typed[2] if as_typed else binding.value
             if not as_typed and typed.startswith('"') and re.search(r"(?<!\\)(?:\\\\)*\\[abfrtv]", typed):
-                faults.append(Fault(line, "a backslash in double quotes would change the value; use single quotes"))
+                faults.append(Fault(line, Reason("input.backslash")))
             elif re.match(r"[^\"'#][^#]*\s#\S", typed):
-                faults.append(Fault(line, "the # may begin a comment or belong to the value; quote the value"))
+                faults.append(Fault(line, Reason("input.hash_in_value")))
             elif params.setdefault(binding.key, value) != value:
-                faults.append(Fault(line, f'"{binding.key}" has another value above; keep one'))
+                faults.append(Fault(line, Reason("input.two_values", key=binding.key)))
             elif binding.value[:1] in ("“", "‘") and binding.value[-1:] in ("”", "’"):
-                faults.append(Fault(line, "the value is in typographic quotes; put plain quotes around it"))
+                faults.append(Fault(line, Reason("input.curly_quotes")))
     if faults:
-        raise Mistake("\n".join(f"{path}:{fault.line}: {fault.message}" for fault in faults))
+        raise Mistake(
+            Reason.joined(Reason("common.at_line", file=path, line=one.line, reason=one.message) for one in faults)
+        )
     return params
 
 
@@ -90,8 +94,6 @@ def with_unstored(rule: Rule, stored: Mapping[str, str], given: Mapping[str, str
     """A run's stored params, and those that it could not store: secrets, and databases with a password."""
     unstored = {*rule.params_of("secret"), *rule.params_of("database")} - stored.keys()
     for name in given.keys() - unstored:
-        raise Mistake(
-            f'only secrets can be given here, and "{name}" is none; webant run starts a run with other params'
-        )
+        raise Mistake(Reason("input.only_secrets", name=name))
     found = typed_params(rule, given, file if unstored - given.keys() else None)
     return {**stored, **{name: found[name] for name in unstored & found.keys()}}

@@ -8,6 +8,7 @@ from webant.errors import Mistake
 from webant.language.faults import FaultyRule
 from webant.language.model import Rule
 from webant.language.sources import loops
+from webant.reasons import Reason
 from webant.values.databases import is_same_database, sqlite_path
 
 
@@ -28,13 +29,13 @@ def settled_params(rule: Rule, typed: Mapping[str, str]) -> dict[str, str]:
         if param.type in ("folder", "database") and param.name in typed:
             # Windows copies a path in quotes.
             if not (value := typed[param.name].strip().strip('"')):
-                raise Mistake(f'the param "{param.name}" is empty; give it a {param.type}')
+                raise Mistake(
+                    Reason("input.no_folder" if param.type == "folder" else "input.no_database", name=param.name)
+                )
             is_folder = param.type == "folder"
             settled[param.name] = str(_settled(value)) if is_folder else settled_database(value)
             if is_folder and Path(settled[param.name]).is_file():
-                raise Mistake(
-                    f'the param "{param.name}" names a file; give its folder, {Path(settled[param.name]).parent}'
-                )
+                raise Mistake(Reason("input.param_is_file", name=param.name, parent=Path(settled[param.name]).parent))
     return settled
 
 

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from webant.drivers.openers import opener_with
 from webant.errors import Mistake
+from webant.reasons import Reason
 from webant.values import urls
 
 SECONDS = 120
@@ -33,7 +34,7 @@ def login_in(url: str) -> tuple[str, str] | None:
 def without_login(url: str) -> str:
     """Raises Mistake for a password with a sign that ends the host, which would leave it in the URL."""
     if _SIGN_IN_PASSWORD.match(url):
-        raise Mistake("the URL's password holds /, ? or #; write those as %2F, %3F and %23")
+        raise Mistake(Reason("input.password_signs"))
     return _USER.sub(r"\1", url)
 
 
@@ -51,7 +52,7 @@ class _StaysHttps(request.HTTPRedirectHandler):
         # urllib would read a redirect's body, however long.
         fp.close()
         if not newurl.lower().startswith("https://"):
-            raise ValueError("it redirects to an address that is not https")
+            raise ValueError(Reason("input.redirects_to_http"))
         return super().redirect_request(req, fp, code, msg, headers, without_login(newurl))
 
 
@@ -63,9 +64,9 @@ def download(url: str, largest: int) -> bytes:
     """Raises Mistake, with no credentials in it. A login in the URL is not sent on after a redirect."""
     shown = without_credentials(url)
     if not url.lower().startswith("https://"):
-        raise Mistake(f"{shown} could be altered on its way; give its https URL")
+        raise Mistake(Reason("input.not_https", shown=shown))
     if not (address := urls.absolute(without_login(url))):
-        raise Mistake(f"{shown} is not a URL; write it as in https://example.org/rule.xml")
+        raise Mistake(Reason("input.not_a_url", shown=shown))
     asked = request.Request(address)
     if login := login_in(url):
         asked.add_unredirected_header("Authorization", f"Basic {b64encode(':'.join(login).encode()).decode()}")
@@ -74,19 +75,20 @@ def download(url: str, largest: int) -> bytes:
             return _body(response, largest)
     except HTTPError as error:
         error.close()
-        raise NotServed(f"{shown} cannot be fetched: HTTP {error.code}") from None
+        status = Reason("common.http_status", status=error.code)
+        raise NotServed(Reason("input.not_fetched", shown=shown, error=status)) from None
     except (OSError, ValueError, HTTPException) as error:
-        raise Mistake(f"{shown} cannot be fetched: {getattr(error, 'reason', error)}") from None
+        raise Mistake(Reason("input.not_fetched", shown=shown, error=getattr(error, "reason", error))) from None
 
 
 def _body(response: HTTPResponse, largest: int) -> bytes:
     body, deadline = bytearray(), time.monotonic() + SECONDS
     while len(body) + (response.length or 0) <= largest:
         if time.monotonic() > deadline:
-            raise TimeoutError(f"it takes over {SECONDS} s")
+            raise TimeoutError(Reason("input.too_slow", seconds=SECONDS))
         if not (piece := response.read1(1 << 16)):
             if response.length:
-                raise ValueError("its answer breaks off")
+                raise ValueError(Reason("input.breaks_off"))
             return bytes(body)
         body += piece
-    raise ValueError(f"it has over {largest:,} bytes")
+    raise ValueError(Reason("input.too_large", largest=largest))

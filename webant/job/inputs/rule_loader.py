@@ -10,6 +10,7 @@ from webant.job.inputs.rule_folders import homes
 from webant.language.markup import LARGEST_RULE
 from webant.language.model import Rule
 from webant.language.reader import read_rule
+from webant.reasons import Reason
 
 ZIP_MARK = b"PK"
 
@@ -28,10 +29,10 @@ def load_rule(given: str, *, needs_publish: bool = True) -> Rule:
             file = find_rule(given)
             source = source_of(file)
         except OSError as error:
-            raise Mistake(f"the rule {quoted(given)} cannot be read: {error.strerror}") from error
+            raise Mistake(Reason("input.rule_unreadable", given=quoted(given), error=error.strerror)) from error
         name = str(file) if isinstance(file, Path) and not file.is_absolute() else given
     if source.startswith(ZIP_MARK):
-        raise Mistake(f"{name} is a pack; install it with webant rules add, and then use its name")
+        raise Mistake(Reason("input.is_pack", name=name))
     return read(source, name)
 
 
@@ -73,6 +74,8 @@ def find_rule(given: str) -> Traversable:
             return file
         named.append(file)
     if path.is_dir():
-        raise Mistake(f"{quoted(given)} is a folder; name the rule's XML file")
+        raise Mistake(Reason("input.is_folder", given=quoted(given)))
     known = [*(file.name.removesuffix(".xml") for file in named), *map(str, path.parent.glob("*.xml"))]
-    raise Mistake(f"there is no rule {quoted(given)}; {suggestion(given, known, 'give the path of its XML file')}")
+    raise Mistake(
+        Reason("input.no_rule", given=quoted(given), remedy=suggestion(given, known, Reason("input.give_path")))
+    )

@@ -20,6 +20,7 @@ from webant.job.inputs.rule_loader import find_rule, is_inline, is_url
 from webant.job.inputs.saved_page import Request, SavedDocument, SavedPage, member
 from webant.language.faults import Fault
 from webant.language.markup import decode
+from webant.reasons import Reason
 from webant.targets.atomic import Replacement
 from webant.values import urls
 from webant.values.codec import Value, to_json, whole_number
@@ -38,7 +39,7 @@ _EXTENSIONS = ("html", "json", "xml", "csv")
 def folder_of(rule: str) -> Traversable:
     """For a rule as the operator named it. The folder need not exist."""
     if is_inline(rule) or is_url(rule):
-        raise Mistake("saved pages lie beside the rule's file; save the rule as a file, and name that")
+        raise Mistake(Reason("saved.needs_file"))
     file = find_rule(rule)
     # Files and the members of a zipped egg both know their parent, although a Traversable need not.
     parent: Traversable = file.parent  # type: ignore[attr-defined]
@@ -50,15 +51,12 @@ def own_folder_of(rule: str) -> Path:
     folder = folder_of(rule)
     own = [Path(str(home.folder)).resolve() for home in homes() if home.kind == "project"]
     if not isinstance(folder, Path) or not (Path(rule).is_file() or folder.parent.resolve() in own):
-        raise Mistake(
-            f"{quoted(rule)} is a built-in or installed rule; copy its file and its .pages folder "
-            f"from {Path(str(folder)).parent} to ./rules, and change the copy"
-        )
+        raise Mistake(Reason("saved.not_own_rule", rule=quoted(rule), parent=Path(str(folder)).parent))
     return folder
 
 
 def no_pages(rule: str) -> Mistake:
-    return Mistake(f"{rule} has no saved pages; while the rule works, save some with: webant try {rule} URL --save")
+    return Mistake(Reason("saved.none", rule=rule))
 
 
 def name_for(page: str, place: str) -> str:
@@ -74,22 +72,20 @@ def read_pages(folder: Traversable) -> Iterator[SavedPage]:
         _refuse_link(folder)
         names = sorted(one.name for one in folder.iterdir()) if folder.is_dir() else []
     except (OSError, Unreadable) as error:
-        raise Mistake(f"{folder}: {getattr(error, 'strerror', error)}") from error
+        raise Mistake(Reason("common.at", place=folder, reason=getattr(error, "strerror", error))) from error
     names = [name for name in names if name.endswith(SUFFIX) and not name.startswith(".")]
     if len(names) > MOST_PAGES:
-        raise Mistake(f"{folder} holds {len(names):,} saved pages; keep {MOST_PAGES} at most")
+        raise Mistake(Reason("saved.too_many", folder=folder, count=len(names), most_pages=MOST_PAGES))
     for name in names:
         try:
             yield _Reading(folder).page(name)
         except Unreadable as error:
-            raise Mistake(
-                f"{folder / name}: {error}; mend it, or save the page again with webant try --save"
-            ) from error
+            raise Mistake(Reason("saved.broken", folder=folder / name, error=error)) from error
 
 
 def _refuse_link(file: Traversable) -> None:
     if isinstance(file, Path) and file.is_symlink():
-        raise Unreadable(f"{file.name} is a symbolic link, which is not followed")
+        raise Unreadable(Reason("saved.symbolic_link", name=file.name))
 
 
 class _Reading:
@@ -99,9 +95,9 @@ class _Reading:
     def page(self, name: str) -> SavedPage:
         data = _parsed(self._bytes(name))
         if (format := member(data, "format", int)) != saved_page.FORMAT:
-            raise Unreadable(f"it is in format {format}, and this webant reads format {saved_page.FORMAT}")
+            raise Unreadable(Reason("saved.other_format", format=format, known=saved_page.FORMAT))
         if len(opened := member(data, "opened", list, [])) > MOST_DOCUMENTS:
-            raise Unreadable(f"it has over {MOST_DOCUMENTS} opened documents")
+            raise Unreadable(Reason("saved.too_many_documents", most_documents=MOST_DOCUMENTS))
         return SavedPage(
             name.removesuffix(SUFFIX),
             member(data, "page", str),
@@ -121,24 +117,24 @@ class _Reading:
 
     def _bytes(self, name: str) -> bytes:
         if not _FILE_NAME.fullmatch(name):
-            raise Unreadable(f"{quoted(name)} is not the plain name of a file in this folder")
+            raise Unreadable(Reason("saved.not_a_file_name", name=quoted(name)))
         file = self._folder / name
         try:
             _refuse_link(file)
             if not file.is_file():
-                raise Unreadable(f"the file {name} is missing")
+                raise Unreadable(Reason("saved.file_missing", name=name))
             with file.open("rb") as opened:
                 data = opened.read(self._room + 1)
         except OSError as error:
-            raise Unreadable(f"{name} cannot be read: {error.strerror}") from error
+            raise Unreadable(Reason("saved.file_unreadable", name=name, error=error.strerror)) from error
         self._room -= len(data)
         if self._room < 0:
-            raise Unreadable(f"its files hold over {MOST_BYTES // 10**6} MB")
+            raise Unreadable(Reason("saved.files_too_large", most_bytes=MOST_BYTES // 10**6))
         return data
 
     def _document(self, data: Value) -> SavedDocument:
         if (kind := data.get("kind")) not in (None, "pdf", "mp3", "other"):
-            raise Unreadable(f'"kind" is {quoted(kind)}, and not pdf, mp3 or other')
+            raise Unreadable(Reason("saved.wrong_kind", kind=quoted(kind)))
         body = self._bytes(member(data, "file", str))
         if not data.get("bom"):
             body = body.removeprefix(BOM_UTF8)
@@ -156,14 +152,14 @@ def _parsed(source: bytes) -> Value:
     faults: list[Fault] = []
     text = decode(source, faults).rstrip("\x1a")
     for fault in faults:
-        raise Unreadable(f"line {fault.line}: {fault.message}")
+        raise Unreadable(Reason("input.in_line", line=fault.line, message=fault.message))
     try:
         data = json.loads(text, parse_float=_number, parse_int=whole_number, parse_constant=_number)
         to_json([[data]])
     except json.JSONDecodeError as error:
-        raise Unreadable(f"line {error.lineno}, column {error.colno}: this is not JSON ({error.msg})") from error
+        raise Unreadable(Reason("saved.not_json", lineno=error.lineno, colno=error.colno, msg=error.msg)) from error
     except (RecursionError, TypeError) as error:
-        raise Unreadable(f"it is nested over {_DEEPEST} deep, or holds half a character") from error
+        raise Unreadable(Reason("saved.too_deep", deepest=_DEEPEST)) from error
     return data
 
 
@@ -171,7 +167,7 @@ def _number(text: str) -> Decimal:
     with suppress(ArithmeticError):
         if (number := Decimal(text)).is_finite() and abs(number.adjusted()) < 400:
             return number
-    raise Unreadable(f"{quoted(text)} is no number that a field can hold")
+    raise Unreadable(Reason("saved.wrong_number", text=quoted(text)))
 
 
 def _line_ends(body: bytes) -> str:
@@ -229,8 +225,7 @@ def write_page(folder: Path, page: SavedPage) -> Path:
     files[page.name + SUFFIX] = to_json({key: one for key, one in data.items() if one not in ([], {})}, indent=True)
     files[page.name + SUFFIX] += b"\n"
     if len(page.opened) > MOST_DOCUMENTS or sum(map(len, files.values())) > MOST_BYTES:
-        limits = f"{MOST_BYTES // 10**6} MB and {MOST_DOCUMENTS} opened documents"
-        raise Mistake(f"{page.url} is too large to save: a saved page may have {limits}; choose a smaller page")
+        raise Mistake(Reason("saved.too_large", url=page.url, megabytes=MOST_BYTES // 10**6, documents=MOST_DOCUMENTS))
     _put(folder, page.name, files)
     return folder / (page.name + SUFFIX)
 
@@ -242,7 +237,7 @@ def retire_page(folder: Path, name: str) -> None:
     except FileNotFoundError:
         pass
     except OSError as error:
-        raise Trouble(f"{folder} cannot be written: {error.strerror}") from error
+        raise Trouble(Reason("input.not_written", path=folder, error=error.strerror)) from error
 
 
 def _put(folder: Path, name: str, files: dict[str, bytes]) -> None:
@@ -252,11 +247,11 @@ def _put(folder: Path, name: str, files: dict[str, bytes]) -> None:
         _refuse_link(folder)
         folder.mkdir(exist_ok=True)
         if sum(not is_its.fullmatch(one.name) for one in folder.glob(f"*{SUFFIX}")) >= MOST_PAGES:
-            raise Mistake(f"{folder} holds {MOST_PAGES} saved pages already; delete some")
+            raise Mistake(Reason("saved.folder_full", folder=folder, most_pages=MOST_PAGES))
         for file, content in files.items():
             with Replacement(folder / file) as replacement:
                 replacement.file.write(content)
         for stale in [one for one in folder.iterdir() if is_its.fullmatch(one.name) and one.name not in files]:
             stale.unlink()
     except (OSError, Unreadable) as error:
-        raise Trouble(f"{folder} cannot be written: {getattr(error, 'strerror', error)}") from error
+        raise Trouble(Reason("input.not_written", path=folder, error=getattr(error, "strerror", error))) from error

@@ -7,12 +7,18 @@ from typing import NamedTuple, TypeVar
 from webant.errors import Unreadable, quoted
 from webant.extraction.needs import Lack
 from webant.extraction.results import Ask
+from webant.reasons import Reason
 from webant.values import urls
 from webant.values.codec import Value, text_of
 
 FORMAT = 1
 _T = TypeVar("_T")
-_KINDS: dict[type, str] = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
+_KINDS: dict[type, Reason] = {
+    str: Reason("input.kind_text"),
+    int: Reason("input.kind_whole_number"),
+    list: Reason("input.kind_list"),
+    dict: Reason("input.kind_object"),
+}
 _LACKS = ("dead", "skipped", "refused", "failed")
 
 
@@ -85,10 +91,14 @@ class SavedPage:
 def member(data: Value, name: str, kind: type[_T], default: _T | None = None) -> _T:
     """Of an object in a saved page's JSON. Raises Unreadable if it is of another kind, or missing with no default."""
     if not isinstance(data, dict):
-        raise Unreadable(f'{quoted(text_of(data))} stands where an object with "{name}" belongs')
+        raise Unreadable(Reason("saved.not_an_object", data=quoted(text_of(data)), name=name))
     value = data.get(name, default)
     if not isinstance(value, kind):
-        raise Unreadable(f'"{name}" is ' + (f"not {_KINDS[kind]}" if name in data else "missing"))
+        raise Unreadable(
+            Reason("saved.wrong_member", name=name, kind=_KINDS[kind])
+            if name in data
+            else Reason("saved.no_member", name=name)
+        )
     return value
 
 
@@ -100,7 +110,7 @@ def texts(data: Value, name: str) -> dict[str, str]:
 def address(data: Value, name: str) -> str:
     url = member(data, name, str)
     if not url.startswith((*urls.REMOTE, urls.FILE)) or not urls.fetchable(urls.resolve("", url), from_file=True):
-        raise Unreadable(f'"{name}" is {quoted(url)}, which is no whole URL')
+        raise Unreadable(Reason("saved.not_a_url", name=name, url=quoted(url)))
     return url
 
 
@@ -110,14 +120,14 @@ def moment(data: Value, name: str) -> datetime:
     except ValueError:
         found = datetime.min
     if found.tzinfo is None or not 1970 <= found.year <= 9000:
-        raise Unreadable(f'"{name}" is not a time such as 2030-01-31T09:00:00+08:00')
+        raise Unreadable(Reason("saved.not_a_time", name=name))
     return found
 
 
 def lack_in(data: Value) -> Lack:
     if (kind := member(data, "lack", str)) not in _LACKS:
-        raise Unreadable(f'"lack" is {quoted(kind)}, and not one of {", ".join(_LACKS)}')
-    return Lack(kind, member(data, "reason", str, ""))
+        raise Unreadable(Reason("saved.wrong_lack", kind=quoted(kind), lacks=list(_LACKS)))
+    return Lack(kind, Reason.of(member(data, "reason", str, "")))
 
 
 def results_in(data: Value) -> Results:

@@ -18,6 +18,7 @@ from webant.language.faults import Fault, FaultyRule
 from webant.language.model import Start
 from webant.language.ranges import Counter
 from webant.language.templates import look_up
+from webant.reasons import Reason
 from webant.sources.driver import Source
 from webant.store.visits import StartPlace
 from webant.values import urls
@@ -52,7 +53,7 @@ class Starts:
             except Unreadable as error:
                 # Only webant try goes on without every param.
                 if all(plan.names.get(param.name, "") is not None for param in plan.rule.params):
-                    faults.append(Fault(line, str(error)))
+                    faults.append(Fault(line, Reason.of(error)))
         if faults:
             raise FaultyRule(plan.rule.file, faults)
 
@@ -120,4 +121,4 @@ class Starts:
                 if start.driver:
                     self.open_source(StartPlace(number, 0))
             except Mistake as mistake:
-                raise FaultyRule(self._plan.rule.file, [Fault(start.line, str(mistake))]) from mistake
+                raise FaultyRule(self._plan.rule.file, [Fault(start.line, Reason.of(mistake))]) from mistake

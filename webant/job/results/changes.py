@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from webant.errors import Mistake, counted
+from webant.errors import Mistake
 from webant.job.folder import OpenJob
 from webant.language.shapes import KEYLESS
+from webant.reasons import Reason
 from webant.store.history import History
 from webant.store.tally import Tally
 from webant.values.codec import Value, from_json, text_of, to_json
@@ -34,11 +35,9 @@ def changes_of(job: OpenJob, run: int | None = None, key: str | None = None) -> 
     """
     history, last = History(job.db, job.run), job.run.id
     if run is not None and not 0 < run <= last:
-        raise Mistake(f"{job.folder.path} has no run {run}; its last is run {last}")
+        raise Mistake(Reason("results.no_such_run", path=job.folder.path, run=run, last=last))
     if run is not None and run < history.first_kept():
-        raise Mistake(
-            f"the changes of run {run} are not kept; the first that are kept are of run {history.first_kept()}"
-        )
+        raise Mistake(Reason("results.changes_not_kept", run=run, history=history.first_kept()))
     chosen = run or (last if key is None else None)
     holding = to_json(key.split()[0]).decode().strip('"') if key and key.split() else ""
     for one in history.changes(chosen, holding):
@@ -53,12 +52,12 @@ def changes_of(job: OpenJob, run: int | None = None, key: str | None = None) -> 
             yield Change(one.run, one.at, one.name, identity, one.change, changed, old, new, *one[-2:])
 
 
-def remarks_on(job: OpenJob) -> Iterator[str]:
+def remarks_on(job: OpenJob) -> Iterator[Reason]:
     """What the changes of the last run do not show."""
     folder, fate = job.folder.path, job.run.progress.fate
     if fate == "held":
-        yield f"The run is held, so no stored record has been changed or removed. To do that: webant accept {folder}"
+        yield Reason("results.held", folder=folder)
     elif fate == "undone":
-        yield "The run has been undone, so these changes stand no more."
+        yield Reason("results.undone")
     if suspect := Tally(job.db, job.run.id).withheld():
-        yield f"This leaves out {counted(suspect, 'suspect page')}, which webant accept would take too."
+        yield Reason("results.suspect_left_out", count=suspect)

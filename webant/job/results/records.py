@@ -73,7 +73,7 @@ class Records:
         try:
             yield
         except (sqlite3.OperationalError, OSError) as error:
-            raise Trouble(f"{file_of(self._job)} cannot be written: {error}; mend that, and try again") from error
+            raise Trouble(Reason("results.not_written", job=file_of(self._job), error=error)) from error
 
     def counts(self) -> dict[str, int | None]:
         """The rule's kinds, and then those of earlier rules. None where the number is not known yet."""
@@ -122,5 +122,5 @@ def open_records(job: OpenJob, rule: Rule | None) -> Iterator[Records]:
         except sqlite3.DatabaseError as error:
             # Otherwise it would be laid at the door of the store.
             if records.discard_if_damaged():
-                raise Trouble(f"{file_of(job)} was damaged, and will be made anew; try again") from error
+                raise Trouble(Reason("results.damaged", job=file_of(job))) from error
             raise
