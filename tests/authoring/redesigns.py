@@ -91,7 +91,7 @@ def _redesign(text, seed, steps):
 
 def fetch_from(pages):
     async def fetch(needs):
-        return [Saved(None) if need.shelf else _document(pages, need.ask.url, need.format) for need in needs]
+        return [Saved(None) if need.place else _document(pages, need.ask.url, need.format) for need in needs]
 
     return fetch
 

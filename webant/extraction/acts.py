@@ -40,12 +40,16 @@ _LONGEST = 8000
 
 
 class Act(Enum):
-    """The evidence against a link, with the reason that is given for its skip."""
+    """The evidence against a link, with the code of the reason that is given for its skip."""
 
-    SIGNS_OUT = Reason("extraction.signs_out")
-    NAMES_AN_ACTION = Reason("extraction.names_an_action")
-    HAS_A_TOKEN = Reason("extraction.has_a_token")
-    IS_MARKED = Reason("extraction.is_a_button")
+    SIGNS_OUT = "extraction.signs_out"
+    NAMES_AN_ACTION = "extraction.names_an_action"
+    HAS_A_TOKEN = "extraction.has_a_token"
+    IS_MARKED = "extraction.is_a_button"
+
+    @property
+    def reason(self) -> Reason:
+        return Reason(self.value)
 
 
 @lru_cache(maxsize=4096)

@@ -18,7 +18,6 @@ from webant.extraction.nodes import Match, Rows, XmlNode
 from webant.extraction.plan import Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Link, Problem
 from webant.extraction.robots import directives_of, unendorsed
-from webant.extraction.selection import NOT_JSON
 from webant.extraction.text import visible_text
 from webant.reasons import Reason
 from webant.values import urls
@@ -80,7 +79,7 @@ class Harvest:
                 return Extracted(
                     links=links, notes={kind: note for kind, note in self.notes.items() if kind != "index"}
                 )
-            if any(NOT_JSON.code == _cause(problem.message).code for problem in self.problems):
+            if any(_cause(problem.message).code == "extraction.page_not_json" for problem in self.problems):
                 raise Unreadable(
                     Reason("extraction.text_not_json", text=quoted(visible_text(document.root, document.trees)))
                 )
@@ -120,7 +119,7 @@ class Harvest:
         for url in sorted(marked.intersection(texts)):
             if urls.domain(urls.origin(url)) == domain and not act_of(url):
                 del texts[url]
-                self.problems.append(Problem("skipped", url, line, Act.IS_MARKED.value))
+                self.problems.append(Problem("skipped", url, line, Act.IS_MARKED.reason))
 
 
 def _endorsed(followed: list[Followed], document: Document) -> list[Followed]:

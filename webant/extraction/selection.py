@@ -22,8 +22,6 @@ from webant.reasons import Reason
 from webant.values.codec import Names, storable, text_of
 from webant.values.types import read_json
 
-NOT_JSON = Reason("extraction.page_not_json")
-
 
 class Selection:
     """`own_name` is the member that a field with no selector reads from a JSON object.
@@ -77,7 +75,7 @@ class Selection:
     def _search_json(self, scope: Match, document: Document) -> Match:
         if isinstance(scope, Node):
             if scope is document.root and not document.text.lstrip().startswith(("{", "[")):
-                raise Unreadable(NOT_JSON)
+                raise Unreadable(Reason("extraction.page_not_json"))
             scope = document.text if scope is document.root else visible_text(scope, document.trees)
         if isinstance(scope, str) and (self.selector.query != "@" or scope.lstrip().startswith(("{", "["))):
             parsed = document.trees.parsed

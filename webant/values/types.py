@@ -145,29 +145,30 @@ class FieldType(NamedTuple):
     """None for an address, which is resolved against its page."""
     column: str
     """The type of its column in a record, and so in every target."""
-    label: Reason | None = None
-    """Its name in the wizard, which offers only the types that have one."""
+    label_code: str | None = None
+    """The code of its name in the wizard, which offers only the types that have one."""
     samples: tuple[tuple[str, str], ...] = ()
     """The locales that the wizard offers for it, each with a value as it is written there."""
+
+    def label(self, language: str) -> str:
+        return Reason(self.label_code).text(language) if self.label_code else ""
 
 
 _DAYS = (("en-GB", "31/12/2026"), ("en-US", "12/31/2026"))
 FIELD_TYPES = {
-    "text": FieldType(lambda value, _: text_of(value), "text", Reason("values.type_text")),
-    "integer": FieldType(_integer, "integer", Reason("values.type_integer"), (("en-US", "1,000"), ("de-DE", "1.000"))),
-    "decimal": FieldType(
-        _decimal, "decimal", Reason("values.type_decimal"), (("en-US", "1,000.5"), ("de-DE", "1.000,5"))
-    ),
+    "text": FieldType(lambda value, _: text_of(value), "text", "values.type_text"),
+    "integer": FieldType(_integer, "integer", "values.type_integer", (("en-US", "1,000"), ("de-DE", "1.000"))),
+    "decimal": FieldType(_decimal, "decimal", "values.type_decimal", (("en-US", "1,000.5"), ("de-DE", "1.000,5"))),
     "boolean": FieldType(_boolean, "boolean"),
-    "date": FieldType(_date, "date", Reason("values.type_date"), _DAYS),
-    "datetime": FieldType(_datetime, "datetime", Reason("values.type_datetime"), _DAYS),
+    "date": FieldType(_date, "date", "values.type_date", _DAYS),
+    "datetime": FieldType(_datetime, "datetime", "values.type_datetime", _DAYS),
     "json": FieldType(lambda value, _: read_json(value) if isinstance(value, str) else value, "json"),
-    "url": FieldType(None, "text", Reason("values.type_url")),
-    "file": FieldType(None, "text", Reason("values.type_file")),
+    "url": FieldType(None, "text", "values.type_url"),
+    "file": FieldType(None, "text", "values.type_file"),
 }
 """A new type is an entry here. Only one that needs a new type of column also needs the targets to know that."""
 READERS = {name: one.read for name, one in FIELD_TYPES.items() if one.read}
 ADDRESS_TYPES = tuple(name for name in FIELD_TYPES if name not in READERS)
 NUMBER_TYPES = tuple(name for name, one in FIELD_TYPES.items() if one.column in ("integer", "decimal"))
 DATE_TYPES = tuple(name for name, one in FIELD_TYPES.items() if one.column in ("date", "datetime"))
-WIZARD_TYPES = {name: one for name, one in FIELD_TYPES.items() if one.label}
+WIZARD_TYPES = {name: one for name, one in FIELD_TYPES.items() if one.label_code}

@@ -125,7 +125,7 @@ class Site:
         # An API repeats the rule's own key in the link to its next page.
         url = _OWN_KEY.sub(lambda pair: pair[0] * is_token(pair[0]), url)
         act = act_of(url, with_tokens=not (ask and ask.token_page)) or (ask and ask.is_marked and Act.IS_MARKED)
-        return Skip(act.value, self._rule.signed_in_at, is_provisional=True) if act else None
+        return Skip(act.reason, self._rule.signed_in_at, is_provisional=True) if act else None
 
     def listed_refusal(self, url: str, source: str, ask: Ask | None = None) -> Skip | None:
         """The same for an entry of a list. One that could send the rule's secrets anywhere does not widen the site."""
