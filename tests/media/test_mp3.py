@@ -128,3 +128,9 @@ def test_chinese_titles_come_back(title):
     # A few are valid UTF-8 too, which comes first.
     assume("\ufffd" in title.encode("gbk").decode(errors="replace"))
     assert read(mp3(title=title.encode("gbk")), "gbk").values["title"] == title
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "big5", "shift_jis"])
+def test_a_western_name_stays_western_in_a_library_of_a_local_encoding(encoding):
+    texts = ["Björk", "Motörhead", "Céline Dion", "Édith Piaf", "Beyoncé"]
+    assert [read(mp3(title=text.encode("cp1252")), encoding).values.get("title") for text in texts] == texts

@@ -12,6 +12,8 @@ from webant.reasons import Reason
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LATIN = ("cp1252", "cp1250", "cp1254", "cp1257", "cp1258", "iso8859-2", "iso8859-4", "iso8859-13")
 """What the detector may call a few Western words."""
+_ACCENT_IN_A_WORD = re.compile(rb"[A-Za-z][\x80-\xff]{1,2}[a-z]|(?<![\x80-\xff])[\x80-\xff][a-z]{2}")
+"""As in Björk, whose ö and r would also pass for one character of GBK."""
 _ID3V1_FIELD = 30
 
 
@@ -48,7 +50,8 @@ def decoded(raw: bytes, western: str, encoding: str | None) -> str:
     # Without the space, a last é would pass for the start of a character in UTF-8.
     found = html_encoding(None, raw + b" " * is_whole)
     codec = found if found == "utf-8" else resolve_encoding(encoding or "")
-    if codec and not codec.startswith("utf-16"):
+    is_western = found in _LATIN and codec not in _LATIN and _ACCENT_IN_A_WORD.search(raw)
+    if codec and not (codec.startswith("utf-16") or is_western):
         with suppress(UnicodeError, LookupError):
             return codecs.getincrementaldecoder(codec)().decode(raw, final=is_whole)
     if found in _LATIN:
