@@ -13,7 +13,7 @@ from webant.authoring.wizard.addresses import meant_by
 from webant.authoring.wizard.inert_page import Shown
 from webant.authoring.wizard.logins import login_form
 from webant.authoring.wizard.rule_text import LIST, fetching_text, rule_text
-from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.session import Session
 from webant.authoring.wizard.sketch import Sketch
 from webant.errors import Mistake
 from webant.extraction.documents import Document
@@ -38,36 +38,38 @@ class Clicks:
 
         self.sketch, self.detail, self.run = Sketch(SITE, "r"), None, asyncio.run
         trial = Trial(read_rule(fetching_text(self.sketch), needs_publish=False), SITE, LIST, {}, Options())
-        self.desk = Desk(SimpleNamespace(trial=trial, answers=answers, asset=None), document(markup))
+        self.session = Session(SimpleNamespace(trial=trial, answers=answers, asset=None), document(markup))
 
     @property
-    def sight(self):
-        return self.run(self.desk.sight(self.sketch, self.detail))
+    def preview(self):
+        return self.run(self.session.preview(self.sketch, self.detail))
 
     @property
     def records(self):
-        return self.sight.records
+        return self.preview.records
 
     def shown(self):
-        return LexborHTMLParser(self.run(self.desk.markup(self.sight.version)))
+        return LexborHTMLParser(self.run(self.session.markup(self.preview.version)))
 
     def click(self, text, aim="field"):
         node = [one for one in self.shown().css("body *") if text in (one.text().strip(), one.attrs.get("alt"))][-1]
-        pointing = self.desk.point(self.sketch, self.detail, self.sight.version, int(node.attrs["data-webant"]), aim)
+        pointing = self.session.point(
+            self.sketch, self.detail, self.preview.version, int(node.attrs["data-webant"]), aim
+        )
         self.sketch, self.detail = self.run(pointing)
         return self
 
     def rows(self, how):
-        self.sketch = self.run(self.desk.change_rows(self.sketch, how))
+        self.sketch = self.run(self.session.change_rows(self.sketch, how))
         return self
 
     def column(self, number, how):
-        self.sketch = self.run(self.desk.change_column(self.sketch, number, how))
+        self.sketch = self.run(self.session.change_column(self.sketch, number, how))
         return self
 
     def marked(self, name):
         tree = self.shown()
-        return [tree.css_first(f'[data-webant="{number}"]').text() for number in self.sight.marks[name]]
+        return [tree.css_first(f'[data-webant="{number}"]').text() for number in self.preview.marks[name]]
 
 
 def cards(*rows):
@@ -140,7 +142,7 @@ def test_however_a_shown_page_is_parsed_it_has_no_script_frame_or_foreign_addres
 
 def test_a_click_makes_a_named_typed_field_whose_marks_are_what_it_reads():
     clicks = Clicks(cards(*map(card, range(4)))).click("The long name...").click("$1.50").click("photo 2")
-    assert (clicks.sight.names, clicks.records[3]) == (
+    assert (clicks.preview.names, clicks.records[3]) == (
         ["title", "price", "image"],
         ["The long name of tea 3", "3.50", f"{SITE}3.jpg"],
     )
@@ -170,7 +172,7 @@ def test_rows_are_corrected_and_the_fields_keep_their_values():
         f'<section class="shelf"><h2>Shelf {n}</h2>{cards(card(n), card(n + 1), card(n + 2))}</section>' for n in (0, 3)
     )
     clicks = Clicks(pairs.replace(' id="shop"', "")).click("$0.50").click("photo 4")
-    assert clicks.sight.rows == 6
+    assert clicks.preview.rows == 6
     assert clicks.rows("wider").records == [["0.50", f"{SITE}0.jpg"], ["3.50", f"{SITE}3.jpg"]]
     assert len(clicks.rows("narrower").records) == 6
     assert clicks.rows("single").records == [["0.50", f"{SITE}0.jpg", SITE]]
@@ -209,10 +211,10 @@ def test_the_number_after_the_current_one_does_not_become_show_all_on_the_last_p
         return cards(*map(card, range(3))) + f'<p class="paginator">{"".join(numbers)}<a href="all">Show all</a></p>'
 
     clicks = Clicks(pager(1), p2=pager(2)).click("$1.50").click("2", "next")
-    assert (clicks.sight.next, clicks.sight.next_rows) == (f"{SITE}p2", 3)
+    assert (clicks.preview.next, clicks.preview.next_rows) == (f"{SITE}p2", 3)
     last = Clicks(pager(2))
     last.sketch = clicks.sketch
-    assert last.sight.next is None
+    assert last.preview.next is None
 
 
 def test_detail_pages_fill_the_preview_and_their_problems_are_named():
@@ -221,7 +223,7 @@ def test_detail_pages_fill_the_preview_and_their_problems_are_named():
         Clicks(cards(*map(card, range(5))), **pages).click("photo 0").click("The long name...", "link").click("Hill 4")
     )
     assert [one[2] for one in clicks.records] == ["Hill 0", "", "Hill 2", None, "Hill 4"]
-    assert ["404" in message for message, _ in clicks.sight.problems] == [True]
+    assert ["404" in message for message, _ in clicks.preview.problems] == [True]
     assert clicks.sketch.key == "url"
 
 

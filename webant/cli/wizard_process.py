@@ -1,7 +1,7 @@
 """The process behind one open wizard. It fetches as a run does, and ends when its input does or it is left idle.
 
 It reads pickles from the console: the text of a rule that only fetches, with its params, and then numbered questions,
-each a method of `Desk` with its arguments. It writes back each number with the result or the error. An error under the
+each a method of `Session` with its arguments. It writes back each number with the result or the error. An error under the
 number None is its last word.
 """
 
@@ -19,7 +19,7 @@ from webant.authoring.suggesting.proposal import SITE
 from webant.authoring.trial import Trial
 from webant.authoring.wizard.assets import LARGEST, Asset
 from webant.authoring.wizard.rule_text import LIST
-from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.session import Session
 from webant.cli.arguments import scrapy_settings
 from webant.crawl.exceptions import FetchFailed
 from webant.crawl.fetcher import Fetcher
@@ -108,16 +108,16 @@ class _Line:
             if trial.site.sign_in:
                 raise  # Why the login has failed is known to `browse`.
             first = trouble
-        desk = Desk(fetcher, first)
+        session = Session(fetcher, first)
         answering: set[asyncio.Future[None]] = set()
         with suppress(TimeoutError):
             while question := await asyncio.wait_for(questions.get(), IDLE_SECONDS):
-                answering.add(task := asyncio.ensure_future(self._answer(desk, *question)))
+                answering.add(task := asyncio.ensure_future(self._answer(session, *question)))
                 task.add_done_callback(answering.discard)
 
-    async def _answer(self, desk: Desk, number: int, method: Any, arguments: tuple[object, ...]) -> None:
+    async def _answer(self, session: Session, number: int, method: Any, arguments: tuple[object, ...]) -> None:
         try:
-            self.send(number, await method(desk, *arguments))
+            self.send(number, await method(session, *arguments))
         except (Mistake, Trouble) as error:
             self.send(number, error)
         except (TooMuch, Unreadable) as error:

@@ -1,8 +1,8 @@
-"""A rule that is built by pointing at a page. Fetching is left to a `desk.Source`.
+"""A rule that is built by pointing at a page. Fetching is left to a `session.Source`.
 
-sketch.py     the rule so far, as values; writing.py makes its XML
-desk.py       the pages that have been seen, and all that the wizard asks about them
-showing.py    a page as markup that can do nothing, with a number on each element
-board.py      where the sketch's fields are read; columns.py, rows.py and links.py change it by a click
-sight.py      the preview, and what is highlighted
+sketch.py      the rule so far, as values; rule_text.py makes its XML
+session.py     the pages that have been seen, and all that the wizard asks about them
+inert_page.py  a page as markup that can do nothing, with a number on each element
+overlay.py     where the sketch's fields are read; columns.py, rows.py and links.py change it by a click
+preview.py     the records that the sketch gives, and what is highlighted
 """

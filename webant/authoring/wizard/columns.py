@@ -14,7 +14,7 @@ from webant.authoring.selectors.picks import Pick, Scope, on_text, read
 from webant.authoring.selectors.steps import ancestors
 from webant.authoring.suggesting import field_choice
 from webant.authoring.suggesting.columns import columns_of
-from webant.authoring.wizard.overlay import Board, alike, found_by, inside
+from webant.authoring.wizard.overlay import Overlay, alike, found_by, inside
 from webant.authoring.wizard.sketch import Column, Place
 from webant.errors import Mistake
 from webant.extraction.links import link_of
@@ -37,9 +37,9 @@ class Way(NamedTuple):
     how: Pick
 
 
-def add_column(board: Board, node: LexborNode, place: Place, number: int) -> None:
+def add_column(overlay: Overlay, node: LexborNode, place: Place, number: int) -> None:
     """The node lies in the scope of this number. A value that has a field already gets no second one."""
-    scope = board.scopes(place)[number]
+    scope = overlay.scopes(place)[number]
     line = inside(node, scope)
     # A word that is marked up within a title stands for the title.
     while len(line) > 1 and line[0].tag in _EMPHASIS and any(one.tag == "a" for one in line[1:3]) and _is_word(line):
@@ -51,46 +51,48 @@ def add_column(board: Board, node: LexborNode, place: Place, number: int) -> Non
         is_address = pick.type in ADDRESS_TYPES and nodes[0].tag != "img"
         return not is_address and any(one.mem_id in ids for one in found_by(pick, scope))
 
-    taken = board.sketch.at(place)
-    made = [one for one in _suggested(board, place).items() if reads_it(one[1])] or _made(board, nodes, scope, place)
+    taken = overlay.sketch.at(place)
+    made = [one for one in _suggested(overlay, place).items() if reads_it(one[1])] or _made(
+        overlay, nodes, scope, place
+    )
     fresh = [one for one in made if one[1] not in taken.values()]
     if not fresh or (len(made) == 1 and any(map(reads_it, taken.values()))):
         raise Mistake(Reason("wizard.has_field"))
     for name, pick in fresh:
-        board.sketch.add(name, pick, place, number)
+        overlay.sketch.add(name, pick, place, number)
 
 
 def _is_word(line: list[LexborNode]) -> bool:
     return line[1].text().strip() == line[0].text().strip() or bool(line[1].text(deep=False).strip())
 
 
-def _suggested(board: Board, place: Place) -> dict[str, Pick]:
+def _suggested(overlay: Overlay, place: Place) -> dict[str, Pick]:
     """Laying all rows over one another gives better fields than one row can."""
     if place != "row":
         return {}
-    parsed, key = board.first.trees.parsed, ("columns", repr(board.sketch.rows))
+    parsed, key = overlay.first.trees.parsed, ("columns", repr(overlay.sketch.rows))
     if key not in parsed:
-        parsed[key] = columns_of(board.sample(place), {row.parts[0].mem_id for row in board.rows})
+        parsed[key] = columns_of(overlay.sample(place), {row.parts[0].mem_id for row in overlay.rows})
     return {name: pick for name, pick in parsed[key].items() if pick.css or pick.cell}
 
 
-def _made(board: Board, nodes: list[LexborNode], scope: Scope, place: Place) -> list[tuple[str, Pick]]:
-    node, sample = nodes[0], board.sample(place)
+def _made(overlay: Overlay, nodes: list[LexborNode], scope: Scope, place: Place) -> list[tuple[str, Pick]]:
+    node, sample = nodes[0], overlay.sample(place)
     if node.tag in ("html", "body"):
         raise Mistake(Reason("wizard.no_value"))
     if not scope.text(node):
         for one in nodes:
             if rating := field_choice.rating_in([one]):
-                return [("rating", moved(rating, board.selector([one], scope, place), scope))]
+                return [("rating", moved(rating, overlay.selector([one], scope, place), scope))]
         ways = {way.name: way for way in reversed(ways_at(node, scope))}
         if (way := next(filter(None, map(ways.get, _WITHOUT_TEXT)), None)) is None:
             raise Mistake(Reason("wizard.no_value"))
         name = identifier(node.attrs.sget("name")) or name_for(node, scope) if way.how.attr else way.name
-        return [(name, moved(way.how, board.selector([way.node], scope, place), scope))]
-    pick = board.selector(nodes, scope, place)
+        return [(name, moved(way.how, overlay.selector([way.node], scope, place), scope))]
+    pick = overlay.selector(nodes, scope, place)
     texts = [text for one in sample if (text := text_of(read(pick, one)))]
     name = next((said for near in nodes if (said := name_for(near, scope, texts)) != "text"), "text")
-    if name == "title" and place == "page" and board.sketch.rows:
+    if name == "title" and place == "page" and overlay.sketch.rows:
         name = "heading"
     if name == "text" and place == "row" and (link := own_link(scope)) and link.mem_id in {n.mem_id for n in nodes}:
         name = "title"
@@ -123,30 +125,30 @@ def way_of(pick: Pick, node: LexborNode) -> str:
     return pick.reading or "text"
 
 
-def read_as(board: Board, column: Column, name: str) -> None:
-    _, scope, node = _example(board, column)
+def read_as(overlay: Overlay, column: Column, name: str) -> None:
+    _, scope, node = _example(overlay, column)
     way = next((one for one in ways_at(node, scope) if one.name == name), None)
     if way is None:
         raise Mistake(Reason("wizard.no_value"))
-    where = column.pick if way.node.mem_id == node.mem_id else board.selector([way.node], scope, column.place)
+    where = column.pick if way.node.mem_id == node.mem_id else overlay.selector([way.node], scope, column.place)
     pick = moved(replace(way.how, all=column.pick.all), where, scope)
-    column.pick = pick if pick.reading else typed(pick, board.sample(column.place), column.name)
+    column.pick = pick if pick.reading else typed(pick, overlay.sample(column.place), column.name)
 
 
-def widen(board: Board, column: Column) -> None:
+def widen(overlay: Overlay, column: Column) -> None:
     """To the nearest element around it that shows more."""
-    number, scope, node = _example(board, column)
+    number, scope, node = _example(overlay, column)
     same = {one.mem_id for one in alike(node, scope)}
     wider = next((one for one in inside(node, scope) if one.mem_id not in same and one.tag != "html"), None)
     if wider is None:
         raise Mistake(Reason("wizard.no_wider"))
-    where = board.selector(alike(wider, scope), scope, column.place)
+    where = overlay.selector(alike(wider, scope), scope, column.place)
     column.pick, column.example = replace(where, reading=column.pick.reading), number
 
 
-def take_all(board: Board, column: Column, is_wanted: bool) -> None:
+def take_all(overlay: Overlay, column: Column, is_wanted: bool) -> None:
     """Every like value in its scope as a list, or only the first."""
-    _, scope, node = _example(board, column)
+    _, scope, node = _example(overlay, column)
     where = column.pick
     if is_wanted and len(matches(where, scope)) < 2:
         where = _series(node, scope) or where
@@ -164,15 +166,15 @@ def _series(node: LexborNode, scope: Scope) -> Pick | None:
     return None
 
 
-def correct(board: Board, column: Column, node: LexborNode, number: int) -> None:
+def correct(overlay: Overlay, column: Column, node: LexborNode, number: int) -> None:
     """It is to read this node in the scope of this number, and still what it was chosen for in another."""
-    scope = board.scopes(column.place)[number]
-    before = next(board.examples(column), None)
+    scope = overlay.scopes(column.place)[number]
+    before = next(overlay.examples(column), None)
     if before and before[0] != number:
         nodes = alike(node, scope)
         node = next((one for one in nodes if one.tag == before[2].tag), node)
         targets = [(before[1], before[2]), (scope, node)]
-        own = board.selector([node], scope, column.place)
+        own = overlay.selector([node], scope, column.place)
         found = [one.pick for one in picks_for_nodes(targets, most=8)]
         found += [Pick(css=f"{column.pick.css}, {own.css}")] if column.pick.css and own.css else []
         fitting = (one for one in found if all(_is_first(one, *target) for target in targets))
@@ -180,14 +182,14 @@ def correct(board: Board, column: Column, node: LexborNode, number: int) -> None
             raise Mistake(Reason("wizard.no_common_selector"))
         column.pick = moved(column.pick, where, scope)
     else:
-        column.pick, column.example = _made(board, alike(node, scope), scope, column.place)[0][1], number
+        column.pick, column.example = _made(overlay, alike(node, scope), scope, column.place)[0][1], number
 
 
 def _is_first(pick: Pick, scope: Scope, node: LexborNode) -> bool:
     return [one.mem_id for one in found_by(pick, scope)[:1]] == [node.mem_id]
 
 
-def _example(board: Board, column: Column) -> tuple[int, Scope, LexborNode]:
-    if (found := next(board.examples(column), None)) is None:
+def _example(overlay: Overlay, column: Column) -> tuple[int, Scope, LexborNode]:
+    if (found := next(overlay.examples(column), None)) is None:
         raise Mistake(Reason("wizard.finds_nothing"))
     return found

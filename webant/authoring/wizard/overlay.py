@@ -20,7 +20,7 @@ _EMPTY = 15.0
 
 
 @dataclass(slots=True)
-class Board:
+class Overlay:
     sketch: Sketch
     pages: Pages
     details: dict[int, Document] = field(default_factory=dict)

@@ -11,7 +11,7 @@ from webant.authoring.selectors.picks import Pick, Scope, read
 from webant.authoring.suggesting.pages import UNSEEN_PAGE
 from webant.authoring.wizard.columns import way_of, ways_at
 from webant.authoring.wizard.inert_page import Shown
-from webant.authoring.wizard.overlay import Board, found_by
+from webant.authoring.wizard.overlay import Overlay, found_by
 from webant.authoring.wizard.sketch import Column
 from webant.extraction.results import Extracted
 from webant.reasons import Reason
@@ -32,7 +32,7 @@ class Found(NamedTuple):
 
 
 @dataclass(slots=True)
-class Sight:
+class Preview:
     url: str = ""
     version: str = ""
     """That of the page that is shown. Empty if there is none."""
@@ -74,46 +74,49 @@ def _causes(reason: Reason) -> list[Reason]:
     return [reason, *(cause for one in inner if isinstance(one, Reason) for cause in _causes(one))]
 
 
-def mark(sight: Sight, board: Board, shown: Shown) -> None:
-    sketch, is_first = board.sketch, shown.document is board.first
+def mark(preview: Preview, overlay: Overlay, shown: Shown) -> None:
+    sketch, is_first = overlay.sketch, shown.document is overlay.first
     for number, column in enumerate(sketch.columns):
-        sight.found.append(_found(board, column))
-        scopes = [one for one in board.scopes(column.place).values() if one.document is shown.document]
-        sight.marks[str(number)] = shown.numbers([node for scope in scopes for node in found_by(column.pick, scope)])
-    page = Scope.of(board.first)
+        preview.found.append(_found(overlay, column))
+        scopes = [one for one in overlay.scopes(column.place).values() if one.document is shown.document]
+        preview.marks[str(number)] = shown.numbers([node for scope in scopes for node in found_by(column.pick, scope)])
+    page = Scope.of(overlay.first)
     is_html = isinstance(page.node, LexborNode)
     selectors = {"next": sketch.next and sketch.next.css, "lists": sketch.lists}
     nodes = {name: matches(Pick(css=css), page) if css and is_html else [] for name, css in selectors.items()}
-    sight.rows, sight.lists = len(board.rows), len(nodes["lists"])
+    preview.rows, preview.lists = len(overlay.rows), len(nodes["lists"])
     if is_first:
-        nodes["rows"] = [part for row in board.rows for part in row.parts]
-        nodes["link"] = [node for row in board.rows if sketch.link for node in found_by(sketch.link, row)]
-        sight.marks |= {name: shown.numbers(some) for name, some in nodes.items()}
+        nodes["rows"] = [part for row in overlay.rows for part in row.parts]
+        nodes["link"] = [node for row in overlay.rows if sketch.link for node in found_by(sketch.link, row)]
+        preview.marks |= {name: shown.numbers(some) for name, some in nodes.items()}
 
 
-def _found(board: Board, column: Column) -> Found:
-    scopes = board.scopes(column.place).values()
+def _found(overlay: Overlay, column: Column) -> Found:
+    scopes = overlay.scopes(column.place).values()
     filled = sum(not is_empty(read(column.pick, scope)) for scope in scopes)
-    for _, scope, node in board.examples(column):
+    for _, scope, node in overlay.examples(column):
         ways = [(one.name, _cut(read(one.how, Scope(one.node, scope.document)))) for one in ways_at(node, scope)]
         return Found(filled, len(scopes), way_of(column.pick, node), ways)
     return Found(filled, len(scopes), "text", [])
 
 
-def tabulate(sight: Sight, board: Board, extracted: Extracted) -> None:
-    opened, link = board.sketch.at("detail"), board.sketch.link
-    sight.count, sight.names = len(extracted.records), list(extracted.records[0].fields) if extracted.records else []
+def tabulate(preview: Preview, overlay: Overlay, extracted: Extracted) -> None:
+    opened, link = overlay.sketch.at("detail"), overlay.sketch.link
+    preview.count, preview.names = (
+        len(extracted.records),
+        list(extracted.records[0].fields) if extracted.records else [],
+    )
     # Where rows were rejected, it is not known which row a record is from.
-    rows = board.rows if len(board.rows) == sight.count else []
+    rows = overlay.rows if len(overlay.rows) == preview.count else []
     for number, record in enumerate(extracted.records[:SHOWN_RECORDS]):
-        url = board.pages.address(read(link, rows[number]) or "#") if link and rows else None
-        is_unseen = url is not None and board.pages.seen(url) is None
-        sight.records.append(
-            [None if is_unseen and name in opened else _cut(record.fields.get(name)) for name in sight.names]
+        url = overlay.pages.address(read(link, rows[number]) or "#") if link and rows else None
+        is_unseen = url is not None and overlay.pages.seen(url) is None
+        preview.records.append(
+            [None if is_unseen and name in opened else _cut(record.fields.get(name)) for name in preview.names]
         )
     messages = Counter(one.message for one in extracted.problems).most_common()
     shown = [one for one in messages if all(cause.code != UNSEEN_PAGE.code for cause in _causes(one[0]))]
-    sight.problems = shown[:_SHOWN_PROBLEMS]
+    preview.problems = shown[:_SHOWN_PROBLEMS]
 
 
 def _cut(value: Value) -> str:

@@ -19,8 +19,8 @@ from webant.authoring.wizard import columns, links, rows
 from webant.authoring.wizard.assets import Asset, Assets
 from webant.authoring.wizard.inert_page import Shown
 from webant.authoring.wizard.logins import login_form, login_link
-from webant.authoring.wizard.overlay import Board
-from webant.authoring.wizard.preview import Sight, mark, tabulate
+from webant.authoring.wizard.overlay import Overlay
+from webant.authoring.wizard.preview import Preview, mark, tabulate
 from webant.authoring.wizard.rule_text import DETAIL, LIST, rule_text
 from webant.authoring.wizard.sketch import Login, Place, Sketch
 from webant.errors import Mistake, Trouble, Unreadable
@@ -53,7 +53,7 @@ class Source(Protocol):
     async def asset(self, url: str) -> Asset | None: ...
 
 
-class Desk:
+class Session:
     """`detail` is the number of the detail page that is shown, or None for the first page. No sketch is kept."""
 
     def __init__(self, source: Source, first: Document | Trouble) -> None:
@@ -65,7 +65,7 @@ class Desk:
         self._pages = Pages(first, self._fetch, renders=renders) if isinstance(first, Document) else None
         self._proposal: Proposal | None = None
         self._glances: dict[tuple[str, ...], asyncio.Future[list[Document]]] = {}
-        self._signs: dict[Document, Sight] = {}
+        self._signs: dict[Document, Preview] = {}
 
     @property
     def pages(self) -> Pages:
@@ -80,14 +80,14 @@ class Desk:
             [n._replace(format=plans[k].format) for n, k in zip(needs, kinds, strict=True)]
         )
 
-    async def _board(self, sketch: Sketch, detail: int | None = None) -> Board:
-        board = Board(sketch, self.pages)
-        addresses = board.addresses()
+    async def _overlay(self, sketch: Sketch, detail: int | None = None) -> Overlay:
+        overlay = Overlay(sketch, self.pages)
+        addresses = overlay.addresses()
         await self.pages.html(addresses[detail : detail + 1] if detail is not None else ())
         await self._glance(addresses[:_DETAILS])
         seen = ((number, self.pages.seen(url)) for number, url in enumerate(addresses))
-        board.details = {n: one for n, one in seen if isinstance(one, Document) and isinstance(one.root, LexborNode)}
-        return board
+        overlay.details = {n: one for n, one in seen if isinstance(one, Document) and isinstance(one.root, LexborNode)}
+        return overlay
 
     async def _glance(self, addresses: list[str]) -> None:
         """At pages that only make the preview fuller. Those of a slow site are there for a later question."""
@@ -106,45 +106,47 @@ class Desk:
     async def asset(self, key: str) -> Asset | None:
         return await self._assets.get(key)
 
-    async def sight(self, sketch: Sketch, detail: int | None) -> Sight:
+    async def preview(self, sketch: Sketch, detail: int | None) -> Preview:
         if self._pages is None:
-            sight = Sight(sketch.start, trouble=Reason.of(self._first))
-            return replace(sight, asks_for_login=sight.status in (401, 403))
-        board = await self._board(sketch, detail)
-        addresses = board.addresses()
-        document = board.first if detail is None else board.details.get(detail)
+            preview = Preview(sketch.start, trouble=Reason.of(self._first))
+            return replace(preview, asks_for_login=preview.status in (401, 403))
+        overlay = await self._overlay(sketch, detail)
+        addresses = overlay.addresses()
+        document = overlay.first if detail is None else overlay.details.get(detail)
         if document is None:
             url = addresses[detail] if detail is not None and detail < len(addresses) else ""
             lack = self.pages.seen(url)
             why = lack.reason if isinstance(lack, Lack) else Reason("wizard.no_web_page")
-            sight = Sight(url, trouble=Reason("common.at", place=url, reason=why))
+            preview = Preview(url, trouble=Reason("common.at", place=url, reason=why))
         else:
-            sight = replace(self._signs_of(document), found=[], marks={}, records=[])
-        mark(sight, board, self._show(document or board.first))
-        sight.details, sight.next = len(addresses), self._next(sketch)
-        if sight.next and sketch.rows and isinstance(following := self.pages.seen(sight.next), Document):
-            sight.next_rows = len(sketch.rows.nodes(following))
-        led_to = [*addresses, *filter(None, [sight.next])]
-        sight.outside = list(dict.fromkeys(urls.origin(one) for one in led_to if not self._site.boundary.contains(one)))
+            preview = replace(self._signs_of(document), found=[], marks={}, records=[])
+        mark(preview, overlay, self._show(document or overlay.first))
+        preview.details, preview.next = len(addresses), self._next(sketch)
+        if preview.next and sketch.rows and isinstance(following := self.pages.seen(preview.next), Document):
+            preview.next_rows = len(sketch.rows.nodes(following))
+        led_to = [*addresses, *filter(None, [preview.next])]
+        preview.outside = list(
+            dict.fromkeys(urls.origin(one) for one in led_to if not self._site.boundary.contains(one))
+        )
         if sketch.columns:
             plan, page = self._plan(sketch)
             try:
-                tabulate(sight, board, await read_page(page, board.first, plan.names, 0, self.pages.again))
+                tabulate(preview, overlay, await read_page(page, overlay.first, plan.names, 0, self.pages.again))
             except (TooMuch, Unreadable) as error:
-                sight.problems = [(Reason.of(error), 1)]
-        return sight
+                preview.problems = [(Reason.of(error), 1)]
+        return preview
 
-    def _signs_of(self, document: Document) -> Sight:
+    def _signs_of(self, document: Document) -> Preview:
         """What the page says by itself, whatever the sketch."""
         if document not in self._signs:
             root, hint, form = document.root, script_hint(document), login_form(document)
-            sight = self._signs[document] = Sight(document.url + document.route, self._show(document).version)
-            sight.is_html, sight.is_scripted = isinstance(root, LexborNode), bool(hint and hint.sign)
-            sight.asks_for_login, sight.login_url = form is not None, form.url if form else login_link(document)
-            if sight.is_html and len(visible_text(root, document.trees)) < _LITTLE_TEXT:
+            preview = self._signs[document] = Preview(document.url + document.route, self._show(document).version)
+            preview.is_html, preview.is_scripted = isinstance(root, LexborNode), bool(hint and hint.sign)
+            preview.asks_for_login, preview.login_url = form is not None, form.url if form else login_link(document)
+            if preview.is_html and len(visible_text(root, document.trees)) < _LITTLE_TEXT:
                 frames = [one.attrs.sget("src") for one in root.css("iframe[src]")]
                 found = map(document.link, [*forwards_of(root, document.headers.get("refresh")), *frames])
-                sight.frames = [url for url in dict.fromkeys(found) if url and self._site.boundary.contains(url)][:5]
+                preview.frames = [url for url in dict.fromkeys(found) if url and self._site.boundary.contains(url)][:5]
         return self._signs[document]
 
     def _next(self, sketch: Sketch) -> str | None:
@@ -179,32 +181,32 @@ class Desk:
 
         The `aim` is field, rows, next, link, lists, go, or the number of the column to correct.
         """
-        board = await self._board(sketch, detail)
-        shown = self._show(board.first if detail is None else board.details.get(detail, board.first))
+        overlay = await self._overlay(sketch, detail)
+        shown = self._show(overlay.first if detail is None else overlay.details.get(detail, overlay.first))
         if shown.version != version or not 0 <= number < len(shown.nodes):
             raise Mistake(Reason("wizard.page_changed"))
         node = shown.nodes[number]
         if aim == "field":
             if detail is None:
-                rows.guess_rows(board, node)
-            columns.add_column(board, node, *_place(board, node, detail))
+                rows.guess_rows(overlay, node)
+            columns.add_column(overlay, node, *_place(overlay, node, detail))
         elif aim == "rows":
-            rows.toggle_row(board, node)
+            rows.toggle_row(overlay, node)
         elif aim == "next":
-            self._list_urls.add(url := links.set_next(board, node))
+            self._list_urls.add(url := links.set_next(overlay, node))
             await self._glance([url])
         elif aim == "link":
-            url = links.set_link(board, node)
-            detail = next((n for n, one in enumerate(board.addresses()) if one == url), 0)
+            url = links.set_link(overlay, node)
+            detail = next((n for n, one in enumerate(overlay.addresses()) if one == url), 0)
         elif aim == "lists":
-            links.set_lists(board, node)
+            links.set_lists(overlay, node)
         elif aim == "go":
-            return await self.go(sketch, links.link_at(node, board)[1]), None
+            return await self.go(sketch, links.link_at(node, overlay)[1]), None
         else:
-            column, (place, where) = sketch.columns[int(aim)], _place(board, node, detail)
+            column, (place, where) = sketch.columns[int(aim)], _place(overlay, node, detail)
             if place != column.place:
                 raise Mistake(Reason("wizard.outside_rows" if column.place == "row" else "wizard.elsewhere"))
-            columns.correct(board, column, node, where)
+            columns.correct(overlay, column, node, where)
         return sketch, detail
 
     async def go(self, sketch: Sketch, url: str) -> Sketch:
@@ -222,22 +224,22 @@ class Desk:
 
     async def change_rows(self, sketch: Sketch, how: str) -> Sketch:
         """`how` is wider, narrower or single."""
-        board = await self._board(sketch)
+        overlay = await self._overlay(sketch)
         if how == "single":
-            rows.set_rows(board, None)
+            rows.set_rows(overlay, None)
         else:
-            (rows.wider if how == "wider" else rows.narrower)(board)
+            (rows.wider if how == "wider" else rows.narrower)(overlay)
         return sketch
 
     async def change_column(self, sketch: Sketch, number: int, how: str) -> Sketch:
         """`how` is wider, all, first, or the name of a way to read it."""
-        board, column = await self._board(sketch), sketch.columns[number]
+        overlay, column = await self._overlay(sketch), sketch.columns[number]
         if how == "wider":
-            columns.widen(board, column)
+            columns.widen(overlay, column)
         elif how in ("all", "first"):
-            columns.take_all(board, column, how == "all")
+            columns.take_all(overlay, column, how == "all")
         else:
-            columns.read_as(board, column, how)
+            columns.read_as(overlay, column, how)
         return sketch
 
     async def find_login(self, url: str) -> Login:
@@ -251,7 +253,7 @@ class Desk:
 
     async def saved_pages(self, sketch: Sketch) -> list[SavedPage]:
         """The first page and the next, with the detail pages that were seen, and without any secret."""
-        await self._board(sketch)
+        await self._overlay(sketch)
         recorder, (plan, page), following = self._source.recorder, self._plan(sketch), self._next(sketch)
         if following:
             self._list_urls.add(following)
@@ -265,8 +267,8 @@ class Desk:
         return [one for one in found if one.expected]
 
 
-def _place(board: Board, node: LexborNode, detail: int | None) -> tuple[Place, int]:
+def _place(overlay: Overlay, node: LexborNode, detail: int | None) -> tuple[Place, int]:
     if detail is not None:
         return "detail", detail
-    number = board.row_of(node)
+    number = overlay.row_of(node)
     return ("page", 0) if number is None else ("row", number)

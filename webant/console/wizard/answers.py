@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from fastapi import Request, Response
 
-from webant.authoring.wizard.preview import SHOWN_RECORDS, Sight
+from webant.authoring.wizard.preview import SHOWN_RECORDS, Preview
 from webant.authoring.wizard.rule_text import rule_text
-from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.session import Session
 from webant.console.pages import page
 from webant.console.wizard.works import Work
 from webant.errors import Mistake, Trouble
@@ -17,10 +17,10 @@ from webant.scheduling.vault import Vault
 def parts(request: Request, work: Work, said: str | None = None) -> Response:
     """`said` tells what has just happened."""
     with work.lock:
-        sight = _sight(work)
-        if sight.trouble and work.other_starts and sight.status is None:
+        preview = _preview(work)
+        if preview.trouble and work.other_starts and preview.status is None:
             work.keep(replace(work.sketch, start=work.other_starts.pop(0)))
-            sight = _sight(work)
+            preview = _preview(work)
         work.other_starts = []
         sketch = work.sketch
         return page(
@@ -28,7 +28,7 @@ def parts(request: Request, work: Work, said: str | None = None) -> Response:
             "wizard/parts.html",
             work=work,
             sketch=sketch,
-            sight=sight,
+            preview=preview,
             said=said,
             most=SHOWN_RECORDS,
             xml=rule_text(sketch) if sketch.columns and work.step == "save" else "",
@@ -36,8 +36,8 @@ def parts(request: Request, work: Work, said: str | None = None) -> Response:
         )
 
 
-def _sight(work: Work) -> Sight:
+def _preview(work: Work) -> Preview:
     try:
-        return work.running().ask(Desk.sight, work.sketch, work.detail)
+        return work.running().ask(Session.preview, work.sketch, work.detail)
     except (Mistake, Trouble) as error:
-        return Sight(work.sketch.start, trouble=Reason.of(error), asks_for_login=work.lacks_password)
+        return Preview(work.sketch.start, trouble=Reason.of(error), asks_for_login=work.lacks_password)

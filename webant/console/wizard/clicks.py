@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from webant.authoring.selectors.names import identifier, is_name
-from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.session import Session
 from webant.authoring.wizard.sketch import DATABASE, PASSWORD, Column, Sketch
 from webant.console.pages import page
 from webant.console.wizard.answers import parts
@@ -50,7 +50,7 @@ def point(request: Request, work: This, version: Text, number: Number) -> Respon
         before, aim = work.sketch, work.aim
         if aim.isdigit():
             _column(before, int(aim))
-        sketch, detail = work.running().ask(Desk.point, before, work.detail, version, number, aim)
+        sketch, detail = work.running().ask(Session.point, before, work.detail, version, number, aim)
         work.take(sketch)
         work.detail, work.aim = detail, "rows" if aim == "rows" else "field"
         work.step = "fields" if aim in ("field", "link") else work.step
@@ -63,7 +63,7 @@ def offer(request: Request, work: This) -> Response:
     with work.lock:
         process = work.running()
     try:
-        columns = process.ask(Desk.suggestion, work.sketch).columns
+        columns = process.ask(Session.suggestion, work.sketch).columns
     except (Mistake, Trouble):
         columns = []
     return page(request, "wizard/offer.html", columns=columns)
@@ -72,14 +72,14 @@ def offer(request: Request, work: This) -> Response:
 @router.post("/accept")
 def accept(request: Request, work: This) -> Response:
     with work.lock:
-        work.take(work.running().ask(Desk.suggestion, work.sketch))
+        work.take(work.running().ask(Session.suggestion, work.sketch))
         return parts(request, work, _("The suggested fields are in. Remove those that you do not need."))
 
 
 @router.post("/go")
 def go_to(request: Request, work: This, address: Text) -> Response:
     with work.lock:
-        work.take(work.running().ask(Desk.go, work.sketch, address))
+        work.take(work.running().ask(Session.go, work.sketch, address))
         return parts(request, work)
 
 
@@ -89,7 +89,7 @@ def change_rows(
 ) -> Response:
     with work.lock:
         before = work.sketch
-        work.take(work.running().ask(Desk.change_rows, before, how))
+        work.take(work.running().ask(Session.change_rows, before, how))
         work.aim, work.detail = "field", None
         return parts(request, work, _change(before, work.sketch))
 
@@ -106,11 +106,11 @@ def _change(before: Sketch, after: Sketch) -> str | None:
 def change_column(
     request: Request, work: This, number: Number, name: Text = "", kind: Text = "", how: Text = ""
 ) -> Response:
-    """One of `name`, `kind` (a type, and perhaps a locale after it) and `how` (remove, or as for the desk)."""
+    """One of `name`, `kind` (a type, and perhaps a locale after it) and `how` (remove, or as for the session)."""
     with work.lock:
         _column(work.sketch, number)
         if how and how != "remove":
-            work.take(work.running().ask(Desk.change_column, work.sketch, number, how))
+            work.take(work.running().ask(Session.change_column, work.sketch, number, how))
             return parts(request, work)
         with work.changing() as sketch:
             column = sketch.columns[number]

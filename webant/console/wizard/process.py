@@ -9,7 +9,7 @@ from itertools import count
 from threading import Lock, Thread
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.session import Session
 from webant.console.words import _
 from webant.drivers import processes
 from webant.errors import Trouble
@@ -59,7 +59,7 @@ class Process:
         self._child.wait()
 
     def begin(
-        self, method: Callable[Concatenate[Desk, _P], Awaitable[_T]], /, *arguments: _P.args, **_named: _P.kwargs
+        self, method: Callable[Concatenate[Session, _P], Awaitable[_T]], /, *arguments: _P.args, **_named: _P.kwargs
     ) -> Future[_T]:
         future: Future[_T] = Future()
         future.set_running_or_notify_cancel()
@@ -72,7 +72,7 @@ class Process:
         return future
 
     def ask(
-        self, method: Callable[Concatenate[Desk, _P], Awaitable[_T]], /, *arguments: _P.args, **named: _P.kwargs
+        self, method: Callable[Concatenate[Session, _P], Awaitable[_T]], /, *arguments: _P.args, **named: _P.kwargs
     ) -> _T:
         """What the method gives or raises. A process that takes too long is ended."""
         try:

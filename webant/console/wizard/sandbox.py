@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.session import Session
 from webant.console.pages import url
 from webant.console.wizard.works import This
 from webant.errors import Mistake, Trouble
@@ -30,7 +30,7 @@ def shown_page(request: Request, work: This, version: str, plain: bool = False) 
     """It keeps the console's origin so that the wizard's script can see its clicks. No script may ever run in it."""
     markup = None
     with suppress(Mistake, Trouble):
-        markup = work.process and work.process.ask(Desk.markup, version)
+        markup = work.process and work.process.ask(Session.markup, version)
     if not markup:
         raise HTTPException(404)
     assets = f"http://{request.headers['host']}{url(request, 'wizard', work.key, 'asset')}"
@@ -51,7 +51,7 @@ async def asset(request: Request, work: This, which: str, turn: Annotated[int, Q
     if work.process is None or turn > _MOST_TURNS:
         return Response(status_code=404)
     try:
-        answer = asyncio.wrap_future(await run_in_threadpool(work.process.begin, Desk.asset, which))
+        answer = asyncio.wrap_future(await run_in_threadpool(work.process.begin, Session.asset, which))
         found = await asyncio.wait_for(answer, _PATIENCE * (1 + turn / 10))
     except TimeoutError:
         return RedirectResponse(url(request, "wizard", work.key, "asset", which=which, turn=turn + 1), 307)

@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 
 from webant.authoring.suggesting.proposal import SITE
 from webant.authoring.wizard.rule_text import rule_text
-from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.session import Session
 from webant.authoring.wizard.sketch import DATABASE, PASSWORD, TABLE, USUAL_FORMAT
 from webant.console.pages import Here, url
 from webant.console.vault.probe import try_connection
@@ -100,6 +100,6 @@ def _pages(work: Work) -> dict[str, bytes]:
     """The files of the saved pages. A site that is down, or a page too large to keep, must not hold back the rule."""
     with TemporaryDirectory() as folder:
         with suppress(Mistake, Trouble):
-            for page in work.running().ask(Desk.saved_pages, work.sketch):
+            for page in work.running().ask(Session.saved_pages, work.sketch):
                 write_page(Path(folder), page)
         return {file.name: file.read_bytes() for file in Path(folder).iterdir() if not is_litter(file.name)}

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from webant.authoring.wizard.addresses import meant_by
-from webant.authoring.wizard.session import Desk
+from webant.authoring.wizard.session import Session
 from webant.authoring.wizard.sketch import Login
 from webant.console.messages import said
 from webant.console.wizard.answers import parts
@@ -43,10 +43,10 @@ def sign_in(
         login = Login(user.strip())
         if kind == "form":
             url = _address(address, without.start) if address.strip() else without.start
-            login = replace(work.running(without).ask(Desk.find_login, url), user=user.strip())
+            login = replace(work.running(without).ask(Session.find_login, url), user=user.strip())
         sketch, work.password = replace(work.sketch, login=login), password
         try:
-            work.running(sketch).ask(Desk.sight, sketch, None)
+            work.running(sketch).ask(Session.preview, sketch, None)
             work.take(sketch)
         except (Mistake, Trouble) as error:
             work.password = before
@@ -95,7 +95,7 @@ def set_bounds(
 @router.post("/widen")
 def widen_boundary(request: Request, work: This, origin: Text) -> Response:
     with work.changing() as sketch:
-        own = work.running().ask(Desk.origins, sketch)
+        own = work.running().ask(Session.origins, sketch)
         prefixes = [*(sketch.boundary or (f"{one}/" for one in own)), _address(origin, sketch.start)]
         sketch.boundary = tuple(dict.fromkeys(prefixes))
     return parts(request, work)
@@ -108,5 +108,5 @@ def set_loading(
     with work.changing() as sketch:
         sketch.renders, sketch.renders_details, sketch.encoding = renders, renders_details, encoding or None
         # Where there is no browser, the reason comes now, and the page stays as it was.
-        work.running(sketch).ask(Desk.sight, sketch, work.detail)
+        work.running(sketch).ask(Session.preview, sketch, work.detail)
     return parts(request, work)
