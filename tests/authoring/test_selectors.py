@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webant.authoring.selectors.fits import picks_for_values
+from webant.authoring.selectors.fits import by_fit, picks_at
 from webant.authoring.selectors.kinds import typed
 from webant.authoring.selectors.links import detail_link, next_link
 from webant.authoring.selectors.lists import find_lists, rows_around
@@ -22,6 +22,11 @@ SITE = "https://site.example/"
 
 def page(html, **headers):
     return Scope.of(Document(SITE + "list", html.encode(), "text/html; charset=utf-8", 200, lambda: headers))
+
+
+def picks_for_values(name, examples, others=()):
+    scope, value = examples[0]
+    return by_fit(picks_at(name, locate(value, scope), (scope, value)), examples, others)
 
 
 @pytest.mark.parametrize(

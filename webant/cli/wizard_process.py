@@ -1,8 +1,8 @@
 """The process behind one open wizard. It fetches as a run does, and ends when its input does or it is left idle.
 
 It reads pickles from the console: the text of a rule that only fetches, with its params, and then numbered questions,
-each a method of `Session` with its arguments. It writes back each number with the result or the error. An error under the
-number None is its last word.
+each a method of `Session` with its arguments. It writes back each number with the result or the error. An error under
+the number None is its last word.
 """
 
 import asyncio

@@ -1,12 +1,12 @@
 """Finds stable selectors for values, nodes, rows and links. Nothing here fetches, and all is checked by the engine.
 
 picks.py      `Pick`, how one field is read; `Scope`, where; `read`, what the engine gives for the two
-locating.py   `locate`: the spots that show a value
+spots.py      `locate`: the spots that show a value
 paths.py      `picks_for_nodes`: ranked selectors for nodes, each in its scope
-fitting.py    `picks_for_values`: ranked ways to read known values, which also hold in other scopes
+fits.py       `picks_at`: ways to read a known value; `by_fit` ranks them by how they hold in other scopes
 rows.py       `select_rows`: one selector for given rows; `RowPick`, which gives their scopes
 lists.py      `find_lists`: the lists of a page, the main one first; `rows_around`: those that hold a node
-naming.py     `name_for` a field; kinds.py: `typed`, its type
+names.py      `name_for` a field; kinds.py: `typed`, its type
 links.py      `next_link` of a page and `detail_link` of rows
 steps.py      what one element can be called, and how likely that is to last
 """

@@ -7,7 +7,7 @@ from dataclasses import replace
 from webant.authoring.selectors.names import affinity
 from webant.authoring.selectors.paths import picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Ranked, Scope, on_text, read, spread
-from webant.authoring.selectors.spots import Spot, is_same, locate
+from webant.authoring.selectors.spots import Spot, is_same
 from webant.values.codec import Value, is_empty, text_of
 
 CUT_SHORT = re.compile(r"\s*(?:\.{2,}>?|…+)$")
@@ -17,19 +17,6 @@ _MOST_SCOPES = 40
 _WRONG, _EMPTY, _CUT, _CONSTANT, _TIED = 60.0, 15.0, 12.0, 4.0, 25.0
 
 Example = tuple[Scope, Value]
-
-
-def picks_for_values(name: str, examples: Sequence[Example], others: Sequence[Scope] = ()) -> list[Ranked]:
-    """Picks that give each example's value in its scope, the best first. Empty if no value is there.
-
-    The first examples that have a value are searched for. A pick that is wrong for some of the rest comes late, so
-    check with `read` where all must hold. `others` are rows or pages whose values are not known, where a pick should
-    find something. `name` decides between spots that show the same value.
-    """
-    found: list[Ranked] = []
-    for scope, value in [one for one in examples if not is_empty(one[1])][:3]:
-        found += picks_at(name, locate(value, scope), (scope, value))
-    return by_fit(found, examples, others)
 
 
 def picks_at(name: str, spots: Sequence[Spot], example: Example) -> list[Ranked]:
