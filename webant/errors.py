@@ -50,8 +50,3 @@ def quoted(value: object) -> str:
     """A value for a message: in quotes, on one line, and short."""
     text = " ".join(str(value)[:200].split())
     return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
-
-
-def counted(number: int, thing: str) -> str:
-    """Such as "1 page" and "2,000 pages"."""
-    return f"{number:,} {thing}{'s' * (number != 1)}"
