@@ -100,7 +100,7 @@ class FtpHandler:
                 elif isinstance(error, Denied) and not str(error).startswith("530"):
                     raise PermanentError(Reason("fetch.ftp_says", error=error)) from error
                 elif isinstance(error, Denied):
-                    raise ftplib.error_temp(str(error)) from error
+                    raise ftplib.error_temp(*error.args) from error
                 raise
         return session
 

@@ -54,7 +54,7 @@ class FtpSession:
         except ftplib.error_perm as error:
             if "TLS" in str(error) or "SSL" in str(error) or "encryption" in str(error):
                 raise PermanentError(Reason("fetch.ftp_needs_tls", error=error)) from error
-            raise Denied(str(error)) from error
+            raise Denied(*error.args) from error
         for command in ("PBSZ 0", "PROT P") if self._tls else ():
             ftp.voidcmd(command)
         with suppress(ftplib.error_perm):

@@ -4,6 +4,7 @@ from webant.extraction.harvest import fingerprint
 from webant.extraction.results import Ask, Extracted, Link, Problem
 from webant.language.model import Start
 from webant.language.patterns import compile_regex
+from webant.reasons import Reason
 from webant.store.visits import Visit
 from webant.values import urls
 from webant.values.codec import unpack
@@ -15,7 +16,7 @@ def read_listing(
     start: Start, visit: Visit, url: str, body: bytes, content_type: str, encoding: str | None
 ) -> Extracted:
     """Its links lead to the start's page, or to further lists. Raises Unreadable."""
-    faults: list[str] = []
+    faults: list[Reason] = []
     if url.startswith(urls.SOURCE):
         documents, lists = unpack(body)
     else:
