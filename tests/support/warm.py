@@ -27,8 +27,6 @@ from importlib import import_module
 _PACKAGES = ("webant", "scrapy.commands", "scrapy.downloadermiddlewares", "scrapy.extensions")
 _SELDOM_NEEDED = re.compile(
     r"__main__|webant\.(console|testing|scrapyd|crawl\.rendering|media\.)|migrat|remote_control|statsmailer"
-    # Imported before webant has set it up, this would fetch the public suffix list from the internet.
-    r"|downloadermiddlewares\.cookies"
 )
 _LIBRARIES = (
     *("scrapy.cmdline", "sqlalchemy.dialects.sqlite", "sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.mysql"),

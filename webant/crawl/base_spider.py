@@ -51,7 +51,7 @@ class BaseSpider(Spider):
         super().__init__()
         self.run, self.site, self.pace = run, run.site, run.pace
         self.parts, self.media = run.folder.parts, MediaReader()
-        self._saver, self._copier = FileDownloads(run), MirrorAssets(run)
+        self._downloads, self._assets = FileDownloads(run), MirrorAssets(run)
         self._has_notes = any(isinstance(item, Noting) for item in run.rule.filters())
         self.has_last_round = Retries.of(crawler.settings).has_last_round
         components.apply_pace(crawler.settings, run.pace)
@@ -117,27 +117,27 @@ class BaseSpider(Spider):
         return meta | {TAKES: self.run.plan.pages[visit.page].format.takes}
 
     async def parse(self, response: Response, visit: Visit) -> Iterable[Record] | None:
-        reader = Fetcher(self.crawler, Outcome(url=response.url), self._meta(visit), self._saver)
-        reader.is_last_try |= not self.has_last_round
-        outcome, extracted = reader.outcome, None
+        fetcher = Fetcher(self.crawler, Outcome(url=response.url), self._meta(visit), self._downloads)
+        fetcher.is_last_try |= not self.has_last_round
+        outcome, extracted = fetcher.outcome, None
         outcome.detours += ((url, None) for url in response.meta.get(HOPS, ()))
         try:
             if response.status == 304 and visit.memory and (KNOWN in response.meta or IS_RECENT in response.meta):
-                extracted = await self._replay(visit, visit.memory, reader, is_recent=IS_RECENT in response.meta)
+                extracted = await self._replay(visit, visit.memory, fetcher, is_recent=IS_RECENT in response.meta)
                 if extracted is None:
                     outcome.detours.clear()
-                    response = await reader.download(visit.ask, visit.referrer, None, **self._own_meta(visit))
+                    response = await fetcher.download(visit.ask, visit.referrer, None, **self._own_meta(visit))
             if extracted is None:
                 start = self.run.plan.listings.get(visit.page)
                 extracted = (
-                    self._list(start, visit, response, outcome) if start else await self._read(visit, response, reader)
+                    self._list(start, visit, response, outcome) if start else await self._read(visit, response, fetcher)
                 )
             if Turn.of(visit, extracted).repeats:
                 outcome.reason, outcome.repeats = Reason("page.repeats"), True
                 extracted.records = []
             else:
                 outcome.problems = list(extracted.problems)
-                await self._copier.fetch_assets(visit, extracted, reader, may_ask=IS_RECENT not in response.meta)
+                await self._assets.fetch_assets(visit, extracted, fetcher, may_ask=IS_RECENT not in response.meta)
         except Trouble as trouble:
             self.halt(trouble)
             return None
@@ -153,19 +153,19 @@ class BaseSpider(Spider):
                 else Outcome("failed", Reason.of(error if str(error) else repr(error)))
             )
             failure.detours, outcome, extracted = outcome.detours, failure, None
-        outcome.downloads = {one.saved[2]: one.ask.url for one in reader.saved if one.saved}
+        outcome.downloads = {one.saved[2]: one.ask.url for one in fetcher.saved if one.saved}
         if extracted and self._has_spider_middlewares:
             response.meta[PENDING] = pending = Pending(visit, outcome, extracted, outcome.url or response.url)
             return iter(pending)
         await self.deliver(visit, outcome, extracted, response)
         return None
 
-    async def _replay(self, visit: Visit, memory: Memory, reader: Fetcher, *, is_recent: bool) -> Extracted | None:
+    async def _replay(self, visit: Visit, memory: Memory, fetcher: Fetcher, *, is_recent: bool) -> Extracted | None:
         """The visit's stored results, unless a document of its `open` or `more` has changed."""
-        if not self._copier.has_original(visit):
+        if not self._assets.has_original(visit):
             return None
         own, *others = memory.documents
-        outcome = reader.outcome
+        outcome = fetcher.outcome
         if is_recent:
             outcome.detours += ((one.url, one.line) for one in memory.documents if one.url != visit.ask.url)
             if visit.start:
@@ -173,10 +173,10 @@ class BaseSpider(Spider):
         for first in range(0, len(others), self.pace.concurrency):
             some = others[first : first + self.pace.concurrency]
             if not all(
-                await asyncio.gather(*(reader.is_unchanged(one, own.url, may_ask=not is_recent) for one in some))
+                await asyncio.gather(*(fetcher.is_unchanged(one, own.url, may_ask=not is_recent) for one in some))
             ):
                 outcome.state, outcome.reason, outcome.may_pass = "read", None, False
-                reader.saved.clear()
+                fetcher.saved.clear()
                 return None
         outcome.url, outcome.is_replayed = own.url, True
         outcome.documents = sum(not one.saved for one in memory.documents)
@@ -195,20 +195,20 @@ class BaseSpider(Spider):
             outcome.memory, outcome.results = self.run.memory_of(visit, [fetched], extracted), extracted.packed()
         return extracted
 
-    async def _read(self, visit: Visit, response: Response, reader: Fetcher) -> Extracted:
-        run, outcome = self.run, reader.outcome
+    async def _read(self, visit: Visit, response: Response, fetcher: Fetcher) -> Extracted:
+        run, outcome = self.run, fetcher.outcome
         plan = run.plan.pages[visit.page]
         need = Need(visit.ask, "", plan.format, 0)
         start = run.rule.starts[visit.start.start] if visit.start else None
         # It is the answer to a start's form that is rendered and tested.
         first = need._replace(format=replace(plan.format, rendering=None, ok=None)) if start and start.form else need
-        document = await reader.document(response, first, or_text=plan.takes_any_text)
+        document = await fetcher.document(response, first, or_text=plan.takes_any_text)
         if visit.start and start and start.form:
             ask = submit_on(document, start.form, start.sending, run.plan.names | run.starts.values(visit.start))
-            response = await reader.download(ask, document.url, start.line, **{TAKES: plan.format.takes})
-            document = await reader.document(response, need._replace(ask=ask, line=start.line))
+            response = await fetcher.download(ask, document.url, start.line, **{TAKES: plan.format.takes})
+            document = await fetcher.document(response, need._replace(ask=ask, line=start.line))
         outcome.url = document.url
-        extracted = await reader.read(
+        extracted = await fetcher.read(
             plan,
             document,
             run.plan.names | visit.values,
@@ -222,17 +222,17 @@ class BaseSpider(Spider):
         if self._has_notes:
             if plan.format.rendering and not isinstance(response, FileResponse):
                 response = response.replace(url=document.url, body=document.body)
-            await self._copier.keep_page(response, extracted)
+            await self._assets.keep_page(response, extracted)
             packed = {kind: pack(note) for kind, note in extracted.notes.items()}
             outcome.notes = {kind: (md5(data).digest(), data) for kind, data in packed.items()}
-        can_ask = plan.is_replayable and reader.is_settled
-        can_ask = can_ask and all(one.ask.method == "GET" and (one.etag or one.modified) for one in reader.fetched)
+        can_ask = plan.is_replayable and fetcher.is_settled
+        can_ask = can_ask and all(one.ask.method == "GET" and (one.etag or one.modified) for one in fetcher.fetched)
         if outcome.state == "read" and (can_ask or plan.page.revisit):
             documents = (
-                reader.fetched if can_ask else [one._replace(etag=None, modified=None) for one in reader.fetched]
+                fetcher.fetched if can_ask else [one._replace(etag=None, modified=None) for one in fetcher.fetched]
             )
             outcome.memory, outcome.results = (
-                run.memory_of(visit, documents + reader.saved, extracted),
+                run.memory_of(visit, documents + fetcher.saved, extracted),
                 extracted.packed(),
             )
         return extracted

@@ -59,13 +59,13 @@ async def _check(test: str, document: Document) -> None:
 class Fetcher:
     """Fetches what `open` and `more` need, and counts into `outcome`. `meta` goes on each request.
 
-    Without a `saver`, nothing is downloaded.
+    Without a `downloads`, nothing is downloaded.
     """
 
     def __init__(
-        self, crawler: Crawler, outcome: Outcome, meta: dict[str, object], saver: FileDownloads | None = None
+        self, crawler: Crawler, outcome: Outcome, meta: dict[str, object], downloads: FileDownloads | None = None
     ) -> None:
-        self._saver = saver
+        self._downloads = downloads
         self._crawler, self._meta, self.outcome = crawler, meta, outcome
         self.is_last_try = bool(meta.get(IS_LAST_TRY))
         self.fetched: list[Fetched] = []
@@ -180,10 +180,12 @@ class Fetcher:
             return Lack(lack.state, Reason.of(error))
 
     async def _save(self, need: Need, *, may_ask: bool = True) -> Saved | Lack:
-        if self._saver is None or need.place is None:
+        if self._downloads is None or need.place is None:
             return Saved(None)
         try:
-            saved = await self._saver.save(need, self.download_counted, is_last_try=self.is_last_try, may_ask=may_ask)
+            saved = await self._downloads.save(
+                need, self.download_counted, is_last_try=self.is_last_try, may_ask=may_ask
+            )
         except FetchFailed as error:
             self.is_settled &= error.outcome.decided_by is not None
             return self.unsaved(need.ask.url, error)

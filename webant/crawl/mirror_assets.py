@@ -68,11 +68,11 @@ class MirrorAssets(FileDownloads):
             except HoldsSecret as error:
                 extracted.problems.append(Problem("unsaved", response.url, self._line, Reason.of(error)))
 
-    async def fetch_assets(self, visit: Visit, extracted: Extracted, reader: Fetcher, *, may_ask: bool) -> None:
+    async def fetch_assets(self, visit: Visit, extracted: Extracted, fetcher: Fetcher, *, may_ask: bool) -> None:
         """Also for a page that is unchanged, since they may not be."""
         if self._notes is None:
             return
-        page = self._stored(visit) if reader.outcome.is_replayed else extracted.notes.get("mirror")
+        page = self._stored(visit) if fetcher.outcome.is_replayed else extracted.notes.get("mirror")
         seen: set[str] = set()
         level = [page] if page else []
         for _ in range(DEEPEST_IMPORT):
@@ -85,21 +85,21 @@ class MirrorAssets(FileDownloads):
             room = max(MOST_TO_A_PAGE - len(seen), 0)
             if page and len(needs) > room:
                 message = Reason("page.too_many_assets", most=MOST_TO_A_PAGE)
-                reader.outcome.problems.append(Problem("unsaved", page.url, self._line, message))
+                fetcher.outcome.problems.append(Problem("unsaved", page.url, self._line, message))
             seen.update(needs)
             waiting, level = islice(needs.values(), room), []
             while some := list(islice(waiting, _AT_ONCE)):
-                level += filter(None, await asyncio.gather(*(self._asset(need, reader, may_ask) for need in some)))
+                level += filter(None, await asyncio.gather(*(self._asset(need, fetcher, may_ask) for need in some)))
 
-    async def _asset(self, need: Need, reader: Fetcher, may_ask: bool) -> Original | None:
+    async def _asset(self, need: Need, fetcher: Fetcher, may_ask: bool) -> Original | None:
         url = need.ask.url
         try:
             if skip := self._run.site.acts(url):
                 raise FetchFailed("skipped", skip.reason, skip.line)
-            kept = await self.get(need, reader.download_counted, is_last_try=reader.is_last_try, may_ask=may_ask)
+            kept = await self.get(need, fetcher.download_counted, is_last_try=fetcher.is_last_try, may_ask=may_ask)
         except FetchFailed as error:
-            kind, reason = reader.unsaved(url, error)
-            reader.outcome.problems.append(
+            kind, reason = fetcher.unsaved(url, error)
+            fetcher.outcome.problems.append(
                 Problem(kind, url, self._line, Reason("page.asset_lacking", reason=reason, referrer=need.referrer))
             )
             return None

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Protocol, Self, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -47,6 +47,17 @@ class Runner(Visitor, Protocol):
     def tick(self) -> None: ...
 
     def wake(self) -> None: ...
+
+
+class Component:
+    """Scrapy makes it with the crawler as its one argument."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        """Raises NotConfigured if it is not needed."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
 
 
 def visitor_of(crawler: Crawler) -> Visitor:

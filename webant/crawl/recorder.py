@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from webant.authoring.repair.proposal import Proposal
 
 
-def recorder_of(trial: Trial, reader: Fetcher) -> Recorder:
-    """It is told of each document that the reader reads from now on."""
+def recorder_of(trial: Trial, fetcher: Fetcher) -> Recorder:
+    """It is told of each document that the fetcher reads from now on."""
     recorder = Recorder(trial)
 
     def saw(document: Document, response: Response) -> None:
@@ -31,27 +31,27 @@ def recorder_of(trial: Trial, reader: Fetcher) -> Recorder:
         file = response.file if isinstance(response, FileResponse) else None
         recorder.saw(document, file, (one.decode("latin-1") for one in cookies))
 
-    reader.watch = saw
+    fetcher.watch = saw
     return recorder
 
 
-async def record_url(trial: Trial, reader: Fetcher) -> tuple[Tried, SavedPage]:
-    recorder = recorder_of(trial, reader)
-    plan, document = await first_page(trial, reader)
+async def record_url(trial: Trial, fetcher: Fetcher) -> tuple[Tried, SavedPage]:
+    recorder = recorder_of(trial, fetcher)
+    plan, document = await first_page(trial, fetcher)
     try:
-        extracted = await read_page(plan, document, trial.plan.names, 0, recorder.through(reader.answers))
+        extracted = await read_page(plan, document, trial.plan.names, 0, recorder.through(fetcher.answers))
     except (TooMuch, Unreadable) as error:
         raise Trouble(Reason("fetch.not_read", url=trial.url, error=error)) from error
     saved = await recorder.saved(plan, document, trial.url and trial.url + document.route, trial.plan.names)
     return trial.tried(document.url, plan, document, extracted), saved
 
 
-async def repair_site(trial: Trial, pages: list[SavedPage], reader: Fetcher) -> "Proposal":
+async def repair_site(trial: Trial, pages: list[SavedPage], fetcher: Fetcher) -> "Proposal":
     from webant.authoring.repair.repair import repair
 
-    recorder = recorder_of(trial, reader)
+    recorder = recorder_of(trial, fetcher)
     if trial.url and any(urls.origin(page.document.url) != urls.origin(trial.url) for page in pages if page.asked):
         # The start may redirect, as to https or www, and take the boundary along.
         with suppress(Trouble):
-            await first_page(trial, reader)
-    return await repair(trial, pages, reader.answers, recorder)
+            await first_page(trial, fetcher)
+    return await repair(trial, pages, fetcher.answers, recorder)

@@ -3,14 +3,14 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from typing import Self, TypeVar
+from typing import TypeVar
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
 from webant.crawl.internals import start_next
-from webant.crawl.protocols import runner_of
+from webant.crawl.protocols import Component, runner_of
 from webant.crawl.requests import NUDGE
 from webant.errors import Trouble
 from webant.job.frontier.queue import BATCH_SECONDS
@@ -20,7 +20,7 @@ from webant.store.visits import Outcome
 _T = TypeVar("_T")
 
 
-class StoreScheduler(BaseScheduler):
+class StoreScheduler(Component, BaseScheduler):
     """Requests come from the frontier in state.db.
 
     What the engine hands in, such as a redirect or a retry, is part of a visit under way, and stays in memory: after
@@ -35,10 +35,6 @@ class StoreScheduler(BaseScheduler):
         self._run = self._spider.run
         self._requests: deque[Request] = deque()
         self._timer: asyncio.TimerHandle | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def open(self, spider: Spider) -> None:
         self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._tick)

@@ -57,11 +57,11 @@ class _Browsing(Spider):
 
 
 def browse(trial: Trial, settings: Settings, work: Callable[[Fetcher], Awaitable[_T]]) -> _T:
-    """What `work` gives or raises. Its reader has the trial's login, boundary and pace. A process calls this once."""
+    """What `work` gives or raises. Its fetcher has the trial's login, boundary and pace. A process calls this once."""
     results: list[_T] = []
 
-    async def keep(reader: Fetcher) -> None:
-        results.append(await work(reader))
+    async def keep(fetcher: Fetcher) -> None:
+        results.append(await work(fetcher))
 
     components.check_browser(trial.plan.rule, settings)
     process = AsyncCrawlerProcess(settings)

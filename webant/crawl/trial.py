@@ -13,23 +13,23 @@ from webant.extraction.results import Ask
 from webant.reasons import Reason
 
 
-async def first_page(trial: Trial, reader: Fetcher) -> tuple[PagePlan, Document]:
+async def first_page(trial: Trial, fetcher: Fetcher) -> tuple[PagePlan, Document]:
     """It may redirect as a start may, which moves the boundary. Raises Trouble."""
     ask = Ask(trial.url or "").routed(trial.place)
     try:
-        response = await reader.download(ask, None, None, **{IS_START: True, TAKES: trial.takes})
+        response = await fetcher.download(ask, None, None, **{IS_START: True, TAKES: trial.takes})
         if isinstance(response, FileResponse):
             plan = trial.page_for_file(response.kind)
         else:
             plan = await trial.choose_page(response.body, header_of(response, b"Content-Type") or "", response.url)
-        return plan, await reader.document(response, Need(ask, "", plan.format, 0))
+        return plan, await fetcher.document(response, Need(ask, "", plan.format, 0))
     except (FetchFailed, Trouble) as error:
         raise Trouble(Reason("fetch.not_read", url=trial.url, error=error)) from error
 
 
-async def try_url(trial: Trial, reader: Fetcher) -> Tried:
-    plan, document = await first_page(trial, reader)
+async def try_url(trial: Trial, fetcher: Fetcher) -> Tried:
+    plan, document = await first_page(trial, fetcher)
     try:
-        return trial.tried(document.url, plan, document, await reader.read(plan, document, trial.plan.names, 0))
+        return trial.tried(document.url, plan, document, await fetcher.read(plan, document, trial.plan.names, 0))
     except (FetchFailed, Trouble) as error:
         raise Trouble(Reason("fetch.not_read", url=trial.url, error=error)) from error

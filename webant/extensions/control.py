@@ -1,12 +1,12 @@
 import asyncio
 import sqlite3
 from contextlib import suppress
-from typing import Literal, Self
+from typing import Literal
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from webant.crawl.protocols import runner_of
+from webant.crawl.protocols import Component, runner_of
 from webant.errors import Trouble
 from webant.middlewares.pace import PaceMiddleware
 
@@ -14,7 +14,7 @@ _EVERY_SECONDS = 0.25
 _GRACE_SECONDS = 1.0
 
 
-class Control:
+class Control(Component):
     """Obeys `webant pause`, `resume` and `stop`.
 
     After a stop or Ctrl-C, requests in flight get a second to finish. The rest are dropped, and made again on resuming.
@@ -25,10 +25,6 @@ class Control:
         self._run = runner_of(crawler).run
         self._tasks: list[asyncio.Future[None]] = []
         crawler.signals.connect(self._start, signals.engine_started)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def _start(self) -> None:
         asyncio.get_running_loop().call_later(_EVERY_SECONDS, self._look)

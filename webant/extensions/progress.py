@@ -1,20 +1,21 @@
 import asyncio
 import sys
-from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webant.crawl.protocols import runner_of
+from webant.crawl.protocols import Component, runner_of
 
 _EVERY_SECONDS = 0.5
 
 
-class LiveProgress:
+class LiveProgress(Component):
     """One line on the terminal that counts pages and records while the run goes."""
 
     def __init__(self, crawler: Crawler) -> None:
+        if not sys.stderr.isatty():
+            raise NotConfigured
         from rich.console import Console
         from rich.status import Status
 
@@ -24,12 +25,6 @@ class LiveProgress:
         self._pages_before, self._seconds_before = self._run.frontier.pages, self._run.frontier.seconds
         crawler.signals.connect(self._start, signals.spider_opened)
         crawler.signals.connect(self._status.stop, signals.spider_closed)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        if not sys.stderr.isatty():
-            raise NotConfigured
-        return cls(crawler)
 
     def _start(self) -> None:
         self._status.start()

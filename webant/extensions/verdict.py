@@ -1,11 +1,10 @@
 import logging
-from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
 from webant.crawl.internals import before_finishing
-from webant.crawl.protocols import runner_of
+from webant.crawl.protocols import Component, runner_of
 from webant.job.report.summary import summary
 from webant.reasons import for_terminal
 
@@ -14,7 +13,7 @@ IS_SUMMARY_SHOWN = "WEBANT_SUMMARY_SHOWN"
 """The setting by which a command says that it prints the summary itself."""
 
 
-class Verdict:
+class Verdict(Component):
     """Tells Scrapy how the run ended. Only a complete run has the finish reason "finished"; others are errors.
 
     The summary goes to the log, unless one of webant's commands shows it.
@@ -24,10 +23,6 @@ class Verdict:
         self._crawler, self._run = crawler, runner_of(crawler).run
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._stopped, signals.engine_stopped)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def _opened(self) -> None:
         before_finishing(self._crawler, self._conclude)

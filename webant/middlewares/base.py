@@ -1,13 +1,11 @@
 """What webant's middlewares have in common."""
 
-from typing import Self
-
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from webant.crawl.downloader.handlers import Handlers
-from webant.crawl.protocols import visitor_of
+from webant.crawl.protocols import Component, visitor_of
 from webant.job.run import Run
 
 
@@ -23,15 +21,11 @@ def first_url(request: Request) -> str:
     return url
 
 
-class SiteMiddleware:
+class SiteMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
         self.visitor = visitor_of(crawler)
         self.site = self.visitor.site
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
 
 class OtherHandlerMiddleware(SiteMiddleware):

@@ -1,5 +1,4 @@
 import logging
-from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,7 +9,6 @@ from scrapy.http import Response
 from webant.crawl.downloader.intake import Room, taken
 from webant.crawl.downloader.resolver import GuardedResolver, Private
 from webant.crawl.meta import IS_CHECK
-from webant.crawl.protocols import visitor_of
 from webant.crawl.responses import PASSING_STATUSES, FileResponse
 from webant.middlewares.base import SiteMiddleware
 from webant.values import urls
@@ -25,19 +23,14 @@ class CacheMiddleware(SiteMiddleware):
     It is off for a rule with a login or a secret, whose answers it would write to disk as they came.
     """
 
-    def __init__(self, crawler: Crawler, cache: HttpCacheMiddleware) -> None:
+    def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._cache, self._room = cache, Room.of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
         if not crawler.settings.getbool("HTTPCACHE_ENABLED"):
             raise NotConfigured
-        site = visitor_of(crawler).site
-        if site.secrets.names or site.sign_in:
+        if self.site.secrets.names or self.site.sign_in:
             logger.warning("the HTTP cache is not used, since the rule has a login or a secret")
             raise NotConfigured
-        return cls(crawler, HttpCacheMiddleware.from_crawler(crawler))
+        self._cache, self._room = HttpCacheMiddleware.from_crawler(crawler), Room.of(crawler)
 
     async def process_request(self, request: Request) -> Request | Response | None:
         if IS_CHECK in request.meta or not request.url.startswith(urls.WEB):

@@ -1,7 +1,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -11,7 +11,7 @@ from scrapy.http.cookies import CookieJar
 
 from webant.crawl.internals import cookie_jar, cookies_middleware
 from webant.crawl.meta import CRUMBS, LEFT_ORIGIN, PAGE_PART, Crumb
-from webant.crawl.protocols import visitor_of
+from webant.crawl.protocols import Component, visitor_of
 from webant.middlewares.base import run_of
 from webant.middlewares.continuity import SESSION, Continuity
 from webant.values import urls
@@ -27,7 +27,7 @@ def joined_cookies(request: Request, *, before: str = "", after: str = "") -> st
     return "; ".join({pair.partition("=")[0]: pair for pair in pairs}.values())
 
 
-class CookiesMiddleware:
+class CookiesMiddleware(Component):
     """Scrapy's cookie jar, loaded when the first cookie is met, and kept from downloading the public suffix list.
 
     In a run, Continuity carries the cookies over a break.
@@ -42,10 +42,6 @@ class CookiesMiddleware:
         self._crawler = crawler
         self._domains: set[str] = set()
         self._jar: cookies.CookiesMiddleware | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def has_any_for(self, origin: str) -> bool:
         """Whether this host has set a cookie, or another of its domain may have for it."""

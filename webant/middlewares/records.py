@@ -1,5 +1,5 @@
 from collections.abc import AsyncIterator, Iterator
-from typing import Any, Self
+from typing import Any
 
 from itemadapter import ItemAdapter, is_item
 from scrapy import Request
@@ -8,6 +8,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webant.crawl.meta import PENDING
+from webant.crawl.protocols import Component
 from webant.extraction.results import Extracted, Found, Problem
 from webant.items import Record
 from webant.reasons import Reason
@@ -31,7 +32,7 @@ class Pending:
         self.in_hand = None
 
 
-class RecordsMiddleware:
+class RecordsMiddleware(Component):
     """The outermost spider middleware. It takes a visit's records as the project's own have left them.
 
     An item of another class stands for the record that was given just before it, unless that comes out as well. Other
@@ -39,13 +40,9 @@ class RecordsMiddleware:
     """
 
     def __init__(self, crawler: Crawler) -> None:
-        self._spider: Any = crawler.spider
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
         if all(order is None for order in crawler.settings.getdict("SPIDER_MIDDLEWARES").values()):
             raise NotConfigured
-        return cls(crawler)
+        self._spider: Any = crawler.spider
 
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         meta, outputs = response.meta if response else {}, []

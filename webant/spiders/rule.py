@@ -56,14 +56,14 @@ class RuleSpider(BaseSpider):
     def __init__(self, crawler: Crawler, run: Run, forks: Sequence[Fork]) -> None:
         super().__init__(crawler, run)
         self._forks = forks
-        self._checker = LinkChecks(crawler, run)
+        self._link_checks = LinkChecks(crawler, run)
         self._halting: asyncio.Future[None] | None = None
         self._from_workers: deque[tuple[Visit, Made]] = deque()
         """Their visits whose records wait for the pipelines."""
         self._senders: set[asyncio.Future[None]] = set()
         self._is_sender_due = False
         crawler.signals.connect(self._started, signals.engine_started)
-        crawler.signals.connect(self._checker.idle, signals.spider_idle)
+        crawler.signals.connect(self._link_checks.idle, signals.spider_idle)
         crawler.signals.connect(run.close, signals.engine_stopped)
 
     @classmethod

@@ -9,7 +9,6 @@ from base64 import b64decode
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Self
 from urllib.parse import unquote_to_bytes
 
 from scrapy import Request
@@ -24,7 +23,7 @@ from webant.crawl.downloader.intake import Intake, Room
 from webant.crawl.downloader.resolver import GuardedResolver, Private
 from webant.crawl.exceptions import FetchFailed, PermanentError
 from webant.crawl.meta import FROM
-from webant.crawl.protocols import visitor_of
+from webant.crawl.protocols import Component, visitor_of
 from webant.reasons import Reason
 from webant.values import urls
 
@@ -32,7 +31,7 @@ _THREADS = 64
 _FORBIDDEN = re.compile(r"denied|privilege|not allowed|forbidden", re.IGNORECASE)
 
 
-class FtpHandler:
+class FtpHandler(Component):
     """Connections are kept for the next request. An account is tried once, however many requests wait."""
 
     lazy = True
@@ -45,10 +44,6 @@ class FtpHandler:
         self._idle: defaultdict[tuple[str, Account], list[FtpSession]] = defaultdict(list)
         self._signing_in: defaultdict[tuple[str, Account], asyncio.Lock] = defaultdict(asyncio.Lock)
         self._denied: set[tuple[str, Account]] = set()
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     async def download_request(self, request: Request) -> Response:
         place, began = (urls.origin(request.url), self._account(request)), time.monotonic()

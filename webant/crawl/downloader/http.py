@@ -6,7 +6,6 @@ import ssl
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Self
 
 import aiohttp
 from scrapy import Request
@@ -21,14 +20,14 @@ from webant.crawl.downloader.lenient import send_leniently
 from webant.crawl.downloader.resolver import GuardedResolver, Private
 from webant.crawl.exceptions import PermanentError
 from webant.crawl.internals import headers_of
-from webant.crawl.protocols import visitor_of
+from webant.crawl.protocols import Component, visitor_of
 from webant.reasons import Reason
 from webant.values import urls
 
 _SILENCE = aiohttp.ClientTimeout(sock_connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS)
 
 
-class HttpHandler:
+class HttpHandler(Component):
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
@@ -39,10 +38,6 @@ class HttpHandler:
         self._room = Room.of(crawler)
         self._sloppy: set[str] = set()
         """Origins that have sent malformed HTTP."""
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def _session(self, *, proxied: bool) -> aiohttp.ClientSession:
         if proxied not in self._sessions:

@@ -4,7 +4,6 @@ import asyncio
 import os
 import stat
 from pathlib import Path
-from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -14,7 +13,7 @@ from webant.crawl.downloader.entries import file_headers, is_unchanged
 from webant.crawl.downloader.intake import Intake, Room
 from webant.crawl.exceptions import FetchFailed, Skipped
 from webant.crawl.meta import ASK
-from webant.crawl.protocols import visitor_of
+from webant.crawl.protocols import Component, visitor_of
 from webant.job.policy.site import OUTSIDE_FOLDER
 from webant.reasons import Reason
 from webant.store.visits import Skip
@@ -24,15 +23,11 @@ _SMALL = 2**18
 """Up to this size, handing a file to a thread costs more than reading it."""
 
 
-class LocalHandler:
+class LocalHandler(Component):
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
         self._boundary, self._room = visitor_of(crawler).site.boundary, Room.of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     async def download_request(self, request: Request) -> Response:
         path = self._boundary.local_file(request.url) if ASK in request.meta else None

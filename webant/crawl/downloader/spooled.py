@@ -7,7 +7,6 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from hashlib import md5
-from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -18,7 +17,7 @@ from webant.crawl.downloader.entries import is_unchanged
 from webant.crawl.downloader.intake import Intake, Room
 from webant.crawl.exceptions import PermanentError
 from webant.crawl.meta import PLACE
-from webant.crawl.protocols import runner_of
+from webant.crawl.protocols import Component, runner_of
 from webant.errors import Mistake, Trouble
 from webant.job.inputs.starts import source_of
 from webant.reasons import Reason
@@ -29,16 +28,12 @@ from webant.store.visits import StartPlace
 logger = logging.getLogger(__name__)
 
 
-class SpooledHandler:
+class SpooledHandler(Component):
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
         self._run, self._room = runner_of(crawler).run, Room.of(crawler)
         self._is_open = True
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     async def download_request(self, request: Request) -> Response:
         spool = Spool(self._run.folder.spool, source_of(request.url))
