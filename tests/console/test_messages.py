@@ -6,7 +6,7 @@ import pytest
 from tests.console.job_pages import fields, install, run, texts, when
 from tests.scheduling.launches import KEYED
 from tests.support.rules import rule
-from tests.support.site import page
+from tests.support.site import page, redirect
 from webant.console.messages import IN_A_TRIAL, OWN_WORDS, said
 from webant.console.words import language
 from webant.drivers.addresses import AddressGuard
@@ -68,6 +68,26 @@ def test_a_fault_is_shown_in_the_browsers_language_and_a_script_gets_its_code(co
     answer = console.request("GET", "/jobs/a:b", 404, headers=headers | {"Accept": "application/json"}).json()
     assert (answer["code"], answer["arguments"]) == ("schedule.bad_job_name", {"name": '"a:b"'})
     assert "不能用作任务名称" in answer["error"]
+
+
+def test_a_trial_is_told_in_the_browsers_language_and_names_no_flag(console, serve):
+    site = serve({"/": '<a href="http://127.0.0.2:1/">Elsewhere</a>'})
+    other = serve({})
+    source = rule(
+        '<record name="r"><field name="n" css="b" required="true"/></record><follow css="a" page="p"/>',
+        f'<boundary prefix="{site.url}"/><boundary prefix="{other.url}"/>',
+    )
+    install(console, source)
+
+    def tried(status=200, **params):
+        asked = {"text": source, "url": site.url, "params": params}
+        return console.request("POST", "/rules/test/try", status, json=asked, headers={"Accept-Language": "zh"}).text
+
+    shown = tried(site=site.url)
+    assert "必填字段" in shown
+    assert "在规则的边界之外" in shown
+    site.routes["/"] = redirect(other.url)
+    assert "要让试运行访问它" in tried(409, site=site.url)
 
 
 def reach_in_words(reached):

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.xdist_group("scrapyd")
 SECRET = "k3y-of-the-members-area"
 MEMBERS = rule(more='<param name="key" type="secret"/><header name="X-Key" value="{{ key }}"/>')
 NAMED = '<record name="r"><field name="text" value="{{ name }} {{ project }}"/></record>'
-MARKED = 'Media("pdf", {"text": f"{__file__} {read_pdf(file, encoding).values[\'text\']}"})'
+MARKED = 'Media("pdf", {"text": f"{__file__} {read_pdf(file, encoding, has_text).values[\'text\']}"})'
 PIPELINE = """
 class Loud:
     def process_item(self, item):
@@ -155,7 +155,7 @@ def test_the_egg_of_a_clone_is_all_that_a_node_needs(node, tmp_path, serve):
     write(tmp_path, {"rules/papers.xml": rule(read), "rules/a.env": f"key={SECRET}"})
     for name, old, new in (
         ("webant/__init__.py", '__version__ = "', '__version__ = "99!'),
-        ("webant/media/worker.py", "read_pdf(file, encoding)", MARKED),
+        ("webant/media/worker.py", "read_pdf(file, encoding, has_text)", MARKED),
         ("pyproject.toml", 'file = "webant.targets.files:', 'file = "webant.targets.moved:'),
     ):
         (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))

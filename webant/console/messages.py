@@ -7,11 +7,12 @@ from webant.reasons import Reason
 
 OWN_WORDS = {
     # A button stands for a command, or a form's field for an option.
-    "skip.private": N_("%(place)s is a private address. To let the rule reach it, add it in the run form's Options."),
-    "target.private_address": N_(
-        "%(place)s is a private address. To let the rule reach it, add it in the run form's Options."
+    **dict.fromkeys(
+        ("skip.private", "target.private_address"),
+        N_("%(place)s is a private address. To let the rule reach it, add it in the run form's Options."),
     ),
     "driver.bad_allow": N_("%(entry)s is not a host and port. Write one such as 192.168.1.5:8080."),
+    **dict.fromkeys(("input.param_missing", "input.secret_missing"), N_("%(name)s needs a value.")),
     "schedule.option_too_small": N_("Requests at once and processes are 1 or more, or left empty."),
     "run.pages_suspect": N_("%(suspect)s of %(asked)s pages are suspect. What they gave before is kept."),
     "run.pages_failed": N_("%(pages)s of %(asked)s pages failed. A retry fetches only those."),

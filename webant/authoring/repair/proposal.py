@@ -60,8 +60,10 @@ class Proposal:
         return {
             "rule": self.rule.file,
             "diff": self.diff,
-            "changes": [one._asdict() for one in self.changes],
-            "failures": [one._asdict() | one.reason.as_data() for one in self.failures],
+            "changes": [one._asdict() | {"what_code": one.what.as_data()} for one in self.changes],
+            "failures": [
+                one._asdict() | one.reason.as_data() | {"what_code": one.what.as_data()} for one in self.failures
+            ],
             "differences": [one._asdict() for one in self.differences],
             "notes": self.notes,
             "note_codes": [one.as_data() for one in self.notes],

@@ -1,5 +1,6 @@
 """Testing, trying and repairing what the editor holds."""
 
+import json
 import re
 import shutil
 import time
@@ -28,7 +29,7 @@ from webant.sharing.review import changed_lines, replayed
 from webant.sharing.rule_files import holding
 from webant.sharing.rule_list import Listed
 from webant.sharing.trees import Bundle
-from webant.values.codec import from_json, text_of
+from webant.values.codec import from_json, text_of, to_json
 from webant.values.terminal import printable
 
 _TEST_SECONDS = 60
@@ -71,7 +72,7 @@ _repairs = Shown[_Repair]()
 @router.post("/test")
 def test(request: Request, name: str, listed: Named, typed: Typed) -> Response:
     pages = apart(partial(replayed, typed.over(listed.source), listed.file.name, name), _TEST_SECONDS)
-    return page(request, "rules/tested.html", pages=pages, text_of=text_of)
+    return page(request, "rules/tested.html", pages=pages, text_of=text_of, in_words=_in_words)
 
 
 @router.post("/try")
@@ -82,7 +83,7 @@ def try_page(request: Request, here: Here, listed: Named, trying: Trying) -> Res
     with _draft(here, listed, Bundle(trying.over(listed.source), {})) as draft:
         file = _saved_file(listed, trying) if trying.keep else draft
         tried = _command(draft.parent, trying, "try", *options, "--", str(file), address)
-    return page(request, "rules/tried.html", tried=tried, text_of=text_of)
+    return page(request, "rules/tried.html", tried=tried, text_of=text_of, in_words=_in_words)
 
 
 @router.post("/repair")
@@ -98,7 +99,7 @@ def propose_repair(request: Request, here: Here, name: str, listed: Named, tryin
         after = {one.relative_to(draft.parent).as_posix(): one.read_bytes() for one in files}
     key = _repairs.keep(_Repair(bundle.files(listed.name), after)) if proposal["written"] else None
     lines = changed_lines(bundle.source, after[draft.name])
-    return page(request, "rules/repair.html", proposal=proposal, lines=lines, key=key, name=name)
+    return page(request, "rules/repair.html", proposal=proposal, lines=lines, key=key, name=name, in_words=_in_words)
 
 
 @router.post("/repair/{key}")
@@ -112,6 +113,11 @@ def apply_repair(request: Request, name: str, listed: Named, key: str) -> Respon
         for path in repair.before.keys() - repair.after.keys():
             (file.parent / path).unlink()
     return go(request, "rules", name, notice=_("The repair is applied."))
+
+
+def _in_words(coded: dict[str, Any]) -> str:
+    """The reason of a member of a command's JSON, which was read with exact decimals."""
+    return said(json.loads(to_json(coded)), IN_A_TRIAL)
 
 
 def _saved_file(listed: Listed, typed: Typed) -> Path:
