@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from webant.drivers import processes
 from webant.extraction.media import Media
@@ -102,7 +103,7 @@ class _Worker:
         command = [*processes.PYTHON, "-c", _START, str(seconds), str(megabytes), str(home), *path]
         env = {name: os.environ[name] for name in _ENVIRONMENT if name in os.environ}
         # Out of the terminal's reach, so that Ctrl-C lets the file in hand be finished.
-        self.process = processes.start(command, stdin=processes.PIPE, stderr=processes.DEVNULL, env=env)
+        self.process = processes.start(*command, stdin=PIPE, stderr=DEVNULL, env=env)
 
     def ask(self, request: bytes) -> Media | None:
         """Blocks. None if the worker died."""

@@ -116,8 +116,8 @@ class Queue:
 
     def _start(self, launch: Launch) -> None:
         with self._history.log_file(launch.id).open("ab") as log:
-            command = processes.module("webant.scheduling.supervisor", str(launch.id))
-            process = processes.start(command, stdout=log, stderr=log, cwd=self._workspace.root)
+            module, root = "webant.scheduling.supervisor", self._workspace.root
+            process = processes.start_module(module, str(launch.id), stdout=log, stderr=log, cwd=root)
         threading.Thread(target=process.wait, daemon=True).start()
 
 

@@ -82,10 +82,12 @@ def _handover(workspace: Workspace, order: Order, rule: Rule) -> Handover:
 def _command(workspace: Workspace, launch: Launch, arguments: list[str], handover: Handover) -> Ending:
     history = History(workspace)
     reason_file = history.log_file(launch.id).with_suffix(".reason")
-    # At a shutdown the run is told to end too, and takes a moment to publish. It would inherit SIG_IGN.
-    before = signal.signal(signal.SIGTERM, lambda *_: None)
-    code, _, _, error = processes.run_webant(arguments, reason_file, handover.written())
-    signal.signal(signal.SIGTERM, before)
+    # The run, too, is told of a shutdown or a Ctrl-C, and takes a moment to publish. It would inherit SIG_IGN.
+    before = {one: signal.signal(one, lambda *_: None) for one in (signal.SIGTERM, signal.SIGINT)}
+    ended, error = processes.run_webant(arguments, reason_file, input=handover.written())
+    for one, handler in before.items():
+        signal.signal(one, handler)
+    code = ended.returncode
     if (ending := reported(workspace, launch)) and (code < 0 or ending.exit_code == code):
         return ending
     if code < 0:

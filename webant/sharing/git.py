@@ -122,7 +122,9 @@ class _Git:
         given.write_bytes(stdin.encode())
         command = ["git", *(word for setting in self._settings for word in ("-c", setting)), *arguments]
         with given.open("rb") as zero, out.open("wb") as one, errors.open("wb") as two:
-            process = processes.start(command, zero, one, two, cwd=self._folder, env=self._environment)
+            process = processes.start(
+                *command, stdin=zero, stdout=one, stderr=two, cwd=self._folder, env=self._environment
+            )
         try:
             self._wait(process)
         finally:
@@ -134,7 +136,7 @@ class _Git:
             raise error(Reason("sharing.git_failed", address=self._address, reason=_reason(said)))
         return out.read_bytes()
 
-    def _wait(self, process: processes.Child) -> None:
+    def _wait(self, process: subprocess.Popen[bytes]) -> None:
         deadline = time.monotonic() + SECONDS
         while process.returncode is None:
             with suppress(subprocess.TimeoutExpired):

@@ -25,7 +25,7 @@ class _Preparation:
     def __init__(self, what: str, folder: Path) -> None:
         self.share, self.reason = 0.0, ""
         self.rests_until: float | None = None
-        self.process = processes.start(processes.module("webant.job.results", what, str(folder)))
+        self.process = processes.start_module("webant.job.results", what, str(folder))
         threading.Thread(target=self._follow, daemon=True).start()
 
     def _follow(self) -> None:

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from subprocess import TimeoutExpired
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -143,10 +144,10 @@ def _command(folder: Path, trying: Trying, command: str, *arguments: str) -> dic
     quoted = {name: re.sub(r"['\\]", r"\\\g<0>", value) for name, value in trying.params.items() if value}
     file.write_text("".join(f"{name}='{value}'\n" for name, value in quoted.items()), "utf-8")
     options = ["--json", f"--params={file}", *(f"--allow={one}" for one in addresses_in(trying.allow))]
+    words, left = [command, *options, *arguments], folder / ".reason"
     try:
-        words = [command, *options, *arguments]
-        ended = processes.run_webant(words, folder / ".reason", output=processes.PIPE, seconds=_COMMAND_SECONDS)
-    except TimeoutError:
+        ended, error = processes.run_webant(words, left, input=b"", capture_output=True, timeout=_COMMAND_SECONDS)
+    except TimeoutExpired:
         raise Trouble(_("The site has not answered in time. Try again later.")) from None
     except ValueError:
         raise Mistake(_("Give the whole address of a page, beginning with https:// or http://.")) from None
@@ -154,7 +155,7 @@ def _command(folder: Path, trying: Trying, command: str, *arguments: str) -> dic
         file.unlink()
     told = from_json(ended.stdout) if ended.stdout.startswith(b"{") else None
     if not isinstance(told, dict):
-        error = ended.error or Reason.of(ended.stderr.decode(errors="replace").strip())
+        error = error or Reason.of(ended.stderr.decode(errors="replace").strip())
         error = error.with_texts(lambda text: printable(text.replace(str(folder / "_")[:-1], "")))
-        raise (Mistake if ended.code == Mistake.exit_code else Trouble)(said(error, IN_A_TRIAL))
+        raise (Mistake if ended.returncode == Mistake.exit_code else Trouble)(said(error, IN_A_TRIAL))
     return told

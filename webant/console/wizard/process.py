@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from itertools import count
+from subprocess import PIPE
 from threading import Lock, Thread
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -25,7 +26,7 @@ class Process:
 
     def __init__(self, rule: str, params: Mapping[str, str]) -> None:
         self.rule, self.params, self.used = rule, params, time.monotonic()
-        self._child = processes.start(processes.module("webant.cli.wizard_process"), stdin=processes.PIPE)
+        self._child = processes.start_module("webant.cli.wizard_process", stdin=PIPE)
         self._waiting: dict[int, Future[Any]] = {}
         self._numbers, self._lock, self._sending = count(), Lock(), Lock()
         self._last_word: Exception = Trouble(_("The page had to be closed. Load it again; your work is kept."))
