@@ -1,7 +1,7 @@
 """Starts commands as forks of a process that has imported webant already, which saves most of a second each time.
 
 A fork is a real process, with its own folder, environment, pipes, signals and exit code. Two servers take turns, each
-with its own hash seed, so a result that depends on the seed still differs between two runs.
+with its own hash seed, so a result that depends on the seed still differs between two runs. A third has the console.
 """
 
 import atexit
@@ -34,21 +34,21 @@ _LIBRARIES = (
 )
 _READ_ON_IMPORT = ("PYTHON", "SSL_", "LC_", "TLDEXTRACT", "TZ")
 _NUMBER = struct.Struct("i")
-_turns = itertools.cycle(range(2))
+_turns = itertools.cycle("ab")
 
 
 def start(command, *, cwd, env, **options):
     """Popen for `python -m MODULE ...`. WEBANT_TEST_COLD=1 starts a new interpreter every time."""
     changed = {name for name, _ in env.items() ^ os.environ.items()}
-    is_cold = os.environ.get("WEBANT_TEST_COLD") or not hasattr(os, "fork")
+    is_cold = os.environ.get("WEBANT_TEST_COLD") or not hasattr(os, "fork") or "preexec_fn" in options
     is_cold = is_cold or any(name.startswith(_READ_ON_IMPORT) for name in changed)
     return (subprocess.Popen if is_cold else _Fork)(command, cwd=cwd, env=env, **options)
 
 
 @cache
-def _server(_):
+def _server(kind):
     ours, theirs = socket.socketpair()
-    process = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs)
+    process = subprocess.Popen([sys.executable, "-P", __file__, kind], stdin=theirs)
     theirs.close()
     atexit.register(process.wait)
     atexit.register(ours.close)
@@ -71,7 +71,11 @@ class _Fork(subprocess.Popen):
         self._line, theirs = socket.socketpair()
         streams = [own if given == -1 else given for own, given in enumerate((reads, writes, errors))]
         with theirs:
-            socket.send_fds(_server(next(_turns)), [b"!"], [theirs.fileno(), *streams])
+            socket.send_fds(
+                _server("console" if self._order["arguments"][1:2] == ["serve"] else next(_turns)),
+                [b"!"],
+                [theirs.fileno(), *streams],
+            )
         self._line.sendall(json.dumps(self._order).encode() + b"\n")
         (self.pid,) = _NUMBER.unpack(self._line.recv(_NUMBER.size, socket.MSG_WAITALL))
         self._close_pipe_fds(*self._handles)
@@ -154,5 +158,11 @@ if __name__ == "__main__":
     found = [one.name for name in _PACKAGES for one in pkgutil.walk_packages(import_module(name).__path__, f"{name}.")]
     for module in (*_LIBRARIES, *itertools.filterfalse(_SELDOM_NEEDED.search, found)):
         import_module(module)
+    if sys.argv[1] == "console":
+        for module in ("webant.console.app", "uvicorn"):
+            import_module(module)
+        templates = import_module("webant.console.pages").templates()
+        for name in templates.list_templates(["html"]):
+            templates.get_template(name)
     gc.freeze()
     _become(*_serve())
