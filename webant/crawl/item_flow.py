@@ -9,6 +9,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from webant.crawl import internals
+from webant.errors import Trouble
 from webant.extraction.results import Found, Problem
 from webant.items import Duplicate, ItemContext, Record, item_context
 from webant.pipelines.media import MediaPipeline
@@ -36,7 +37,7 @@ class ItemFlow:
     async def send(
         self, records: list[Found], versions: list[Version], outcome: Outcome, url: str, response: Response | None
     ) -> None:
-        """What becomes of each goes into the outcome. A worker's visit has no `response` in this process."""
+        """What becomes of each goes into the outcome. A worker's visit has no `response` here. Raises Trouble."""
         stats = self._crawler.stats
         for record, version in zip(records, versions, strict=True):
             item: Any = Record(record.fields, record.name, url)
@@ -44,9 +45,12 @@ class ItemFlow:
             item_context.set(context)
             try:
                 item = await self._pipelines(item)
+            except Trouble:
+                raise
             except Exception as error:
                 fault = error
-            item_context.set(None)
+            finally:
+                item_context.set(None)
             if context.is_kept:
                 outcome.versions.append(context.version)
             if context.is_kept or isinstance(fault, Duplicate):

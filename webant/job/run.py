@@ -64,7 +64,7 @@ class Run(RunContext):
                 shutil.rmtree(stale, ignore_errors=True)
             resources.callback(shutil.rmtree, self.folder.parts, ignore_errors=True)
             super().__init__(rule, typed, options, self.folder, self._db, self.stored)
-            self.digests = Digests(self._visits.has_version, knows_all=not (self.is_resumed or self.folder.server))
+            self.digests = Digests(self._is_stored, knows_all=not (self.is_resumed or self.folder.server))
             self.conclusion = Conclusion(self.setup, self.folder, options, self._db, self.stored)
             self.publisher = self.conclusion.publisher
             resources.callback(self.conclusion.close)
@@ -126,6 +126,10 @@ class Run(RunContext):
         if self._hosts and (steered := self._hosts.steer(wish, self.frontier.seconds)) != wish:
             self._runs.set_wish(self.stored, wish := steered)
         return wish
+
+    def _is_stored(self, digest: bytes) -> bool:
+        with self.folder.explained():
+            return self._visits.has_version(digest)
 
     def committed(self, finished: list[tuple[Visit, Outcome]]) -> None:
         self.conclusion.review.is_current &= not finished

@@ -190,7 +190,10 @@ class RuleSpider(BaseSpider):
         response: Response | None,
     ) -> None:
         if extracted and versions:
-            await self._items.send(extracted.records, versions, outcome, outcome.url or visit.ask.url, response)
+            try:
+                await self._items.send(extracted.records, versions, outcome, outcome.url or visit.ask.url, response)
+            except Trouble as trouble:
+                self.halt(trouble)
             note_files(outcome)
         self._finish(visit, outcome, extracted)
 
