@@ -36,11 +36,8 @@ def article_in(node: LexborNode, document: Document) -> "Article":
     """Made once for each node."""
     from webant.extraction.article.article import Article
 
-    articles, key = document.trees.parsed, ("article", str(node.mem_id))
-    if key not in articles:
-        articles[key] = Article(node, document.url, document.headers.get("content-language"))
-    article: Article = articles[key]
-    return article
+    language = document.headers.get("content-language")
+    return document.trees.once("article", str(node.mem_id), lambda: Article(node, document.url, language))
 
 
 def takes_of(filters: tuple[Filter, ...]) -> Takes:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
+from itertools import islice, takewhile
 
 from lxml import etree
 from selectolax.lexbor import LexborNode
 
-from webant.extraction.nodes import Match, Trees, XmlNode, attribute_of, top_of
+from webant.extraction.nodes import Match, Trees, XmlNode, attribute_of, siblings_after, top_of
 from webant.extraction.text import collapse
 from webant.extraction.xml import css_as_xpath
 from webant.extraction.xpath import select_xpath
@@ -47,11 +48,7 @@ def css_nodes(css: Css, scope: LexborNode | XmlNode, trees: Trees) -> list[Match
 
 def _with_siblings(node: LexborNode, count: int | None) -> list[LexborNode]:
     """The node and this many of the elements after it, or all of them."""
-    found, sibling = [node], node.next
-    while sibling is not None and (count is None or len(found) <= count):
-        found += [sibling] * sibling.is_element_node
-        sibling = sibling.next
-    return found
+    return [node, *islice((one for one in siblings_after(node) if one.is_element_node), count)]
 
 
 def _mark_containing(top: LexborNode, name: str, text: str, trees: Trees) -> None:
@@ -124,25 +121,22 @@ def runs(matches: list[Match], end: Css, trees: Trees) -> list[Match]:
     for match in matches:
         if isinstance(match, LexborNode) and match.parent is not None:
             run, stops = match.parser.create_node("div"), ends_under(match.parent)
-            parts, sibling = [match], match.next
-            while sibling is not None and sibling.mem_id not in stops:
-                parts.append(sibling)
-                sibling = sibling.next
+            parts = [match, *_before(stops, siblings_after(match))]
             for part in parts:
                 run.insert_child(part)
             trees.runs[run.mem_id] = parts
             found.append(run)
         elif isinstance(match, XmlNode) and (parent := match.getparent()) is not None:
             holder, stops = etree.Element("run"), ends_under(parent)
-            holder.append(deepcopy(match))
-            for following in match.itersiblings():
-                if following in stops:
-                    break
-                holder.append(deepcopy(following))
+            holder.extend(deepcopy(part) for part in (match, *_before(stops, match.itersiblings())))
             found.append(holder)
         else:
             found.append(match)
     return found
+
+
+def _before(stops: set[object], nodes: Iterable[Match]) -> Iterable[Match]:
+    return takewhile(lambda node: _identity(node) not in stops, nodes)
 
 
 def _identity(node: Match) -> object:

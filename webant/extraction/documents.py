@@ -14,6 +14,7 @@ from webant.errors import Unreadable
 from webant.extraction.media import Media
 from webant.extraction.nodes import Rows, Text, Trees, parse_html
 from webant.extraction.unlabelled import decode_collected
+from webant.extraction.xml import parse_xml
 from webant.language.faults import Fault
 from webant.language.model import Format
 from webant.language.templates import PAGE_MEMBERS
@@ -140,8 +141,6 @@ class Document:
             case "csv":
                 return self._rows()
             case "xml":
-                from webant.extraction.xml import parse_xml
-
                 return parse_xml(self.text)
         return parse_html(self.text)
 

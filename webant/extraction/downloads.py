@@ -40,6 +40,10 @@ def _download(
     field: Field, addresses: list[str], sheet: Sheet, problems: list[Problem]
 ) -> Reading[dict[str, str | None]]:
     document, place = sheet.document, DownloadPlace(field.folder or "", field.localize is not None)
+
+    def report(kind: str, url: str, why: Reason) -> None:
+        problems.append(Problem(kind, url, field.line, Reason("extraction.in_field", field=field.name, reason=why)))
+
     needs: list[tuple[str, Need]] = []
     for address in addresses:
         url = document.link(address)
@@ -47,16 +51,8 @@ def _download(
             ask = Ask(url, may_act=field.may_act, is_marked=field.is_signed_in and url in marked_links(document))
             needs.append((address, Need(ask, document.url, UNSTATED, field.line, place)))
         else:
-            why = Reason(
-                "extraction.too_many_downloads" if url else "extraction.not_downloadable",
-                address=quoted(address),
-                limit=MOST_TO_A_FIELD,
-            )
-            problems.append(
-                Problem(
-                    "unsaved", document.url, field.line, Reason("extraction.in_field", field=field.name, reason=why)
-                )
-            )
+            code = "extraction.too_many_downloads" if url else "extraction.not_downloadable"
+            report("unsaved", document.url, Reason(code, address=quoted(address), limit=MOST_TO_A_FIELD))
     names = {}
     for first in range(0, len(needs), _AT_ONCE):
         some = needs[first : first + _AT_ONCE]
@@ -64,6 +60,5 @@ def _download(
             if isinstance(answer, Saved):
                 names[address] = answer.name
             elif isinstance(answer, Lack):
-                why = Reason("extraction.in_field", field=field.name, reason=answer.reason)
-                problems.append(Problem(answer.kind, need.ask.url, field.line, why))
+                report(answer.kind, need.ask.url, answer.reason)
     return names

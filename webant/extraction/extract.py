@@ -51,10 +51,8 @@ def extract(
     passes: list[_Pass] = [(sheet, None, None)]
     for field, column in columns_read(plan.page.filters) if isinstance(root, Rows) and root else ():
         if root[0].get(column, root) is root and not any(column in row for row in root):
-            remedy = suggestion(column, root[0])
-            extraction.unreadable(
-                field, document, Unreadable(Reason("extraction.no_column", column=quoted(column), remedy=remedy))
-            )
+            why = Reason("extraction.no_column", column=quoted(column), remedy=suggestion(column, root[0]))
+            extraction.unreadable(field, document, Unreadable(why))
     if isinstance(root, Rows) and not plan.reads_as_list(root):
         passes = [
             (sheet._replace(scope=row), n if root.is_one_document else None, None) for n, row in enumerate(root, 1)
@@ -148,14 +146,8 @@ class _Extraction:
         if any(len(column) != count for column in columns.values()):
             counts = [Reason("extraction.zip_count", count=len(column), name=name) for name, column in columns.items()]
             message = Reason("extraction.unequal_zip", counts=counts)
-            self.report(
-                "rejected",
-                sheet.document,
-                block.owner.line,
-                message,
-                block.record.name if block.record else None,
-                columns,
-            )
+            record = block.record.name if block.record else None
+            self.report("rejected", sheet.document, block.owner.line, message, record, columns)
             self.harvest.results.append(columns)
             return []
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
@@ -227,9 +219,8 @@ class _Extraction:
                 for field in noting.filters
                 if isinstance(field, Field) and field.is_published
             }
-            if (
-                note := note_of(noting, Sheet(scope, document, names), fields, harvest.notes.get(noting.kind))
-            ) is not None:
+            note = note_of(noting, Sheet(scope, document, names), fields, harvest.notes.get(noting.kind))
+            if note is not None:
                 harvest.notes[noting.kind] = note
         if block is self.plan.block and position:
             own = harvest.problems[first_problem:]

@@ -2,6 +2,8 @@
 
 from selectolax.lexbor import LexborNode
 
+from webant.extraction.nodes import lineage
+
 _CONTROLS = "input[name], select[name], textarea[name], button"
 _SUBMIT = "input[type=submit i], input[type=image i], button:not([type=button i], [type=reset i])"
 _UNSENT = ("submit", "image", "reset", "button", "file")
@@ -9,10 +11,7 @@ _UNSENT = ("submit", "image", "reset", "button", "file")
 
 def form_of(match: LexborNode) -> LexborNode | None:
     """The form that is, surrounds or is held by `match`."""
-    form: LexborNode | None = match
-    while form is not None and form.tag != "form":
-        form = form.parent
-    return form or match.css_first("form")
+    return next((node for node in lineage(match) if node.tag == "form"), None) or match.css_first("form")
 
 
 def read_form(match: LexborNode, overridden: set[str]) -> tuple[str, str, list[tuple[str, str]]] | None:

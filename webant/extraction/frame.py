@@ -37,10 +37,7 @@ def spelt_out(name: str) -> str:
 
 def frame_of(body: LexborNode, trees: Trees) -> list[LexborNode]:
     """The outermost parts around the content. None holds the main part or the headline, or lies in an article."""
-    if ("frame", "") not in trees.parsed:
-        trees.parsed["frame", ""] = _frame_of(body)
-    found: list[LexborNode] = trees.parsed["frame", ""]
-    return found
+    return trees.once("frame", "", lambda: _frame_of(body))
 
 
 def _frame_of(body: LexborNode) -> list[LexborNode]:

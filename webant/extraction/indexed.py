@@ -69,22 +69,12 @@ def index_note(filter: Noting, sheet: Sheet, fields: Names, earlier: IndexNote |
 def _begun(document: Document, *, has_fields: bool) -> IndexNote:
     directives = directives_of(document)
     kind = "" if "noindex" in directives else _kind_of(document, has_fields)
-    note = IndexNote(
-        kind=kind,
-        md5=document.md5(),
-        size=document.size,
-        language=(document.language or "").lower(),
-        title="",
-        texts=[],
-        is_whole=False,
-        headings=[],
-        fields=[],
-        links=_links(document, is_followed="nofollow" not in directives),
-        images=_images(document) if kind == "html" else [],
-    )
+    note = _blank(kind, document.md5(), document.size, document.language or "")
+    note["links"] = _links(document, is_followed="nofollow" not in directives)
     if document.media:
         _describe(note, document.media)
     elif kind == "html":
+        note["images"] = _images(document)
         titles = (document.root.css_first(query) for query in ("title:not(svg *)", "h1"))
         note["title"] = next((title for node in titles if node and (title := _line(node.text()))), "")
     return note
@@ -92,22 +82,26 @@ def _begun(document: Document, *, has_fields: bool) -> IndexNote:
 
 def file_note(media: Media, md5: str, size: int) -> IndexNote:
     """For a PDF or MP3 that was downloaded and not visited."""
-    texts = [_storable(text)] if (text := media.values.get("text")) else []
-    note = IndexNote(
-        kind=media.kind,
+    note = _blank(media.kind, md5, size, text_of(media.values.get("language")))
+    note["texts"] = [_storable(text)] if (text := media.values.get("text")) else []
+    _describe(note, media)
+    return note
+
+
+def _blank(kind: str, md5: str, size: int, language: str) -> IndexNote:
+    return IndexNote(
+        kind=kind,
         md5=md5,
         size=size,
-        language=text_of(media.values.get("language")).lower(),
+        language=language.lower(),
         title="",
-        texts=texts,
+        texts=[],
         is_whole=False,
         headings=[],
         fields=[],
         links=[],
         images=[],
     )
-    _describe(note, media)
-    return note
 
 
 def _describe(note: IndexNote, media: Media) -> None:
@@ -179,13 +173,12 @@ def _label(link: LexborNode, document: Document) -> str:
 
 
 def _images(document: Document) -> list[tuple[str, str, str]]:
-    return list(
-        dict.fromkeys(
-            (url, _line(node.attrs.get("alt")), _line(node.attrs.get("title")))
-            for node in document.root.css("img")
-            if (address := link_of(node)) and (url := document.link(address))
-        )
+    images = (
+        (url, _line(node.attrs.get("alt")), _line(node.attrs.get("title")))
+        for node in document.root.css("img")
+        if (address := link_of(node)) and (url := document.link(address))
     )
+    return list(dict.fromkeys(images))
 
 
 def _lines(value: Value) -> Iterator[str]:

@@ -22,7 +22,6 @@ from webant.values.types import read_json
 _GZIP = b"\x1f\x8b"
 _MOST_LAYERS = 3
 _MOST_MEMBERS = 1000
-_SCHEMES = ("http://", "https://", "ftp://", "ftps://")
 _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<((?:[\w.-]+:)?(?:urlset|sitemapindex|rss|feed|RDF|document))[\s/>]", re.DOTALL)
 _MARKUP = re.compile(r"<(?:!doctype|\?xml|html|head|body|title|div|p|br|pre|a|h1|script|meta)[\s/>]", re.IGNORECASE)
 _ROBOTS = re.compile(
@@ -109,9 +108,9 @@ class _Reader:
         url = urls.resolve(base or self._url or "file:///", written, self._encoding) if written else None
         if not written.isascii() and (self._garbled or "\ufffd" in written):
             self._fault(place, written, Reason("extraction.entry_encoding"))
-        elif url is None or not url.startswith(_SCHEMES):
+        elif url is None or not url.startswith(urls.REMOTE):
             self._fault(place, written, Reason("extraction.entry_scheme"))
-        elif not written[:8].lower().startswith(_SCHEMES) and written.startswith("www."):
+        elif not written[:8].lower().startswith(urls.REMOTE) and written.startswith("www."):
             self._fault(place, written, Reason("extraction.entry_no_scheme"))
         else:
             url = url.partition("#")[0]
@@ -169,7 +168,7 @@ class _Reader:
         for number, line in enumerate(text.splitlines(), 1):
             if named := _NAMED_SITEMAP.match(line):
                 self._add(named[1], _line(number), is_list=True)
-            elif line.lstrip().lower().startswith(_SCHEMES):
+            elif line.lstrip().lower().startswith(urls.REMOTE):
                 self._add(line, _line(number))
         if not self.found.lists:
             raise Unreadable(Reason("extraction.robots_no_sitemap"))
@@ -185,7 +184,7 @@ class _Reader:
             return
         shown = page.body.text(separator="\n").split() if page.body else []
         is_page = not text.lstrip().startswith("<?xml") and not _REFUSAL.search(heading)
-        if shown and is_page and all(word.startswith(_SCHEMES) for word in shown):
+        if shown and is_page and all(word.startswith(urls.REMOTE) for word in shown):
             self._lines("\n".join(shown))
         elif _SITE_MAP.search(heading) and not _REFUSAL.search(heading) and not page.css_first("[type=password]"):
             for link in page.css("a[href]"):
@@ -207,12 +206,12 @@ class _Reader:
         entries = list(typed_addresses(text))
         schemes: dict[str, set[str]] = {}
         for whole in (self._url, *(entry.text for entry in entries if not entry.fault)):
-            if (address := whole.lower()).startswith(_SCHEMES):
+            if (address := whole.lower()).startswith(urls.REMOTE):
                 schemes.setdefault(address.split("/", 3)[2], set()).add(address.partition(":")[0])
         for line, written, fault in entries:
             if fault:
                 self._fault(_line(line), written, fault)
-            elif written.lower().startswith((*_SCHEMES, "/")):
+            elif written.lower().startswith((*urls.REMOTE, "/")):
                 self._add(written, _line(line))
             elif len(used := schemes.get(written.lower().partition("/")[0], set())) == 1:
                 self._add(f"{min(used)}://{written}", _line(line))
@@ -249,7 +248,7 @@ def _links(entry: XmlNode, kind: str) -> Iterator[tuple[XmlNode, str]]:
         if link.get("href") and kind != "url":
             yield link, link.get("href", "")
     for link in entry.iterchildren(f"{own}guid", f"{own}id"):
-        if (link.text or "").strip().startswith(_SCHEMES) and link.get("isPermaLink", "").lower() != "false":
+        if (link.text or "").strip().startswith(urls.REMOTE) and link.get("isPermaLink", "").lower() != "false":
             yield link, link.text or ""
     for link in entry.iterchildren(f"{own}enclosure"):
         yield link, link.get("url", "")

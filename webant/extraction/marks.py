@@ -18,7 +18,6 @@ _LABEL = re.compile(
     r"\W*(?:delete|remove|(?:log|sign) ?(?:out|off)|(?:彻底|永久)?[删刪]除|移除|(?:安全)?退出(?:登录)?|注销|登出)\W*",
     re.IGNORECASE,
 )
-_KEY = ("marks", "")
 
 
 def is_marked(url: str, match: Match, document: Document) -> bool:
@@ -32,11 +31,10 @@ def marked_links(document: Document) -> set[str]:
 
     A method is the link's own: Rails shows and deletes a thing at one URL.
     """
-    kept = document.trees.parsed
-    if _KEY not in kept:
-        kept[_KEY] = _marked_in(document.root, document) if isinstance(document.root, LexborNode) else set()
-    found: set[str] = kept[_KEY]
-    return found
+    root = document.root
+    return (
+        document.trees.once("marks", "", lambda: _marked_in(root, document)) if isinstance(root, LexborNode) else set()
+    )
 
 
 def _marked_in(root: LexborNode, document: Document) -> set[str]:

@@ -7,9 +7,9 @@ their markup, so they are told apart by `mem_id` and never with == or in.
 import html
 import re
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from lxml import etree
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -17,6 +17,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from webant.language.css import MARK
 from webant.values.codec import text_of
 
+_T = TypeVar("_T")
 Match: TypeAlias = Any
 XmlNode = etree._Element
 Node = LexborNode | XmlNode
@@ -64,6 +65,13 @@ class Trees:
     cell_labels: frozenset[str] = frozenset()
     """The headers that the page's filters ask for."""
 
+    def once(self, what: str, of: str, make: Callable[[], _T]) -> _T:
+        """What `make` gave when this was first asked for."""
+        if (what, of) not in self.parsed:
+            self.parsed[what, of] = make()
+        made: _T = self.parsed[what, of]
+        return made
+
 
 def parse_html(text: str) -> LexborNode:
     """The document node of the tree that a browser builds. With events, a long <select> takes quadratic time."""
@@ -80,10 +88,7 @@ def as_markup(match: Match, trees: Trees) -> LexborNode | XmlNode | None:
     if not isinstance(match, str):
         return None
     if len(match) > _SHORT:
-        if ("html", match) not in trees.parsed:
-            trees.parsed["html", match] = _parse_text(match)
-        node: LexborNode = trees.parsed["html", match]
-        return node
+        return trees.once("html", match, lambda: _parse_text(match))
     if match not in trees.short:
         if len(trees.short) >= _MOST_SHORT:
             trees.mirrors.pop(top_of(trees.short.popitem(last=False)[1]).mem_id, None)
@@ -103,6 +108,19 @@ def top_of(node: LexborNode) -> LexborNode:
     while (parent := node.parent) is not None:
         node = parent
     return node
+
+
+def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
+    """The node, and those around it from the nearest."""
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+def siblings_after(node: LexborNode) -> Iterator[LexborNode]:
+    """Texts and comments too."""
+    while (after := node.next) is not None:
+        yield (node := after)
 
 
 def source_of(match: Match) -> str:

@@ -14,11 +14,11 @@ from hashlib import md5
 from selectolax.lexbor import LexborNode
 
 from webant.extraction.documents import Document
-from webant.extraction.nodes import source_of
+from webant.extraction.nodes import lineage, source_of
 from webant.extraction.rows import Row, RowFinder, lists_of
 from webant.extraction.selection import Selection
-from webant.language.model import Each, Field, Filter, Follow, Format, walk
-from webant.language.weights import queries_of, weight_of
+from webant.language.model import Each, Field, Filter, Follow, Format
+from webant.language.weights import heaviest
 
 _Identity = tuple[tuple[str, ...], int]
 _GAP = re.compile("\U0010fffd([0-9]+)\U0010fffd")
@@ -133,11 +133,11 @@ class _Lists:
     def found(self, scope: LexborNode, document: Document) -> list[tuple[_List, list[Row]]]:
         """What lies in the rows of another list is kept with those."""
         found = [(one, one.finder.rows(scope, document)) for one in self.lists]
-        found.sort(key=lambda pair: len(_lineage(pair[1][0].nodes[0])) if pair[1] else 0)
+        found.sort(key=lambda pair: len(list(lineage(pair[1][0].nodes[0]))) if pair[1] else 0)
         taken: set[int] = set()
         for one, rows in found:
             if taken:
-                rows[:] = [row for row in rows if taken.isdisjoint(_lineage(row.nodes[0]))]
+                rows[:] = [row for row in rows if taken.isdisjoint(node.mem_id for node in lineage(row.nodes[0]))]
             if len(found) > 1 and max(len(rows), len(one.slots)) > 1:
                 taken.update(node.mem_id for row in rows for node in row.nodes)
         return found
@@ -149,14 +149,6 @@ class _Lists:
         return sum(one.restore(rows, gaps) for one, rows in self.found(scope, document))
 
 
-def _lineage(node: LexborNode | None) -> list[int]:
-    ids = []
-    while node is not None:
-        ids.append(node.mem_id)
-        node = node.parent
-    return ids
-
-
 def _parsed(markup: str) -> Document:
     return Document("", markup.encode(errors="replace"), "text/html; charset=utf-8", format=Format(type="html"))
 
@@ -166,7 +158,7 @@ class PageStates:
 
     def __init__(self, filters: tuple[Filter, ...]) -> None:
         self._lists = _Lists(list(lists_of(filters)))
-        self.weight = max((weight_of(*query) for item in walk(filters) for query in queries_of(item)), default=0)
+        self.weight = heaviest(filters)
         self._patterns = [
             Selection(first)
             for item in filters

@@ -16,7 +16,7 @@ from webant.extraction.nodes import Rows
 from webant.extraction.profiles import Wanted
 from webant.extraction.selection import Selection
 from webant.language.checks import page_ranks
-from webant.language.css import Css, compile_css
+from webant.language.css import compile_css
 from webant.language.model import (
     Each,
     Field,
@@ -36,7 +36,7 @@ from webant.language.names import CLOCK_NAMES, NameFlow
 from webant.language.records import members_of, record_kinds
 from webant.language.scopes import Scope, templates_of, uses
 from webant.language.templates import PAGE
-from webant.language.weights import queries_of, weight_of
+from webant.language.weights import heaviest
 from webant.values.codec import Names, Value
 
 
@@ -69,12 +69,11 @@ class Block:
         self.owner = owner
         self.is_top_level = not in_record
         self.record = owner if isinstance(owner, Record) else None
-        selects = isinstance(owner, Each) and not (len(owner.selectors) == 1 and owner.selectors[0].is_scope)
-        self.selections = (
-            [Selection(selector) for selector in owner.selectors] if isinstance(owner, Each) and selects else []
-        )
-        self.condition = owner.condition if isinstance(owner, Each) else None
-        self.until: Css | None = compile_css(owner.until) if isinstance(owner, Each) and owner.until else None
+        each = owner if isinstance(owner, Each) else None
+        selectors = each.selectors if each else ()
+        self.selections = [] if len(selectors) == 1 and selectors[0].is_scope else list(map(Selection, selectors))
+        self.condition = each.condition if each else None
+        self.until = compile_css(each.until) if each and each.until else None
         order = scope.order()
         readers = {step: FieldReader(step, plan.setting) for step in order if isinstance(step, Field)}
         read: set[Field] = set()
@@ -104,14 +103,13 @@ class Block:
             )
             for child in scope.children
         ]
-        paired = scope.zipped() if isinstance(owner, Each) and owner.zip else set()
+        paired = scope.zipped() if each and each.zip else set()
         self.zipped = [reader for field, reader in readers.items() if field in paired]
         key = self.record.key if self.record else ()
         self.required = [field for field in scope.fields.values() if field.required or field.name in key]
         members = list(members_of(owner.filters)) if self.record else []
-        self.members = [
-            (item.name, isinstance(item, Record)) for item in members if isinstance(item, Record) or item.is_published
-        ]
+        published = [item for item in members if isinstance(item, Record) or item.is_published]
+        self.members = [(item.name, isinstance(item, Record)) for item in published]
         """What a record publishes, in order: each name, and whether it is a nested record."""
         self.results = [field.name for field in readers if field in read]
         """The fields that come from the document, and so tell whether two pages have the same results."""
@@ -122,7 +120,7 @@ class Block:
         """For a record: the members whose values come from its own document, and from that of each `open`."""
         self.resting_on: dict[Open | None, list[str]] = {}
         """Those that would lose their values without that document."""
-        for item in (one for one in members if isinstance(one, Record) or one.is_published):
+        for item in published:
             home = homes.get(item)
             if isinstance(item, Record) or item in read:
                 self.read_in.setdefault(home, {})[item.name] = item.default if isinstance(item, Field) else None
@@ -172,12 +170,13 @@ def listing_page(start: int) -> str:
 class PagePlan:
     def __init__(self, page: Page, plan: "Plan") -> None:
         rule = plan.rule
+        filters = list(walk(page.filters))
         self.page = page
         self.name = page.name
         self.format = _format_of(page, rule.encoding)
         self.formats: dict[Open | None, Format] = {None: self.format}
         """Also for the documents of each `open`."""
-        for item in walk(page.filters):
+        for item in filters:
             if isinstance(item, Open):
                 self.formats[item] = _format_of(item, self.format.encoding)
         self.codec = resolve_encoding(page.format.encoding or "") or plan.codec
@@ -190,17 +189,15 @@ class PagePlan:
             self.read.setdefault(block.record.name, {}).update(block.read_in.get(None, {}))
         self.inherited = plan.inherited(page.name)
         self.cell_labels = frozenset(
-            label(one.query) for item in walk(page.filters) for one in item.selectors if one.kind == "cell"
+            label(one.query) for item in filters for one in item.selectors if one.kind == "cell"
         )
-        self.weight = max(
-            (weight_of(query, kind) for item in walk(page.filters) for query, kind in queries_of(item)), default=0
-        )
-        read = {name for item in walk(page.filters) for name in uses(item)}
-        self.page_members = {member for item in walk(page.filters) for member in _page_members(item)}
+        self.weight = heaviest(page.filters)
+        read = {name for item in filters for name in uses(item)}
+        self.page_members = {member for item in filters for member in _page_members(item)}
         self.renders = any(one.rendering for one in self.formats.values())
         self.is_replayable = not (self.renders or read & set(CLOCK_NAMES) or self.page_members & {"headers", "links"})
         """Whether an unchanged body means unchanged results."""
-        follows = [item for item in walk(page.filters) if isinstance(item, Follow)]
+        follows = [item for item in filters if isinstance(item, Follow)]
         turning = [one for follow in follows if (one := plan.following(follow, page)).may_turn_page]
         ranges = [item for start in rule.starts if start.page == page.name for item in start.ranges]
         self.is_guessed = any(one.finder.is_invented for one in turning) or any(item.last is None for item in ranges)
@@ -209,12 +206,11 @@ class PagePlan:
         self.is_paged = bool(turning or ranges)
         self.is_chained = bool(turning) or self.is_guessed
         """Whether its results decide if a paging chain or an open-ended range goes on."""
-        self.is_indexed = any(isinstance(item, Noting) and item.kind == "index" for item in walk(page.filters))
-        self.takes_any_text = any(
-            isinstance(item, Noting) and item.kind in ("mirror", "links") for item in walk(page.filters)
-        ) and not any(
+        notings = {item.kind for item in filters if isinstance(item, Noting)}
+        self.is_indexed = "index" in notings
+        self.takes_any_text = bool(notings & {"mirror", "links"}) and not any(
             isinstance(item, Record) or any(one.kind not in (None, "css", "auto") for one in item.selectors)
-            for item in walk(page.filters)
+            for item in filters
         )
         """Whether a document is of use to it even if it is broken."""
         self.notes_routes = bool(rule.categories)
@@ -238,13 +234,8 @@ def columns_read(filters: tuple[Filter, ...]) -> Iterator[tuple[Field, str]]:
         if isinstance(item, Each) and (first.is_scope or (first.query in ("@", "[*]") and not first.source)):
             yield from columns_read(item.filters)
         names_one = first.kind in (None, "cell") or (first.kind == "json" and first.query.isidentifier())
-        if (
-            isinstance(item, Field)
-            and names_one
-            and len(item.selectors) == 1
-            and item.default is None
-            and not first.source
-        ):
+        has_fallback = len(item.selectors) > 1
+        if isinstance(item, Field) and names_one and not has_fallback and item.default is None and not first.source:
             yield item, first.query or item.name
 
 

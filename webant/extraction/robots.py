@@ -1,6 +1,7 @@
 """What a page tells an indexer not to do, in a meta element, an X-Robots-Tag header or a link's rel."""
 
 import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
@@ -40,15 +41,14 @@ def unendorsed(document: Document) -> set[str]:
 
 def links_of(document: Document) -> list[tuple[Match, str]]:
     """Each link that can be requested and is not to a part of the page itself, with its URL."""
-    kept, key = document.trees.parsed, ("links", "")
-    if key not in kept:
-        kept[key] = []
-        resolved: dict[str, str | None] = {"": None}
-        for node, href in links_in(document.root, document.trees):
-            address, fragment, _ = href.partition("#")
-            if address not in resolved:
-                resolved[address] = document.link(address)
-            if (url := resolved[address]) and not (fragment and url == document.url):
-                kept[key].append((node, url))
-    found: list[tuple[Match, str]] = kept[key]
-    return found
+    return document.trees.once("links", "", lambda: list(_links(document)))
+
+
+def _links(document: Document) -> Iterator[tuple[Match, str]]:
+    resolved: dict[str, str | None] = {"": None}
+    for node, href in links_in(document.root, document.trees):
+        address, fragment, _ = href.partition("#")
+        if address not in resolved:
+            resolved[address] = document.link(address)
+        if (url := resolved[address]) and not (fragment and url == document.url):
+            yield node, url

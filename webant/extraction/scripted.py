@@ -110,19 +110,15 @@ def _whole(script: LexborNode, root: LexborNode) -> Iterator[EmbeddedJson]:
     first = root.css_first(css)
     with suppress(Unreadable):
         value = read_json(text)
-        is_first = first is not None and first.mem_id == script.mem_id
-        if is_first:
+        if first is not None and first.mem_id == script.mem_id:
             yield EmbeddedJson(css, None, len(text), value)
         elif first is not None:
             # A word that the scripts before it lack tells it from them.
-            before = "".join(one.text() for one in _until(root.css(css), script))
+            alike = root.css(css)
+            before = "".join(one.text() for one in alike[: [node.mem_id for node in alike].index(script.mem_id)])
             words = re.findall(r'"(\w{3,40})"', text[:5000])
             for word in [word for word in words if word not in before][:1]:
                 yield EmbeddedJson(f"{css}:contains('{word}')", None, len(text), value)
-
-
-def _until(nodes: list[LexborNode], last: LexborNode) -> list[LexborNode]:
-    return nodes[: [node.mem_id for node in nodes].index(last.mem_id)]
 
 
 def _assigned(text: str) -> Iterator[EmbeddedJson]:

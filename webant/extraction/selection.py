@@ -16,7 +16,7 @@ from webant.extraction.xpath import select_xpath
 from webant.language.css import compile_css
 from webant.language.model import Selector
 from webant.language.operations import member
-from webant.language.patterns import Pattern, compile_like, compile_regex
+from webant.language.patterns import Like, Regex, compile_like, compile_regex
 from webant.language.templates import look_up
 from webant.reasons import Reason
 from webant.values.codec import Names, storable, text_of
@@ -34,7 +34,7 @@ class Selection:
         self._own_name = own_name if selector.kind is None and not selector.source else None
         self._spreads = spreads
         self.css = compile_css(selector.query) if selector.kind in ("css", "form") else None
-        self.pattern: Pattern | None = None
+        self.pattern: Regex | Like | None = None
         if selector.regex is not None:
             self.pattern = compile_regex(selector.regex)
         elif selector.like is not None:

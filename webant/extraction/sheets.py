@@ -12,10 +12,9 @@ from typing import Any
 from webant.errors import Unreadable, quoted
 from webant.extraction.delimited import Record, find_delimiter, records, sample
 from webant.extraction.headings import find_header, holds_totals, holds_units
+from webant.language.file_escapes import FORMULA
 from webant.reasons import Reason
 
-FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-"""The start of a cell that a spreadsheet would run."""
 MOST_COLUMNS = 16_384
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*\s*', re.IGNORECASE)

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 from webant.extraction.documents import Document
 from webant.extraction.frame import APART_TAGS, NAMES_A_FOOTER
 from webant.extraction.links import links_in
+from webant.extraction.nodes import siblings_after
 from webant.extraction.shares import divide
 from webant.extraction.text import collapse, visible_text
 from webant.values import urls
@@ -205,9 +206,7 @@ class _Walk:
 
     def _is_bare_row(self, cell: LexborNode) -> bool:
         """Whether the next cell has a link too, so that a cell before this one is a label for both."""
-        after = cell.next
-        while after is not None and not after.is_element_node:
-            after = after.next
+        after = next((node for node in siblings_after(cell) if node.is_element_node), None)
         return after is not None and after.mem_id in self._holds
 
     def _is_foreign(self, url: str) -> bool:

@@ -14,7 +14,6 @@ from webant.values.codec import NOT_IN_XML
 
 _PROLOG = re.compile(r"\A\s*(?:<\?xml\b[^>]*>)?")
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?", re.DOTALL)
-"""Characters that XML cannot hold."""
 
 
 def parse_xml(text: str) -> XmlNode:

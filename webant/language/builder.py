@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from webant.language import model
 from webant.language.drivers import TARGET_ATTRIBUTES, target_driver
-from webant.language.grammar import SELECTORS
+from webant.language.grammar import NOTING, SELECTORS
 from webant.language.kinds import byte_count, names_in, revisit_seconds
 from webant.language.markup import Element
 from webant.language.render import rendering_of
@@ -16,8 +16,7 @@ from webant.language.templates import PAGE, PAGE_MEMBERS, Template, compile_expr
 from webant.language.url_escapes import body_context
 
 _T = TypeVar("_T")
-_NOTING = ("index", "mirror", "classify", "links")
-FILTERS = ("field", "each", "record", "follow", "open", "more", *_NOTING)
+FILTERS = ("field", "each", "record", "follow", "open", "more", *NOTING)
 _CREDENTIALS = re.compile(r"cookie|authorization|token|session|api-?key", re.IGNORECASE)
 
 
@@ -327,7 +326,7 @@ def _filters(parent: Element, is_signed_in: bool = False) -> tuple[model.Filter,
 
 
 def _filter(element: Element, is_signed_in: bool) -> model.Filter:
-    if element.tag in _NOTING:
+    if element.tag in NOTING:
         return _noting(element)
     common = (element.line, _selectors(element), _optional(element, "if", compile_expression))
     if element.tag == "field":

@@ -11,13 +11,13 @@ from urllib.parse import quote
 from webant.errors import Unreadable, quoted
 from webant.language.url_escapes import ESCAPES
 from webant.reasons import Reason
-from webant.values.codec import Value, text_of, to_json
+from webant.values.codec import NOT_IN_XML, Value, text_of, to_json
 
 HELD = re.compile("\0([\\da-f]*)\1")
 """A value that waits for the rest of its cell, scalar or literal, which can only be quoted as a whole."""
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+"""The start of a cell that a spreadsheet would run."""
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-_NOT_IN_MARKUP = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BREAKS = re.compile("\r\n|[\n\r\x0b\x0c\x85\u2028\u2029]")
 _NOT_IN_YAML = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _SCRIPT_URL = re.compile(r"(?:javascript|vbscript|data(?!:image/(?:png|jpeg|gif|webp|avif)[;,])):", re.IGNORECASE)
@@ -44,7 +44,7 @@ class Markdown(str):
 def spreadsheet_cell(value: Value) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = text_of(value)
-    return f"'{text}" if isinstance(value, str) and _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return f"'{text}" if isinstance(value, str) and FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def hold(value: Value) -> str:
@@ -60,7 +60,7 @@ def _coded(found: re.Match[str]) -> str:
 
 
 def _printable(value: Value) -> str:
-    return _NOT_IN_MARKUP.sub("\ufffd", text_of(value))
+    return NOT_IN_XML.sub("\ufffd", text_of(value))
 
 
 def _markup(value: Value) -> str:

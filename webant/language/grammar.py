@@ -76,7 +76,7 @@ _DOCUMENT = {
 }
 _SENDING = ("query", "data", "body", "header")
 _FILTERS = ("field", "each", "record", "follow")
-_NOTING = ("index", "mirror", "classify", "links")
+NOTING = ("index", "mirror", "classify", "links")
 _PAIR = {"name": kinds.TEXT, "value": kinds.TEMPLATE}
 
 GRAMMAR: dict[str, Shape] = {
@@ -192,7 +192,7 @@ GRAMMAR: dict[str, Shape] = {
         "What to do with one kind of document.",
         {"name": kinds.NAME},
         _DOCUMENT | {"revisit": kinds.REVISIT},
-        (*_FILTERS, *_NOTING),
+        (*_FILTERS, *NOTING),
     ),
     "field": Shape(
         "Reads one value and gives it a name.",

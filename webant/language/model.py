@@ -453,7 +453,6 @@ class Rule:
     """The line of its login, or of the first cookie or token that it sends to the site."""
     pages: tuple[Page, ...]
     categories: tuple[Category, ...]
-    """Whether an embedding model helps to sort links into them."""
     templates: tuple[FileTemplate, ...]
     publishes: tuple[Publish, ...]
     expects: tuple[Expect, ...]

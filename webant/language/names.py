@@ -126,9 +126,7 @@ class NameFlow:
     def _check_start(self, start: Start) -> None:
         ranges = [item.name for item in start.ranges]
         self.check_known(start.line, start.url, ranges)
-        for pair in start.sending.pairs:
-            self.check_known(pair.line, pair.value, ranges)
-        for pair in start.options:
+        for pair in (*start.sending.pairs, *start.options):
             self.check_known(pair.line, pair.value, ranges)
         for name in start.bound_names:
             self._used_outside.add(name)

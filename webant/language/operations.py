@@ -119,9 +119,8 @@ def compare(left: Value, *chain: Value) -> bool:
     for sign, right in zip(chain[::2], map(plain, chain[1::2]), strict=True):
         if sign in ("in", "notin"):
             wanted = text_of(left) if isinstance(right, str) else left
-            holds = (right is not None and (left is not None or isinstance(right, list)) and wanted in right) == (
-                sign == "in"
-            )
+            is_in = right is not None and (left is not None or isinstance(right, list)) and wanted in right
+            holds = is_in == (sign == "in")
         elif left is None or right is None:
             holds = (sign == "eq" and left is right) or (sign == "ne" and left is not right)
         else:

@@ -56,8 +56,5 @@ def check_json_path(source: str) -> None:
         if isinstance(node, dict):
             nodes += node["children"]
             if node["type"] == "function_expression" and node["value"] not in known:
-                raise Invalid(
-                    Reason(
-                        "extraction.no_jmespath_function", name=node["value"], remedy=suggestion(node["value"], known)
-                    )
-                )
+                remedy = suggestion(node["value"], known)
+                raise Invalid(Reason("extraction.no_jmespath_function", name=node["value"], remedy=remedy))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Protocol
 
 from webant.errors import Unreadable, quoted
 from webant.language.faults import Invalid
@@ -11,11 +10,6 @@ from webant.reasons import Reason
 
 REGEX_SECONDS = 2.0
 _MOST_REPEATS = 5000
-
-
-class Pattern(Protocol):
-    def find(self, text: str) -> Iterator[str]:
-        """For each match in turn, its first group, or all of it when the pattern has no group."""
 
 
 class Regex:
@@ -34,6 +28,7 @@ class Regex:
             raise Invalid(Reason("template.bad_regex", error=error)) from error
 
     def find(self, text: str) -> Iterator[str]:
+        """For each match in turn, its first group, or all of it when the pattern has no group."""
         group = 1 if self._compiled.groups else 0
         try:
             for found in self._compiled.finditer(text, timeout=REGEX_SECONDS):

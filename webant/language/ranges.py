@@ -67,15 +67,9 @@ class Counter:
                 return day.strftime(self._format) if self._format else day
             number = self._first + offset
             if self._format:
-                padding = re.fullmatch("0+", self._format)
-                return printf(
-                    f"%0{len(self._format)}d"
-                    if padding
-                    else self._format
-                    if "%" in self._format
-                    else f"%{self._format}",
-                    number,
-                )
+                if re.fullmatch("0+", self._format):
+                    return printf(f"%0{len(self._format)}d", number)
+                return printf(self._format if "%" in self._format else f"%{self._format}", number)
             return str(number).zfill(self._width) if self._width > 1 else number
         except (ValueError, TypeError, OverflowError) as error:
             raise Unreadable(Reason("rule.bad_range_format")) from error

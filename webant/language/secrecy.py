@@ -10,10 +10,6 @@ from webant.language.templates import Template
 from webant.reasons import Reason
 
 
-def _misplaced(line: int, name: str) -> Fault:
-    return Fault(line, Reason("rule.misplaced_secret", name=name))
-
-
 def check_login(rule: Rule) -> Iterator[Fault]:
     login = rule.login
     if login is None:
@@ -41,7 +37,7 @@ def check_secrets(rule: Rule) -> Iterator[Fault]:
 
     def misplaced(line: int, *templates: Template | None) -> Iterator[Fault]:
         for name in {name for template in templates if template for name in template.names} & secrets:
-            yield _misplaced(line, name)
+            yield Fault(line, Reason("rule.misplaced_secret", name=name))
 
     def in_request(sending: Sending) -> Iterator[Fault]:
         for pair in sending.pairs:
@@ -64,7 +60,7 @@ def check_secrets(rule: Rule) -> Iterator[Fault]:
     for one in rule.filters():
         yield from misplaced(one.line, one.condition, *(selector.template for selector in one.selectors))
         for name in {selector.source[0] for selector in one.selectors if selector.source} & secrets:
-            yield _misplaced(one.line, name)
+            yield Fault(one.line, Reason("rule.misplaced_secret", name=name))
         if isinstance(one, Linking):
             yield from in_request(one.sending)
         if isinstance(one, Field) and one.name in secrets and one.name not in uses(one):
@@ -75,7 +71,4 @@ def _plainly(pair: Pair, secrets: frozenset[str]) -> Iterator[Fault]:
     """A stored request holds a stand-in for the secret, which no filter could work on."""
     for name in pair.value.names & secrets:
         if name in Template(re.sub(rf"\{{\{{\s*{re.escape(name)}\s*\}}\}}", "", pair.value.source)).names:
-            yield Fault(
-                pair.line,
-                Reason("rule.changed_secret", name=name),
-            )
+            yield Fault(pair.line, Reason("rule.changed_secret", name=name))

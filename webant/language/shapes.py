@@ -43,10 +43,8 @@ class Level:
         inherited, position = dict(zip(self.inherited, parent_key, strict=True)), self.position
         for number, record in enumerate(records if isinstance(records, list) else (), 1):
             fields = record if isinstance(record, dict) else {}
-            yield (
-                fields,
-                inherited | ({position: number} if position else {name: fields.get(name) for name in self.own_key}),
-            )
+            own = {position: number} if position else {name: fields.get(name) for name in self.own_key}
+            yield fields, inherited | own
 
     def nested(self, kind: RecordKind) -> "Level":
         inherited: dict[str, Column] = {}

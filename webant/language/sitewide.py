@@ -45,10 +45,7 @@ def check_sitewide(rule: Rule) -> Iterator[Fault]:
             yield from check_param(item.line, name, "database", rule)
         yield from check_param(item.line, _param_of(item.warc or item.external), "text", rule)
         if item.settings != first[item.kind].settings:
-            yield Fault(
-                item.line,
-                Reason("rule.settings_differ", kind=item.kind, line=first[item.kind].line),
-            )
+            yield Fault(item.line, Reason("rule.settings_differ", kind=item.kind, line=first[item.kind].line))
     for page in rule.pages:
         for record in members_of(page.filters, with_fields=False):
             if record.name in BUILT_IN and BUILT_IN[record.name][0] in first:
@@ -63,24 +60,16 @@ def check_sitewide(rule: Rule) -> Iterator[Fault]:
     yield from repeats("category", ((category.line, path) for path, category in paths))
     known = [path for path, _ in paths]
     for start in rule.starts:
-        if start.is_hostlist and "index" not in first:
-            yield Fault(start.line, Reason("rule.hostlist_without_index"))
-        if start.is_hostlist and (
-            start.ranges or start.form or start.sending.pairs or len(rule.starts) > 1 or rule.boundary
-        ):
-            yield Fault(
-                start.line,
-                Reason("rule.hostlist_not_alone"),
-            )
-        if start.is_hostlist and (rule.params_of("secret") or rule.login):
-            yield Fault(start.line, Reason("rule.hostlist_with_secrets"))
+        if start.is_hostlist:
+            if "index" not in first:
+                yield Fault(start.line, Reason("rule.hostlist_without_index"))
+            if start.ranges or start.form or start.sending.pairs or len(rule.starts) > 1 or rule.boundary:
+                yield Fault(start.line, Reason("rule.hostlist_not_alone"))
+            if rule.params_of("secret") or rule.login:
+                yield Fault(start.line, Reason("rule.hostlist_with_secrets"))
         for weight in start.weights:
             if len(found := category_named(weight.category, known)) > 1:
                 yield Fault(weight.line, Reason("rule.ambiguous_category", category=weight.category, found=list(found)))
             elif not found and weight.category:
-                yield Fault(
-                    weight.line,
-                    Reason(
-                        "rule.unknown_category", category=weight.category, remedy=suggestion(weight.category, known)
-                    ),
-                )
+                remedy = suggestion(weight.category, known)
+                yield Fault(weight.line, Reason("rule.unknown_category", category=weight.category, remedy=remedy))

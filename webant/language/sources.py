@@ -85,15 +85,11 @@ def loops(rule: Rule, is_same: IsSame) -> Iterator[Fault]:
     for start in rule.starts:
         options = {pair.name: pair.value for pair in start.options}
         if start.traits and start.traits.in_tables and "db" in options and "query" in options:
+            database, query = options["db"].source, options["query"].source
+            tables = query[max(query.lower().find("from"), 0) :]
             for publish in rule.publishes:
                 read = rf"(?:\bfrom|\bjoin|\btable|,)[\s(]+(?:\S+\.)?[\"`\[]?{re.escape(publish.destination)}(?![\w.])"
-                query = options["query"].source
-                tables = query[max(query.lower().find("from"), 0) :]
-                if (
-                    publish.traits.in_tables
-                    and is_same(options["db"].source, publish.database)
-                    and re.search(read, tables, re.I)
-                ):
+                if publish.traits.in_tables and is_same(database, publish.database) and re.search(read, tables, re.I):
                     yield loop(publish.line, Reason("rule.the_table", destination=publish.destination), start)
         elif start.traits and start.traits.in_files and "folder" in options:
             folder, pattern = options["folder"].source, options.get("glob")

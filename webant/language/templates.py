@@ -176,12 +176,9 @@ class Rewriter(NodeTransformer):
                 kind = "filter" if isinstance(node, nodes.Filter) else "test"
                 known = [name for name in getattr(environment(), f"{kind}s") if name[0] != "@"]
                 if node.name not in known:
-                    raise Invalid(
-                        Reason(
-                            "template.unknown_filter", kind=kind, name=node.name, remedy=suggestion(node.name, known)
-                        ),
-                        node.lineno - 1,
-                    )
+                    remedy = suggestion(node.name, known)
+                    message = Reason("template.unknown_filter", kind=kind, name=node.name, remedy=remedy)
+                    raise Invalid(message, node.lineno - 1)
         return node
 
     def visit_Output(self, node: nodes.Output) -> nodes.Node:

@@ -7,13 +7,17 @@ of siblings for every node of the step before. It decides only which pages are r
 import re
 from collections.abc import Iterator
 
-from webant.language.model import Each, Field, Filter
+from webant.language.model import Each, Field, Filter, walk
 
 HEAVY = 5
 _QUOTED = re.compile(r"""\"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 _FAR_AXIS = re.compile(r"//|(?:descendant|ancestor)(?:-or-self)?\s*::|(?:following|preceding)-sibling\s*::")
 # A path from the root inside a predicate or a call, and the axes that cross the whole document.
 _WHOLE_DOCUMENT = re.compile(r"(?:[\[,=<>+]|\b(?:and|or|div|mod)\s|\w\s*\()[\s(]*/|(?:following|preceding)\s*::")
+
+
+def heaviest(filters: tuple[Filter, ...]) -> int:
+    return max((weight_of(*query) for item in walk(filters) for query in queries_of(item)), default=0)
 
 
 def queries_of(item: Filter) -> Iterator[tuple[str, str]]:

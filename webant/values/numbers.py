@@ -56,11 +56,9 @@ def read_number(text: str, conventions: Conventions) -> Decimal:
     if scale := _scale(before, after, text):
         number = number.scaleb(scale)
     number = Decimal(format(number, "f"))
-    return (
-        number.copy_negate()
-        if number and (_MINUS.search(before) or before.rstrip().endswith(("负", "負", "零下", "minus")))
-        else number
-    )
+    if number and (_MINUS.search(before) or before.rstrip().endswith(("负", "負", "零下", "minus"))):
+        return number.copy_negate()
+    return number
 
 
 def _is_power_of_unit(found: re.Match[str]) -> bool:
@@ -70,12 +68,8 @@ def _is_power_of_unit(found: re.Match[str]) -> bool:
 def _scale(before: str, after: str, text: str) -> int:
     if signs := _SCALE_SIGNS.match(after):
         return sum(_SCALES[sign] for sign in signs[1])
-    word = _SCALE_WORD.match(after)
-    if (
-        word
-        and word[1] not in ("K", "ks")
-        and (scale := _SCALES.get(word[1].lower().removesuffix("s")) or _SCALES.get(word[1].lower()))
-    ):
+    word = found[1] if (found := _SCALE_WORD.match(after)) else ""
+    if word not in ("K", "ks") and (scale := _SCALES.get(word.lower().removesuffix("s")) or _SCALES.get(word.lower())):
         return scale
     letter = _LETTER.match(after)
     if not letter or (letter[1] == "m" and not _MONEY_BEFORE.search(before)):

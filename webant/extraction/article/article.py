@@ -15,6 +15,7 @@ from webant.extraction.article.language import language_of
 from webant.extraction.article.outline import Line, Outline, outline_of
 from webant.extraction.article.own_parts import Own, own_parts
 from webant.extraction.article.published import find_date
+from webant.extraction.nodes import lineage
 
 
 class Article:
@@ -56,11 +57,9 @@ class Article:
     @cached_property
     def language(self) -> str | None:
         """A tag such as en or zh-CN."""
-        tags = []
-        node: LexborNode | None = (self._body.box if self._body else self._outline.boxes[0]).node
-        while node is not None and node.is_element_node:
-            tags.append(node.attributes.get("lang") or node.attributes.get("xml:lang"))
-            node = node.parent
+        box = self._body.box if self._body else self._outline.boxes[0]
+        around = (node.attributes for node in lineage(box.node) if node.is_element_node)
+        tags = [attributes.get("lang") or attributes.get("xml:lang") for attributes in around]
         tags += self._declared.meta("content-language", "og:locale", "dc.language", "language")
         tags += [*self._declared.member("inLanguage"), self._content_language]
         prose = [line.text for line in self._own.lines or self._outline.lines if line.block.tag != "pre"]

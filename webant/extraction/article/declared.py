@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -94,10 +95,8 @@ def _values(script: str) -> Iterator[Any]:
         yield read_json(script)
     except Unreadable:
         for part in _parts(script if '"' in script else html.unescape(script)):
-            try:
+            with suppress(Unreadable):
                 yield read_json(part)
-            except Unreadable:
-                continue
 
 
 def _parts(script: str) -> Iterator[str]:
