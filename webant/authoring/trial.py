@@ -162,28 +162,30 @@ class Trial:
                 await hold_file(document, Body(path), kind, plan.format, reader)
             return plan, document
         plan = await self.choose_page(body, content_type, self._base)
-        with self._reading_file():
+        with reading(self.place):
             return plan, await _parsed(plan, body, content_type, self._base)
 
     async def read_file(self, opened: tuple[PagePlan, Document] | None = None, fetch: Fetch = offline) -> Tried:
         plan, document = opened or await self.open_file()
-        with self._reading_file():
+        with reading(self.place):
             if (test := plan.format.ok) and not (document.media or await is_ok(test, document)):
                 raise Unreadable(failed_ok(test))
             return self.tried(self.place, plan, document, await read_page(plan, document, self.plan.names, 0, fetch))
-
-    @contextmanager
-    def _reading_file(self) -> Iterator[None]:
-        try:
-            yield
-        except (Unreadable, TooMuch) as error:
-            raise Trouble(Reason("trial.not_read", place=self.place, error=error)) from error
 
     def tried(self, url: str, plan: PagePlan, document: Document, extracted: Extracted) -> Tried:
         self.site.boundary.start_landed(url if self.url else self._base)
         skips = [self.site.refusal(link.ask.url, self._base, link.ask) for link in extracted.links]
         is_blank = not plan.format.rendering and _gives_nothing(plan, extracted)
         return Tried(url, plan.name, extracted, skips, script_hint(document) if is_blank else None)
+
+
+@contextmanager
+def reading(place: str | Path) -> Iterator[None]:
+    """Raises Trouble if the page at this place cannot be read."""
+    try:
+        yield
+    except (Unreadable, TooMuch) as error:
+        raise Trouble(Reason("trial.not_read", place=place, error=error)) from error
 
 
 def _gives_nothing(plan: PagePlan, extracted: Extracted) -> bool:

@@ -157,8 +157,7 @@ def remove(installed: Listed, *, force: bool = False) -> list[Path]:
 
 
 def _changed(folder: Path, paths: Iterable[str]) -> Mistake:
-    files = [folder / path for path in paths]
-    return Mistake(Reason("sharing.would_lose_changes", files=files))
+    return Mistake(Reason("sharing.would_lose_changes", files=[folder / path for path in paths]))
 
 
 def _offer(supply: Supply, path: str, name: str | None, folder: Path, old_paths: Iterable[str] = ()) -> Offer:
@@ -200,11 +199,8 @@ def _refuse_taken(name: str, folder: Path, listed: Iterable[Listed]) -> list[Rea
             names.append(name_in(one.source) or "")
         if folded(name) in map(folded, names):
             if not (one.is_users and one.kind == "installed" and one.folder != folder):
-                which = (
-                    Reason("sharing.your_own")
-                    if one.kind == "own"
-                    else Reason("sharing.the_kind", kind=one.kind_in_words)
-                )
+                kind = Reason("sharing.the_kind", kind=one.kind_in_words)
+                which = Reason("sharing.your_own") if one.kind == "own" else kind
                 raise NameTaken(Reason("sharing.name_taken_at_install", name=name, which=which, file=one.file))
             notes.append(Reason("sharing.takes_place", file=one.file))
     return notes

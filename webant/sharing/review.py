@@ -1,10 +1,9 @@
 """Fetches, checks and tests what is to be imported. It runs in a process of its own, and installs nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import unified_diff
-from functools import partial
 
 from webant.authoring.importing.converting import import_sitemap
 from webant.authoring.saved_pages.replay import replay
@@ -82,17 +81,13 @@ def review(wish: Wish) -> Review:
             return found
         for path in [supply.tree.choose(wish.only)] if wish.only else supply.tree.rules:
             name = wish.name or name_in(supply.tree.rules[path]) or path
-            _consider(found, path, name, partial(offer_new, supply, path, wish.name))
+            try:
+                found.offered.append(_offered(offer_new(supply, path, wish.name)))
+            except (Mistake, Trouble) as error:
+                found.refused.append(Refused(path, name, Reason.of(error), isinstance(error, NameTaken)))
+            if sum(len(data) for one in found.offered for data in one.parcel.bundle.pages.values()) > LARGEST:
+                raise Mistake(Reason("sharing.rules_too_large", largest=LARGEST))
     return found
-
-
-def _consider(found: Review, path: str, name: str, make: Callable[[], Offer]) -> None:
-    try:
-        found.offered.append(_offered(make()))
-    except (Mistake, Trouble) as error:
-        found.refused.append(Refused(path, name, Reason.of(error), isinstance(error, NameTaken)))
-    if sum(len(data) for one in found.offered for data in one.parcel.bundle.pages.values()) > LARGEST:
-        raise Mistake(Reason("sharing.rules_too_large", largest=LARGEST))
 
 
 @contextmanager

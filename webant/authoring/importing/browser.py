@@ -28,11 +28,7 @@ def rendering(selectors: list[Selector], notes: Notes) -> dict[str, str | None]:
                 buttons[css] = None
                 notes.add(one.id, _CLICKED)
             else:
-                button = quoted(one.click or one.selector)
-                notes.add(
-                    one.id,
-                    Reason("import.button_not_css", button=button),
-                )
+                notes.add(one.id, Reason("import.button_not_css", button=quoted(one.click or one.selector)))
     # What shows only after a click cannot be waited for.
     awaited = (plain_css(one.selector) for one in needing if one.type in ELEMENTS and not buttons)
     return {

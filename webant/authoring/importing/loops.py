@@ -52,17 +52,12 @@ class Loops:
         """For a row that is read on this page: the address column of each link that pages through it."""
         links = [one for one in page.entries if one in self._graph.loops]
         links += (one for one in self._graph.links_on(page) if one.type == "Pagination" and one not in links)
-        return [
-            Draft(
-                "field",
-                {
-                    "name": self._graph.columns.of[one][-1].field,
-                    "from": "page.url",
-                    "if": "page.depth" if page is self._graph.root and one.type != "Pagination" else None,
-                },
-            )
-            for one in links
-        ]
+        fields = []
+        for one in links:
+            name = self._graph.columns.of[one][-1].field
+            condition = "page.depth" if page is self._graph.root and one.type != "Pagination" else None
+            fields.append(Draft("field", {"name": name, "from": "page.url", "if": condition}))
+        return fields
 
     def _note(self, link: Selector, query: Query) -> None:
         *texts, address = (quoted(column.title) for column in self._graph.columns.of[link])

@@ -16,11 +16,9 @@ class Note:
     @property
     def reason(self) -> Reason:
         """With the selector's id before it."""
-        return (
-            self.message
-            if self.selector is None
-            else Reason("common.at", place=quoted(self.selector), reason=self.message)
-        )
+        if self.selector is None:
+            return self.message
+        return Reason("common.at", place=quoted(self.selector), reason=self.message)
 
     def __str__(self) -> str:
         return str(self.reason)

@@ -208,10 +208,10 @@ class Pages:
     def _table(self, table: Selector, place: _Place) -> Draft:
         if not table.multiple:
             self._notes.add(table.id, Reason("import.every_row"))
-        fields = table_fields(table, self._graph.columns.of[table], self._notes)
-        self._spend(len(fields.of_row))
-        rows = _passes(read_query(table.data_rows, is_in_element=True), 0, self._record(fields.of_row, place))
-        return Draft("each", {}, [*fields.of_table, rows])
+        of_table, of_row = table_fields(table, self._graph.columns.of[table], self._notes)
+        self._spend(len(of_row))
+        rows = _passes(read_query(table.data_rows, is_in_element=True), 0, self._record(of_row, place))
+        return Draft("each", {}, [*of_table, rows])
 
     def _paging(self, one: Selector, place: _Place) -> list[Draft]:
         """For a link that loops, or an element that holds nothing else."""

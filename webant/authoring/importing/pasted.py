@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 from webant.authoring.importing.notes import Notes
 from webant.errors import Mistake, Unreadable
@@ -44,10 +45,8 @@ def _parse(text: str, notes: Notes) -> Value:
     # Blanks stand for the text before it, so that a message still has the file's line and column.
     text = re.sub(".", " ", text[:start]) + text[start : text.rfind("}") + 1 or None]
     plain = _CURLY_SINGLE.sub("'", _CURLY.sub(r'\1"', text))
-    try:
+    with suppress(Unreadable):
         return read_json(_unformatted(text))
-    except Unreadable:
-        pass
     try:
         value = read_json(_unformatted(plain))
     except Unreadable as error:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -165,9 +166,9 @@ def _by_words(case: Case, look: Look) -> Iterator[tuple[float, str]]:
     """By words that were there on the saved pages too: a link's own, or the label before a value."""
     olds, tag = [one for looks in case.looks for one in looks[:1]], tag_step(look.node).css
     if case.probe.turns_pages and 0 < len(look.text) < 30 and not look.frame:
-        above = (f"{steps_of(one)[0].css} " for one, _ in zip(ancestors(look.node), range(2), strict=False))
+        above = (f"{steps_of(one)[0].css} " for one in islice(ancestors(look.node), 2))
         yield from ((4.0 + n, f"{css}{tag}:contains({css_string(look.text)})") for n, css in enumerate([*above, ""]))
-    for depth, node in zip(range(2), (look.node, *ancestors(look.node)), strict=False):
+    for depth, node in enumerate((look.node, *islice(ancestors(look.node), 1))):
         before, said = next(siblings(node, "prev"), None), look.neighbours[0]
         if (
             before is not None

@@ -1,7 +1,9 @@
 """Mends a page's filters from the outside in, on the saved documents and on today's side by side."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -63,9 +65,7 @@ class Descent:
         zipped = scope.zipped() if isinstance(owner, Each) and owner.zip else set()
         items: list[Filter] = [*scope.order(), *scope.children]
         for item in items:
-            seen = [
-                Sight(*(one if _runs(item, one) else None for one in sight)) for sight in places[scope.opened_by[item]]
-            ]
+            seen = _only(places[scope.opened_by[item]], partial(_runs, item))
             if isinstance(item, Field):
                 self._field(item, seen, findings, is_zipped=item in zipped)
                 self._name(item, findings.now(item), places[scope.opened_by[item]])
@@ -88,9 +88,7 @@ class Descent:
             or item.selectors[0].is_scope
         ):
             return None
-        in_html = [
-            Sight(*(one if one and isinstance(one.scope, LexborNode) else None for one in sight)) for sight in sights
-        ]
+        in_html = _only(sights, lambda sheet: isinstance(sheet.scope, LexborNode))
         return Case(probe, item.selectors, in_html, self._outlines)
 
     def _mend(self, item: Filter, probe: Probe, sights: list[Sight], findings: Findings) -> tuple[Case, Weighed] | None:
@@ -174,14 +172,18 @@ def sheet_of(document: Document, plan: PagePlan, names: Names, fetch: Fetch) -> 
     return Sheet(document.root, document, {**names, PAGE: PageFacts(document, 0), FETCH: fetch})
 
 
-def _runs(item: Filter, sheet: Sheet | None) -> bool:
+def _only(sights: list[Sight], is_kept: Callable[[Sheet], bool]) -> list[Sight]:
+    return [Sight(*(one if one and is_kept(one) else None for one in sight)) for sight in sights]
+
+
+def _runs(item: Filter, sheet: Sheet) -> bool:
     with suppress(Unreadable):
-        return sheet is not None and (item.condition is None or bool(item.condition.value(sheet.names)))
+        return item.condition is None or bool(item.condition.value(sheet.names))
     return False
 
 
 def _mend_of(item: Filter, case: Case, weighed: Weighed) -> Mend:
-    saved = sum(len({hit.value or hit.node.mem_id for hit in hits}) for hits in case.old)
+    saved = sum(case.counts)
     samples = (key[1] if isinstance(key[1], str) else mark.look.text for key, mark in weighed.marks.items())
     return Mend(item, min(saved, len(weighed.equal)), saved, next(samples, ""))
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -100,7 +101,9 @@ class Case:
         self._around = {number for one in every for number in one.line}
         self._has_nested_rows = any(len(one.line & self._read) > 1 for one in every)
         self._values = {hit.value for hits in self.old for hit in hits}
-        self.is_series = any(len({hit.value or hit.node.mem_id for hit in hits}) > 1 for hits in self.old)
+        self.counts = [len({hit.value or hit.node.mem_id for hit in hits}) for hits in self.old]
+        """How many different values or rows each sight gave."""
+        self.is_series = any(count > 1 for count in self.counts)
         self._by_content = [self._index(hits, looks) for hits, looks in zip(self.old, self.looks, strict=True)]
         self._marks: dict[tuple[int, int, str, bool], Mark] = {}
 
@@ -150,7 +153,8 @@ class Case:
         assert sheet is not None
         look = self.outlines.look(hit.node, sheet)
         worth, same = self.former(number, hit, look)
-        alike, old = max(((likeness(one, look), one) for one in ([same] if same else self.like(number))), key=_first)
+        olds = [same] if same else self.like(number)
+        alike, old = max(((likeness(one, look), one) for one in olds), key=itemgetter(0))
         if same and worth >= CONVINCING and identity(old, look) > -1 and look.is_former == old.is_former:
             # A value that is cut out of a longer text has another form, and is the same value.
             alike = max(alike, 0.5)
@@ -228,17 +232,8 @@ class Case:
 
     def has_all(self, weighed: Weighed) -> bool:
         """Whether it gives every saved value of the pages and rows that are still there."""
-        found = [number for number, _ in weighed.equal]
-        wanted = (
-            len({hit.value or hit.node.mem_id for hit in hits})
-            for hits, sight in zip(self.old, self.sights, strict=True)
-            if sight.new
-        )
-        return len(found) >= sum(wanted)
-
-
-def _first(pair: tuple[float, Look]) -> float:
-    return pair[0]
+        wanted = (count for count, sight in zip(self.counts, self.sights, strict=True) if sight.new)
+        return len(weighed.equal) >= sum(wanted)
 
 
 def _worth(value: str) -> float:

@@ -163,25 +163,25 @@ class _Repair:
         read = [(one, await self._today(one, page, plan)) for one in samples]
         saved = [(one, one.saved, today) for one, today in read if one.saved]
         found, count = [today.expected for _, today in read if today], len(proposal.failures)
+
+        def fail(reason: Reason) -> None:
+            proposal.failures.append(Failure(page.line, what, reason))
+
         if not saved:
             if found and not any(found):
-                proposal.failures.append(
-                    Failure(page.line, what, Reason("repair.gives_nothing", asked=samples[0].asked))
-                )
+                fail(Reason("repair.gives_nothing", asked=samples[0].asked))
             else:
                 proposal.notes.append(Reason("repair.not_checked", what=what))
             return
         for sample, old, today in saved:
             if sample.lack and sample.lack.kind != "dead":
-                proposal.failures.append(
-                    Failure(page.line, what, Reason("trial.not_read", place=old.url, error=sample.lack.reason))
-                )
+                fail(Reason("trial.not_read", place=old.url, error=sample.lack.reason))
             elif sample.lack:
                 proposal.notes.append(Reason("repair.gone", url=old.url, reason=sample.lack.reason))
             elif today:
                 proposal.differences += differences(old.expected, today.expected)
         if not found and len(proposal.failures) == count:
-            proposal.failures.append(Failure(page.line, what, Reason("repair.all_gone")))
+            fail(Reason("repair.all_gone"))
         has_failed = any(item in failures for item in walk(page.filters))
         for item in emptied(page, (old.expected for _, old, _ in saved), found) if found else ():
             # One failure may empty what depends on it, such as a record that lacks its key.

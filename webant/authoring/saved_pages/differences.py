@@ -10,6 +10,7 @@ from webant.values.codec import Value, identity_of, is_empty, text_of, to_json
 _COMMON = 20
 """A value that so many rows share does not tell which is which."""
 Row = dict[str, Value]
+_Placed = tuple[str, Row]
 
 
 class Difference(NamedTuple):
@@ -96,9 +97,7 @@ def _records(name: str, old: list[Row], new: list[Row], rejected: list[Row]) -> 
         yield from changed or [Difference("missing", place(record, number), None, record["fields"])] * (
             number not in pairs
         )
-    for number in sorted(set(range(len(new))) - set(pairs.values())):
-        yield Difference("extra", place(new[number], number), found=new[number]["fields"])
-    yield from _order(name, pairs)
+    yield from _extra_and_order(name, pairs, [(place(one, number), one["fields"]) for number, one in enumerate(new)])
 
 
 def _links(old: list[Row], new: list[Row]) -> Iterator[Difference]:
@@ -112,20 +111,25 @@ def _links(old: list[Row], new: list[Row]) -> Iterator[Difference]:
     before, after = list(map(flat, old)), list(map(flat, new))
     pairs = paired(before, after, [_text, lambda row: row["fields"]["url"]])
     pairs = {number: other for number, other in pairs.items() if old[number]["url"] == new[other]["url"]}
-    for number, link in enumerate(old):
-        place = f"link {link['url']}"
+    listed = ([(f"link {one['fields']['url']}", one["rest"]) for one in links] for links in (before, after))
+    return _compared("links", pairs, *listed)
+
+
+def _compared(name: str, pairs: dict[int, int], old: list[_Placed], new: list[_Placed]) -> Iterator[Difference]:
+    for number, (place, row) in enumerate(old):
         if number in pairs:
-            yield from _fields(place, before[number]["rest"], after[pairs[number]]["rest"])
+            yield from _fields(place, row, new[pairs[number]][1])
         else:
-            yield Difference("missing", place, None, before[number]["rest"])
-    for number in sorted(set(range(len(new))) - set(pairs.values())):
-        yield Difference("extra", f"link {new[number]['url']}", found=after[number]["rest"])
-    yield from _order("links", pairs)
+            yield Difference("missing", place, None, row)
+    yield from _extra_and_order(name, pairs, new)
 
 
-def _order(place: str, pairs: dict[int, int]) -> list[Difference]:
+def _extra_and_order(name: str, pairs: dict[int, int], new: list[_Placed]) -> Iterator[Difference]:
+    taken = set(pairs.values())
+    yield from (Difference("extra", place, found=row) for n, (place, row) in enumerate(new) if n not in taken)
     places = [pairs[number] for number in sorted(pairs)]
-    return [Difference("order", place)] if places != sorted(places) else []
+    if places != sorted(places):
+        yield Difference("order", name)
 
 
 def _fields(place: str, old: Row, new: Row) -> Iterator[Difference]:
@@ -145,11 +149,5 @@ def _are_rows(value: Value) -> TypeGuard[list[Row]]:
 
 def _rows(place: str, old: list[Row], new: list[Row]) -> Iterator[Difference]:
     pairs = paired([{"fields": row} for row in old], [{"fields": row} for row in new])
-    for number, row in enumerate(old):
-        if number in pairs:
-            yield from _fields(f"{place} {number + 1}", row, new[pairs[number]])
-        else:
-            yield Difference("missing", f"{place} {number + 1}", None, row)
-    for number in sorted(set(range(len(new))) - set(pairs.values())):
-        yield Difference("extra", f"{place} {number + 1}", found=new[number])
-    yield from _order(place, pairs)
+    listed = ([(f"{place} {number}", row) for number, row in enumerate(rows, 1)] for rows in (old, new))
+    return _compared(place, pairs, *listed)

@@ -10,6 +10,7 @@ from webant.authoring.saved_pages.differences import Difference, differences
 from webant.authoring.saved_pages.scrubber import mask
 from webant.authoring.trial_notes import noted_alone
 from webant.errors import Unreadable, suggestion
+from webant.extraction.contexts import mentions_in
 from webant.extraction.documents import Document, TooMuch
 from webant.extraction.link_finder import SEAL
 from webant.extraction.needs import Answer, Lack, Need, Saved
@@ -23,6 +24,8 @@ from webant.job.policy.read_limits import Fetch, parse, read_page
 from webant.language.model import Format, Rule
 from webant.media.reader import MediaReader
 from webant.reasons import Reason, coded
+from webant.sitewide.catalogue.pages import Page
+from webant.sitewide.catalogue.sorter import Sorter
 from webant.values import urls
 from webant.values.codec import Names, Value, from_json, to_json
 
@@ -176,10 +179,6 @@ class Replayer:
         return Results(as_json(records), as_json(links), as_json(noted))
 
     def _sorted(self, note: Value, url: str) -> list[Value]:
-        from webant.extraction.contexts import mentions_in
-        from webant.sitewide.catalogue.pages import Page
-        from webant.sitewide.catalogue.sorter import Sorter
-
         sorter = Sorter(
             self.rule.categories, [Page(url, mentions_in(note))], lambda one: urls.origin(one) == urls.origin(url)
         )

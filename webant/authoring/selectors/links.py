@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -207,17 +207,14 @@ def own_link(row: Scope, shared: Container[str | None] = ()) -> LexborNode | Non
     links = [one for part in row.parts if part.is_element_node for one in islice(part.css(":is(a, [onclick])"), 30)]
     best: tuple[float, LexborNode] | None = None
     targets = [link_of(link) for link in links]
+    ends = (row.node.mem_id, getattr(row.parts[0].parent, "mem_id", None))
     number = 0
     for link, href in zip(links, targets, strict=True):
         if not href or href in shared or row.document.link(href) is None or is_in_sentence(link):
             continue
         if href.startswith("#") and link.parent is not None and link.parent.tag == "sup":
             continue
-        line = []
-        for one in (link, *islice(ancestors(link), 8)):
-            if one.mem_id == row.node.mem_id or one.mem_id == getattr(row.parts[0].parent, "mem_id", None):
-                break
-            line.append(one)
+        line = list(takewhile(lambda one: one.mem_id not in ends, (link, *islice(ancestors(link), 8))))
         if any(_ANOTHER.search(f"{one.attrs.get('class')} {one.attrs.get('rel')}") for one in line[:2]):
             continue
         if any((one.tag == "dd" and row.parts[0].tag == "dt") or (one.tag in ("ul", "ol") and best) for one in line):

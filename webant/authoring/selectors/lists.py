@@ -22,7 +22,7 @@ from webant.authoring.selectors.picks import spread
 from webant.authoring.selectors.regions import is_afterthought, is_in_aside, is_in_trail
 from webant.authoring.selectors.rows import RowPick, select_rows
 from webant.authoring.selectors.spots import UNSEEN
-from webant.authoring.selectors.steps import HEADINGS, ancestors, children, lasting, siblings, tag_step
+from webant.authoring.selectors.steps import HEADINGS, ancestors, children, lasting, parents_of, siblings, tag_step
 from webant.extraction.documents import Document
 
 _MOST_GROUPS = 40
@@ -77,6 +77,11 @@ def rows_around(node: LexborNode, document: Document) -> list[Repeat]:
     return [one for one in find_lists(document) if one.number_of(node) is not None]
 
 
+def record_lists(document: Document) -> list[Repeat]:
+    """The likeliest of those whose rows are records of their own."""
+    return [one for one in find_lists(document) if not one.is_prose][:10]
+
+
 def find_lists(document: Document) -> list[Repeat]:
     """The main one first. Rows under parents that repeat too, as in a grid or an index by letter, are one list."""
     root = document.root
@@ -115,7 +120,7 @@ def _survey(body: LexborNode) -> tuple[dict[int, int], list[list[LexborNode]]]:
             if child.is_text_node:
                 size += text_size(child.text_content or "")
             elif child.is_element_node and (tag := child.tag or "") not in UNSEEN:
-                inner.append((child, tag, lasting(child.attrs.get("class") or "")))
+                inner.append((child, tag, lasting(child)))
         sizes[own] = size
         if not inner:
             continue
@@ -154,10 +159,8 @@ def _run(row: LexborNode, rows: "set[int] | dict[int, int]") -> list[LexborNode]
 
 
 def _shape(nodes: Sequence[LexborNode]) -> frozenset[str]:
-    inner = (
-        one for node in nodes if node.is_element_node for one in islice(node.traverse(), 30) if one.is_element_node
-    )
-    return frozenset(f"{one.tag}{next(iter(lasting(one.attrs.get('class') or '')), '')}" for one in inner)
+    inner = (one for node in nodes if node.is_element_node for one in islice(node.traverse(), 30))
+    return frozenset(f"{one.tag}{next(iter(lasting(one)), '')}" for one in inner if one.is_element_node)
 
 
 def _judged(rows: list[LexborNode], sizes: dict[int, int], document: Document) -> Repeat | None:
@@ -224,7 +227,7 @@ def _fitness(rows: list[LexborNode], sample: list[LexborNode], is_flat: bool, li
     if tag == "tr":
         return 1.0 if len(children(first)) > 1 or linked > 0.5 else 0.3
     fitness = 0.5 + linked / 2 if parts > 2 or tag in _ITEMS else 0.15 + 0.85 * linked
-    parents = len({row.parent.mem_id for row in rows if row.parent})
+    parents = len(parents_of(rows))
     if tag in _INLINE:
         is_block = len(children(first)) > 1
         is_lined = sum(map(_begins_line, sample)) >= 0.8 * len(sample)

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from webant.authoring.selectors.paths import titles_row
 from webant.authoring.selectors.picks import spread
 from webant.authoring.selectors.regions import advert_class, total_label
-from webant.authoring.selectors.steps import ancestors, children, classes_of, lasting, tag_step
+from webant.authoring.selectors.steps import ancestors, children, classes_of, lasting, parents_of, tag_step
 from webant.extraction.cells import grid_of
 from webant.extraction.documents import Document
 
@@ -83,12 +83,12 @@ def without_menus(rows: list[LexborNode], sizes: dict[int, int]) -> list[LexborN
 
 def unwrapped(rows: list[LexborNode]) -> list[LexborNode]:
     """A grid's nameless cells give way to the named cards that fill them."""
-    if any(row.tag != "div" or lasting(row.attrs.get("class") or "") or row.text(deep=False).strip() for row in rows):
+    if any(row.tag != "div" or lasting(row) or row.text(deep=False).strip() for row in rows):
         return rows
     inner = [children(row) for row in rows]
     if any(len(own) != 1 for own in inner):
         return rows
-    names = set.intersection(*(set(lasting(card.attrs.get("class") or "")) for (card,) in inner))
+    names = set.intersection(*(set(lasting(card)) for (card,) in inner))
     return [card for (card,) in inner] if names else rows
 
 
@@ -98,7 +98,7 @@ def with_later_sections(rows: list[LexborNode]) -> list[LexborNode]:
         return rows
     path = tag_step(rows[0]).css
     for box in islice(ancestors(rows[0]), 2):
-        names = lasting(box.attrs.get("class") or "")
+        names = lasting(box)
         if names and box.parent is not None:
             css, ids = f"{''.join(names)} > {path}", {row.mem_id for row in rows}
             later = {one.mem_id for part in children(box.parent) if _is_section(part) for one in part.css(css)}
@@ -117,7 +117,7 @@ def with_nested(rows: list[LexborNode]) -> list[LexborNode]:
     tag = rows[0].tag if rows else None
     if tag not in ("li", "dt"):
         return rows
-    parents = list({row.parent.mem_id: row.parent for row in rows if row.parent}.values())
+    parents = parents_of(rows)
     every = list({one.mem_id: one for parent in parents for one in parent.css(tag)}.values())
     if len(every) == len(rows):
         return rows

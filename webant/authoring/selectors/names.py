@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from webant.authoring.selectors.kinds import DATE, MONEY
 from webant.authoring.selectors.paths import header_of, label_before, line_to, own_label
 from webant.authoring.selectors.picks import Scope
-from webant.authoring.selectors.steps import HEADINGS, POSITION, classes_of, icon_of, name_step
+from webant.authoring.selectors.steps import HEADINGS, POSITION, classes_of, has_fewer, icon_of, name_step
 from webant.language import kinds
 from webant.language.faults import Invalid
 
@@ -168,7 +168,7 @@ def affinity(name: str, node: LexborNode, scope: Scope) -> float:
         return 8.0
     label = _words(label_of(node, scope) or own_label(node) or "")
     said = {*label, *(word for one in islice([node, *line_to(node, scope)], 3) for word in _own_words(one))}
-    if len(list(islice(node.traverse(), 4))) < 4:
+    if has_fewer(node, 4):
         said.update(re.findall(r"\d ([a-z]+)", node.text()[:100].lower()))
     if not meant & {_MEANING.get(word, word) for word in said}:
         is_another = meant & _MEANINGS.keys() and any(word in _MEANING for word in (*label, *_own_words(node)))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain
 
 from selectolax.lexbor import LexborNode
 
@@ -15,6 +15,7 @@ from webant.authoring.selectors.steps import (
     children,
     css_string,
     escaped,
+    has_fewer,
     icon_of,
     positions_of,
     siblings,
@@ -96,15 +97,20 @@ def candidates(node: LexborNode, scope: Scope) -> Iterator[Ranked]:
         yield Ranked(cost + len(css) / 200, Pick(css=css))
 
 
-def line_to(node: LexborNode, scope: Scope) -> list[LexborNode]:
-    """Its ancestors within the scope, the nearest first."""
+def inside(node: LexborNode, scope: Scope) -> list[LexborNode]:
+    """The node and what lies around it, up to and with the scope's own element."""
     tops = {part.mem_id for part in scope.parts}
-    line: list[LexborNode] = []
-    for one in () if node.mem_id in tops else ancestors(node):
-        line += [one] * (one.mem_id != scope.node.mem_id)
+    line = []
+    for one in chain([node], ancestors(node)):
+        line.append(one)
         if one.mem_id in tops:
             break
     return line
+
+
+def line_to(node: LexborNode, scope: Scope) -> list[LexborNode]:
+    """Its ancestors within the scope, the nearest first."""
+    return [one for one in inside(node, scope)[1:] if one.mem_id != scope.node.mem_id]
 
 
 def paths_to(node: LexborNode, scope: Scope, *, placed: bool = True) -> Iterator[Step]:
@@ -169,7 +175,7 @@ def _by_neighbour(node: LexborNode, scope: Scope) -> Iterator[Step]:
 
 def own_label(node: LexborNode) -> str | None:
     """The "Author:" of an element that reads "Author: Ann"."""
-    if len(list(islice(node.traverse(), 12))) == 12 or node.tag in ("a", *HEADINGS):
+    if not has_fewer(node, 12) or node.tag in ("a", *HEADINGS):
         return None
     text = collapse(node.text())
     found = _LABELLED.match(text)
@@ -180,7 +186,7 @@ def own_label(node: LexborNode) -> str | None:
 def label_before(node: LexborNode) -> str | None:
     """The text of the element before it, if that is a label: it ends in a colon, or its markup says so."""
     before = next(siblings(node, "prev"), None)
-    if before is None or len(list(islice(before.traverse(), 5))) == 5:
+    if before is None or not has_fewer(before, 5):
         return None
     text = collapse(before.text())
     is_header = before.tag in ("th", "dt", "label") and before.tag != node.tag

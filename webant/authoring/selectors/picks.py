@@ -70,17 +70,13 @@ class Pick:
         stated = {name: value for name in names if (value := getattr(self, name)) is not None}
         return stated | ({"as": self.reading} if self.reading else {}) | ({"all": "true"} if self.all else {})
 
-    def as_field(self, name: str) -> Draft:
-        children = [Draft("remove", {"css": css}) for css in self.removes]
-        children += (Draft("map", {"from": old, "to": new}) for old, new in self.maps)
-        return Draft("field", {"name": name, **self.attributes()}, children)
-
     def as_fields(self, name: str) -> list[Draft]:
         """The field, after any that it is worked out from."""
-        if not self.is_encoded:
-            return [self.as_field(name)]
+        children = [Draft("remove", {"css": css}) for css in self.removes]
+        children += (Draft("map", {"from": old, "to": new}) for old, new in self.maps)
+        field = Draft("field", {"name": f"_{name}_link" if self.is_encoded else name, **self.attributes()}, children)
         decoded = Draft("field", {"name": name, "value": f"{{{{ _{name}_link | urldecode }}}}"})
-        return [self.as_field(f"_{name}_link"), decoded]
+        return [field, decoded] if self.is_encoded else [field]
 
 
 class Ranked(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
@@ -14,7 +15,7 @@ from webant.authoring.selectors.kinds import DATE, MONEY, NUMBER, NUMBER_WORDS, 
 from webant.authoring.selectors.picks import Pick, Scope, on_text, read
 from webant.authoring.selectors.pieces import piece_readings
 from webant.authoring.selectors.regions import former_marks_in
-from webant.authoring.selectors.steps import HEADINGS, ancestors, children, tag_step
+from webant.authoring.selectors.steps import HEADINGS, ancestors, children, has_fewer, tag_step
 from webant.extraction.links import link_of
 from webant.extraction.text import collapse
 from webant.language.css import MARK
@@ -63,10 +64,8 @@ def as_typed(value: Value) -> Value:
     if _PLAIN_NUMBER.fullmatch(text):
         return Decimal(text) if "." in text else int(text)
     if iso := _ISO.fullmatch(text):
-        try:
+        with suppress(ValueError):
             return datetime.fromisoformat(text) if iso[1] else date.fromisoformat(text)
-        except ValueError:
-            return text
     return text
 
 
@@ -206,10 +205,10 @@ def _written_otherwise(wanted: Value, scope: Scope) -> Iterator[Spot]:
         shown: list[tuple[str, str | None]] = [
             (name, attributes.get(name)) for name in ("content", "datetime", "title") if name in attributes
         ]
-        if re.search(r"\d", node.text(deep=False)) and len(list(islice(node.traverse(), 12))) < 12:
+        if re.search(r"\d", node.text(deep=False)) and has_fewer(node, 12):
             shown.append(("", scope.text(node)))
             # A price may be set as 51 and a raised .77.
-            if (parent := node.parent) is not None and len(list(islice(parent.traverse(), 5))) < 5:
+            if (parent := node.parent) is not None and has_fewer(parent, 5):
                 yield from [Spot(6.0, parent, Pick(type=kind))] * (figures in re.sub(r"\D", "", parent.text()))
         for name, whole in shown:
             if not whole or len(whole) > _LONGEST_AROUND or figures not in re.sub(r"\D", "", whole):

@@ -90,9 +90,13 @@ def classes_of(node: LexborNode) -> list[str]:
     return (node.attrs.get("class") or "").split()[:_MOST_CLASSES]
 
 
+def lasting(node: LexborNode) -> tuple[str, ...]:
+    """The selectors of those of its classes that say what an element is."""
+    return _lasting(node.attrs.get("class") or "")
+
+
 @lru_cache(maxsize=8192)
-def lasting(classes: str) -> tuple[str, ...]:
-    """The selectors of those names in a class attribute that say what an element is."""
+def _lasting(classes: str) -> tuple[str, ...]:
     steps = map(name_step, classes.split()[:_MOST_CLASSES])
     return tuple(dict.fromkeys(step.css for step in steps if step.cost < POSITION))
 
@@ -166,9 +170,19 @@ def children(node: LexborNode) -> list[LexborNode]:
     return [child for child in node.iter() if child.is_element_node]
 
 
+def parents_of(nodes: list[LexborNode]) -> list[LexborNode]:
+    """Each once."""
+    return list({node.parent.mem_id: node.parent for node in nodes if node.parent}.values())
+
+
 def ancestors(node: LexborNode) -> Iterator[LexborNode]:
     """The elements around it, the nearest first."""
     parent = node.parent
     while parent is not None and parent.is_element_node:
         yield parent
         parent = parent.parent
+
+
+def has_fewer(node: LexborNode, count: int) -> bool:
+    """Whether it has fewer nodes than this, itself included and texts aside."""
+    return len(list(islice(node.traverse(), count))) < count

@@ -56,7 +56,7 @@ class _Overlay:
 
     def columns(self, stack: _Stack, depth: int, outer: tuple[_Stack, ...] = ()) -> Iterator[Column]:
         """`outer` are the stacks around this one that have the same text, any of which a selector may name."""
-        first = next(iter(stack.values()))
+        first = _first(stack)
         if first.tag == "img":
             if 2 * len({read(Pick(type="url"), self._at(n, node)) for n, node in stack.items()}) > len(self._rows):
                 yield from self._column((stack,), Pick(type="url"), "image")
@@ -83,11 +83,7 @@ class _Overlay:
         if depth and (_is_text(stack) or unit_of([one.text() for one in stack.values()])):
             worded, parts, loose = [], [], [first.text()]
         is_long = has_own_text and sum(map(len, loose)) > 80 * len(loose)
-        if (
-            is_long
-            and depth
-            and not any(self._has_link(p.stack) or _names(next(iter(p.stack.values()))) for p in apart)
-        ):
+        if is_long and depth and not any(self._has_link(p.stack) or lasting(_first(p.stack)) for p in apart):
             apart = []
         is_cell = first.tag in ("td", "th", "dd", "dt", "p", "a", *HEADINGS) and depth > 0
         if len(worded) == 1 and not worded[0].is_series and not loose and self._covers(worded[0].stack, stack):
@@ -149,20 +145,20 @@ class _Overlay:
 
     def _is_title(self, stack: _Stack) -> bool:
         """A row's link is one value, unless it is wrapped around a whole card."""
-        first = next(iter(stack.values()))
+        first = _first(stack)
         return first.tag == "a" and not first.css_first(f"div, p, time, span + span, {', '.join(HEADINGS)}")
 
     def _stands_apart(self, part: _Part, of: int) -> bool:
         """Whether it is a value of its own, and not a word that is marked up within a sentence."""
-        first = next(iter(part.stack.values()))
+        first = _first(part.stack)
         if first.tag in (*_EMPHASIS, "a", "span") and 6 * sum(map(is_in_sentence, part.stack.values())) > of:
             return False
-        is_paragraph = first.tag in ("p", "ul", "ol") and not _names(first) and len(part.stack) < 0.8 * of
+        is_paragraph = first.tag in ("p", "ul", "ol") and not lasting(first) and len(part.stack) < 0.8 * of
         if (first.tag not in (*_EMPHASIS, "a", "span") and not is_paragraph) or (
             self._has_link(part.stack) and 2 * len(part.stack) > of
         ):
             return True
-        is_named = bool(lasting(first.attrs.get("class") or "")) and first.tag != "code"
+        is_named = bool(lasting(first)) and first.tag != "code"
         is_at_edge = all(node.prev is None or node.next is None for node in part.stack.values())
         return len(part.stack) >= 0.8 * of and (is_named or is_at_edge or part.is_series)
 
@@ -173,8 +169,8 @@ class _Overlay:
 
     def _is_card(self, cell: LexborNode, apart: list[_Part]) -> bool:
         """Whether a cell or paragraph holds several values."""
-        firsts = [next(iter(part.stack.values())) for part in apart]
-        named = [one for one in firsts if one.tag != "p" or lasting(one.attrs.get("class") or "")]
+        firsts = [_first(part.stack) for part in apart]
+        named = [one for one in firsts if one.tag != "p" or lasting(one)]
         is_heading = cell.tag in ("dt", *HEADINGS)
         return (len(firsts) > 1 and bool(named) and not is_heading) or any(self._has_link(part.stack) for part in apart)
 
@@ -185,12 +181,12 @@ class _Overlay:
             own = [one for one in shown if one.tag not in _CONTROLS and not _is_no_value(one)][:_MOST_CHILDREN]
             inner[number] = [one for one in own if one.tag not in ("ul", "ol", "dl") or not self._holds_rows(one)]
         shared = {tag for nodes in inner.values() for tag, n in Counter(one.tag for one in nodes).items() if n > 1}
-        usual = Counter(name for nodes in inner.values() for one in nodes for name in _names(one))
+        usual = Counter(name for nodes in inner.values() for one in nodes for name in lasting(one))
         styles = Counter(one.attrs.get("class") for nodes in inner.values() for one in nodes)
         kinds: defaultdict[tuple[str, str], dict[int, list[LexborNode]]] = defaultdict(dict)
         for number, nodes in inner.items():
             for node in nodes:
-                name = min(_names(node), key=lambda one: abs(usual[one] - len(stack)), default="")
+                name = min(lasting(node), key=lambda one: abs(usual[one] - len(stack)), default="")
                 # Where only utility classes tell siblings apart, the same set of them is the same part.
                 style = node.attrs.get("class") or ""
                 name = name or style * (2 * styles[style] > len(stack) and node.tag != "li")
@@ -214,7 +210,7 @@ class _Overlay:
         return self._rows[number].document.trees
 
     def _series(self, firsts: _Stack, around: _Stack) -> Iterator[Column]:
-        if next(iter(firsts.values())).tag == "p" and next(iter(around.values())).mem_id not in self._all_rows:
+        if _first(firsts).tag == "p" and _first(around).mem_id not in self._all_rows:
             return self._column((around,), Pick())
         return self._column((firsts,), Pick(all=True))
 
@@ -226,8 +222,8 @@ class _Overlay:
             return
         removes = []
         for part in apart:
-            first = next(iter(part.stack.values()))
-            css = next(iter(_names(first)), tag_step(first).css)
+            first = _first(part.stack)
+            css = next(iter(lasting(first)), tag_step(first).css)
             has_twins = any(len(stack[n].css(css)) > 1 for n in part.stack) and not part.is_series
             is_run = self._rows[0].node.mem_id in self._trees(0).runs and 0 in stack and stack[0] is self._rows[0].node
             removes.append(f"> {tag_step(first).css}:first-of-type" if has_twins and not is_run else css)
@@ -265,7 +261,7 @@ class _Overlay:
 def _is_text(stack: _Stack) -> bool:
     """Whether these are bodies of plain paragraphs, however many each has."""
     inner = [children(node) for node in stack.values()]
-    is_plain = all(one.tag == "p" and not _names(one) for nodes in inner for one in nodes[:3])
+    is_plain = all(one.tag == "p" and not lasting(one) for nodes in inner for one in nodes[:3])
     return is_plain and any(len(nodes) > 1 and len(nodes[0].text()) > _LONGEST_TITLE / 2 for nodes in inner)
 
 
@@ -289,5 +285,5 @@ def _is_title_link(link: LexborNode, row: Scope) -> bool:
     )
 
 
-def _names(node: LexborNode) -> tuple[str, ...]:
-    return lasting(node.attrs.get("class") or "")
+def _first(stack: _Stack) -> LexborNode:
+    return next(iter(stack.values()))

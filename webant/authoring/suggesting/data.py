@@ -33,7 +33,7 @@ def propose_for_data(document: Document, examples: Sequence[Example]) -> Proposa
         sample = spread(scopes, _SAMPLE)
         proposal = Proposal(rows, next=_next(document) if rows else None)
         for example in examples:
-            found = next((one for pick in columns.values() if (one := _giving(pick, example.value, scopes))), None)
+            found = next((pick for pick in columns.values() if _gives(pick, example.value, scopes)), None)
             proposal.fields |= {example.name: found} if found else {}
             proposal.missing += [] if found else [example]
         if not examples:
@@ -55,12 +55,9 @@ def _holds_dates(pick: Pick, sample: list[Scope]) -> bool:
     return any(isinstance(value := read(pick, scope), str) and DATE.match(value) for scope in sample[:5])
 
 
-def _giving(pick: Pick, value: str, scopes: list[Scope]) -> Pick | None:
-    wanted = as_typed(value)
-    for scope in scopes[:2000]:
-        if is_same(given := read(pick, scope), value) or (isinstance(given, float) and as_typed(given) == wanted):
-            return pick
-    return None
+def _gives(pick: Pick, value: str, scopes: list[Scope]) -> bool:
+    wanted, given = as_typed(value), (read(pick, scope) for scope in scopes[:2000])
+    return any(is_same(one, value) or (isinstance(one, float) and as_typed(one) == wanted) for one in given)
 
 
 _Draft = tuple[RowPick | Pick | None, list[Scope], dict[str, Pick]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.links import detail_link
-from webant.authoring.selectors.lists import Repeat, find_lists
+from webant.authoring.selectors.lists import Repeat, record_lists
 from webant.authoring.selectors.names import affinity, unused
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.regions import advert_class, total_label
@@ -87,13 +87,9 @@ def _by_name(spots: Spots) -> dict[str, list[str]]:
 
 def _one_record(spots: Spots, document: Document, proposal: Proposal) -> None:
     for name, values in _by_name(spots).items():
-        if pick := field_for(name, values, [Scope.of(document)], [], _other_records(document)):
+        if pick := field_for(name, values, [Scope.of(document)], [], record_lists(document)):
             proposal.fields[name] = pick
     proposal.missing = [one for one, found in spots.items() if not found or one.name not in proposal.fields]
-
-
-def _other_records(document: Document) -> list[Repeat]:
-    return [one for one in find_lists(document) if not one.is_prose][:10]
 
 
 async def _list(repeat: Repeat, pages: Pages, proposal: Proposal) -> _List | None:
@@ -186,7 +182,7 @@ async def _on_details(
         for page in details:
             shown = [one if locate(one, page) else as_shown(one, page.document) for one in values]
             if any(shown):
-                avoid = _other_records(page.document)
+                avoid = record_lists(page.document)
                 return field_for(name, list(filter(None, shown)), [page], details[:_DETAILS], avoid)
     return None
 

@@ -17,7 +17,7 @@ from webant.authoring.selectors.paths import matches, picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Scope, read
 from webant.authoring.selectors.regions import former_mark, former_marks_in, is_afterthought
 from webant.authoring.selectors.spots import UNSEEN, Spot, is_same, locate
-from webant.authoring.selectors.steps import ancestors, children
+from webant.authoring.selectors.steps import ancestors, children, has_fewer
 from webant.authoring.suggesting.proposal import Example
 from webant.extraction.documents import Document
 from webant.extraction.links import link_of
@@ -58,7 +58,7 @@ def _are_facts(rows: Repeat, spots: Spots) -> bool:
     places = {e.name: [(rows.number_of(spot.node), spot.node.tag) for spot in some] for e, some in spots.items()}
     numbers = [{number for number, _ in some if number is not None} for some in places.values()]
     tags = [{tag for number, tag in some if number is not None} for some in places.values()]
-    is_small = all(len(list(islice(row.traverse(), 5))) < 5 and not row.css_first("a") for row in rows.rows[:5])
+    is_small = all(has_fewer(row, 5) and not row.css_first("a") for row in rows.rows[:5])
     return len(places) > 1 and not set.intersection(*numbers) and bool(set.intersection(*tags)) and is_small
 
 

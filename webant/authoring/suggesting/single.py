@@ -8,12 +8,12 @@ from itertools import islice, takewhile
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.kinds import MONEY
-from webant.authoring.selectors.lists import Repeat, find_lists, text_size
+from webant.authoring.selectors.lists import Repeat, find_lists, record_lists, text_size
 from webant.authoring.selectors.names import identifier, name_for
 from webant.authoring.selectors.paths import header_of, own_label, picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.regions import is_in_aside
-from webant.authoring.selectors.steps import ancestors, classes_of, siblings
+from webant.authoring.selectors.steps import ancestors, classes_of, has_fewer, parents_of, siblings
 from webant.authoring.suggesting.field_choice import Column, rating_in, refined, settled
 from webant.authoring.suggesting.story import is_story, prose_beside
 from webant.extraction.documents import Document
@@ -44,7 +44,7 @@ def main_list(document: Document) -> Repeat | None:
         has_more = prose > _LEAST_PROSE or len(list(islice(_facts(Scope.of(document)), 2))) > 1
         return None if has_more or len(best.rows) < 10 else best
     # Where nearly every row stands alone, the paragraphs between them are their descriptions.
-    boxes = len({row.parent.mem_id for row in best.rows if row.parent})
+    boxes = len(parents_of(best.rows))
     described = 2 * _LEAST_PROSE * boxes if boxes > max(7, 0.7 * len(best.rows)) else 0
     return None if prose > max(2 * _LEAST_PROSE, 1.5 * best.size + described) else best
 
@@ -63,7 +63,7 @@ def _under_the_heading(best: Repeat, lists: list[Repeat], document: Document) ->
 
 def _is_bare_link(row: LexborNode) -> bool:
     link = row.css_first("a[href]")
-    return link is not None and link.text().strip() == row.text().strip() and len(list(islice(row.traverse(), 5))) < 5
+    return link is not None and link.text().strip() == row.text().strip() and has_fewer(row, 5)
 
 
 def is_record(document: Document) -> bool:
@@ -121,12 +121,9 @@ def record_fields(documents: Sequence[Document], taken: Sequence[str] = ()) -> d
     elif not facts:
         return {}
     # The first column with a name keeps it: a page often shows its price twice.
-    first = {name: Column(name, pick) for name, pick in reversed(columns)}
-    kept = [
-        one
-        for one in dict.fromkeys(columns)
-        if first[one.name] == one and (one.name not in taken or one.pick.auto == "text")
-    ]
+    first = {one.name: one for one in reversed(columns)}
+    kept = [one for one in dict.fromkeys(columns) if first[one.name] == one]
+    kept = [one for one in kept if one.name not in taken or one.pick.auto == "text"]
     return settled(kept, pages, taken)
 
 
@@ -138,7 +135,7 @@ def _is_fact(node: LexborNode, page: Scope) -> bool:
 
 
 def _facts(page: Scope) -> Iterator[Column]:
-    lists = [one for one in find_lists(page.document) if not one.is_prose][:10]
+    lists = record_lists(page.document)
 
     def is_own(node: LexborNode) -> bool:
         return not is_in_aside(node) and all(one.number_of(node) is None for one in lists)

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborNode
 
@@ -13,16 +12,9 @@ from webant.authoring.selectors.steps import HEADINGS, ancestors
 from webant.extraction.auto import article_in
 from webant.extraction.documents import Document
 
-if TYPE_CHECKING:
-    from webant.extraction.article.article import Article
-
 _LEAST_STORY, _LONG_STORY = 400, 1500
 _LARGEST = 500_000
 _POSTED = re.compile("Article|Posting")
-
-
-def _article(document: Document) -> "Article":
-    return article_in(document.root, document)
 
 
 def _claim(document: Document) -> int:
@@ -43,7 +35,7 @@ def is_story(document: Document, rows: Repeat | None = None) -> bool:
     A table or a list within its text may be what the page is for, and so may rows that each lead to another page.
     """
     claim = _claim(document)
-    lines = [line for line in _article(document).lines if line.is_prose] if claim else []
+    lines = [line for line in article_in(document.root, document).lines if line.is_prose] if claim else []
     sizes: Counter[int | None] = Counter()
     for line in lines:
         sizes[rows.number_of(line.pieces[0][0]) if rows and line.pieces else None] += line.size
@@ -71,7 +63,7 @@ def prose_beside(document: Document, rows: Repeat) -> int:
     """
     if len(document.text) > _LARGEST:
         return 0
-    lines = [line for line in _article(document).lines if line.is_prose and line.pieces]
+    lines = [line for line in article_in(document.root, document).lines if line.is_prose and line.pieces]
     outside = [line for line in lines if rows.number_of(line.pieces[0][0]) is None]
     boxes = {row.parent.mem_id for row in rows.rows if row.parent}
     between = sum(line.block.parent is not None and line.block.parent.node.mem_id in boxes for line in outside)

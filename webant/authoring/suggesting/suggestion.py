@@ -15,8 +15,9 @@ from webant.authoring.suggesting.examples import nearest_text
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.proposal import Example, Proposal, Start
 from webant.authoring.suggesting.verification import finish
-from webant.errors import Mistake, Trouble, Unreadable, quoted
-from webant.extraction.documents import Document, TooMuch
+from webant.authoring.trial import reading
+from webant.errors import Mistake, Trouble, quoted
+from webant.extraction.documents import Document
 from webant.extraction.scripted import script_hint
 from webant.job.policy.read_limits import parse
 from webant.language.model import Format
@@ -66,11 +67,9 @@ async def saved_page(path: Path, url: str | None = None, encoding: str | None = 
     kind = mimetypes.guess_type(path)[0] or ""
     if kind == "message/rfc822":
         raise Mistake(Reason("suggest.web_archive", path=quoted(path)))
-    try:
+    with reading(path):
         document = Document(url or path.resolve().as_uri(), body, kind, format=Format(encoding=encoding))
         await parse(document)
-    except (Unreadable, TooMuch) as error:
-        raise Trouble(Reason("trial.not_read", place=path, error=error)) from error
     return document
 
 
@@ -82,7 +81,7 @@ async def suggest(
     The rule is named after the `file` that it is meant for, or else after the place.
     """
     document = pages.first
-    try:
+    with reading(place):
         proposal = await propose(pages, examples)
         faults = [_not_found(example, pages) for example in proposal.missing]
         is_hidden = not proposal.names or any(one.value in document.text for one in proposal.missing)
@@ -92,8 +91,6 @@ async def suggest(
             raise Trouble(Reason.joined(faults or [_nothing(document, place)]))
         name, start = rule_name(file or place), _start(place, proposal, encoding)
         finished = await finish(proposal, name, start, pages)
-    except (TooMuch, Unreadable) as error:
-        raise Trouble(Reason("trial.not_read", place=place, error=error)) from error
     if not finished.records:
         raise Trouble(Reason.joined([_nothing(document, place), *finished.problems[:3]]))
     notes = [*proposal.notes, *finished.problems[:3]]

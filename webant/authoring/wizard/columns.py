@@ -9,12 +9,12 @@ from selectolax.lexbor import LexborNode
 from webant.authoring.selectors.kinds import typed
 from webant.authoring.selectors.links import own_link
 from webant.authoring.selectors.names import identifier, name_for
-from webant.authoring.selectors.paths import matches, paths_to, picks_for_nodes
+from webant.authoring.selectors.paths import inside, matches, paths_to, picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Scope, on_text, read
 from webant.authoring.selectors.steps import ancestors
 from webant.authoring.suggesting import field_choice
 from webant.authoring.suggesting.columns import columns_of
-from webant.authoring.wizard.overlay import Overlay, alike, found_by, inside
+from webant.authoring.wizard.overlay import Overlay, alike, found_by
 from webant.authoring.wizard.sketch import Column, Place
 from webant.errors import Mistake
 from webant.extraction.links import link_of

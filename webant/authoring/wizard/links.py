@@ -22,13 +22,8 @@ def link_at(node: LexborNode, overlay: Overlay) -> tuple[LexborNode, str]:
         is_link = one.tag == "a" or not {"onclick", "data-href"}.isdisjoint(one.attributes)
         if is_link and (href := link_of(one)) and (url := overlay.pages.address(href)):
             return one, url
-    raise Mistake(
-        Reason(
-            "wizard.leads_nowhere"
-            if inner or any(one.tag in ("a", "button") for one in ancestors(node))
-            else "wizard.no_link"
-        )
-    )
+    looks_like_one = inner or any(one.tag in ("a", "button") for one in ancestors(node))
+    raise Mistake(Reason("wizard.leads_nowhere" if looks_like_one else "wizard.no_link"))
 
 
 def set_next(overlay: Overlay, node: LexborNode) -> str:

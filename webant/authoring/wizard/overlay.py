@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
-from webant.authoring.selectors.paths import matches, picks_for_nodes
+from webant.authoring.selectors.paths import inside, matches, picks_for_nodes
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.steps import ancestors, children
 from webant.authoring.suggesting.pages import Pages
@@ -66,10 +66,10 @@ class Overlay:
             for node in found_by(column.pick, scopes[number])[:1]:
                 yield number, scopes[number], node
 
-    def selector(self, nodes: list[LexborNode], scope: Scope, place: Place, *, several: bool = False) -> Pick:
+    def selector(self, nodes: list[LexborNode], scope: Scope, place: Place) -> Pick:
         """For one of these nodes in their scope: that which is likeliest to hold in the others. Raises Mistake."""
         others = self.sample(place)
-        ranked = [one for node in nodes for one in picks_for_nodes([(scope, node)], most=6, several=several)]
+        ranked = [one for node in nodes for one in picks_for_nodes([(scope, node)], most=6)]
         if not ranked:
             raise Mistake(Reason("wizard.no_selector"))
 
@@ -88,17 +88,6 @@ def found_by(pick: Pick, scope: Scope) -> list[LexborNode]:
     if not (pick.css or pick.cell):
         return [one for one in scope.parts if one.is_element_node]
     return matches(pick, scope)[: None if pick.all else 1]
-
-
-def inside(node: LexborNode, scope: Scope) -> list[LexborNode]:
-    """The node and what lies around it, up to and with the scope's own element."""
-    tops = {part.mem_id for part in scope.parts}
-    line = []
-    for one in (node, *ancestors(node)):
-        line.append(one)
-        if one.mem_id in tops:
-            break
-    return line
 
 
 def alike(node: LexborNode, scope: Scope) -> list[LexborNode]:

@@ -102,10 +102,8 @@ def _found(overlay: Overlay, column: Column) -> Found:
 
 def tabulate(preview: Preview, overlay: Overlay, extracted: Extracted) -> None:
     opened, link = overlay.sketch.at("detail"), overlay.sketch.link
-    preview.count, preview.names = (
-        len(extracted.records),
-        list(extracted.records[0].fields) if extracted.records else [],
-    )
+    preview.count = len(extracted.records)
+    preview.names = list(extracted.records[0].fields) if extracted.records else []
     # Where rows were rejected, it is not known which row a record is from.
     rows = overlay.rows if len(overlay.rows) == preview.count else []
     for number, record in enumerate(extracted.records[:SHOWN_RECORDS]):

@@ -5,11 +5,12 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.lists import rows_around
+from webant.authoring.selectors.paths import inside
 from webant.authoring.selectors.rows import RowPick, select_rows
-from webant.authoring.selectors.steps import ancestors, children, steps_of, tag_step
+from webant.authoring.selectors.steps import ancestors, children, parents_of, steps_of, tag_step
 from webant.authoring.suggesting.single import main_list
 from webant.authoring.wizard.columns import moved
-from webant.authoring.wizard.overlay import Overlay, inside
+from webant.authoring.wizard.overlay import Overlay
 from webant.authoring.wizard.sketch import Column
 from webant.errors import Mistake
 from webant.reasons import Reason
@@ -59,7 +60,7 @@ def set_rows(overlay: Overlay, pick: RowPick | None) -> None:
 
 def wider(overlay: Overlay) -> None:
     rows = _elements(overlay)
-    parents = _distinct([row.parent for row in rows if row.parent and row.parent.tag not in ("body", "html")])
+    parents = [one for one in parents_of(rows) if one.tag not in ("body", "html")]
     if len(parents) > 1:
         _choose(overlay, parents)
         return
@@ -85,13 +86,8 @@ def narrower(overlay: Overlay) -> None:
     if len(line) < 2:
         raise Mistake(Reason("wizard.no_narrower"))
     like = next((css for _, css in steps_of(line[-2]) if css[0] == "."), tag_step(line[-2]).css)
-    _choose(
-        overlay, [one for row in rows for one in children(row) if one.css_first(like) is not None and _is(one, like)]
-    )
-
-
-def _is(node: LexborNode, css: str) -> bool:
-    return node.css(css)[0].mem_id == node.mem_id
+    inner = (one for row in rows for one in children(row))
+    _choose(overlay, [one for one in inner if any(first.mem_id == one.mem_id for first in one.css(like)[:1])])
 
 
 def toggle_row(overlay: Overlay, node: LexborNode) -> None:
@@ -132,10 +128,6 @@ def _elements(overlay: Overlay) -> list[LexborNode]:
     if not overlay.rows:
         raise Mistake(Reason("wizard.no_list"))
     return [row.parts[0] for row in overlay.rows]
-
-
-def _distinct(nodes: list[LexborNode]) -> list[LexborNode]:
-    return list({node.mem_id: node for node in nodes}.values())
 
 
 def _choose(overlay: Overlay, rows: list[LexborNode]) -> None:

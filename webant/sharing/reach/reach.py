@@ -33,16 +33,7 @@ def reach(rule: Rule) -> Reach:
         "reads": (clauses(_read(one), *requests.ranges(one)) for one in rule.starts if one.driver or one.folder),
         "files": _files(rule),
         "tables": _tables(rule, kinds),
-        "queries": (
-            Reason(
-                "reach.query_in" if one.database else "reach.query_in_db",
-                query=_one_line(column.query),
-                database=one.database,
-            )
-            for one in rule.publishes
-            for column in one.columns
-            if column.query
-        ),
+        "queries": (_query(column.query, one) for one in rule.publishes for column in one.columns if column.query),
         "sends": (_sends(one, requests) for one in rule.publishes if one.is_plug_in or one.traits.at_url),
         "content": [*(_content(one, rule, kinds) for one in outside), *(_params_read(rule) if outside else ())],
     }
@@ -97,6 +88,11 @@ def _tables(rule: Rule, kinds: dict[str, RecordKind]) -> Iterator[str]:
             yield _in_database(Reason("reach.index_tables"), item.database)
             if item.hosts_database:
                 yield _in_database(Reason("reach.hostlist"), item.hosts_database)
+
+
+def _query(query: str, publish: Publish) -> str:
+    code = "reach.query_in" if publish.database else "reach.query_in_db"
+    return Reason(code, query=_one_line(query), database=publish.database)
 
 
 def _sends(publish: Publish, requests: Requests) -> str:
