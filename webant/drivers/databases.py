@@ -118,9 +118,5 @@ def _mysql(url: sa.URL, read_only: bool) -> sa.Engine:
 
     if read_only:
         # For the session: a change of a table would end a read-only transaction, and then go ahead.
-        sa.event.listen(engine, "begin", _read_only_session)
+        sa.event.listen(engine, "begin", lambda db: db.exec_driver_sql("SET SESSION TRANSACTION READ ONLY"))
     return engine
-
-
-def _read_only_session(connection: sa.Connection) -> None:
-    connection.exec_driver_sql("SET SESSION TRANSACTION READ ONLY")

@@ -64,11 +64,11 @@ class QuerySource:
                             for name, one in zip(names, row, strict=True)
                         }
         except sa.exc.DBAPIError as error:
-            reason = reason_of(error)
+            reason = Reason("source.database", reason=reason_of(error))
             cause = cause_of(error)
             if error.connection_invalidated or cause == "locked" or not (is_connected or cause == "denied"):
-                raise Interruption(Reason("source.database", reason=reason)) from error
-            raise Trouble(Reason("source.database", reason=reason)) from error
+                raise Interruption(reason) from error
+            raise Trouble(reason) from error
         finally:
             self._engine.dispose()
 

@@ -54,6 +54,8 @@ class Builder:
         self._connection, self._name = connection, table
         self._dialect = connection.dialect.name
         self._table = self._quote(table)
+        version = connection.dialect.server_version_info or ()
+        self._has_long_unique = getattr(connection.dialect, "is_mariadb", False) and version >= (10, 5)
 
     def _quote(self, name: str) -> str:
         return self._connection.dialect.identifier_preparer.quote_identifier(within_limit(name, self._dialect))
@@ -104,11 +106,6 @@ class Builder:
             return [f"PRIMARY KEY ({listed})"]
         unique = f"UNIQUE KEY {_UNIQUE} ({', '.join(map(self._quote, key))}) USING HASH"
         return [f"KEY {MARK} ({listed})", *[unique] * self._has_long_unique]
-
-    @property
-    def _has_long_unique(self) -> bool:
-        dialect = self._connection.dialect
-        return getattr(dialect, "is_mariadb", False) and (dialect.server_version_info or ()) >= (10, 5)
 
     def _postgresql_indexes(self, key: Sequence[str], texts: Sequence[str], root_width: int) -> list[str]:
         """A B-tree takes no long text. The second index is for the queries of the table's readers."""

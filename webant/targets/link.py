@@ -77,6 +77,14 @@ class Link:
                 raise Unfit(reason_of(error)) from error
             raise Trouble(reason_of(error)) from error
 
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        """Whatever `run` raises inside becomes Trouble that names the database."""
+        try:
+            yield
+        except (Trouble, Unfit) as error:
+            raise Trouble(Reason("common.at", place=self.place, reason=error)) from error
+
     def release(self) -> None:
         if self._held:
             with suppress(Trouble):

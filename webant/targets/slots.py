@@ -250,7 +250,6 @@ class Floating(Slot):
         return near if self.scale is None else round(near, self.scale)
 
 
-@dataclass
 class Day(Exact):
     def fit(self, value: Value) -> Value:
         moment = _moment(value)

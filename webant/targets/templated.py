@@ -32,8 +32,9 @@ class TemplateTarget:
         names = general_values(rule, destination.grants.names)
         self._marks = marks_of(publish, rule)
         self._files: OneFile | ManyFiles
+        self.many_files: ManyFiles | None = None
         if is_per_record(name, {*shape.in_sight, *shape.kind.members}, rule):
-            self._files = ManyFiles(destination, name, text, names)
+            self._files = self.many_files = ManyFiles(destination, name, text, names)
             self.location = str(destination.folder / destination.name)
         else:
             try:
@@ -42,11 +43,6 @@ class TemplateTarget:
                 raise Mistake(Reason("common.at_line", file=rule.file, line=publish.line, reason=error)) from None
             self._files = OneFile(OutputFolder(destination), only, text, names)
             self.location = str(destination.folder / only)
-
-    @property
-    def many_files(self) -> ManyFiles | None:
-        """None if there is one file for all records."""
-        return self._files if isinstance(self._files, ManyFiles) else None
 
     def write(self, rows: Sequence[Row]) -> list[Refusal]:
         with writing(self.location):

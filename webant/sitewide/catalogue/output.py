@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from webant.errors import Trouble
 from webant.extraction.contexts import mentions_in
 from webant.extraction.results import Ask, Found
 from webant.job.inputs.setup import Setup
@@ -21,6 +20,7 @@ from webant.store.order import site_order
 from webant.store.runs import StoredRun
 from webant.store.ways import exits, start_keys, ways
 from webant.targets.atomic import Replacement
+from webant.targets.folder import writing
 from webant.values import urls
 
 KIND = "classify"
@@ -43,11 +43,8 @@ class CatalogueOutput(SitewideOutput):
         if self._lines is None or job.options.dry_run or not (self._lines or job.notes.count() or path.exists()):
             return
         rule = job.setup.plan.rule
-        try:
-            with Replacement(path) as replacement:
-                replacement.file.writelines(map(str.encode, directory(rule.name, rule.categories, self._lines)))
-        except OSError as error:
-            raise Trouble(Reason("target.unwritable", location=path, error=error.strerror)) from error
+        with writing(path), Replacement(path) as replacement:
+            replacement.file.writelines(map(str.encode, directory(rule.name, rule.categories, self._lines)))
         report.outputs.append(Output(str(path), len(self._lines), unit="links"))
         if not self._lines:
             report.notes.append(Reason("sitewide.catalogue_empty"))

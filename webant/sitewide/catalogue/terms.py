@@ -20,7 +20,7 @@ _ASIDE = regex.compile(r"\([^()]*\)")
 _END_OF_SUBJECT = regex.compile(r"[.;]\s|。|\s(?:by|for|from|in|on|that|to|using|which|with)\s")
 _IN_ASIDE, _AFTER_SUBJECT = 0.4, 0.7
 _NEIGHBOURS = regex.compile(r"\b([a-z]+)([ -])(?=([a-z]+)\b)")
-_FUNCTION_WORDS = """
+_LISTED = """
     a about all also an and any are as at be been between both but by can do does e each etc for from g has have here
     how i if in including into is it its like many may more most no not of often on one only or other others our out
     over own s see so some such than that the their them there these they this those through to typically up us use
@@ -32,11 +32,7 @@ _FUNCTION_WORDS = """
     в для и из или к как на не о от по с что это
     以及 或者 关于 包括 各种 一个 一些 我们 这些 这个 可以 相关 有关 其他 提供 网站 官网 首页
 """
-
-
-@cache
-def _function_words() -> frozenset[str]:
-    return frozenset(_FUNCTION_WORDS.split())
+_FUNCTION_WORDS = frozenset(_LISTED.split())
 
 
 @cache
@@ -48,7 +44,7 @@ def _stemmer(language: str) -> Stemmer:
 def _stems(word: str) -> tuple[str, ...]:
     """A word such as DokuWiki gives its parts too. A function word in capitals, such as IT, is a name."""
     lower = word.casefold()
-    if lower.isdigit() or (lower in _function_words() and not (word.isupper() and len(word) == 2)):
+    if lower.isdigit() or (lower in _FUNCTION_WORDS and not (word.isupper() and len(word) == 2)):
         return ()
     language = "russian" if "а" <= lower[0] <= "я" else "english"
     stem: str = _stemmer(language).stemWord(lower)
@@ -67,7 +63,7 @@ def terms_of(text: str, fading: float = 0) -> dict[str, float]:
     for run, word in _TOKEN.findall(unicodedata.normalize("NFKC", text)):
         if not word:
             pairs = [one + other for one, other in pairwise(run)] or [run]
-            found, weight, step = [pair for pair in pairs if pair not in _function_words()], 1.0, 0.5
+            found, weight, step = [pair for pair in pairs if pair not in _FUNCTION_WORDS], 1.0, 0.5
         elif "-" in word:
             found, weight, step = [stem for part in word.split("-") for stem in _stems(part)], _HYPHENATED, 0.5
         else:
@@ -93,7 +89,7 @@ def terms_of_description(text: str, fading: float) -> dict[str, float]:
 def compounds(text: str, separators: str = " -") -> Iterator[tuple[str, tuple[str, ...]]]:
     """For neighbours such as "e-mail" or "bird watching": their term when written as one word, and their own terms."""
     for first, between, second in _NEIGHBOURS.findall(text.casefold()):
-        if between in separators and (between == "-" or _function_words().isdisjoint((first, second))):
+        if between in separators and (between == "-" or _FUNCTION_WORDS.isdisjoint((first, second))):
             yield _stemmer("english").stemWord(first + second), _stems(first) + _stems(second)
 
 

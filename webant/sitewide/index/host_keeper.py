@@ -92,7 +92,7 @@ class HostKeeper:
             host = self._hosts[row["id"]] = Host(row["id"], quota_of(row), [])
             own = origin_of(row)
             for origin in [own, *(at for at, start in self._run.progress.landings.items() if start == own)]:
-                if origin and origin not in self._by_origin:
+                if origin:
                     self._join(host, origin)
             host.seconds_before = (row["time_sec"] or 0) if host.pages else 0
         return self._hosts[row["id"]]

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
-from webant.errors import Trouble, quoted
+from webant.errors import quoted
 from webant.job.frontier.hosts import Quota
 from webant.language.faults import Invalid
 from webant.language.patterns import compile_regex
@@ -15,12 +15,11 @@ from webant.sitewide.index.databases import IndexDatabases
 from webant.sitewide.index.origins import host_ids, known_host_ids
 from webant.sitewide.index.schema import INDEXING, WAITING, crawler_act, hostlist, hostlist_extras, pages
 from webant.sitewide.index.write_lock import patiently
-from webant.targets.link import Link, Unfit
+from webant.targets.link import Link, T
 from webant.values import urls
 
 HostRow: TypeAlias = Mapping[str, Any]
 """The columns of hostlist and hostlist_extras."""
-_T = TypeVar("_T")
 _EXTRAS = [column for column in hostlist_extras.c if column.name != "host_id"]
 ROWS = (
     sa.select(hostlist, *_EXTRAS)
@@ -96,13 +95,11 @@ class HostList:
     def _write(self, work: Callable[[sa.Connection], object]) -> bool:
         return self._is_dry or bool(self._run(work))
 
-    def _run(self, work: Callable[[sa.Connection], _T], link: Link | None = None) -> _T:
+    def _run(self, work: Callable[[sa.Connection], T], link: Link | None = None) -> T:
         link = link or self._databases.hosts
         attempt = partial(link.run, work, again=True)
-        try:
+        with link.named():
             return patiently(attempt) if self._is_patient else attempt()
-        except (Trouble, Unfit) as error:
-            raise Trouble(Reason("common.at", place=link.place, reason=error)) from error
 
     def listed(self, *, linked_too: bool = False) -> list[HostRow]:
         """By priority."""
@@ -120,11 +117,9 @@ class HostList:
         find = known_host_ids if self._is_dry else host_ids
         ids = self._run(lambda db: find(db, [origin])) if self._exists else {}
         rows = self._read(ROWS.where(hostlist.c.id.in_(ids.values())))
-        return (
-            rows[0]
-            if rows
-            else dict.fromkeys(ROWS.selected_columns.keys()) | {"id": -hash(origin) | 1 << 62, "hostname": origin}
-        )
+        if rows:
+            return rows[0]
+        return dict.fromkeys(ROWS.selected_columns.keys()) | {"id": -hash(origin) | 1 << 62, "hostname": origin}
 
     def take(self, id: int, crawler: int) -> bool:
         """False if another crawler has been quicker."""

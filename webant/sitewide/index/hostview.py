@@ -1,17 +1,12 @@
 """Reads a part of the hostlist at a time. It cannot write, and takes no lock that a crawler would wait for."""
 
 from collections.abc import Callable, Collection
-from typing import TypeVar
 
 import sqlalchemy as sa
 
-from webant.errors import Trouble
-from webant.reasons import Reason
 from webant.sitewide.index.hostlist import ROWS, HostRow, rows_of
 from webant.sitewide.index.schema import hostlist
-from webant.targets.link import Link, Unfit
-
-_T = TypeVar("_T")
+from webant.targets.link import Link, T
 
 
 class HostView:
@@ -41,11 +36,9 @@ class HostView:
     def with_ids(self, ids: Collection[int]) -> list[HostRow]:
         return self._run(lambda db: rows_of(db, ROWS.where(hostlist.c.id.in_(ids))))
 
-    def _run(self, work: Callable[[sa.Connection], _T]) -> _T:
-        try:
+    def _run(self, work: Callable[[sa.Connection], T]) -> T:
+        with self._link.named():
             return self._link.run(work)
-        except (Trouble, Unfit) as error:
-            raise Trouble(Reason("common.at", place=self._link.place, reason=error)) from error
 
 
 def _named(containing: str) -> list[sa.ColumnElement[bool]]:

@@ -54,8 +54,11 @@ class IndexOutput(SitewideOutput):
 
     def hosts(self, salt: bytes) -> HostKeeper:
         keeper = HostKeeper(self.job, self.databases, self.feeder, salt)
-        if keeper.takes_hosts and not self.job.options.dry_run:
-            self.queue_linked()
+        if self._queues and keeper.takes_hosts and not self.job.options.dry_run:
+            # For a run that is resumed: a kill may have come between a page's commit and the queueing of its hosts.
+            notes = self.job.notes
+            met = [note for note in notes.all("index") if note.run == self.job.run.id]
+            self.feeder.offer(Entry(note.url, notes.data(note.visit, "index"), note.depth) for note in met)
         return keeper
 
     def _name_in(self, link: Link) -> int:
@@ -78,13 +81,6 @@ class IndexOutput(SitewideOutput):
 
     def committed(self, notes: Sequence[tuple[Note, Value]]) -> None:
         self.feeder.offer(Entry(note.url, data, note.depth) for note, data in notes)
-
-    def queue_linked(self) -> None:
-        """For a run that is resumed: a kill may have come between a page's commit and the queueing of its hosts."""
-        if self._queues:
-            notes = self.job.notes
-            met = [note for note in notes.all("index") if note.run == self.job.run.id]
-            self.feeder.offer(Entry(note.url, notes.data(note.visit, "index"), note.depth) for note in met)
 
     def publish(self, report: Report) -> None:
         self.feeder.end()
