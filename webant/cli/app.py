@@ -29,8 +29,8 @@ from webant.cli import (
     trial,
     why,
 )
+from webant.cli.arguments import print_lines
 from webant.errors import Mistake, Trouble
-from webant.reasons import for_terminal
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("init")(init.init)
@@ -85,8 +85,7 @@ def main() -> None:
         app(prog_name="webant")
     except (Mistake, Trouble) as error:
         from webant.drivers.processes import leave_reason
-        from webant.values.terminal import printable
 
-        print(printable(for_terminal(error)), file=sys.stderr)
+        print_lines(error, file=sys.stderr)
         leave_reason(error)
         sys.exit(error.exit_code)

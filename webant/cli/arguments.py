@@ -1,19 +1,24 @@
-"""Arguments and options that several commands take."""
+"""The arguments and options that several commands take, and how they print."""
 
 import inspect
 import sys
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
 from webant.errors import Mistake, quoted
 from webant.job.inputs.options import DECLARED, Options
-from webant.reasons import Reason
+from webant.reasons import Reason, for_terminal
+from webant.values.codec import to_json
+from webant.values.terminal import printable
 
 if TYPE_CHECKING:
     from scrapy.settings import Settings
+
+    from webant.job.folder import OpenJob
 
 
 def _flag(name: str, help: str | None = None) -> Any:
@@ -77,9 +82,20 @@ def named(pairs: list[str] | None) -> dict[str, str]:
     return values
 
 
+def open_job(given: str, store: str | None) -> AbstractContextManager["OpenJob"]:
+    """The store's code is loaded only for a command that needs it."""
+    from webant.job import folder
+
+    return folder.open_job(given, store)
+
+
+def print_lines(*lines: object, file: TextIO | None = None) -> None:
+    """In the terminal's language, and with nothing that a terminal would act on."""
+    print(printable("\n".join(map(for_terminal, lines))), file=file)
+
+
 def print_json(data: object) -> None:
     """In UTF-8, whatever the terminal's encoding."""
-    from webant.values.codec import to_json
 
     sys.stdout.flush()
     sys.stdout.buffer.write(to_json(data, indent=True) + b"\n")

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import AsJson, Database, JobName, Pairs, ParamsFile, Store, named
-from webant.cli.jobs import show_published
+from webant.cli.arguments import AsJson, JobName, Pairs, Store, named, open_job, print_lines
+from webant.cli.jobs import show_published, with_unstored_options
 from webant.cli.run import show
 from webant.errors import quoted
-from webant.reasons import Reason, for_terminal
+from webant.job.inputs.options import Options
+from webant.reasons import Reason
+from webant.values.codec import to_json
 
 if TYPE_CHECKING:
     from webant.job.results.changes import Change
@@ -26,10 +28,7 @@ def changes(
     as_json: AsJson = False,
 ) -> None:
     """Show the records that were new, changed or gone."""
-    from webant.job.folder import open_job
     from webant.job.results.changes import changes_of, remarks_on
-    from webant.values.codec import to_json
-    from webant.values.terminal import printable
 
     with open_job(job, store) as opened:
         found = changes_of(opened, run, key)
@@ -47,13 +46,13 @@ def changes(
                 if change.run != shown_run:
                     print(f"Run {(shown_run := change.run)}, begun {change.changed_at}")
                 counts[change.change] += 1
-                print(printable(_line(change)))
+                print_lines(_line(change))
             if counts or key is None:
                 print(", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone")))
             else:
-                print(printable(for_terminal(Reason("results.no_change_kept", key=quoted(key)))))
+                print_lines(Reason("results.no_change_kept", key=quoted(key)))
         for remark in remarks_on(opened) if is_of_last else ():
-            print(printable(for_terminal(remark)), file=sys.stderr if as_json else sys.stdout)
+            print_lines(remark, file=sys.stderr if as_json else sys.stdout)
 
 
 def _line(change: "Change") -> str:
@@ -69,36 +68,21 @@ def _line(change: "Change") -> str:
     return f"  {described(sample)}" + f" (last seen {change.last_seen})" * (change.change == "gone")
 
 
-def accept(
-    job: JobName,
-    params: Pairs = None,
-    params_file: ParamsFile = None,
-    db: Database = None,
-    store: Store = None,
-    as_json: AsJson = False,
-) -> None:
+@with_unstored_options
+def accept(job: JobName, params: Pairs = None, *, options: Options, as_json: AsJson = False) -> None:
     """Take a job's last run as it was, suspect pages included, and publish it."""
     from webant.job import republish
-    from webant.job.folder import open_job
 
-    with open_job(job, store) as opened:
-        report = republish.accept(opened, republish.Given(db, named(params), params_file))
+    with open_job(job, options.store) as opened:
+        report = republish.accept(opened, named(params), options)
     show(report, as_json)
-    raise typer.Exit(report.exit_code)
 
 
-def undo(
-    job: JobName,
-    params: Pairs = None,
-    params_file: ParamsFile = None,
-    db: Database = None,
-    store: Store = None,
-    as_json: AsJson = False,
-) -> None:
+@with_unstored_options
+def undo(job: JobName, params: Pairs = None, *, options: Options, as_json: AsJson = False) -> None:
     """Put a job's records back as they were before its last run, and publish that."""
     from webant.job import republish
-    from webant.job.folder import open_job
 
-    with open_job(job, store) as opened:
-        report = republish.undo(opened, republish.Given(db, named(params), params_file))
+    with open_job(job, options.store) as opened:
+        report = republish.undo(opened, named(params), options)
     show_published(report, as_json)

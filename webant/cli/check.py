@@ -2,13 +2,13 @@ import typer
 
 from webant.cli.arguments import AsJson, RuleName
 from webant.cli.safe_text import plain, print_entries, print_error, print_plain_json
+from webant.language.faults import FaultyRule
 from webant.reasons import Reason
 
 
 def check(rule: RuleName, as_json: AsJson = False) -> None:
     """Find every fault in a rule, or show what it reaches."""
     from webant.job.inputs.rule_loader import load_rule
-    from webant.language.faults import FaultyRule
     from webant.sharing.reach.reach import as_codes, reach
 
     try:

@@ -1,13 +1,17 @@
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, named, print_json
+from webant.cli.arguments import AsJson, Pairs, named, print_json, print_lines, with_options
 from webant.cli.trial import read_one
+from webant.errors import Mistake
+from webant.job.inputs.options import Options
 from webant.reasons import Reason
 
 
+@with_options(("params_file", "allow"))
 def classify(
     source: Annotated[str, typer.Argument(metavar="JOB_OR_RULE", help="A job to ask, or a rule to try.")],
     place: Annotated[str, typer.Argument(metavar="URL", help="A link of the job; or a page or saved file to read.")],
@@ -19,23 +23,19 @@ def classify(
     other: Annotated[
         str | None, typer.Option("--rule", metavar="RULE", help="The job's rule with other <categories>.")
     ] = None,
-    params_file: ParamsFile = None,
-    allow: Allow = None,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> None:
     """Explain the category of one of a job's links, or sort the links of one page."""
-    from pathlib import Path
 
     from webant.authoring.trial import Trial
     from webant.authoring.trial_notes import sort_page
-    from webant.errors import Mistake
     from webant.job.folder import find_job, open_job
-    from webant.job.inputs.options import Options
     from webant.job.inputs.rule_loader import load_rule
     from webant.sitewide.catalogue import explanation
-    from webant.values.terminal import printable
 
-    is_for_rule = any((params, weight, page, params_file, allow))
+    is_for_rule = any((params, weight, page, options.params_file, options.allow))
     is_job = "<" not in source and "://" not in source and find_job(source, "state.db")
     if is_job and is_for_rule and Path(source).is_dir():
         raise Mistake(Reason("sitewide.job_takes_no_params", source=source))
@@ -47,7 +47,6 @@ def classify(
     else:
         rule = load_rule(source, needs_publish=False)
         pages, weights = explanation.sorting_pages(rule), explanation.typed_weights(rule, weight or ())
-        options = Options(params_file=params_file, allow=tuple(allow or ()))
         trial = Trial(rule, place, page or pages[0], named(params), options)
         if not page and trial.start and trial.start.page in pages[1:]:
             trial = Trial(rule, place, trial.start.page, named(params), options)
@@ -58,7 +57,7 @@ def classify(
     if as_json:
         print_json(result)
     else:
-        print(printable("\n".join(lines)))
+        print_lines(*lines)
 
 
 def _explanation(record: dict[str, Any]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 import sqlite3
 import threading
 from contextlib import closing, suppress
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,6 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Run an example rule on a sample site that is served on this machine."""
-    from importlib.resources import files
 
     from webant.cli.sample.server import serving
 
@@ -37,10 +37,9 @@ def demo(
         rule = files("webant.rules").joinpath("teas.xml").read_text(encoding="utf-8")
         report = crawl(rule, {"site": site}, WEBANT_OUT=out, WEBANT_DB=f"sqlite:///{Path(out, 'data.db')}")
     show(report, as_json)
-    if not (as_json or report.exit_code):
+    if not as_json:
         _show_table(Path(out, "data.db"))
         print("\nNext: webant init my-project, which holds this rule for you to change.")
-    raise typer.Exit(report.exit_code)
 
 
 def _show_table(database: Path) -> None:

@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING, Any
 
-from webant.cli.arguments import AsJson, print_json
+from webant.cli.arguments import AsJson, print_json, print_lines
+from webant.errors import Mistake
 from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
@@ -10,7 +11,6 @@ if TYPE_CHECKING:
 def drivers(as_json: AsJson = False) -> None:
     """List the installed sources and targets, with their options."""
     from webant.drivers.registry import ROLES, installed
-    from webant.values.terminal import printable
 
     found = {f"{role}s": [_described(role, name) for name in installed(role)] for role in ROLES}
     if as_json:
@@ -26,21 +26,15 @@ def drivers(as_json: AsJson = False) -> None:
             ]
             for option in one["options"]:
                 kind = " or ".join(option["choices"]) or option["type"]
-                need = (
-                    "required"
-                    if option["required"]
-                    else "optional"
-                    if option["default"] is None
-                    else f"default {option['default']}"
-                )
+                default = "optional" if option["default"] is None else f"default {option['default']}"
+                need = "required" if option["required"] else default
                 lines.append(f"      {option['name']} ({kind}, {need})  {option['help']}".rstrip())
-    print(printable("\n".join(lines)))
+    print_lines(*lines)
 
 
 def _described(role: "Role", name: str) -> dict[str, Any]:
     from webant.drivers.options import options_of
     from webant.drivers.registry import installed, load_driver
-    from webant.errors import Mistake
     from webant.language.drivers import WITH_ATTRIBUTES
 
     entry = installed(role)[name]

@@ -2,9 +2,9 @@ from typing import Annotated, Any
 
 import typer
 
-from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, Store, print_json
+from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, Store, print_json, print_lines
 from webant.errors import Mistake
-from webant.reasons import Reason, for_terminal
+from webant.reasons import Reason
 
 _LIMITS = {
     "max_pages": "pages", "max_level": "level", "max_seconds": "seconds", "max_bytes": "bytes",
@@ -38,7 +38,6 @@ def hosts(
 ) -> None:
     """List, add, rank and limit the hosts of a job's index."""
     from webant.sitewide.index.host_admin import change_hosts, described, open_hostlist
-    from webant.values.terminal import printable
 
     given = (priority, max_pages, max_level, max_seconds, max_bytes, max_errors, include, exclude)
     values = {name: value for name, value in zip(("priority", *_LIMITS), given, strict=True) if value is not None}
@@ -53,7 +52,7 @@ def hosts(
     if as_json:
         print_json(rows)
     else:
-        print(printable("\n".join(_lines(rows)) if rows else for_terminal(Reason("sitewide.no_hosts", job=job))))
+        print_lines(*_lines(rows) if rows else [Reason("sitewide.no_hosts", job=job)])
 
 
 def _lines(rows: list[dict[str, Any]]) -> list[str]:

@@ -1,12 +1,13 @@
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from webant.cli.arguments import AsJson, print_json
+from webant.cli.arguments import AsJson, print_json, print_lines
 from webant.errors import Mistake, quoted
-from webant.reasons import Reason, for_terminal, word
+from webant.reasons import Reason, word
 
 
 def import_sitemap(
@@ -15,10 +16,8 @@ def import_sitemap(
     as_json: AsJson = False,
 ) -> None:
     """Turn a Web Scraper sitemap into a rule."""
-    from dataclasses import asdict
 
     from webant.authoring.importing import converting
-    from webant.values.terminal import printable
 
     imported = converting.import_sitemap(_read(file), Reason("import.standard_input") if file == "-" else file)
     if out:
@@ -29,9 +28,9 @@ def import_sitemap(
         sys.stdout.buffer.write(imported.rule.encode())
         sys.stdout.flush()
     for note in imported.notes:
-        print(printable(for_terminal(Reason("common.at", place=word("note"), reason=note.reason))), file=sys.stderr)
+        print_lines(Reason("common.at", place=word("note"), reason=note.reason), file=sys.stderr)
     if out:
-        print(printable(f"Wrote {out}. See what it reaches with: webant check {out}"), file=sys.stderr)
+        print_lines(f"Wrote {out}. See what it reaches with: webant check {out}", file=sys.stderr)
 
 
 def _read(file: str) -> bytes:

@@ -1,4 +1,5 @@
 import re
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -45,7 +46,6 @@ _SCHEMA = ' xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespac
 
 def init(folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where to make it.")] = Path()) -> None:
     """Make a project folder with an example rule."""
-    from importlib.resources import files
 
     from webant.language.xsd import schema
 

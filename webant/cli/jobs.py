@@ -5,8 +5,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import AsJson, Database, FromStdin, JobName, Pairs, ParamsFile, Store, named, print_json
+from webant.cli.arguments import (
+    AsJson,
+    FromStdin,
+    JobName,
+    Pairs,
+    Store,
+    named,
+    open_job,
+    print_json,
+    print_lines,
+    with_options,
+)
 from webant.cli.run import crawl, show
+from webant.job.inputs.options import Options
 from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
@@ -14,22 +26,24 @@ if TYPE_CHECKING:
     from webant.job.report.report import Report
 
 
+with_unstored_options = with_options(("params_file", "database", "store"))
+"""Where the secrets are that a job does not store."""
+
+
 def status(job: JobName, store: Store = None, as_json: AsJson = False) -> None:
     """Show how a job's last run stands."""
     from webant.job.control import status_of
-    from webant.job.folder import open_job
-    from webant.values.terminal import printable
 
     with open_job(job, store) as opened:
         found = status_of(opened)
     if as_json:
         print_json(found)
         return
-    print(printable(f"{found.job}: {found.status} (run {found.run} of {found.rule}, begun {found.started})"))
+    print_lines(f"{found.job}: {found.status} (run {found.run} of {found.rule}, begun {found.started})")
     print(f"  Visits   {', '.join(f'{count:,} {state}' for state, count in found.visits.items()) or 'none yet'}")
     print(f"  Records  {found.records:,}")
     if found.nodes:
-        print(printable(f"  Nodes    {', '.join(found.nodes)}"))
+        print_lines(f"  Nodes    {', '.join(found.nodes)}")
     if found.status == "interrupted":
         print(for_terminal(Reason("cli.continue_it", job=found.job)))
     elif found.is_undone:
@@ -50,80 +64,58 @@ def stop(job: JobName, store: Store = None) -> None:
 
 def _ask(job: str, store: str | None, wish: str | None, done: str) -> None:
     from webant.job.control import ask
-    from webant.job.folder import open_job
 
     with open_job(job, store) as opened:
         ask(opened, wish)
     print(f"{opened.folder.path}: {done}")
 
 
+@with_unstored_options
 def resume(
-    job: JobName,
-    params: Pairs = None,
-    params_file: ParamsFile = None,
-    db: Database = None,
-    store: Store = None,
-    as_json: AsJson = False,
-    from_stdin: FromStdin = False,
+    job: JobName, params: Pairs = None, *, options: Options, as_json: AsJson = False, from_stdin: FromStdin = False
 ) -> None:
     """Let a paused job go on, or continue an interrupted run."""
-    from webant.job.folder import open_job
 
-    with open_job(job, store) as opened:
+    with open_job(job, options.store) as opened:
         if opened.is_busy():
-            _ask(job, store, None, "running")
+            _ask(job, options.store, None, "running")
         elif opened.run.finished:
             print(for_terminal(Reason("cli.run_finished", path=opened.folder.path)))
         else:
-            _run_again(opened, params, params_file, db, store, as_json, from_stdin, retry=False)
+            _run_again(opened, params, options, as_json, from_stdin, retry=False)
 
 
+@with_unstored_options
 def retry(
-    job: JobName,
-    params: Pairs = None,
-    params_file: ParamsFile = None,
-    db: Database = None,
-    store: Store = None,
-    as_json: AsJson = False,
-    from_stdin: FromStdin = False,
+    job: JobName, params: Pairs = None, *, options: Options, as_json: AsJson = False, from_stdin: FromStdin = False
 ) -> None:
     """Fetch the pages that failed, were refused or are suspect in a job's last run, and what they lead to."""
-    from webant.job.folder import open_job
 
-    with open_job(job, store) as opened:
-        _run_again(opened, params, params_file, db, store, as_json, from_stdin, retry=True)
+    with open_job(job, options.store) as opened:
+        _run_again(opened, params, options, as_json, from_stdin, retry=True)
 
 
 def _run_again(
-    job: "OpenJob",
-    pairs: list[str] | None,
-    params_file: str | None,
-    db: str | None,
-    store: str | None,
-    as_json: bool,
-    from_stdin: bool,
-    *,
-    retry: bool,
+    job: "OpenJob", pairs: list[str] | None, chosen: Options, as_json: bool, from_stdin: bool, *, retry: bool
 ) -> None:
     """With the rule, params and options of the last run. Its secrets come from its params file, or are given again."""
     from webant.job.inputs.params import typed_params, with_unstored
     from webant.scheduling.handover import Handover
 
     handed = Handover.read(from_stdin)
-    rule, options = handed.same(job.rule()), job.options().with_database(handed.database or db)
-    given = named(pairs) | handed.params
-    params = with_unstored(rule, job.invocation.params, given, params_file or options.params_file)
-    file = params_file or options.params_file if params.keys() - job.invocation.params.keys() - given.keys() else None
+    rule, options = handed.same(job.rule()), job.options().with_database(handed.database or chosen.database)
+    given, params_file = named(pairs) | handed.params, chosen.params_file or options.params_file
+    params = with_unstored(rule, job.invocation.params, given, params_file)
+    file = params_file if params.keys() - job.invocation.params.keys() - given.keys() else None
     # A param that the file has gained since then keeps the default that it had.
     in_file = typed_params(rule, {}, file)
     params = {one.name: one.default for one in rule.params if one.name in in_file and one.default is not None} | params
     job.db.close()
-    options = replace(options, params_file=file, store=store, retry=retry, dry_run=False)
-    report = crawl(rule, params, **options.settings())
-    show(report, as_json)
-    raise typer.Exit(report.exit_code)
+    options = replace(options, params_file=file, store=chosen.store, retry=retry, dry_run=False)
+    show(crawl(rule, params, **options.settings()), as_json)
 
 
+@with_unstored_options
 def export(
     job: JobName,
     params: Pairs = None,
@@ -134,30 +126,27 @@ def export(
         list[str] | None,
         typer.Option(metavar="KEY", help='Put back the deleted row with this key, or "all" of them. Repeat it.'),
     ] = None,
-    params_file: ParamsFile = None,
-    db: Database = None,
-    store: Store = None,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> None:
     """Publish a job's records again, without crawling."""
     from webant.job import republish
-    from webant.job.folder import open_job
     from webant.job.inputs.rule_loader import load_rule
 
-    with open_job(job, store) as opened:
-        given = republish.Given(db, named(params), params_file)
-        report = republish.export(opened, load_rule(rule) if rule else None, given, restore or ())
+    with open_job(job, options.store) as opened:
+        given = named(params)
+        report = republish.export(opened, load_rule(rule) if rule else None, given, options, restore or ())
     show_published(report, as_json)
 
 
 def show_published(report: "Report", as_json: bool) -> None:
     from webant.job.report.summary import outputs_of
-    from webant.values.terminal import printable
 
     if as_json:
         data = report.as_data()
         print_json({key: data[key] for key in ("outputs", "notes", "failures", "note_codes", "failure_codes")})
     else:
         lines = [*outputs_of(report), *report.notes, *report.failures]
-        print(printable(for_terminal(Reason.joined(lines) or Reason("cli.nothing_to_publish"))))
+        print_lines(Reason.joined(lines) or Reason("cli.nothing_to_publish"))
     raise typer.Exit(report.exit_code)

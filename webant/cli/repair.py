@@ -1,40 +1,41 @@
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, print_json, scrapy_settings
+from webant.cli.arguments import AsJson, Pairs, RuleName, named, print_json, print_lines, scrapy_settings, with_options
 from webant.cli.test import difference_lines
-from webant.reasons import Reason, for_terminal
+from webant.errors import quoted
+from webant.job.inputs.options import Options
+from webant.reasons import Reason
 
 if TYPE_CHECKING:
     from webant.authoring.repair.proposal import Proposal
 
 
+@with_options(("params_file", "allow"))
 def repair(
     rule: RuleName,
     params: Pairs = None,
     write: Annotated[bool, typer.Option("--write", help="Change the rule's file, and save today's pages.")] = False,
-    params_file: ParamsFile = None,
-    allow: Allow = None,
+    *,
+    options: Options,
     as_json: AsJson = False,
 ) -> None:
     """Propose new selectors after a redesign, from the saved pages and today's."""
-    from pathlib import Path
 
     from webant.authoring.repair.today import trial_for
     from webant.crawl.recorder import repair_site
     from webant.crawl.standalone import browse
-    from webant.job.inputs.options import Options
     from webant.job.inputs.rule_loader import find_rule, load_rule
     from webant.job.inputs.saved_folder import folder_of, no_pages, own_folder_of, read_pages
-    from webant.values.terminal import printable
 
     sound = load_rule(rule, needs_publish=False)
     own = own_folder_of(rule) if write else None
     if not (pages := list(read_pages(folder_of(rule)))):
         raise no_pages(rule)
-    trial = trial_for(sound, pages, named(params), Options(params_file=params_file, allow=tuple(allow or ())))
+    trial = trial_for(sound, pages, named(params), options)
     proposal = browse(trial, scrapy_settings(), lambda reader: repair_site(trial, pages, reader))
     is_written = bool(own and (proposal.changes or proposal.outdated))
     if own and is_written:
@@ -42,13 +43,12 @@ def repair(
     if as_json:
         print_json(proposal.as_data() | {"written": is_written})
     else:
-        print(printable("\n".join(map(for_terminal, _lines(proposal, is_written=is_written)))))
+        print_lines(*_lines(proposal, is_written=is_written))
     if proposal.failures:
         raise typer.Exit(1)
 
 
 def _lines(proposal: "Proposal", *, is_written: bool) -> Iterator[str]:
-    from webant.errors import quoted
 
     file, changes, failures = proposal.rule.file, proposal.changes, proposal.failures
     yield from [proposal.diff] * bool(changes)
@@ -62,9 +62,8 @@ def _lines(proposal: "Proposal", *, is_written: bool) -> Iterator[str]:
         yield from difference_lines(proposal.differences)
         yield ""
     yield from proposal.notes
-    yield from (
-        Reason("repair.not_repaired", file=file, line=line, what=what, reason=reason) for line, what, reason in failures
-    )
+    for line, what, reason in failures:
+        yield Reason("repair.not_repaired", file=file, line=line, what=what, reason=reason)
     if is_written:
         yield Reason("repair.written", count=len(changes), file=file, pages=len(proposal.refreshed))
     elif changes or proposal.outdated:

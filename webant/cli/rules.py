@@ -1,12 +1,16 @@
 import sys
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.cells import cell_len
 
 from webant.cli.arguments import AsJson
 from webant.cli.safe_text import padded, plain, print_entries, print_error, print_plain_json
 from webant.errors import Mistake, Trouble
+from webant.language.model import About
 from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
@@ -29,7 +33,6 @@ Digests = Annotated[
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List your own, the installed and the built-in rules."""
-    from rich.cells import cell_len
 
     from webant.sharing.rule_list import list_rules
 
@@ -86,7 +89,6 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Check and test someone's rules, show what they reach, and install them."""
-    from functools import partial
 
     from webant.cli.offers import Consent, settle
     from webant.sharing.offers import offer_new
@@ -114,7 +116,6 @@ def update(
     as_json: AsJson = False,
 ) -> None:
     """Fetch installed rules again, show what has changed in their reach, and install that."""
-    from functools import partial
 
     from webant.cli.offers import Consent, settle
     from webant.sharing.offers import offer_update
@@ -180,18 +181,10 @@ def pack(
 
 def _described(listed: "Listed") -> dict[str, object]:
     """A fault takes the place of what it keeps from being known."""
-    from dataclasses import asdict
-
-    from webant.language.model import About
 
     told: dict[str, object] = {"name": listed.name, "kind": listed.kind, "file": str(listed.file)}
-    told |= asdict(About()) | {
-        "hidden": listed.is_hidden,
-        "origin": None,
-        "edited": [],
-        "fault": None,
-        "fault_code": None,
-    }
+    told |= asdict(About())
+    told |= {"hidden": listed.is_hidden, "origin": None, "edited": [], "fault": None, "fault_code": None}
     try:
         told |= {"origin": listed.receipt and listed.receipt.origin, "edited": listed.edited}
         told |= asdict(listed.rule.about)

@@ -7,11 +7,11 @@ import typer
 from webant.cli.arguments import AsJson, FromStdin, Pairs, RuleName, named, print_json, scrapy_settings, with_options
 from webant.errors import Mistake
 from webant.job.inputs.options import Options
+from webant.language.model import Rule
 from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.job.report.report import Report
-    from webant.language.model import Rule
 
 
 @with_options()
@@ -31,12 +31,10 @@ def run(
         handed = Handover.read(from_stdin)
         chosen, given = handed.same(load_rule(rule)), given | handed.params
         options = replace(options, database=handed.database or options.database)
-    report = crawl(chosen, given, **options.settings())
-    show(report, as_json)
-    raise typer.Exit(report.exit_code)
+    show(crawl(chosen, given, **options.settings()), as_json)
 
 
-def crawl(rule: "str | Rule", params: dict[str, str], **settings: object) -> "Report":
+def crawl(rule: str | Rule, params: dict[str, str], **settings: object) -> "Report":
     gc.disable()
     from scrapy.crawler import AsyncCrawlerProcess
 
@@ -51,9 +49,12 @@ def crawl(rule: "str | Rule", params: dict[str, str], **settings: object) -> "Re
 
 
 def show(report: "Report", as_json: bool) -> None:
+    """A run that has failed ends the command with its exit code."""
     from webant.job.report.summary import summary
 
     if as_json:
         print_json(report.as_data())
     else:
         print(for_terminal(summary(report)))
+    if report.exit_code:
+        raise typer.Exit(report.exit_code)

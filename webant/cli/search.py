@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, Store, print_json
+from webant.cli.arguments import AsJson, Database, JobName, ParamsFile, Store, open_job, print_json
 from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ def search(
 ) -> None:
     """Search a job's pages, PDFs, MP3 tags, image texts and records."""
     from webant.job import searching
-    from webant.job.folder import open_job
 
     with open_job(job, store) as opened:
         results = searching.search(

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from webant.cli.arguments import Allow, AsJson, print_json, scrapy_settings
+from webant.cli.arguments import Allow, AsJson, print_json, print_lines, scrapy_settings
+from webant.cli.trial import table
 from webant.errors import Mistake, quoted
-from webant.reasons import Reason, for_terminal
+from webant.job.inputs.options import Options
+from webant.reasons import Reason
+from webant.values import urls
 
 if TYPE_CHECKING:
     from webant.authoring.suggesting.proposal import Example
@@ -35,7 +38,6 @@ def suggest(
 ) -> None:
     """Draft a rule from a page, and print it."""
     from webant.authoring.suggesting.suggestion import examples_from
-    from webant.values.terminal import printable
 
     examples = examples_from(example or ())
     start = _checked(place, url, encoding)
@@ -46,14 +48,13 @@ def suggest(
         found = _from_file(Path(place), start, examples, encoding, file)
     command = _command(file or Path(f"{found.name}.xml"), start, allow or [])
     if as_json:
-        missing = [one._asdict() for one in found.proposal.missing]
         print_json(
             {
                 "rule": found.text,
                 "records": found.records,
                 "notes": found.notes,
                 "note_codes": [one.as_data() for one in found.notes],
-                "missing": missing,
+                "missing": [one._asdict() for one in found.proposal.missing],
                 "run": command,
             }
         )
@@ -61,9 +62,9 @@ def suggest(
         # A rule is UTF-8, whatever the terminal's encoding.
         sys.stdout.buffer.write(found.text.encode())
         sys.stdout.flush()
-        print(printable("\n".join(_report(found, command, isinstance(start, Path), file))), file=sys.stderr)
+        print_lines(*_report(found, command, isinstance(start, Path), file), file=sys.stderr)
     if found.faults:
-        print(printable(for_terminal(Reason.joined(found.faults))), file=sys.stderr)
+        print_lines(Reason.joined(found.faults), file=sys.stderr)
         raise typer.Exit(1)
 
 
@@ -81,7 +82,6 @@ def _checked(place: str, url: str | None, encoding: str | None) -> str | Path:
     from w3lib.encoding import resolve_encoding
 
     from webant.language.checks import url_problem
-    from webant.values import urls
 
     if encoding and resolve_encoding(encoding) in (None, "replacement"):
         raise Mistake(Reason("suggest.unknown_encoding", encoding=quoted(encoding)))
@@ -102,7 +102,6 @@ def _from_url(
     from webant.authoring.trial import Trial
     from webant.crawl.standalone import browse
     from webant.crawl.trial import first_page
-    from webant.job.inputs.options import Options
     from webant.language.reader import read_rule
     from webant.language.writer import attribute
 
@@ -138,7 +137,6 @@ def _command(file: Path, start: str | Path, allow: list[str]) -> str:
 
     from webant.authoring.suggesting.proposal import PAGES
     from webant.drivers.addresses import is_loopback, is_public, parse_address
-    from webant.values import urls
 
     words = ["webant", "run", str(file)]
     if isinstance(start, Path):
@@ -152,10 +150,9 @@ def _command(file: Path, start: str | Path, allow: list[str]) -> str:
 
 
 def _report(found: "Suggestion", command: str, is_saved: bool, file: Path | None) -> list[str]:
-    from webant.cli.trial import table
 
     count = len(found.records)
     lines = ["", f"On this page it gives {count:,} records. The first:" if count > 1 else "On this page it gives:"]
-    lines += [*table(found.records[0]), *map(for_terminal, found.notes)]
+    lines += [*table(found.records[0]), *found.notes]
     lines += ["", f"To run it: {command}" if file else f"Save the rule as {found.name}.xml, and run: {command}"]
-    return lines + [for_terminal(Reason("suggest.reads_saved_pages"))] * is_saved
+    return lines + [Reason("suggest.reads_saved_pages")] * is_saved

@@ -3,10 +3,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from webant.cli.arguments import AsJson, print_json
+from webant.cli.arguments import AsJson, print_json, print_lines
 from webant.cli.trial import problem_line
 from webant.errors import Mistake
 from webant.reasons import Reason, coded, for_terminal
+from webant.values.codec import to_json
 
 if TYPE_CHECKING:
     from webant.authoring.saved_pages.differences import Difference
@@ -36,7 +37,6 @@ def _tested(given: str, *, accept: bool, as_json: bool) -> dict[str, Any]:
     from webant.authoring.saved_pages import replay
     from webant.job.inputs.rule_loader import load_rule
     from webant.job.inputs.saved_folder import folder_of, no_pages, own_folder_of
-    from webant.values.terminal import printable
 
     try:
         rule = load_rule(given, needs_publish=False)
@@ -56,7 +56,7 @@ def _tested(given: str, *, accept: bool, as_json: bool) -> dict[str, Any]:
             counts.append(Reason("saved.not_accepted", failed=failed))
         elif failed:
             counts.append(Reason("saved.accept_if_meant"))
-        print(printable("\n".join([*lines, f"{rule.file}: {for_terminal(Reason.joined(counts, '; '))}"])))
+        print_lines(*lines, f"{rule.file}: {for_terminal(Reason.joined(counts, '; '))}")
     listed = [one.as_data() | {"accepted": one.name in taken} for one in pages]
     return {"rule": given, "passed": not failed, "mistake": None, **coded(None), "pages": listed}
 
@@ -77,7 +77,6 @@ def difference_lines(differences: list["Difference"]) -> Iterator[str]:
 
 
 def _said(difference: "Difference") -> str:
-    from webant.values.codec import to_json
 
     kind, place, field, *values = difference
     texts = [to_json(value).decode() for value in values]

@@ -3,9 +3,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from webant.cli.arguments import Allow, AsJson, Pairs, ParamsFile, RuleName, named, print_json, scrapy_settings
+from webant.cli.arguments import AsJson, Pairs, RuleName, named, print_json, print_lines, scrapy_settings, with_options
 from webant.errors import Trouble
+from webant.job.inputs.options import Options
 from webant.reasons import Reason, for_terminal, word
+from webant.values.codec import to_json
 
 if TYPE_CHECKING:
     from webant.authoring.trial import Trial, Tried
@@ -15,6 +17,7 @@ _SHOWN_LINKS = 20
 _WIDTH = 100
 
 
+@with_options(("params_file", "allow"))
 def try_page(
     rule: RuleName,
     place: Annotated[str, typer.Argument(metavar="URL_OR_FILE", help="The page to read.")],
@@ -22,8 +25,8 @@ def try_page(
     page: Annotated[
         str | None, typer.Option(metavar="NAME", help="The rule's page to read it as.  [default: the best fit]")
     ] = None,
-    params_file: ParamsFile = None,
-    allow: Allow = None,
+    *,
+    options: Options,
     save: Annotated[
         bool, typer.Option("--save", help="Keep the page and its results beside the rule, for test and repair.")
     ] = False,
@@ -32,18 +35,15 @@ def try_page(
     """Show one page's records and links, and publish nothing."""
     from webant.authoring.trial import Trial
     from webant.authoring.trial_notes import noted
-    from webant.job.inputs.options import Options
     from webant.job.inputs.rule_loader import load_rule
-    from webant.values.terminal import printable
 
-    options = Options(params_file=params_file, allow=tuple(allow or ()))
     trial = Trial(load_rule(rule, needs_publish=False), place, page, named(params), options)
     tried, saved = _save_one(trial, rule) if save else (read_one(trial), None)
     notes = noted(trial, tried)
     if as_json:
         print_json(tried.as_data() | {"noted": notes} | ({"saved": saved} if save else {}))
     else:
-        print(printable("\n".join(_lines(tried, notes, trial.plan.rule.file) + [f"\nSaved as {saved}"] * bool(saved))))
+        print_lines(*_lines(tried, notes, trial.plan.rule.file), *[f"\nSaved as {saved}"] * bool(saved))
     if save and not saved:
         raise Trouble(Reason("saved.nothing_to_test"))
 
@@ -77,7 +77,6 @@ def _save_one(trial: "Trial", rule: str) -> tuple["Tried", str | None]:
 
 
 def table(fields: dict[str, Any], *, is_note: bool = False) -> Iterator[str]:
-    from webant.values.codec import to_json
 
     width = max(map(len, fields), default=0)
     for name, value in fields.items():
@@ -106,7 +105,7 @@ def _lines(tried: "Tried", notes: dict[str, dict[str, Any]], file: str) -> list[
         )
     if len(extracted.links) > _SHOWN_LINKS:
         lines.append(f"  and {len(extracted.links) - _SHOWN_LINKS:,} more; --json lists them all")
-    lines += ["", for_terminal(tried.hint.message)] if tried.hint else []
+    lines += ["", tried.hint.message] if tried.hint else []
     lines += [""] * bool(extracted.problems)
     return lines + [f"{problem_line(one, file)} ({one.url})" for one in extracted.problems]
 

@@ -2,17 +2,15 @@ from typing import Annotated
 
 import typer
 
-from webant.cli.arguments import AsJson, JobName, Store, print_json
-from webant.reasons import Reason, for_terminal, word
+from webant.cli.arguments import AsJson, JobName, Store, open_job, print_json, print_lines
+from webant.reasons import Reason, word
 
 
 def why(
     job: JobName, url: Annotated[str, typer.Argument(metavar="URL")], store: Store = None, as_json: AsJson = False
 ) -> None:
     """Say what became of a URL, which line of the rule decided, and how it was reached."""
-    from webant.job.folder import open_job
     from webant.job.results import why as asking
-    from webant.values.terminal import printable
 
     with open_job(job, store) as opened:
         url, fates = asking.why(opened, url)
@@ -32,4 +30,4 @@ def why(
         steps = [Reason("why.step", url=step.url, page=step.page, line=step.line) for step in fate.chain]
         steps += [Reason("why.redirect", url=hop) for hop in fate.redirects]
         lines += [Reason("why.next_step" if n else "why.reached_by", step=step) for n, step in enumerate(steps)]
-    print(printable(for_terminal(Reason.joined(lines))))
+    print_lines(Reason.joined(lines))

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import NamedTuple
 
 from webant.errors import Mistake
 from webant.job.conclusion import Conclusion
 from webant.job.folder import OpenJob
+from webant.job.inputs.options import Options
 from webant.job.inputs.params import refuse_missing, with_unstored
 from webant.job.inputs.setup import Setup
 from webant.job.report.history import remember
@@ -20,22 +20,15 @@ from webant.store.records import RecordStore
 from webant.store.runs import StoredRun
 
 
-class Given(NamedTuple):
-    """What the job does not store, and the operator gives again."""
-
-    database: str | None
-    params: Mapping[str, str]
-    params_file: str | None
-
-
 @contextmanager
-def _alone(job: OpenJob, rule: Rule, given: Given) -> Iterator[tuple[StoredRun, Setup]]:
-    options = job.options().with_database(given.database)
+def _alone(job: OpenJob, rule: Rule, given: Mapping[str, str], chosen: Options) -> Iterator[tuple[StoredRun, Setup]]:
+    """`given` and `chosen` have what the job does not store, and the operator gives again."""
+    options = job.options().with_database(chosen.database)
     needed = {name for one in rule.publishes for name in one.granted}
     if index := rule.noting("index"):
         needed |= {name for name in (index.database, index.hosts_database) if name}
-    file = (given.params_file or options.params_file) if needed - job.invocation.params.keys() else None
-    params = with_unstored(rule, job.invocation.params, given.params, file)
+    file = (chosen.params_file or options.params_file) if needed - job.invocation.params.keys() else None
+    params = with_unstored(rule, job.invocation.params, given, file)
     refuse_missing(rule, params, among=needed)
     with job.alone():
         run = job.runs.last() or job.run
@@ -56,13 +49,15 @@ def _ended(report: Report) -> Report:
     return report
 
 
-def export(job: OpenJob, rule: Rule | None, given: Given, restored: Collection[str]) -> Report:
+def export(
+    job: OpenJob, rule: Rule | None, given: Mapping[str, str], chosen: Options, restored: Collection[str]
+) -> Report:
     """Bring the targets up to date from the store. `rule` may publish elsewhere than the job's own.
 
     `restored` has the keys of rows to put back although someone else has deleted them.
     """
     rule = job.rule_or(rule)
-    with _alone(job, rule, given) as (run, setup), _conclusion(job, run, setup) as conclusion:
+    with _alone(job, rule, given, chosen) as (run, setup), _conclusion(job, run, setup) as conclusion:
         report = Report.begin(rule, job.folder.path, run, resumed=False)
         if run.finished or run.progress.fate == "undone":
             conclusion.refresh()
@@ -74,10 +69,10 @@ def export(job: OpenJob, rule: Rule | None, given: Given, restored: Collection[s
     return _ended(report)
 
 
-def accept(job: OpenJob, given: Given) -> Report:
+def accept(job: OpenJob, given: Mapping[str, str], chosen: Options) -> Report:
     """Raises Mistake for a run that has not reached its end. After a crash, this or the run's own command goes on."""
     rule = job.rule()
-    with _alone(job, rule, given) as (run, setup):
+    with _alone(job, rule, given, chosen) as (run, setup):
         if not run.finished and run.progress.fate != "accepted":
             raise _unfinished(job)
         run.progress.fate = "accepted"
@@ -94,10 +89,10 @@ def accept(job: OpenJob, given: Given) -> Report:
     return report
 
 
-def undo(job: OpenJob, given: Given) -> Report:
+def undo(job: OpenJob, given: Mapping[str, str], chosen: Options) -> Report:
     """Raises Mistake if there is nothing to go back to. A second call only publishes again."""
     rule = job.rule()
-    with _alone(job, rule, given) as (run, setup):
+    with _alone(job, rule, given, chosen) as (run, setup):
         if not run.finished:
             raise _unfinished(job)
         if not (run.progress.is_merged or run.progress.fate == "undone"):
