@@ -219,11 +219,8 @@ class Conclusion:
             report.outputs.append(publication.output())
             report.notes += publication.notes
             if publication.problems and not publication.written:
-                report.failures.append(
-                    Reason(
-                        "run.target_took_none", location=publication.location, message=publication.problems[0].message
-                    )
-                )
+                first = publication.problems[0].message
+                report.failures.append(Reason("run.target_took_none", location=publication.location, message=first))
         for output in self.sitewide.values():
             try:
                 output.publish(report)

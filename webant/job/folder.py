@@ -157,9 +157,7 @@ class OpenJob:
         with self.folder.lock(), cast("Session", self.db).alone() if self.folder.server else nullcontext():
             if self.folder.server and (nodes := self.nodes()):
                 remedy = Reason("job.wait_or_stop", path=self.folder.path)
-                raise Trouble(
-                    Reason("job.store_busy", server=self.folder.server.label, nodes=list(nodes), remedy=remedy)
-                )
+                raise Trouble(Reason("job.store_busy", server=self.folder.server.label, nodes=nodes, remedy=remedy))
             yield
 
     def rule(self) -> Rule:

@@ -73,7 +73,7 @@ class RecordMerger:
                 merged.losses += rekey(records, self._seen, name, self._run.progress.keys[name])
             records.merge([name])
             replaced = self._replace(name, set(unsure)) if not plan.kinds[name].key and self._run.id > 1 else 0
-            records.stand([name])
+            records.stand(name)
             counts = merged.counts[name] = records.counts(name) | {"replaced": replaced}
             ways = {one.missing for one in plan.rule.publishes if one.record.partition(".")[0] == name}
             removed = 0

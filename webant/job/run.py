@@ -79,10 +79,7 @@ class Run(RunContext):
         return self._begin(setup, options)
 
     def _new_frontier(self, width: int) -> Frontier:
-        hosts = self._keep_hosts()
-        return Frontier(
-            self.plan, self.site, self.starts, self.stored, self._visits, width, self.committed, self.ask_again, hosts
-        )
+        return Frontier(self, self._visits, width, self.committed, self.ask_again, self._keep_hosts())
 
     def ask_again(self) -> bool:
         return self.conclusion.review.ask_again()

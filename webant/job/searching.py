@@ -6,6 +6,9 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ada_url import URL
+from filelock import FileLock
+
 from webant.drivers.sessions import Session
 from webant.errors import Mistake, Trouble, quoted, suggestion
 from webant.job.folder import OpenJob
@@ -93,8 +96,6 @@ def search(
 
 def host_named(given: str) -> str:
     """From a name, a name and port, or a URL. Raises Mistake."""
-    from ada_url import URL
-
     text = given.strip().rpartition("://")[2].partition("/")[0]
     try:
         name, port = URL(f"http://{text}").hostname.strip("[]"), URL(f"any://{text}").port
@@ -166,8 +167,6 @@ def index_records(job: OpenJob, progress: Callable[[float], None]) -> None:
 
 @contextmanager
 def _records(job: OpenJob, progress: Callable[[float], None] = lambda _: None) -> Iterator[SearchTables]:
-    from filelock import FileLock
-
     path = job.folder.path / _INDEX
     path.parent.mkdir(parents=True, exist_ok=True)
     with _sqlite(path, "rwc", _DISPOSABLE) as db:

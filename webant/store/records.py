@@ -78,10 +78,9 @@ class RecordStore:
             self._db.execute(_MERGE, values)
         take_stock(self._db, "records", "changes")
 
-    def stand(self, names: Iterable[str]) -> None:
+    def stand(self, name: str) -> None:
         """The records of the pages in doubt keep their place in the site's order, and do not count as gone."""
-        for name in names:
-            self._db.execute(_STAND, {**self._values, "name": name})
+        self._db.execute(_STAND, {**self._values, "name": name})
 
     def unseen_keyless(self, name: str) -> list[Unseen]:
         query = f"""SELECT identity, (SELECT page FROM visits WHERE id = visit), visit IN ({_READ_AGAIN}),

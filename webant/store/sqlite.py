@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from webant.errors import Trouble
 from webant.reasons import Reason
 from webant.store.connection import FORMAT, NotBegun
-
-if TYPE_CHECKING:
-    pass
 
 LOCK_SECONDS = 10
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 from webant.job.cluster.host_ownership import HostOwnership
@@ -54,11 +55,8 @@ class NodeFrontier(Frontier):
         self._has_led = False
         self._may_feed = True
         self._next_look = 0.0
-        store = SharedVisits(node)
-        super().__init__(share.plan, share.site, share.starts, node.run, store, width, self._tell, duties.ask_again)
-
-    def _review(self) -> bool:
-        return self._node.turn(self._ask_again, True)
+        store, ask_again = SharedVisits(node), partial(node.turn, duties.ask_again, True)
+        super().__init__(share, store, width, self._tell, ask_again)
 
     def _tell(self, finished: list[tuple[Visit, Outcome]]) -> None:
         if not self._node.is_out:

@@ -40,11 +40,8 @@ def take_part(
         is_other = (sitting.rule, sitting.params) != digests
         if is_other or (not known and (options.retry or (options.fresh and not run.progress.is_fresh))):
             what = Reason("cluster.other_rule") if is_other else Reason("cluster.other_run")
-            raise Trouble(
-                Reason(
-                    "cluster.busy", what=what, server=node.db.server.label, db=list(living(node.db)), path=folder.path
-                )
-            )
+            server = node.db.server.label
+            raise Trouble(Reason("cluster.busy", what=what, server=server, db=living(node.db), path=folder.path))
         node.join(sitting.id, run, options.token)
 
 

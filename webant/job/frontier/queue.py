@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from webant.extraction.plan import Plan
 from webant.extraction.results import Extracted
+from webant.job.context import RunContext
 from webant.job.frontier.discovery import Discovered, Discovery
 from webant.job.frontier.hosts import Host, Hosts
 from webant.job.frontier.limits import limit_reason
-from webant.job.inputs.starts import Starts
-from webant.job.policy.site import Site
 from webant.store.frontier import VisitStore
-from webant.store.runs import StoredRun
 from webant.store.visits import Batch, Outcome, Skip, Visit
 from webant.values import urls
 
@@ -44,21 +41,19 @@ class Frontier:
 
     def __init__(
         self,
-        plan: Plan,
-        site: Site,
-        starts: Starts,
-        run: StoredRun,
+        context: RunContext,
         store: VisitStore,
         width: int,
         committed: Callable[[list[tuple[Visit, Outcome]]], None],
         ask_again: Callable[[], bool],
         hosts: Hosts | None = None,
     ) -> None:
+        plan, run = context.plan, context.stored
         self._ask_again, self._is_reviewed = ask_again, False
         self._limits = plan.rule.limits
-        self._site, self._store, self.width, self._committed = site, store, width, committed
+        self._site, self._store, self.width, self._committed = context.site, store, width, committed
         self.progress = run.progress
-        self._plan, self._starts, self._hosts = plan, starts, hosts
+        self._plan, self._starts, self._hosts = plan, context.starts, hosts
         self._batch = Batch()
         self.under_way: dict[int, Visit] = {}
         # Where depth matters, a visit waits until nothing that could find a shorter way to it is left.
@@ -282,12 +277,9 @@ class Frontier:
             self._take_up_waiting()
         if not (self._turns or self._discovery.has_starts or self._is_reviewed):
             self.commit()
-            self._is_reviewed = not self._review()
+            self._is_reviewed = not self._ask_again()
             self._take_up_waiting()
         return bool(self._turns) or self._discovery.has_starts
-
-    def _review(self) -> bool:
-        return self._ask_again()
 
     def _take_up_waiting(self) -> None:
         if origins := self._store.waiting_origins():

@@ -81,4 +81,4 @@ class Usual:
             usual, rows = usually.get(path, 0), survey.rows[path.rpartition(".")[0]]
             has_fallen = usual >= USUALLY and share <= usual * SMALL_PART and (usual - share) * rows >= SEVERAL
             if has_fallen and tuple(path.split(".")[:2]) not in accepted:
-                yield (Reason("held.collapsed", path=path, share=share, usual=usual))
+                yield Reason("held.collapsed", path=path, share=share, usual=usual)

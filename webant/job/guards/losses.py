@@ -67,7 +67,6 @@ def losses_of(
     if is_fewer or not found:
         removed = 0
     if is_large(removed + blanked, had, share):
-        harms = [Reason("held.remove", removed=removed)] * bool(removed) + [
-            Reason("held.blank", emptiest=emptiest, blanked=blanked)
-        ] * bool(blanked)
-        yield Loss(Reason("held.harms", harms=list(harms), had=had, name=name), shrinks=blanked <= FEW)
+        harms = [Reason("held.remove", removed=removed)] * bool(removed)
+        harms += [Reason("held.blank", emptiest=emptiest, blanked=blanked)] * bool(blanked)
+        yield Loss(Reason("held.harms", harms=harms, had=had, name=name), shrinks=blanked <= FEW)

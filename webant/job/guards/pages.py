@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 
 from webant.extraction.plan import Plan
 from webant.extraction.profiles import TEXT, Ending, Profile, marks_of
@@ -47,31 +47,21 @@ class PageGuard:
         self, plan: Plan, store: DoubtStore, last_sound: int, other_rules: set[int], *, is_stopped: bool
     ) -> None:
         self._plan, self._store, self._is_stopped, self._other_rules = plan, store, is_stopped, other_rules
+        self._samples, self._norm_of = cache(self._sample), cache(self._norm)
         self._judge = Judge(self._norm_of, counted_marks(plan))
         self._lists = Lists(plan, store, last_sound)
         self.found = Findings(vanished=self._lists.vanished)
-        self._norms: dict[Hashable, Norm] = {}
 
-    def _samples(self, *, good: bool) -> _Samples:
+    def _sample(self, *, good: bool) -> _Samples:
         samples: _Samples = defaultdict(lambda: ([], []))
         for origin, page, is_blank, profile in self._store.samples(SAMPLE, good=good):
             plan = self._plan.pages.get(page)
             samples[origin, page][bool(is_blank and plan and plan.is_guessed)].append(Profile.unpacked(profile))
         return samples
 
-    @cached_property
-    def _good_samples(self) -> _Samples:
-        return self._samples(good=True)
-
-    @cached_property
-    def _own_samples(self) -> _Samples:
-        return self._samples(good=False)
-
-    def _norm_of(self, kind: Hashable) -> Norm:
-        if kind not in self._norms:
-            is_known = bool(self._good_samples[kind][0])
-            self._norms[kind] = Norm(*(self._good_samples if is_known else self._own_samples)[kind], is_known=is_known)
-        return self._norms[kind]
+    def _norm(self, kind: Hashable) -> Norm:
+        is_known = bool(self._samples(good=True)[kind][0])
+        return Norm(*self._samples(good=is_known)[kind], is_known=is_known)
 
     def _before(self, page: Page) -> Profile | None:
         if page.before is None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import cache
 from hashlib import md5
 from typing import NamedTuple
 
@@ -41,8 +42,7 @@ class PartGuard:
 
     def __init__(self, plan: Plan, store: AssembledStore, *, is_stopped: bool, is_lenient: bool) -> None:
         self._plan, self._store, self._is_stopped, self._is_lenient = plan, store, is_stopped, is_lenient
-        self._judge = Judge(self._norm_of, counted_marks(plan))
-        self._norms: dict[Hashable, Norm] = {}
+        self._judge = Judge(cache(self._norm_of), counted_marks(plan))
         self._samples = [self._sample(good=good) for good in (True, False)]
         self._opened = {name: {one for some in kind.opened for one in some} for name, kind in plan.kinds.items()}
         self._keyless: dict[object, Version | None] = {}
@@ -62,10 +62,8 @@ class PartGuard:
         return {kind: list(profiles.values()) for kind, profiles in samples.items()}
 
     def _norm_of(self, kind: Hashable) -> Norm:
-        if kind not in self._norms:
-            good, own = (samples.get(kind, []) for samples in self._samples)
-            self._norms[kind] = Norm(good or own, is_known=bool(good))
-        return self._norms[kind]
+        good, own = (samples.get(kind, []) for samples in self._samples)
+        return Norm(good or own, is_known=bool(good))
 
     def _signs(self, version: Version) -> list[object]:
         """A record without a key is known by the first page that it opens, or by its other values."""

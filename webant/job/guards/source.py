@@ -26,10 +26,7 @@ from webant.values.types import READERS
 _ROUNDS = 50_000
 """Enough to make guessing a password from the store slow."""
 _WITNESSES = 10
-ANOTHER_ACCOUNT = Loss(
-    Reason("held.other_account"),
-    way_out=Reason("held.folder_per_account"),
-)
+ANOTHER_ACCOUNT = Loss(Reason("held.other_account"), way_out=Reason("held.folder_per_account"))
 
 
 def path_of(rule: Rule) -> str | None:
@@ -137,7 +134,4 @@ def rekey(records: RecordStore, seen: Seen, name: str, key: list[str]) -> Iterat
             unfit.append(stored.data)
     records.drop_other_keys(name)
     if unfit and (lost := len(unfit) - sum(recurring(unfit, (data for _, data in seen.identified(name))))):
-        yield Loss(
-            Reason("held.new_key", name=name, count=lost),
-            way_out=Reason("held.restore_key"),
-        )
+        yield Loss(Reason("held.new_key", name=name, count=lost), way_out=Reason("held.restore_key"))

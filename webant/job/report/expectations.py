@@ -34,7 +34,7 @@ def shortfalls(
         if refused:
             yield Reason("run.pages_refused", refused=refused, asked=asked)
         if suspect:
-            yield (Reason("run.pages_suspect", suspect=suspect, asked=asked, job=report.job))
+            yield Reason("run.pages_suspect", suspect=suspect, asked=asked, job=report.job)
     if needs_pages and pages["failed"] and all(expect.failed is None for expect in rule.expects):
         yield Reason("run.pages_failed", pages=pages["failed"], asked=asked, job=report.job)
     if not (found_something or plan.uses_last_run or suspect) and all(expect.least is None for expect in rule.expects):

@@ -55,16 +55,14 @@ def unlike_saved_pages(plan: Plan, survey: Survey, starts: list[str]) -> Iterato
     for path in empty:
         if usually.get(path, 0) >= USUALLY and path in lines:
             name, field = path.split(".")[:2]
-            yield (
-                Reason(
-                    "run.unlike_saved_pages",
-                    file=rule.file,
-                    lines=lines[path],
-                    path=path,
-                    remedy=_REMEDY,
-                    name=name,
-                    field=field,
-                )
+            yield Reason(
+                "run.unlike_saved_pages",
+                file=rule.file,
+                lines=lines[path],
+                path=path,
+                remedy=_REMEDY,
+                name=name,
+                field=field,
             )
 
 

@@ -64,16 +64,11 @@ class Records:
         """Bring the side file up to date. It takes about as long as reading every record."""
         if not self.is_current:
             self.close()
-            with self._explained():
+            try:
                 build(self._job, self.browser, self._kinds, progress)
+            except (sqlite3.OperationalError, OSError) as error:
+                raise Trouble(Reason("results.not_written", job=file_of(self._job), error=error)) from error
             self._open()
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.OperationalError, OSError) as error:
-            raise Trouble(Reason("results.not_written", job=file_of(self._job), error=error)) from error
 
     def counts(self) -> dict[str, int | None]:
         """The rule's kinds, and then those of earlier rules. None where the number is not known yet."""
