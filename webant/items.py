@@ -2,6 +2,7 @@
 
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 from scrapy.exceptions import DropItem
 
@@ -19,6 +20,15 @@ class Record(dict[str, Value]):
         super().__init__(fields)
         self.name = name
         self.url = url
+
+
+def fields_of(item: Any) -> dict[str, Value]:
+    """Those of an item of any class that Scrapy knows. Raises TypeError for anything else."""
+    if isinstance(item, dict):
+        return item
+    from itemadapter import ItemAdapter
+
+    return ItemAdapter(item).asdict()
 
 
 class Duplicate(DropItem):

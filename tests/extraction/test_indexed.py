@@ -3,7 +3,7 @@ import pytest
 from webant.extraction.documents import Document
 from webant.extraction.fields import Sheet
 from webant.extraction.indexed import FOLLOWED, IN_A_MENU, UNFOLLOWED, index_note
-from webant.extraction.robots import directives_of
+from webant.extraction.meta_robots import directives_of
 from webant.language.reader import read_rule
 
 RULE = '<rule version="1" name="t"><start url="https://a.example/" page="p"/><page name="p"><index/></page></rule>'

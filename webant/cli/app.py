@@ -2,7 +2,7 @@
 
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -32,7 +32,11 @@ from webant.cli import (
 from webant.cli.arguments import print_lines
 from webant.errors import Mistake, Trouble
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+_PLAIN: dict[str, Any] = {"add_completion": False, "pretty_exceptions_enable": False, "rich_markup_mode": None}
+_run_alone = typer.Typer(**_PLAIN)
+"""So that a run does not wait for the other commands to be built."""
+_run_alone.command(cls=run.RunCommand)(run.run)
+app = typer.Typer(no_args_is_help=True, **_PLAIN)
 app.command("init")(init.init)
 app.command("demo")(demo.demo)
 app.command("check")(check.check)
@@ -82,7 +86,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="webant")
+        if sys.argv[1:2] == ["run"]:
+            _run_alone(sys.argv[2:], prog_name="webant run")
+        else:
+            app(prog_name="webant")
     except (Mistake, Trouble) as error:
         from webant.drivers.processes import leave_reason
 

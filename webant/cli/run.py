@@ -1,8 +1,11 @@
 import gc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 import typer
+from typer.core import TyperCommand
 
 from webant.cli.arguments import AsJson, FromStdin, Pairs, RuleName, named, print_json, scrapy_settings, with_options
 from webant.errors import Mistake
@@ -12,6 +15,20 @@ from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
     from webant.job.report.report import Report
+
+
+class RunCommand(TyperCommand):
+    """Leaves its values as text, since the run checks them as settings anyway.
+
+    typer would load pydantic to convert them, which is a tenth of the time before the first request.
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        typed, rest, _ = self.make_parser(ctx).parse_args(list(args))
+        if rest or "help" in typed or not isinstance(typed.get("rule"), str):
+            return super().parse_args(ctx, args)
+        ctx.params = {one.name: typed.get(str(one.name), one.default) for one in self.params}
+        return []
 
 
 @with_options()
@@ -36,7 +53,10 @@ def run(
 
 def crawl(rule: str | Rule, params: dict[str, str], **settings: object) -> "Report":
     gc.disable()
-    from scrapy.crawler import AsyncCrawlerProcess
+    # Most of its import is the reading of certificates, which another core can do meanwhile.
+    with ThreadPoolExecutor(1) as beside:
+        beside.submit(import_module, "aiohttp")
+        from scrapy.crawler import AsyncCrawlerProcess
 
     from webant.crawl.runner import run_rule
     from webant.crawl.workers.fork import fork_workers

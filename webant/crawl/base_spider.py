@@ -1,7 +1,6 @@
 """Makes a visit: its request, and what its answer gives."""
 
 import asyncio
-import gc
 import logging
 import time
 from collections.abc import Iterable
@@ -19,6 +18,7 @@ from webant.crawl import components
 from webant.crawl.downloads import FileDownloads
 from webant.crawl.exceptions import FetchFailed, HandBack, unread
 from webant.crawl.fetcher import Fetcher, fetched_of
+from webant.crawl.memory import tune_memory
 from webant.crawl.meta import HOPS, IS_LAST_TRY, IS_RECENT, IS_START, KNOWN, PENDING, PLACE, TAKES
 from webant.crawl.mirror_assets import MirrorAssets
 from webant.crawl.requests import request_for
@@ -60,10 +60,7 @@ class BaseSpider(Spider):
         crawler.signals.connect(self.media.close, signals.engine_stopped)
 
     def _opened(self) -> None:
-        # What has been loaded stays for good, and the collector need not keep walking it.
-        gc.freeze()
-        gc.set_threshold(20_000, 20, 20)
-        gc.enable()
+        tune_memory()
         components.quieten(self.settings)
         self._has_spider_middlewares = self.crawler.get_spider_middleware(RecordsMiddleware) is not None
 

@@ -14,10 +14,10 @@ from webant.extraction.acts import Act, act_of
 from webant.extraction.documents import Document
 from webant.extraction.links import forwards_of, links_in
 from webant.extraction.marks import marked_links
+from webant.extraction.meta_robots import directives_of, unendorsed
 from webant.extraction.nodes import Match, Rows, XmlNode
 from webant.extraction.plan import Following, PagePlan
 from webant.extraction.results import Ask, Extracted, Found, Link, Problem
-from webant.extraction.robots import directives_of, unendorsed
 from webant.extraction.text import visible_text
 from webant.reasons import Reason
 from webant.values import urls

@@ -12,8 +12,8 @@ from webant.extraction.fields import Sheet
 from webant.extraction.frame import frame_of
 from webant.extraction.links import link_of
 from webant.extraction.media import Media
+from webant.extraction.meta_robots import directives_of, links_of, unendorsed
 from webant.extraction.nodes import Match, Snippet, Text, XmlNode, as_markup
-from webant.extraction.robots import directives_of, links_of, unendorsed
 from webant.extraction.text import collapse
 from webant.language.css import compile_css
 from webant.language.model import Noting

@@ -1,7 +1,6 @@
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from itemadapter import ItemAdapter, is_item
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -10,7 +9,7 @@ from scrapy.http import Response
 from webant.crawl.meta import PENDING
 from webant.crawl.protocols import Component
 from webant.extraction.results import Extracted, Found, Problem
-from webant.items import Record
+from webant.items import Record, fields_of
 from webant.reasons import Reason
 from webant.store.visits import Outcome, Visit
 from webant.values.codec import to_json
@@ -67,7 +66,7 @@ def _take_records(pending: Pending, outputs: list[tuple[Any, int | None]]) -> li
     kept = {numbers[id(output)]: output for output, _ in outputs if id(output) in numbers}
     others = []
     for output, in_hand in (one for one in outputs if id(one[0]) not in numbers):
-        if in_hand is None or in_hand in kept or isinstance(output, Request) or not is_item(output):
+        if in_hand is None or in_hand in kept or isinstance(output, Request) or output is None:
             others.append((output, in_hand))
         else:
             kept[in_hand] = output
@@ -84,7 +83,7 @@ def _take_records(pending: Pending, outputs: list[tuple[Any, int | None]]) -> li
 
 def _edited(record: Found, item: Any) -> Found:
     """Raises TypeError for a value that cannot be published."""
-    fields = dict(item) if isinstance(item, dict) else ItemAdapter(item).asdict()
+    fields = dict(fields_of(item))
     to_json(fields)
     return record._replace(
         fields=fields, key=record.key and {name: fields.get(name, old) for name, old in record.key.items()}

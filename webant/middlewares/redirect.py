@@ -14,7 +14,6 @@ from webant.reasons import Reason
 from webant.store.visits import Skip
 from webant.values import urls
 
-MOST_HOPS = 20
 _PRINTABLE = bytes(range(0x20, 0x7F))
 
 
@@ -39,8 +38,8 @@ class RedirectMiddleware(SiteMiddleware):
         request.meta.get(HOPS, []).append(url)
         if skip := trap(url, request.url):
             raise Skipped(skip, url)
-        if len(hops) > MOST_HOPS:
-            raise PermanentError(Reason("fetch.too_many_redirects", most=MOST_HOPS))
+        if len(hops) > (most := self.crawler.settings.getint("REDIRECT_MAX_TIMES")):
+            raise PermanentError(Reason("fetch.too_many_redirects", most=most))
         hop = request.replace(url=url, cookies=None)
         hop.meta["redirect_urls"] = hops
         hop.meta.pop("retry_times", None)

@@ -1,8 +1,6 @@
 from typing import Any
 
-from itemadapter import ItemAdapter
-
-from webant.items import item_context
+from webant.items import fields_of, item_context
 from webant.job.identity import version_of
 from webant.pipelines.base import RunPipeline
 
@@ -19,8 +17,7 @@ class PublishingPipeline(RunPipeline):
             if item is None:
                 raise TypeError("a pipeline's process_item returned nothing; end it with: return item")
             if current.may_be_changed:
-                fields = item if isinstance(item, dict) else ItemAdapter(item).asdict()
-                current.version = version_of(current.record, current.version.digest, fields)
+                current.version = version_of(current.record, current.version.digest, fields_of(item))
             self._run.digests.add(current.version.digest)
             current.is_kept = True
         return item

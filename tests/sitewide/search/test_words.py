@@ -13,7 +13,7 @@ from webant.sitewide.search.queries import read_query
 from webant.sitewide.search.records import document_of
 from webant.sitewide.search.snippets import WIDTH, marked, passage
 from webant.sitewide.search.tables import Edition, SearchTables, Source
-from webant.values.words import GAP, spans_of, tokens_of
+from webant.values.search_tokens import GAP, spans_of, tokens_of
 
 TEXTS = st.text("abAé İßﬁＡ1 \n_-.+#\"“「」*^|%'中文。，かｶﾞ한ก้🍵\u0301\xad", max_size=30) | st.text(max_size=30)
 

@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 from webant.values.codec import Value, text_of
-from webant.values.words import folded
+from webant.values.search_tokens import folded
 
 NUMBER = re.compile(rb"-?\d{1,100}(?:\.\d{1,100})?")
 MOMENT = re.compile(rb"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d[\d:.+z-]{0,20})?")

@@ -3,7 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 from webant.sitewide.search.documents import pairs_of
-from webant.values.words import GAP
+from webant.values.search_tokens import GAP
 
 Phrase: TypeAlias = tuple[str, ...]
 """Tokens in a row, or one mark."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from webant.values.words import GAP, tokens_of, with_gaps_at_breaks
+from webant.values.search_tokens import GAP, tokens_of, with_gaps_at_breaks
 
 KINDS = ("page", "pdf", "mp3", "image", "record")
 

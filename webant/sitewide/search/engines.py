@@ -11,7 +11,7 @@ from typing import NamedTuple
 from webant.drivers.sessions import Session
 from webant.sitewide.search.conditions import Condition, Phrase, is_one_term, spelled, terms_of
 from webant.sitewide.search.documents import MARKS, Body, extra_terms
-from webant.values.words import GAP
+from webant.values.search_tokens import GAP
 
 
 class Filed(NamedTuple):

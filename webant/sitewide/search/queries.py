@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 from webant.sitewide.search.conditions import Phrase
-from webant.values.words import LETTER, UNSPACED, folded, tokens_of
+from webant.values.search_tokens import LETTER, UNSPACED, folded, tokens_of
 
 MOST_LETTERS = 1000
 MOST_TERMS = 16

@@ -8,7 +8,7 @@ from math import log, log2
 from webant.sitewide.search.conditions import spelled
 from webant.sitewide.search.documents import Body
 from webant.sitewide.search.queries import Query, Term
-from webant.values.words import GAP
+from webant.values.search_tokens import GAP
 
 # What each sign adds to a word's BM25 of the text, which is below 1. docs/guides/search.md says how they were measured.
 _IN_TITLE, _IN_HEADING, _IN_LINK, _IN_ADDRESS = 0.4, 0.3, 0.4, 0.3

@@ -6,7 +6,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from webant.sitewide.search.queries import Term
-from webant.values.words import GAP, folded, spans_of
+from webant.values.search_tokens import GAP, folded, spans_of
 
 WIDTH = 200
 """In characters, or half as many of Chinese."""
