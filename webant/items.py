@@ -21,6 +21,17 @@ class Record(dict[str, Value]):
         self.name = name
         self.url = url
 
+    @classmethod
+    def of(cls, record: Found, url: str) -> "Record":
+        """With lists and nested records of its own, since the records of a page may share theirs."""
+        return cls(_copied(record.fields), record.name, url)
+
+
+def _copied(value: Value) -> Value:
+    if isinstance(value, dict):
+        return {name: _copied(member) for name, member in value.items()}
+    return list(map(_copied, value)) if isinstance(value, list) else value
+
 
 def fields_of(item: Any) -> dict[str, Value]:
     """Those of an item of any class that Scrapy knows. Raises TypeError for anything else."""

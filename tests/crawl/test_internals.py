@@ -167,6 +167,14 @@ def test_cookies_middleware(monkeypatch):
     assert asked == [()]
 
 
+def test_project_folder(tmp_path, monkeypatch):
+    (tmp_path / "inner").mkdir()
+    monkeypatch.chdir(tmp_path / "inner")
+    assert internals.project_folder() is None
+    (tmp_path / "scrapy.cfg").touch()
+    assert internals.project_folder() == str(tmp_path)
+
+
 def test_logs_items_and_log_item(caplog):
     with caplog.at_level(logging.INFO, "scrapy.core.scraper"):
         assert not internals.logs_items()

@@ -76,3 +76,20 @@ def test_the_index_has_the_downloaded_files_once_each_until_no_page_has_them(job
     site.routes["/"] = '<a href="a.mp3">only this</a>'
     job.run(source, site, "--fresh")
     assert (job.sql("SELECT count(*) FROM mp3"), job.sql("SELECT count(*) FROM pdf")) == ([(1,)], [(0,)])
+
+
+OPENED = """<record name="r" key="name" css="a"><field name="name"/><open><field name="file" css="a" type="file"/></open></record>"""
+SONGS = '<publish record="r" table="songs" if="file_artist"/><publish record="r" table="files"/>'
+
+
+def test_metadata_stands_with_a_dead_page_shows_in_a_dry_run_and_goes_with_its_file(job, serve):
+    site, source = library(serve), rule(OPENED, publish=SONGS)
+    site.routes |= {"/": '<a href="one">one</a>', "/one": '<a href="a.mp3">song</a>'}
+    assert "1 inserted" in job.run(source, site, "--dry-run").partition("table files")[0]
+    job.run(source, site)
+    del site.routes["/one"]
+    job.run(source, site)
+    assert job.sql("SELECT file_artist FROM songs") == [("Björk",)]
+    site.routes["/one"] = '<a href="c.png">picture</a>'
+    job.run(source, site, "--fresh")
+    assert job.sql("SELECT file_artist, file_title FROM files") == [(None, None)]

@@ -1,6 +1,7 @@
 """webant keeps its promises under ordinary Scrapy settings, or refuses to start."""
 
 import json
+import os
 from itertools import pairwise
 
 import pytest
@@ -141,8 +142,8 @@ def test_a_file_may_be_larger_than_a_page_and_a_page_that_is_too_large_fails(job
 
 
 def test_the_cache_keeps_no_fault_and_gives_no_private_page_to_another_rule(job, serve):
-    site = serve({"/": lambda hit: page("a") if hit.number else reply(status=503)})
-    job.hurried("HTTPCACHE_ENABLED = True")
+    site = serve({"/": lambda hit: [reply(status=503), reply(status=403), page("a")][hit.number]})
+    job.hurried("HTTPCACHE_ENABLED = True\nRETRY_HTTP_CODES = [403, 503]")
     job.run(rule(), site)
     assert job.texts() == ["a"]
     job.out = job.folder / "other"
@@ -211,7 +212,7 @@ def test_the_finish_reason_and_the_exit_code_tell_how_a_run_in_any_project_ended
     in_plain_project(job, SPY)
     printed = crawl(job, rule(), serve({"/": answer}), code=code)
     assert json.loads((job.folder / "closed.json").read_text()) == [reason, reason]
-    assert ("HTTP 403" in printed) == bool(code)
+    assert ("HTTP 403" if code else "test: complete") in printed
 
 
 def test_webant_run_takes_the_settings_of_any_project(job, serve):
@@ -263,3 +264,49 @@ def test_a_spider_middleware_that_raises_fails_its_page(job, serve):
     job.project(EDITOR + 'LOG_LEVEL = "CRITICAL"')
     printed = job.run(rule(), serve({"/": page("a", "/b"), "/b": page("fatal")}), code=1)
     assert ("a spider middleware failed: ValueError('no')" in printed, job.texts()) == (True, ["a"])
+
+
+def test_a_retry_from_another_folder_has_the_pipelines_of_the_runs_project(job, serve, tmp_path_factory):
+    site = serve({"/": page("a", "/b"), "/b": lambda hit: page("b") if hit.number else reply(status=403)})
+    job.project(
+        'class Mark:\n    def process_item(self, item):\n        return item | {"via": "mark"}\nITEM_PIPELINES = {Mark: 1}'
+    )
+    job.run(rule(), site, code=1)
+    job.folder = tmp_path_factory.mktemp("elsewhere")
+    job.command("retry", os.path.relpath(job.out, job.folder))
+    assert job.records() == [{"text": "a", "via": "mark"}, {"text": "b", "via": "mark"}]
+
+
+SLOW = """
+import asyncio
+class Slow:
+    async def process_item(self, item):
+        print("seen", item["text"])
+        await asyncio.sleep(0.2)
+        item["tags"].append("x")
+        return item
+ITEM_PIPELINES = {Slow: 1}
+"""
+
+
+def test_a_slow_pipeline_sees_no_duplicate_and_no_list_that_another_record_has(job, serve):
+    filters = """<follow page="p"/><field name="all" css="b" all="true"/>
+        <record name="r" css=".x"><field name="text"/><field name="tags" from="all"/></record>"""
+    site = serve({"/": page(None, "/1", "/2"), "*": page("a") + page("b") + "<b>t</b>"})
+    job.project(SLOW)
+    job.run(rule(filters), site)
+    assert (job.stdout.count("seen a"), [record["tags"] for record in job.records()]) == (1, [["t", "x"]] * 2)
+
+
+@pytest.mark.parametrize("name", ["webant's", "scrapy's handler"])
+def test_a_link_to_a_large_video_is_skipped(job, serve, name):
+    job.project(SETTINGS[name] + "\nDOWNLOAD_MAXSIZE = 50_000")
+    job.run(rule(), serve({"/": page("a", "/film"), "/film": reply(b"\0" * 99_000, type="video/mp4")}))
+    assert job.report["skipped"] == {"of a kind that no filter reads": 1}
+
+
+def test_try_passes_over_the_projects_scheduler(job, serve):
+    site = serve({"/": page("a")})
+    job.project('SCHEDULER = "no.such.Scheduler"')
+    job.run(rule(), site)
+    assert '"a"' in job.command("try", "site.xml", site.url)

@@ -2,9 +2,10 @@
 
 import ast
 import re
-from functools import cache
+from collections import defaultdict
 from pathlib import Path
 from string import Formatter
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,10 +17,24 @@ FOLDERS = sorted(path.name for path in PACKAGE.iterdir() if path.suffix == ".py"
 FOR_PROGRAMMERS = {"TypeError", "ValueError", "AssertionError", "RuntimeError", "KeyError", "AttributeError"}
 
 
-@cache
-def nodes():
-    trees = {path.relative_to(PACKAGE): ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py")}
-    return [(path, node) for path, tree in trees.items() for node in ast.walk(tree)]
+# One process reads the source for all of them.
+pytestmark = pytest.mark.xdist_group("catalogue")
+
+
+@pytest.fixture(scope="module")
+def source():
+    """Its texts, and by folder its calls of Reason and its raised errors."""
+    found = SimpleNamespace(texts=set(), reasons=defaultdict(list), raised=defaultdict(list))
+    for file in PACKAGE.rglob("*.py"):
+        path = file.relative_to(PACKAGE)
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Constant):
+                found.texts.add(node.value)
+            elif isinstance(node, ast.Call) and name_of(node) == "Reason":
+                found.reasons[path.parts[0]].append((path, node))
+            elif isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
+                found.raised[path.parts[0]].append((path, node.exc))
+    return found
 
 
 def name_of(call):
@@ -56,27 +71,22 @@ def test_every_entry_has_its_chinese_with_the_same_arguments(area):
 
 
 @pytest.mark.parametrize("area", sorted(set(AREAS) - {"word"}))
-def test_every_entry_is_used(area):
-    written = {node.value for _, node in nodes() if isinstance(node, ast.Constant)}
-    assert [key for key in reasons.entries(area) if f"{area}.{key}" not in written] == []
+def test_every_entry_is_used(source, area):
+    assert [key for key in reasons.entries(area) if f"{area}.{key}" not in source.texts] == []
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
-def test_every_reason_has_an_entry_with_its_arguments(folder):
-    for path, node in nodes():
-        if path.parts[0] == folder and isinstance(node, ast.Call) and name_of(node) == "Reason":
-            place, given = f"{path}:{node.lineno}", {keyword.arg for keyword in node.keywords}
-            assert not isinstance(node.args[0], ast.JoinedStr), f"{place}: write the code out"
-            codes = [one.value for one in ast.walk(node.args[0]) if "." in str(getattr(one, "value", ""))[1:]]
-            for code in (one for one in codes if isinstance(one, str) and re.fullmatch(r"\w+\.\w+", one)):
-                assert entry(code), f"{place}: {code} is not in the catalogue"
-                assert None in given or placeholders(entry(code)["en"]) <= given, f"{place}: {code} lacks an argument"
+def test_every_reason_has_an_entry_with_its_arguments(source, folder):
+    for path, node in source.reasons[folder]:
+        place, given = f"{path}:{node.lineno}", {keyword.arg for keyword in node.keywords}
+        assert not isinstance(node.args[0], ast.JoinedStr), f"{place}: write the code out"
+        codes = [one.value for one in ast.walk(node.args[0]) if "." in str(getattr(one, "value", ""))[1:]]
+        for code in (one for one in codes if isinstance(one, str) and re.fullmatch(r"\w+\.\w+", one)):
+            assert entry(code), f"{place}: {code} is not in the catalogue"
+            assert None in given or placeholders(entry(code)["en"]) <= given, f"{place}: {code} lacks an argument"
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
-def test_no_error_for_a_user_is_raised_with_bare_text(folder):
-    raised = [(path, node.exc) for path, node in nodes() if isinstance(node, ast.Raise) and path.parts[0] == folder]
-    calls = [
-        (path, call) for path, call in raised if isinstance(call, ast.Call) and name_of(call) not in FOR_PROGRAMMERS
-    ]
+def test_no_error_for_a_user_is_raised_with_bare_text(source, folder):
+    calls = [(path, call) for path, call in source.raised[folder] if name_of(call) not in FOR_PROGRAMMERS]
     assert [f"{path}:{call.lineno}" for path, call in calls if any(map(is_bare_text, call.args[-1:]))] == []

@@ -1,6 +1,8 @@
 """The commands that work on a job folder."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,6 +21,7 @@ from webant.cli.arguments import (
 )
 from webant.cli.run import crawl, show
 from webant.job.inputs.options import Options
+from webant.job.inputs.paths import settled_database, settled_params
 from webant.reasons import Reason, for_terminal
 
 if TYPE_CHECKING:
@@ -112,6 +115,21 @@ def _run_again(
     params = {one.name: one.default for one in rule.params if one.name in in_file and one.default is not None} | params
     job.db.close()
     options = replace(options, params_file=file, store=chosen.store, retry=retry, dry_run=False)
+    if (
+        options.project
+        and Path(options.project, "scrapy.cfg").exists()
+        and not Path.cwd().is_relative_to(options.project)
+    ):
+        # The rest of the run must have the pipelines and middlewares that its beginning had.
+        params = settled_params(rule, params)
+        options = replace(
+            options.for_later(),
+            out=str(job.folder.path.absolute()),
+            store=chosen.store,
+            retry=retry,
+            database=options.database and settled_database(options.database),
+        )
+        os.chdir(str(options.project))
     show(crawl(rule, params, **options.settings()), as_json)
 
 

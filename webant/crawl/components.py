@@ -1,11 +1,13 @@
 """The components that run a rule, and how the operator's settings become a run's options."""
 
 import logging
+from dataclasses import replace
 from urllib.request import getproxies
 
 from scrapy.settings import BaseSettings
 
 from webant.crawl.downloader.handlers import Handlers, path_of
+from webant.crawl.internals import project_folder
 from webant.errors import Mistake
 from webant.job.inputs.options import Options
 from webant.job.policy.pace import Pace
@@ -175,4 +177,5 @@ def apply_pace(settings: BaseSettings, pace: Pace) -> None:
 
 def options_of(settings: BaseSettings) -> Options:
     """Those that the operator or the project has set. Raises Mistake."""
-    return Options.from_settings(lambda name: settings[name] if settings.getpriority(name) else None)
+    options = Options.from_settings(lambda name: settings[name] if settings.getpriority(name) else None)
+    return replace(options, project=project_folder())

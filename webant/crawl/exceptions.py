@@ -1,7 +1,7 @@
 """The ways in which a request can give no document."""
 
 from scrapy import Request
-from scrapy.exceptions import IgnoreRequest
+from scrapy.exceptions import IgnoreRequest, ResponseDataLossError
 
 from webant.crawl.internals import is_refusal_to_unpack
 from webant.crawl.meta import ASK, IS_START
@@ -47,5 +47,7 @@ def unread(error: BaseException, request: Request) -> FetchFailed:
         if is_refusal_to_unpack(error):
             return FetchFailed("failed", Reason("fetch.packed_too_much"))
         return FetchFailed("skipped", Reason("skip.ignored"))
+    if isinstance(error, ResponseDataLossError):
+        return FetchFailed("failed", Reason("fetch.cut_short"), may_pass=True)
     reason = Reason.of(error if str(error) else type(error).__name__)
     return FetchFailed("failed", reason, may_pass=not isinstance(error, PermanentError))

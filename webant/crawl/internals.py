@@ -7,6 +7,7 @@ import logging
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from traceback import walk_tb
 from typing import Any
 
@@ -15,6 +16,7 @@ from scrapy import Request
 from scrapy.core.downloader import Slot
 from scrapy.crawler import Crawler
 from scrapy.http import Headers
+from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.log import logformatter_adapter
 
 _ITEM_LOG = logging.getLogger("scrapy.core.scraper")
@@ -62,6 +64,11 @@ def cookies_middleware(crawler: Crawler) -> Any:
 def cookie_jar(middleware: Any, key: object) -> Any:
     """That of Scrapy's CookiesMiddleware for this value of the meta key cookiejar."""
     return middleware.jars[key]
+
+
+def project_folder() -> str | None:
+    """That of the scrapy.cfg which Scrapy finds from the current folder."""
+    return str(Path(found).parent) if (found := closest_scrapy_cfg()) else None
 
 
 def has_reactor() -> bool:

@@ -1,5 +1,6 @@
 """The one way of a visit's records through the item pipelines."""
 
+import asyncio
 from typing import Any
 
 from scrapy import Request, signals
@@ -26,6 +27,7 @@ class ItemFlow:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._pipelines = crawler, internals.pipelines_of(crawler)
+        self._under_way: dict[bytes, asyncio.Event] = {}
         # A signal costs ten times as much as webant's pipelines, so none is sent that only a counter would hear.
         self._has_listeners = (
             internals.logs_items()
@@ -40,11 +42,11 @@ class ItemFlow:
         """What becomes of each goes into the outcome. A worker's visit has no `response` here. Raises Trouble."""
         stats = self._crawler.stats
         for record, version in zip(records, versions, strict=True):
-            item: Any = Record(record.fields, record.name, url)
+            item: Any = Record.of(record, url) if self.needs_fields else Record(record.fields, record.name, url)
             context, fault = ItemContext(record, version, outcome, self.needs_fields), None
             item_context.set(context)
             try:
-                item = await self._pipelines(item)
+                item = await (self._in_turn(item, version.digest) if self.needs_fields else self._pipelines(item))
             except Trouble:
                 raise
             except Exception as error:
@@ -73,6 +75,16 @@ class ItemFlow:
                 stats.inc_value("item_dropped_reasons_count/Duplicate")
             else:
                 stats.inc_value("item_scraped_count")
+
+    async def _in_turn(self, item: Any, digest: bytes) -> Any:
+        """While a slow pipeline has a record, its equal waits to learn whether it is a duplicate."""
+        while other := self._under_way.get(digest):
+            await other.wait()
+        self._under_way[digest] = asyncio.Event()
+        try:
+            return await self._pipelines(item)
+        finally:
+            self._under_way.pop(digest).set()
 
     async def _announce(self, item: Any, fault: Exception | None, response: Response) -> None:
         """As Scrapy does for the items of a callback."""

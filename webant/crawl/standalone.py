@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.settings import BaseSettings, Settings
+from scrapy.settings import BaseSettings, Settings, default_settings
 
 from webant.authoring.trial import Trial
 from webant.crawl import components
@@ -35,7 +35,7 @@ class _Browsing(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         components.install_fetching(settings)
-        settings.set("ITEM_PIPELINES", {}, priority="cmdline")
+        settings.setdict({"ITEM_PIPELINES": {}, "SCHEDULER": default_settings.SCHEDULER, "JOBDIR": None}, "cmdline")
 
     def halt(self, trouble: Trouble) -> None:
         self.error = trouble

@@ -2,6 +2,7 @@ import logging
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES
 
 from webant.crawl.internals import before_finishing
 from webant.crawl.protocols import Component, runner_of
@@ -42,4 +43,6 @@ class Verdict(Component):
         if report is None or report.exit_code:
             stats.set_value("finish_reason_error", True)
         if report and not self._crawler.settings.getbool(IS_SUMMARY_SHOWN):
-            logger.log(logging.ERROR if report.exit_code else logging.INFO, "%s", for_terminal(summary(report)))
+            is_level_chosen = (self._crawler.settings.getpriority("LOG_LEVEL") or 0) >= SETTINGS_PRIORITIES["project"]
+            usual = logging.INFO if is_level_chosen else logging.WARNING
+            logger.log(logging.ERROR if report.exit_code else usual, "%s", for_terminal(summary(report)))

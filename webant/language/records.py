@@ -1,6 +1,6 @@
 """The kinds of record that a rule makes: their fields, types, keys and nested records."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from webant.language.faults import Fault
@@ -61,12 +61,17 @@ class RecordKind:
     @property
     def metadata(self) -> dict[str, Column]:
         """The fields that only a record with such a file has."""
+        return self.metadata_of(self.files)
+
+    def metadata_of(self, fields: Collection[str]) -> dict[str, Column]:
         names = dict.fromkeys(name for some in METADATA.values() for name in some)
-        columns = {file: column for file in self.files if isinstance(column := self.members.get(file), Column)}
+        files = (file for file in self.files if file in fields)
+        columns = {file: column for file in files if isinstance(column := self.members.get(file), Column)}
         return {
             f"{file}_{name}": Column(AUTO_TYPES.get(name, "text"), column.is_list)
             for file, column in columns.items()
             for name in names
+            if f"{file}_{name}" not in self.members
         }
 
 

@@ -9,7 +9,7 @@ from scrapy.http import Response
 from webant.crawl.downloader.intake import Room, taken
 from webant.crawl.downloader.resolver import GuardedResolver, Private
 from webant.crawl.meta import IS_CHECK
-from webant.crawl.responses import PASSING_STATUSES, FileResponse
+from webant.crawl.responses import FileResponse
 from webant.middlewares.base import SiteMiddleware
 from webant.values import urls
 
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 class CacheMiddleware(SiteMiddleware):
     """Scrapy's HTTP cache, for web pages and for files up to DOWNLOAD_MAXSIZE.
 
-    It keeps no 304 and no fault that may pass, and gives no page of a private address that the rule may not reach.
+    It keeps no 304, and no error but 404 and 410. It gives no page of a private address that the rule may not reach.
     It is off for a rule with a login or a secret, whose answers it would write to disk as they came.
     """
 
@@ -30,6 +30,7 @@ class CacheMiddleware(SiteMiddleware):
         if self.site.secrets.names or self.site.sign_in:
             logger.warning("the HTTP cache is not used, since the rule has a login or a secret")
             raise NotConfigured
+        self._gone = {404, 410} - set(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
         self._cache, self._room = HttpCacheMiddleware.from_crawler(crawler), Room.of(crawler)
 
     async def process_request(self, request: Request) -> Request | Response | None:
@@ -46,7 +47,8 @@ class CacheMiddleware(SiteMiddleware):
         plain = response
         is_large = isinstance(response, FileResponse) and 0 < self._room.document < response.file.size
         is_revalidated = response.status == 304 and "cached_response" in request.meta
-        if is_large or (response.status in (304, *PASSING_STATUSES) and not is_revalidated):
+        is_fault = response.status >= 400 and response.status not in self._gone
+        if is_large or is_fault or (response.status == 304 and not is_revalidated):
             # Scrapy stores nothing that bears this flag.
             plain = response.replace(flags=["cached"])
         elif isinstance(response, FileResponse):

@@ -3,12 +3,13 @@ from weakref import WeakKeyDictionary
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError, StopDownload
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 
 from webant.crawl.downloader.handlers import Kind
 from webant.crawl.downloader.intake import Room, taken
 from webant.crawl.exceptions import PermanentError
-from webant.crawl.meta import IS_CHECK, TAKES
+from webant.crawl.meta import ASK, ERRAND, IS_CHECK, TAKES
+from webant.job.files.kinds import is_labelled_media
 from webant.middlewares.base import OtherHandlerMiddleware
 from webant.reasons import Reason
 
@@ -28,8 +29,10 @@ class FilesMiddleware(OtherHandlerMiddleware):
         self._own_limits: WeakKeyDictionary[Request, int] = WeakKeyDictionary()
         crawler.signals.connect(self._has_headers, signals.headers_received)
 
-    def _has_headers(self, request: Request) -> None:
-        if IS_CHECK in request.meta:
+    def _has_headers(self, request: Request, headers: Headers) -> None:
+        meta, content_type = request.meta, (headers.get(b"Content-Type") or b"").decode("latin-1").lower()
+        is_page = ASK in meta and ERRAND not in meta and not meta.get(TAKES)
+        if IS_CHECK in meta or (is_page and is_labelled_media(content_type)):
             raise StopDownload(fail=False)
 
     def process_request(self, request: Request) -> None:

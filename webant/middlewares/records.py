@@ -20,7 +20,7 @@ class Pending:
 
     def __init__(self, visit: Visit, outcome: Outcome, extracted: Extracted, url: str) -> None:
         self.visit, self.outcome, self.extracted, self.url = visit, outcome, extracted, url
-        self.items = [Record(record.fields, record.name, url) for record in extracted.records]
+        self.items = [Record.of(record, url) for record in extracted.records]
         self.in_hand: int | None = None
         """The number of the record that the middlewares have just been given."""
 

@@ -51,14 +51,13 @@ class MediaPipeline(RunPipeline):
                 fields.setdefault(f"{name}_{key}", values if isinstance(value, list) else values[0])
         for name, inner in kind.members.items():
             if isinstance(inner, RecordKind) and isinstance(fields.get(name), list):
-                fields[name] = [dict(one) for one in fields[name]]
                 for one in fields[name]:
                     await self._describe(one, inner, outcome)
 
     async def _read(self, field: str, path: Value, folder: str, outcome: Outcome) -> Media:
         name = str(path).rpartition("/")[2]
         digest, _, kind = name.partition(".")
-        if kind not in METADATA or name not in outcome.downloads or not self._run.storage.has(name, folder):
+        if kind not in METADATA or name not in outcome.downloads or not self._run.storage.path(name, folder).is_file():
             return Media("other")
         url, file = outcome.downloads[name], self._run.storage.path(name, folder)
         media = await self._kept.of(file, kind, Seal(self._run.site.secrets, urls.origin(url)))

@@ -224,7 +224,7 @@ def test_a_database_that_goes_away_loses_nothing(job, serve, served_database):
         served_database.server.stop()
         gate.set()
         printed = "".join(process.communicate())
-    assert (process.returncode, "the pages are safe" in printed, "Traceback" in printed) == (1, True, False)
+    assert (process.returncode, "the pages are safe" in printed, "Traceback" in printed) == (1, True, False), printed
     served_database.server.start()
     site.hits.clear()
     job.run(rule(), site, "--db", served_database.url)

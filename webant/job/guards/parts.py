@@ -45,6 +45,8 @@ class PartGuard:
         self._judge = Judge(cache(self._norm_of), counted_marks(plan))
         self._samples = [self._sample(good=good) for good in (True, False)]
         self._opened = {name: {one for some in kind.opened for one in some} for name, kind in plan.kinds.items()}
+        for name, opened in self._opened.items():
+            opened |= plan.kinds[name].metadata_of(opened).keys()
         self._keyless: dict[object, Version | None] = {}
         for old in store.unseen_keyless():
             for sign in self._signs(old):
@@ -131,6 +133,7 @@ class PartGuard:
 
     def _mend(self, pair: _Pair, old: Version, doubted: list[Part]) -> Version:
         members = {member for part in doubted for member in part.members}
+        members |= self._plan.kinds[old.name].metadata_of(members).keys()
         had: dict[str, Value] = from_json(old.data)
         fields = from_json(pair.new.data) | {name: had[name] for name in members if name in had}
         if fields == had:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self, get_args
+from typing import Annotated, Any, NamedTuple, Self, get_args, get_origin
 
 from webant.errors import Mistake, quoted
 from webant.job.inputs.paths import settled_database
@@ -67,6 +67,9 @@ class Options:
         bool, Option("WEBANT_DRY_RUN", "--dry-run", help="Show what would be published, and write nothing.")
     ] = False
 
+    project: str | None = None
+    """The folder of the Scrapy project whose settings the run has, if it has any."""
+
     @classmethod
     def from_settings(cls, chosen: Callable[[str], object]) -> Self:
         """`chosen` gives a setting's value, or None if nobody has set it. Raises Mistake."""
@@ -111,7 +114,7 @@ class Options:
 
 
 DECLARED: dict[str, tuple[Any, Option]] = {
-    one.name: get_args(one.type) for one in fields(Options) if get_args(one.type)
+    one.name: get_args(one.type) for one in fields(Options) if get_origin(one.type) is Annotated
 }
 """Each option's type and declaration, by its name."""
 _FLAGS = {"1": True, "true": True, "0": False, "false": False}

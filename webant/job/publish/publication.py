@@ -195,7 +195,7 @@ class Publication:
         rows = self._counts.rows
         if not (self._table or self._is_dry):
             rows = {action: rows[action] for action in ("deleted", "left_deleted") if action in rows}
-        return Output(str(self.location), self.written, rows, self._counts.samples if self._is_dry else [])
+        return Output(self.location, self.written, rows, self._counts.samples if self._is_dry else [])
 
     def close(self) -> None:
         if self._lookups:
