@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sqlite3
@@ -25,6 +26,12 @@ pytest_plugins = ["tests.support.databases", "tests.support.browser"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The collector need not walk the modules and the tests again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 @pytest.fixture
