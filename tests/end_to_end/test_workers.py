@@ -341,8 +341,9 @@ def test_stats_and_the_log_cover_every_process_and_hold_no_secret(job, serve):
 def test_a_duplicate_is_not_written_to_a_live_table_again(job, serve):
     def answer(hit):
         number = int(hit.path[1:] or 0)
-        time.sleep(1.5 * bool(number > 1))
-        return f'<p class="x">{number % 2}</p>' + page(None, *[f"/{number + 1}"] * (number < 4))
+        time.sleep(1.5 * bool(number))
+        rivals = page(number % 2) if number else page(0) + page(1)
+        return rivals + page(None, *[f"/{number + 1}"] * (number < 3))
 
     record = '<record name="r" css=".x" key="same"><field name="same" value="k"/><field name="text"/></record>'
     job.run(rule(f'<follow page="p"/>{record}', publish='<publish record="r" table="r"/>'), serve({"*": answer}))
