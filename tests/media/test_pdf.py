@@ -126,6 +126,48 @@ def test_the_numbers_of_glyphs_are_not_given_as_text():
     assert "name no letters" in media.fault
 
 
+def with_unmapped_font(*lines):
+    """A page whose lines of bytes are glyph numbers, in a second font that names no letters."""
+    font = b"/G<</Type/Font/Subtype/Type0/Encoding/Identity-H/DescendantFonts[<</Subtype/CIDFontType2/BaseFont/A>>]>>"
+    data = pdf("\n".join(one if isinstance(one, str) else "?" for one in lines)).replace(b"/Font<<", b"/Font<<" + font)
+    for one in lines:
+        if isinstance(one, bytes):
+            data = data.replace(b"<3f>'", b"/G 9 Tf <%s>' /F 9 Tf" % one.hex().encode(), 1)
+    return data
+
+
+@pytest.mark.parametrize("numbers", ["+HOORZRUOG" * 4, "!#$%&'()*+,-./0123456789", "\u05d0\u1234\u0e01\u2345" * 3])
+def test_glyph_numbers_are_left_out_whatever_they_spell(numbers):
+    glyphs = numbers.encode("utf-16-be")
+    whole, part = read(with_unmapped_font(glyphs)), read(with_unmapped_font("A line of real words " * 4, glyphs))
+    assert (whole.values, whole.fault.code) == ({"pages": 1}, "media.fonts_unmapped")
+    assert (part.values["text"].split("\n")[1:], part.fault.code) == (["\ufffd"], "media.fonts_unmapped")
+    assert [(page.text, page.flaw) for page in pdfminer_pages(io.BytesIO(with_unmapped_font(glyphs)))] == [
+        ("", "unmapped")
+    ]
+
+
+def test_a_lost_bullet_is_no_fault_and_numbers_that_are_ascii_are_read():
+    media = read(with_unmapped_font(b"\0\3", "Tea"))
+    assert (media.values["text"], media.fault) == ("\ufffdTea", None)
+    words = "These numbers are letters in their order"
+    assert read(with_unmapped_font(words.encode("utf-16-be"))).values["text"] == words
+
+
+@pytest.mark.parametrize(
+    ("pages", "code"),
+    [
+        ([PICTURE, "a"], None),
+        ([PICTURE, "a", "b", PICTURE], None),
+        ([PICTURE, "a", PICTURE, "b"], "media.pictures_only"),
+        ([PICTURE, PICTURE, "a"], "media.scanned"),
+    ],
+)
+def test_a_cover_is_no_scan(pages, code):
+    fault = read(pdf(pages)).fault
+    assert (fault and fault.code) == code
+
+
 def test_a_long_pdf_keeps_every_page_in_order():
     pages = [f"page {number}" for number in range(450)]
     assert read(pdf(pages)).values["text"] == "\n\n".join(pages)

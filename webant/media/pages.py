@@ -2,9 +2,9 @@
 
 import ctypes
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import compress, groupby, repeat
 from typing import Any, BinaryIO
 from unicodedata import bidirectional
 
@@ -15,7 +15,9 @@ BREAK = "\ufffe"
 """Stands for a hyphen and the end of a line that follows it."""
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _PAGES_AT_ONCE = 200
-_SAMPLES = 24
+LOST = "\ufffd"
+"""Stands for a glyph whose font does not say what it means."""
+_LOST_WORDS = re.compile(rf"{LOST}(?:\s*{LOST}){{2,}}")
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Page:
     text: str = ""
     links: list[str] = field(default_factory=list)
     flaw: str | None = None
-    """Why it has no text: scanned, corrupt or unmapped."""
+    """Why it lacks text: scanned, corrupt or unmapped."""
 
 
 def pdfium_pages(file: BinaryIO, count: int) -> Iterator[Page]:
@@ -45,17 +47,50 @@ def _read(document: Any, page: Any) -> Page:
     if not text.strip():
         pictured = any(page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
         return Page("", links, "scanned" if pictured else None)
-    if _RIGHT_TO_LEFT.search(text):
-        return Page(_glyph_by_glyph(letters), links)
-    return Page("", links, "unmapped") if _is_unmapped(letters) else Page(text, links)
+    numbers = _glyph_numbers(letters)
+    if not (numbers or _RIGHT_TO_LEFT.search(text)):
+        return Page(text, links)
+    codes = (raw.FPDFText_GetUnicode(letters, at) for at in range(letters.count_chars()))
+    read = page_of(_joined(LOST if at in numbers else chr(min(code, 0x10FFFF)) for at, code in enumerate(codes)), links)
+    return Page(_glyph_by_glyph(letters), links) if _RIGHT_TO_LEFT.search(read.text) else read
 
 
-def _is_unmapped(letters: Any) -> bool:
-    """Where a font does not say what its glyphs mean, pdfium gives their numbers. In old fonts those are ASCII."""
-    count = letters.count_chars()
-    sample = range(0, count, max(count // _SAMPLES, 1))
-    codes = [raw.FPDFText_GetUnicode(letters, at) for at in sample if raw.FPDFText_HasUnicodeMapError(letters, at) == 1]
-    return len(codes) * 3 > len(sample) * 2 and sum(not 32 <= code < 127 for code in codes) * 8 > len(codes)
+def page_of(text: str, links: list[str]) -> Page:
+    """A lost sign, such as a bullet, is only marked. Lost words are a flaw."""
+    if text.count(LOST) * 10 > len("".join(text.split())) * 9:
+        return Page("", links, "unmapped")
+    text, count = _LOST_WORDS.subn(LOST, text)
+    return Page(text, links, "unmapped" if count else None)
+
+
+def _glyph_numbers(letters: Any) -> set[int]:
+    """The places where pdfium gives a glyph's number, because its font does not say what it means."""
+    handle, places = letters.raw, range(letters.count_chars())
+    unmapped = set(compress(places, map(raw.FPDFText_HasUnicodeMapError, repeat(handle), places)))
+    fonts: dict[int | None, tuple[Any, list[int]]] = {}
+    for at in places if unmapped else ():
+        if not raw.FPDFText_IsGenerated(handle, at):
+            font = raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(handle, at))
+            fonts.setdefault(ctypes.cast(font, ctypes.c_void_p).value, (font, []))[1].append(at)
+    numbers: set[int] = set()
+    for font, written in fonts.values():
+        own = [at for at in written if at in unmapped]
+        if own and not _is_ascii([raw.FPDFText_GetUnicode(handle, at) for at in own], font):
+            # A number that reads as a right-to-left letter is not marked.
+            numbers.update(written if len(own) * 3 > len(written) * 2 else own)
+    return numbers
+
+
+def _is_ascii(codes: list[int], font: Any) -> bool:
+    """Old bitmap fonts, which have no name, number their glyphs as ASCII. Any other must show it by spelling words."""
+    if sum(not 32 <= code < 127 for code in codes) * 8 > len(codes):
+        return False
+    is_named = raw.FPDFFont_GetBaseFontName(font, None, 0) > 1
+    return not is_named or sum(chr(code) in " aeinorst" for code in codes if code < 127) * 3 > len(codes) > 20
+
+
+def _joined(letters: Iterable[str]) -> str:
+    return "".join(letters).replace("\x02", BREAK).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
 
 
 def _glyph_by_glyph(letters: Any) -> str:
@@ -70,8 +105,7 @@ def _glyph_by_glyph(letters: Any) -> str:
         # A number that reads as a sign of no direction is turned round too, and loses its mark on the way.
         found = [one for one in found if not ("\xff" < one[0] < "\u0590" and bidirectional(one[0]) in ("ON", "NSM"))]
     glyphs = groupby(found, lambda one: _RIGHT_TO_LEFT.match(one[0]) and letters.get_charbox(one[1]))
-    text = "".join("".join(letter for letter, _ in glyph)[:: -1 if box else 1] for box, glyph in glyphs)
-    return text.replace("\x02", BREAK).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    return _joined("".join(letter for letter, _ in glyph)[:: -1 if box else 1] for box, glyph in glyphs)
 
 
 def _links(document: Any, page: Any) -> Iterator[str]:

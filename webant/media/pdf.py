@@ -20,7 +20,12 @@ from webant.reasons import Reason
 CHARACTERS = 50_000_000
 """The most text of one PDF: some 15,000 full pages."""
 _LOCKS = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
-_FLAWS = {"scanned": "media.scanned", "corrupt": "media.pages_corrupt", "unmapped": "media.fonts_unmapped"}
+_FLAWS = {
+    "pictures": "media.pictures_only",
+    "scanned": "media.scanned",
+    "corrupt": "media.pages_corrupt",
+    "unmapped": "media.fonts_unmapped",
+}
 _TAIL = 2**20
 
 
@@ -46,7 +51,7 @@ def _read(file: BinaryIO, encoding: str | None, has_text: bool) -> Media:
             return Media("pdf", fault=Reason("media.pdf_locked"))
         pages, spare = list(pdfminer_pages(file)), {}
         count = len(pages)
-        if not any(page.text or page.flaw == "scanned" for page in pages):
+        if not any(page.text or page.flaw in ("scanned", "unmapped") for page in pages):
             return Media("pdf", fault=Reason("media.pdf_corrupt"))
     values, faults = read_properties(file, encoding, spare)
     if not has_text:
@@ -63,6 +68,11 @@ def _read(file: BinaryIO, encoding: str | None, has_text: bool) -> Media:
         if page.flaw:
             flawed.setdefault(page.flaw, []).append(number)
     values["pages"] = len(texts)
+    if len(flawed.get("scanned", [])) <= sum(map(bool, texts)):
+        # Where no more pages are pictures than text, those at the front and the back are covers.
+        covers = (1, len(texts)) if len(texts) > 2 else (1,)
+        if inside := [number for number in flawed.pop("scanned", []) if number not in covers]:
+            flawed["pictures" if len(inside) < sum(map(bool, texts)) else "scanned"] = inside
     faults += [Reason(_FLAWS[flaw], pages=_named(numbers, len(texts))) for flaw, numbers in flawed.items()]
     if _is_cut_short(file):
         faults.append(Reason("media.pdf_cut_short"))

@@ -9,8 +9,13 @@ from pdfminer.layout import LAParams
 from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
 from pdfminer.pdfpage import PDFPage
 
-from webant.media.pages import Page, address_of
+from webant.media.pages import LOST, Page, address_of, page_of
 from webant.media.properties import resolved
+
+
+class _Converter(TextConverter):
+    def handle_undefined_char(self, font: object, cid: int) -> str:
+        return LOST
 
 
 def pdfminer_pages(file: BinaryIO) -> Iterator[Page]:
@@ -19,10 +24,11 @@ def pdfminer_pages(file: BinaryIO) -> Iterator[Page]:
     try:
         for page in PDFPage.get_pages(file):
             written = io.StringIO()
-            PDFPageInterpreter(resources, TextConverter(resources, written, laparams=LAParams())).process_page(page)
+            PDFPageInterpreter(resources, _Converter(resources, written, laparams=LAParams())).process_page(page)
             text = written.getvalue().strip()
             pictured = isinstance(page.resources, dict) and "XObject" in page.resources
-            yield Page(text, list(_links(page)), "scanned" if pictured and not text else None)
+            links = list(_links(page))
+            yield Page("", links, "scanned") if pictured and not text else page_of(text, links)
     except MemoryError:
         raise
     # pdfminer meets damage with errors of every class.
