@@ -72,6 +72,8 @@ CASES = {
     "gzip-without-checksum": (reply(gzip.compress(page("x").encode())[:-8], Content_Encoding="gzip"), {}, ["x"]),
     "gzip-in-two": (reply(gzip.compress(page("a").encode()) + gzip.compress(page("b").encode()), Content_Encoding="gzip"), {}, ["a", "b"]),
     "false-encoding": (reply(page("x"), Content_Encoding="UTF-8"), {}, ["x"]),
+    "made-up-encoding": (reply(page("x"), Content_Encoding="zebra"), {}, ["x"]),
+    "gzip-and-a-charset": (reply(gzip.compress(page("x").encode()), Content_Encoding="GZIP, gbk"), {}, ["x"]),
     "chunked": (chunked(page("x")), {}, ["x"]),
     "bare-line-feeds": (raw("HTTP/1.0 200\nContent-Type : text/html\nX-Odd\xe9: \xff\n\n", page("x")), {}, ["x"]),
     "line-without-colon": (raw("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nno colon\r\nConnection: close\r\n\r\n", page("x")), {}, ["x"]),
@@ -125,3 +127,12 @@ def test_a_start_that_moves_to_https_takes_the_boundary_along(job, serve, certif
     job.environment["SSL_CERT_FILE"] = str(certificate.path)
     job.run(rule(), serve({"/": redirect(secure.url, 301)}), "--allow", secure.address)
     assert job.texts() == ["a", "b"]
+
+
+@pytest.mark.parametrize("coding", ["compress", "x-lzma", "gzip, x-lzma", "base64"])
+def test_an_encoding_that_cannot_be_undone_is_reported(job, serve, coding):
+    body = b"PHA+eDwvcD4=" if coding == "base64" else b"\x1f\x9d\x90\x03<p class=x>\x02\x81"
+    packed = reply(gzip.compress(body) if "gzip" in coding else body, Content_Encoding=coding)
+    job.run(rule(more='<expect failed="100%"/>'), serve({"/": page("a", "/b"), "/b": packed}))
+    assert job.texts() == ["a"]
+    assert [one["code"] for one in job.records("problems.jsonl")] == ["fetch.unknown_encoding"]

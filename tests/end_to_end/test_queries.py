@@ -149,3 +149,12 @@ def test_one_odd_value_stops_no_row(job, database):
         )
         job.command(*command)
         assert job.texts() == ["茶", None]
+
+
+def test_a_date_of_zeros_is_null_and_half_a_date_is_reported(job, database):
+    if database.name != "mariadb":
+        return
+    values = "(1, '0000-00-00 00:00:00'), (2, '2020-00-00'), (3, '2020-01-02')"
+    database.sql("CREATE TABLE t (id INTEGER, text DATETIME)", f"INSERT IGNORE INTO t VALUES {values}")
+    job.command(*arguments(job, database))
+    assert (job.texts(), job.report["problems"]["unreadable"]) == ([None, None, "2020-01-02T00:00:00"], 1)

@@ -23,6 +23,7 @@ from webant.values.codec import Value
 
 _AT_ONCE = 1000
 _MYSQL_BIT = 16
+_MYSQL_DATES = (7, 10, 12, 14)
 _BEFORE_EVERYTHING = datetime(1000, 1, 1)
 
 
@@ -54,15 +55,17 @@ class QuerySource:
                         raise Trouble(Reason("source.columns_alike", count=count, name=name))
                 is_mysql = self._engine.dialect.name == "mysql"
                 bits = {one[0] for one in result.cursor.description if is_mysql and one[1] == _MYSQL_BIT}
+                dates = {one[0] for one in result.cursor.description if is_mysql and one[1] in _MYSQL_DATES}
                 # The result of a textual query does not take its size from yield_per.
                 for rows in result.partitions(_AT_ONCE):
                     for row in rows:
-                        yield {
+                        entry = {
                             name: (int.from_bytes(one) if name in bits else self._text(one, one))
                             if type(one) is bytes
                             else one
                             for name, one in zip(names, row, strict=True)
                         }
+                        yield entry | {name: _no_date(text) for name in dates if isinstance(text := entry[name], str)}
         except sa.exc.DBAPIError as error:
             reason = Reason("source.database", reason=reason_of(error))
             cause = cause_of(error)
@@ -87,6 +90,11 @@ class QuerySource:
             for name in ("date", "timestamp", "timestamptz"):
                 loader = connection.adapters.get_loader(connection.adapters.types[name].oid, 0)
                 connection.adapters.register_loader(name, _forgiving(loader))
+
+
+def _no_date(text: str) -> Spoilt | None:
+    """MySQL's driver gives as text what is no date. All zeros stand for none."""
+    return Spoilt(Reason("source.no_such_date", value=text)) if text.strip("0-:. ") else None
 
 
 def _forgiving(loader: Any) -> type:

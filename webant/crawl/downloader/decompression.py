@@ -1,5 +1,6 @@
 """Undoes gzip and deflate. Scrapy's own middleware would take half a stream for the whole page."""
 
+import re
 import zlib
 from contextlib import suppress
 
@@ -7,20 +8,44 @@ from scrapy.exceptions import DownloadFailedError
 from scrapy.http import Headers
 
 from webant.crawl.exceptions import PermanentError
+from webant.errors import quoted
+from webant.extraction.documents import is_binary
 from webant.reasons import Reason
 
-_LEFT_TO_SCRAPY = (b"br", b"zstd", b",")
+_OWN = ("gzip", "x-gzip", "deflate")
+_LEFT_TO_SCRAPY = ("br", "zstd")
+_PLAIN = ("", "identity", "none", "binary", "8bit", "utf-8", "utf8", "aws-chunked")
+_AS_TEXT = ("base64", "quoted-printable")
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
 _GZIP_HEADER = 10
 
 
 def unpacked(body: bytes, headers: Headers, largest: int) -> bytes:
-    """Takes Content-Encoding out of the headers, also one that names no compression, which browsers pass over."""
-    coding = b",".join(headers.getlist(b"Content-Encoding")).strip().lower()
-    if body and any(other in coding for other in _LEFT_TO_SCRAPY):
-        return body
+    """Takes Content-Encoding out of the headers, but for what is left to Scrapy.
+
+    Servers put all sorts of words there. An unknown one is passed over if the body is readable, and else refused.
+    """
+    named = b",".join(headers.getlist(b"Content-Encoding")).decode("latin-1").lower()
     headers.pop(b"Content-Encoding", None)
-    if not body or coding not in (b"gzip", b"x-gzip", b"deflate"):
+    codings = [one for one in map(str.strip, named.split(",")) if one not in _PLAIN]
+    known = [one for one in codings if one in _OWN + _LEFT_TO_SCRAPY]
+    if not body:
         return body
+    if len(known) > 1 or (known and known[0] in _LEFT_TO_SCRAPY):
+        headers[b"Content-Encoding"] = ", ".join(codings)
+    elif known:
+        body = _decompressed(body, largest)
+    unknown = next((one for one in codings if one not in known), None)
+    if unknown is not None and (unknown in _AS_TEXT or not _is_readable(body)):
+        raise PermanentError(Reason("fetch.unknown_encoding", coding=quoted(unknown)))
+    return body
+
+
+def _is_readable(body: bytes) -> bool:
+    return is_binary(body) or body.startswith((b"\xff\xfe", b"\xfe\xff")) or not _CONTROL.search(body, 0, 1024)
+
+
+def _decompressed(body: bytes, largest: int) -> bytes:
     # As labelled; without the header that the label promises; gzip whose checksum is missing or wrong.
     for data, window in ((body, 32 + zlib.MAX_WBITS), (body, -zlib.MAX_WBITS), (body[_GZIP_HEADER:], -zlib.MAX_WBITS)):
         with suppress(zlib.error):

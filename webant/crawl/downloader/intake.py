@@ -91,7 +91,12 @@ class Intake:
     def response(self) -> Response:
         url, headers = self._request.url, self._headers
         if self._is_packed:
-            self._chunks = [unpacked(b"".join(self._chunks), headers, self._largest)]
+            try:
+                self._chunks = [unpacked(b"".join(self._chunks), headers, self._largest)]
+            except PermanentError:
+                if not self._is_unread:
+                    raise
+                self._chunks = []
             self._is_packed = b"Content-Encoding" in headers
         if not (self._is_judged or self._is_packed) and self._takes:
             self._judge()
