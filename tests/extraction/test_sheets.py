@@ -163,3 +163,24 @@ def test_what_webant_writes_it_reads(pairs, delimiter):
 def test_any_text_gives_even_rows_or_a_reason(text, header):
     with suppress(Unreadable):
         assert len({tuple(row) for row in read_csv(text, header=header).rows}) <= 1
+
+
+@pytest.mark.parametrize("mark", "|;")
+def test_a_column_of_lists_is_not_taken_for_a_table_with_a_title(mark):
+    text = "Tags\ngreen|japan\nblack|india\nblue|taiwan\n".replace("|", mark)
+    with pytest.raises(Unreadable, match="header="):
+        read_csv(text)
+    assert read_csv(text, header=1).rows[0] == {"Tags": f"green{mark}japan"}
+    assert read_csv(text, mark).rows[0] == {"green": "black", "japan": "india"}
+
+
+@given(st.lists(st.text('a "\\,', min_size=1, max_size=6).map("x{}x".format), max_size=4), st.booleans())
+def test_quotes_are_doubled_or_follow_a_backslash(cells, escapes):
+    cells = ['the "big" tin', *cells]
+    written = (cell.replace("\\", "\\\\").replace('"', '\\"') if escapes else cell.replace('"', '""') for cell in cells)
+    sheet = read_csv('"id","name"\n' + "".join(f'"1","{cell}"\n' for cell in written))
+    assert ([row["name"] for row in sheet.rows], sheet.faults) == (cells, [])
+
+
+def test_a_path_may_end_in_a_backslash():
+    assert read_csv('"path","n"\n"C:\\\\tea\\","1"\n').rows == [{"path": "C:\\\\tea\\", "n": "1"}]

@@ -20,6 +20,10 @@ _FULL_WIDTH = "，；"
 _LONGEST_MENDED = 200
 _REREAD_LINES = 100_000
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_QUOTED_CELL = r'(?<![^,;|\t\r\n ])"{}"(?![^,;|\t\r\n ])'
+_DOUBLING = re.compile(_QUOTED_CELL.format(r'(?:[^"]++|"")*+'))
+_ESCAPING = re.compile(_QUOTED_CELL.format(r'(?:[^"\\]++|\\.|"")*+'), re.DOTALL)
+_ESCAPE = re.compile(r'\\([\\"\n])')
 
 
 class Record(NamedTuple):
@@ -28,6 +32,13 @@ class Record(NamedTuple):
     line: int
     last_line: int
     cells: list[str]
+
+
+def with_doubled_quotes(text: str) -> str:
+    """Databases write a quote inside a cell as \\". The whole file is read so if that leaves fewer stray quotes."""
+    if '\\"' not in text or _ESCAPING.sub("", text).count('"') >= _DOUBLING.sub("", text).count('"'):
+        return text
+    return _ESCAPING.sub(lambda cell: _ESCAPE.sub(lambda one: one[1].replace('"', '""'), cell[0]), text)
 
 
 def records(lines: Sequence[str], delimiter: str, start: int = 0) -> Iterator[Record]:

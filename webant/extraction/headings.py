@@ -21,8 +21,11 @@ _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|итого|[合
 _UNIT = re.compile(r"[(（\[]\D{1,12}[)）\]]|[$€£¥￥%]|°[CF]|[kmc]?[gml]|USD|EUR|GBP|CNY|RMB|pcs|[万亿]?[元吨个件人]")
 
 
-def find_header(found: Sequence[Record], lines: Sequence[str]) -> Record:
-    """The header among the first records. Raises Unreadable if there seems to be none, or if two could be it."""
+def find_header(found: Sequence[Record], lines: Sequence[str], *, may_be_lists: bool) -> Record:
+    """The header among the first records. Raises Unreadable if there seems to be none, or if two could be it.
+
+    With `may_be_lists`, the delimiter is one that a file of one column could hold in its cells without quotes.
+    """
     comments = next((index for index, record in enumerate(found) if not re.match("#.", record.cells[0])), 0)
     found = found[comments:] if _heads(found, comments) else found
     filled = [sum(map(bool, record.cells)) for record in found]
@@ -44,7 +47,8 @@ def find_header(found: Sequence[Record], lines: Sequence[str]) -> Record:
         )
     if index and len(found[index - 1].cells) == 1 and not _after_gap(found, index) and not _heads(found, index):
         prose = re.search(r"\S[,;] ", lines[header.line - 1]) and len(header.cells) == 2
-        if prose or index + 1 == len(found) or any(len(record.cells) == 1 for record in found[index:-1]):
+        is_ragged = any(len(record.cells) == 1 for record in found[index:-1])
+        if prose or may_be_lists or is_ragged or index + 1 == len(found):
             raise _either(found[0], header, lines)
     if index + 2 < len(found) and filled[index + 1] == filled[index] and found[index + 1].cells != header.cells:
         like_a_title = filled[index] == 1 or (filled[index] == 2 and _TITLE.search(lines[header.line - 1]) is not None)

@@ -10,7 +10,7 @@ from statistics import median_low
 from typing import Any
 
 from webant.errors import Unreadable, quoted
-from webant.extraction.delimited import Record, find_delimiter, records, sample
+from webant.extraction.delimited import Record, find_delimiter, records, sample, with_doubled_quotes
 from webant.extraction.headings import find_header, holds_totals, holds_units
 from webant.language.file_escapes import FORMULA
 from webant.reasons import Reason
@@ -66,11 +66,12 @@ def read_csv(text: str, delimiter: str | None = None, header: int | None = None)
     if "\0" in text[:1000].rstrip("\0") and text[:1000].count("\0") * 4 > len(text[:1000]):
         raise Unreadable(Reason("extraction.csv_not_text"))
     # A byte-order mark inside is where two files were joined.
-    lines = io.StringIO(text.replace("\ufeff", "").rstrip("\x1a\0\r\n"), newline="").readlines()
+    lines = io.StringIO(with_doubled_quotes(text.replace("\ufeff", "").rstrip("\x1a\0\r\n")), newline="").readlines()
     start = 0
     if lines and (stated := _SEPARATOR_LINE.fullmatch(lines[0])):
         delimiter, start = delimiter or stated[1], 1
     start = header - 1 if header else start
+    is_guessed = delimiter is None
     if delimiter in ("tab", "\\t"):
         delimiter = "\t"
     elif delimiter is None:
@@ -87,7 +88,7 @@ def read_csv(text: str, delimiter: str | None = None, header: int | None = None)
         return Sheet()
     if not first.cells:
         raise Unreadable(Reason("extraction.header_open_quote", line=first.line, text=quoted(lines[first.line - 1])))
-    names = found[0] if header else find_header(found, lines)
+    names = found[0] if header else find_header(found, lines, may_be_lists=is_guessed and delimiter in "|;；，")
     if not header and len(found) > 1 and all(_WHOLE_LINE_QUOTED.fullmatch(lines[one.line - 1]) for one in found):
         raise Unreadable(Reason("extraction.lines_in_quotes", line=names.line, text=quoted(lines[names.line - 1])))
     below = [record for record in found if record.line > names.line]
