@@ -12,7 +12,19 @@ _CHINESE_LABEL = r"(?:作\s?者|撰[稿文]人?|著者|执笔|(?<![\u4e00-\u9fff
 _REPORTER_LABEL = r"(?:[记記]者|通讯员)[\s:：]+(?![\u4e00-\u9fff]{5}(?<!报)(?<!报道))"
 _BY = r"^\W*(?:(?:written|posted|story|words|analysis|review)\s)?by(?:\s*:|\s(?!(?-i:the|an?)\s)|$)"
 _LABEL = rf"{_CHINESE_LABEL}|{_REPORTER_LABEL}|{_BY}|\bpor:|^(?:authors?|autora?|auteur|автор)\s?:"
-_LABELLED = re.compile(rf"(?:{_LABEL}|^(?:von|por|par|oleh)\s|(?<=\d{{4}})\sby\s)\s*(?P<names>.*)", re.IGNORECASE)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = rf"(?:{_MONTH}\s\d\d?(?:st|nd|rd|th)?|\d\s{_MONTH})"
+_MOMENT = (
+    rf"(?:\d{{4}}|\d[:.h/-]\d\d|\d\s?[ap]\.?m\.?|\sago|(?:to|yester)day|{_DAY})"
+    r"(?:\s?(?:[ap]\.?m\.?|uhr|\(?(?-i:[A-Z]{1,4}T|UTC)(?:[+-][\d:]{1,5})?\)?)){0,2}"
+)
+_BY_WORD = r"(?:(?:written|posted)\s)?(?:by|von|por|par|oleh)"
+_LATER_BY = rf"(?:{_MOMENT}[\s,–—-]{{1,3}}|[|•·]\s?){_BY_WORD}:?\s(?!(?-i:the|an?)\s)"
+_LABELLED = re.compile(rf"(?:{_LABEL}|^(?:von|por|par|oleh)\s|{_LATER_BY})\s*(?P<names>.*)", re.IGNORECASE)
+_BEFORE_DATE = r"(?:(?:publi\w+|posted|last|updated|on|(?:mon|tues|wednes|thurs|fri|satur|sun)day)[\s,:]+)"
+_DATELINE = re.compile(
+    rf"{_BEFORE_DATE}+\d|{_BEFORE_DATE}*{_MONTH}\s\d\d?(?:st|nd|rd|th)?\b(?!\s{_MONTH})", re.IGNORECASE
+)
 _PREFIX = re.compile(rf"^.{{0,12}}?(?:{_LABEL})\s*|^(?:von|por|par|oleh)\s+|^.{{0,8}}?[记記]者", re.IGNORECASE)
 _AFTER_NAMES = re.compile(
     r"""[|•·(（)）【】\[\]]|\s[-–—/@]|\s(?:on|in|at|for|updated|publi[sczé]\w*|posted|last|follow)\b|\s\d|,\s?\d
@@ -73,7 +85,7 @@ def _is_named(box: Box) -> bool:
 
 
 def _names(written: str) -> list[str]:
-    if re.match("https?:", written):
+    if re.match("https?:", written) or _DATELINE.match(written):
         return []
     written = _AFTER_NAMES.split(_PREFIX.sub("", written[:300]), maxsplit=1)[0]
     written = _PADDED.sub(r"\1\2", written)
