@@ -40,7 +40,8 @@ LISTS = """<h2>Head</h2><ul id="1st"><li class="a">1</li><li data-n="2">2</li><l
         ("li:not(.a):first", "2"),
         ("ul:has(li:eq(2)) li", "123"),
         ("li:has(> a)", "5"),
-        ("li:last, li:first", "15"),
+        ("li:last, li:first", "51"),
+        ("[data-n], .a, #1st li", "2413"),
         ("li:contains(5 x)", "5"),
         ('li:contains("4"):first', "4"),
         ("li:not(:contains('1')):lt(1)", "2"),
@@ -103,10 +104,36 @@ def test_every_step_matches_inside_the_element():
         (r"[\u4e00-\u9fa5]+\ud83c\udf75", "a绿茶🍵", "绿茶🍵"),
         ("{{ 7 }}", "{{ 7 }}", "{{ 7 }}"),
         (r"\d+", "none", None),
+        ("Size:.*", "Size: <b>L</b>\n  Colour: red", "Size: L"),
+        (r"a {2}b", "a  b", "a  b"),
+        (r"\d+\s€", "12&nbsp;€", "12\xa0€"),
+        (r"\d\S+", "12\u3000元", "12"),
+        (r"\d[\S]+[\s,]x", "12\u3000x", "12\u3000x"),
+        (r"\d+", "<i hidden>7</i> 12", "7"),
     ],
 )
 def test_a_regex_gives_its_whole_match_in_the_first_element(regex, text, found):
     assert rows(f"<p>{text}</p><p>99</p>", one("Text", "t", "p", regex=regex)) == [(found,)]
+
+
+@pytest.mark.parametrize(("sale", "wanted"), [("<a class=sale title=s href=/s><b>7</b></a>", "s7"), ("", "p9")])
+def test_the_parts_of_a_selector_are_taken_in_their_written_order(sale, wanted):
+    body, both = (
+        f"<div><a class=price title=p href=/p><b>9</b></a>{sale}</div><div><a class=sale>0</a></div>",
+        ".sale, .price",
+    )
+    selectors = (
+        one("Element", "box", "div"),
+        one("Text", "text", both, "box"),
+        one("Element", "inner", both, "box"),
+        one("Text", "b", "b", "inner"),
+        one("ElementAttribute", "title", both, "box", extractAttribute="title"),
+        one("Link", "link", both, "box", version=2),
+    )
+    letter, price = wanted
+    row = (price, price, letter, f"https://site.example/{letter}")
+    assert rows(body, *selectors) == [row]
+    assert rows(body, *selectors, one("Text", "other", "h1")) == [(*row, None)]
 
 
 def test_html_attributes_images_and_groups():

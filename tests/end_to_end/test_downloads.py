@@ -150,3 +150,12 @@ def test_embedded_images_stay_and_code_is_no_image(job, serve):
     copy = f"![](/up/{name(png())})"
     assert job.records() == [{"body": f"![]({inline})![](){copy}{copy}\n\n```\n![x](no.png)\n```"}]
     assert problems(job) == []
+
+
+def test_localize_takes_attachments_and_leaves_a_link_to_a_page(job, serve):
+    site = serve({"/": f"<div>{links('/a.pdf', '/b.doc', '/c')}</div>", "/a.pdf": reply(pdf(), type="application/pdf")})
+    site.routes["/b.doc"] = "<html><p>Please sign in"
+    job.run(rule(BODY), site)
+    [record] = job.records()
+    assert record["body"].split('"')[1::2] == [f"/up/{name(pdf(), '.pdf')}", f"{site.url}b.doc", f"{site.url}c"]
+    assert (stored(job.out / "files"), len(problems(job))) == ({name(pdf(), ".pdf"): pdf()}, 1)

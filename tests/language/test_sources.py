@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.rules import MARKS, PUBLISH, faults, rule
-from webant.extraction.images import images_in, with_copies
+from webant.extraction.images import files_in, with_copies
 from webant.language.queries import names_bound_in
 
 GRANTS = '<param name="old" type="database"/><param name="in" type="folder"/>'
@@ -73,4 +73,4 @@ def test_names_are_bound_outside_quotes_and_casts():
 @given(st.text(alphabet='<>"img src=![]()a& \n', max_size=40), st.sampled_from(["html", "markdown"]))
 def test_text_without_copies_stays_as_it_is(text, reading):
     assert with_copies(text, reading, {}) == text
-    assert set(images_in(with_copies(text, reading, dict.fromkeys(images_in(text, reading), "c")), reading)) <= {"c"}
+    assert set(files_in(with_copies(text, reading, dict.fromkeys(files_in(text, reading), "c")), reading)) <= {"c"}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from selectolax.lexbor import LexborNode
 
 from webant.extraction.documents import Document
+from webant.extraction.hidden import reveal
 from webant.extraction.nodes import Match, Text, as_markup
 from webant.language.model import Each, Filter, Noting, Takes
 
@@ -29,7 +30,8 @@ def read_auto(name: str, scope: Match, document: Document) -> Match:
     node = as_markup(scope, document.trees)
     if not isinstance(node, LexborNode) or name not in (*_OF_PDF, "jsonld") or name == "pages":
         return None
-    return getattr(article_in(node, document), "content" if name == "text" else name)
+    value = getattr(article_in(node, document), "content" if name == "text" else name)
+    return reveal(value) if isinstance(value, LexborNode) else value
 
 
 def article_in(node: LexborNode, document: Document) -> "Article":

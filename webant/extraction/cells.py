@@ -1,8 +1,10 @@
 """The `cell` selector: the cell under or beside a header."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -11,7 +13,8 @@ from webant.extraction.nodes import Trees
 from webant.extraction.text import visible_text
 from webant.reasons import Reason
 
-_MOST_SLOTS = 5_000_000
+MOST_SLOTS = 5_000_000
+_SPAN = re.compile(r"\s*\+?0*([0-9]{1,6})")
 _CELLS = ("td", "th")
 
 
@@ -20,39 +23,49 @@ def label(text: str) -> str:
     return "".join(text.split()).rstrip(":：").casefold()
 
 
+class Layout(NamedTuple):
+    slots: list[dict[int, Any]]
+    """By row and column, the cell that covers that place."""
+    places: list[tuple[Any, range, range]]
+    """Each cell with its rows and columns."""
+
+
+def lay_out(groups: Iterable[list[list[Any]]]) -> Layout:
+    """For a table's head, bodies and foot, each as rows of cells that have `attrs`. Raises Unreadable."""
+    slots, places = layout = Layout([], [])
+    room = MOST_SLOTS
+    for group in groups:
+        first, end = len(slots), len(slots) + len(group)
+        slots += [{} for _ in group]
+        for number, cells in enumerate(group, first):
+            column = 0
+            for cell in cells:
+                while column in slots[number]:
+                    column += 1
+                rows = range(number, min(end, number + (_span(cell, "rowspan") or end)))
+                columns = range(column, column + min(_span(cell, "colspan") or 1, 1000))
+                if (room := room - len(rows) * len(columns)) < 0:
+                    raise Unreadable(Reason("extraction.table_too_large", limit=MOST_SLOTS))
+                places.append((cell, rows, columns))
+                for covered in rows:
+                    slots[covered].update(dict.fromkeys(columns, cell))
+    return layout
+
+
 class Grid:
     """A table with its spans laid out: `slots[row][column]` is the cell that covers that place."""
 
     def __init__(self, table: LexborNode, trees: Trees) -> None:
         self._trees = trees
-        self.rows: list[LexborNode] = []
-        self.cells: list[list[LexborNode]] = []
-        self.slots: list[dict[int, LexborNode]] = []
-        self.places: dict[int, tuple[range, range]] = {}
+        groups = [list(_children(group, ("tr",))) for group in _children(table, ("thead", "tbody", "tfoot"))]
+        cells = [[list(_children(row, _CELLS)) for row in group] for group in groups]
+        self.rows = [row for group in groups for row in group]
+        self.cells = [row for group in cells for row in group]
+        layout = lay_out(cells)
+        self.slots: list[dict[int, LexborNode]] = layout.slots
+        self.places = {cell.mem_id: (rows, columns) for cell, rows, columns in layout.places}
         """The rows and columns that each cell covers, by `mem_id`."""
-        self._room = _MOST_SLOTS
-        for group in _children(table, ("thead", "tbody", "tfoot")):
-            self._lay_out(list(_children(group, ("tr",))))
         self.row_numbers = {row.mem_id: number for number, row in enumerate(self.rows)}
-
-    def _lay_out(self, group: list[LexborNode]) -> None:
-        first, end = len(self.rows), len(self.rows) + len(group)
-        self.rows += group
-        self.cells += [list(_children(row, _CELLS)) for row in group]
-        self.slots += [{} for _ in group]
-        for number in range(first, end):
-            column = 0
-            for cell in self.cells[number]:
-                while column in self.slots[number]:
-                    column += 1
-                rows = range(number, min(end, number + (_span(cell, "rowspan") or end)))
-                columns = range(column, column + min(_span(cell, "colspan") or 1, 1000))
-                self._room -= len(rows) * len(columns)
-                if self._room < 0:
-                    raise Unreadable(Reason("extraction.table_too_large", limit=_MOST_SLOTS))
-                self.places[cell.mem_id] = (rows, columns)
-                for covered in rows:
-                    self.slots[covered].update(dict.fromkeys(columns, cell))
 
     def _labels(self, number: int) -> list[str]:
         return [label(visible_text(cell, self._trees)) for cell in self.cells[number]]
@@ -216,9 +229,10 @@ def _children(node: LexborNode, tags: tuple[str, ...]) -> Iterator[LexborNode]:
     return (child for child in node.iter() if child.tag in tags)
 
 
-def _span(cell: LexborNode, name: str) -> int:
-    digits = cell.attrs.sget(name).strip()
-    return int(digits[:6]) if digits.isdecimal() else 1
+def _span(cell: Any, name: str) -> int:
+    """A browser reads the digits that it begins with."""
+    digits = _SPAN.match(cell.attrs.get(name) or "")
+    return int(digits[1]) if digits else 1
 
 
 def _distinct(cells: Iterator[LexborNode | None]) -> list[LexborNode]:

@@ -19,9 +19,9 @@ class Content(NamedTuple):
 
 
 def content_of(node: LexborNode, trees: Trees) -> Content:
-    """All of it."""
+    """All of it, closed tabs too."""
     headings = (line_of(one, trees).rstrip("¶§ ") for one in node.css(_HEADINGS))
-    return Content(visible_text(node, trees), list(filter(None, headings)))
+    return Content(visible_text(node, trees, keeps_hidden=True), list(filter(None, headings)))
 
 
 def line_of(node: LexborNode, trees: Trees) -> str:
@@ -35,8 +35,8 @@ def main_content(body: LexborNode, trees: Trees) -> Content:
     """On a page that marks no main part, a frame that is long and outweighs the rest is its content, and stays."""
     frame = frame_of(body, trees)
     if frame and body.css_first(MAIN) is None:
-        sizes = [len(visible_text(part, trees)) for part in frame]
-        rest = len(visible_text(body, trees)) - sum(sizes) if max(sizes) > _SHORT else 0
+        sizes = [len(visible_text(part, trees, keeps_hidden=True)) for part in frame]
+        rest = len(visible_text(body, trees, keeps_hidden=True)) - sum(sizes) if max(sizes) > _SHORT else 0
         frame = [part for part, size in zip(frame, sizes, strict=True) if size <= max(rest, _SHORT)]
     content = content_of(_without(frame, body), trees) if frame else None
     return content if content and content.text else content_of(body, trees)

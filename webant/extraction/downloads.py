@@ -3,7 +3,7 @@
 from webant.errors import quoted
 from webant.extraction.documents import UNSTATED
 from webant.extraction.fields import Sheet
-from webant.extraction.images import images_in, with_copies
+from webant.extraction.images import files_in, with_copies
 from webant.extraction.marks import marked_links
 from webant.extraction.needs import DownloadPlace, Lack, Need, Reading, Saved
 from webant.extraction.results import Ask, Problem
@@ -17,11 +17,13 @@ _AT_ONCE = 16
 
 
 def with_downloads(field: Field, value: Value, sheet: Sheet, problems: list[Problem]) -> Reading[Value]:
-    """A file that cannot be had is null, and an image keeps its address. Both are added to `problems`."""
+    """A file that cannot be had is null, and an image or attachment keeps its address. Both are added to `problems`."""
     texts = [one for one in (value if isinstance(value, list) else [value]) if one and one != field.default]
     is_file = field.localize is None
-    addresses = texts if is_file else [one for text in texts for one in images_in(text, field.reading)]
-    names = yield from _download(field, list(dict.fromkeys(addresses)), sheet, problems)
+    addresses = dict.fromkeys(texts, False) if is_file else {}
+    for text in () if is_file else texts:
+        addresses |= files_in(text, field.reading)
+    names = yield from _download(field, addresses, sheet, problems)
     if field.localize is None:
         prefix = "" if field.folder else f"{OWN_FOLDER}/"
     else:
@@ -37,18 +39,20 @@ def with_downloads(field: Field, value: Value, sheet: Sheet, problems: list[Prob
 
 
 def _download(
-    field: Field, addresses: list[str], sheet: Sheet, problems: list[Problem]
+    field: Field, addresses: dict[str, bool], sheet: Sheet, problems: list[Problem]
 ) -> Reading[dict[str, str | None]]:
-    document, place = sheet.document, DownloadPlace(field.folder or "", field.localize is not None)
+    """`addresses` says of each whether it must be an image."""
+    document = sheet.document
 
     def report(kind: str, url: str, why: Reason) -> None:
         problems.append(Problem(kind, url, field.line, Reason("extraction.in_field", field=field.name, reason=why)))
 
     needs: list[tuple[str, Need]] = []
-    for address in addresses:
+    for address, is_image in addresses.items():
         url = document.link(address)
         if url and len(needs) < MOST_TO_A_FIELD:
             ask = Ask(url, may_act=field.may_act, is_marked=field.is_signed_in and url in marked_links(document))
+            place = DownloadPlace(field.folder or "", is_image)
             needs.append((address, Need(ask, document.url, UNSTATED, field.line, place)))
         else:
             code = "extraction.too_many_downloads" if url else "extraction.not_downloadable"

@@ -14,7 +14,7 @@ from webant.extraction.links import addresses_of
 from webant.extraction.nodes import Markup, Match, Node, Snippet, Text, as_markup, source_of, without_entities
 from webant.extraction.rich import markdown, safe_html
 from webant.extraction.selection import Selection, read_text
-from webant.extraction.text import visible_text
+from webant.extraction.text import raw_text, visible_text
 from webant.language import operations
 from webant.language.css import compile_css
 from webant.language.model import Field
@@ -48,6 +48,10 @@ def _read_source(match: Match, document: Document) -> str:
     return document.text if match is document.root else source_of(match)
 
 
+def _read_raw(match: Match, document: Document) -> str:
+    return raw_text(match, document.trees)
+
+
 def _machine_date(match: Match) -> str | None:
     return match.attrs.get("datetime") if isinstance(match, LexborNode) and match.tag == "time" else None
 
@@ -76,7 +80,7 @@ def _is_one_path(field: Field) -> bool:
 
 _FROM_ATTRIBUTES = (*ADDRESS_TYPES, *DATE_TYPES)
 _SINGLE = frozenset({str, int, float, bool, Decimal, date, datetime, type(None)})
-_READINGS = {"text": read_text, "html": safe_html, "markdown": markdown, "source": _read_source}
+_READINGS = {"text": read_text, "raw": _read_raw, "html": safe_html, "markdown": markdown, "source": _read_source}
 
 
 class FieldReader:

@@ -133,7 +133,7 @@ def _outline(document: Document) -> object:
     linked = (document.link(href) for _, href in links_in(document.root, document.trees))
     own = urls.split(document.url)[1]
     others = [url for url in linked if url and not _alike(urls.split(url)[1], own)]
-    return _DIGITS.sub("", visible_text(document.root, document.trees)), others
+    return _DIGITS.sub("", visible_text(document.root, document.trees, keeps_hidden=True)), others
 
 
 def fingerprint(value: object) -> str:

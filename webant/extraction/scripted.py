@@ -155,7 +155,7 @@ def _sign(root: LexborNode, document: Document) -> Reason | None:
     if not any(src or text.strip() for src, text in scripts):
         return None
     for mount in root.css(_MOUNTS)[:_MOST_SHOWN]:
-        if len(visible_text(mount, document.trees)) < _SMALLEST_JSON:
+        if len(visible_text(mount, document.trees, keeps_hidden=True)) < _SMALLEST_JSON:
             name = mount.attrs.sget("id")
             return Reason(
                 "extraction.empty_element", element=f"#{name}" if _PLAIN_NAME.fullmatch(name) else f"<{mount.tag}>"
@@ -163,7 +163,7 @@ def _sign(root: LexborNode, document: Document) -> Reason | None:
     if root.css_first(_TEMPLATES):
         return Reason("extraction.unfilled_templates")
     body = root.css_first("body")
-    if body is None or len(visible_text(body, document.trees)) < _LITTLE_TEXT:
+    if body is None or len(visible_text(body, document.trees, keeps_hidden=True)) < _LITTLE_TEXT:
         builds = any(src or _BUILDS.search(text) for src, text in scripts)
         return Reason("extraction.hardly_any_text") if builds else None
     code = "\n".join(text for _, text in scripts if _BUILDS.search(text))

@@ -1,6 +1,7 @@
 """A selector, compiled: from a scope to its matches."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from selectolax.lexbor import LexborNode
 
@@ -13,7 +14,7 @@ from webant.extraction.nodes import Markup, Match, Node, Snippet, Text, as_marku
 from webant.extraction.queries import json_result
 from webant.extraction.text import visible_text
 from webant.extraction.xpath import select_xpath
-from webant.language.css import compile_css
+from webant.language.css import alternatives, compile_css
 from webant.language.model import Selector
 from webant.language.operations import member
 from webant.language.patterns import Like, Regex, compile_like, compile_regex
@@ -33,7 +34,10 @@ class Selection:
         self.selector = selector
         self._own_name = own_name if selector.kind is None and not selector.source else None
         self._spreads = spreads
-        self.css = compile_css(selector.query) if selector.kind in ("css", "form") else None
+        mark = {"css": ",", "xpath": "|"}.get(selector.kind or "") if selector.is_ordered else None
+        parts = alternatives(selector.query, mark) if mark else []
+        self._parts = [Selection(replace(selector, query=part, is_ordered=False)) for part in parts]
+        self.css = compile_css(selector.query) if selector.kind in ("css", "form") and not parts else None
         self.pattern: Regex | Like | None = None
         if selector.regex is not None:
             self.pattern = compile_regex(selector.regex)
@@ -43,6 +47,9 @@ class Selection:
     def select(self, scope: Match, document: Document, names: Names) -> list[Match]:
         """The matches, before `attr` and the pattern."""
         selector = self.selector
+        if self._parts:
+            found = [one for part in self._parts for one in part.select(scope, document, names)]
+            return list({_identity(one, at): one for at, one in enumerate(found)}.values())
         if selector.kind == "xpath" and not selector.source and isinstance(scope, Node):
             return select_xpath(selector.query, scope, document.trees)
         if selector.template:
@@ -126,6 +133,11 @@ class Selection:
         if self.pattern is None and not self.selector.attribute:
             return found
         return [one for match in found for one in self.narrow(match, document, read_text)]
+
+
+def _identity(match: Match, place: int) -> object:
+    """An element is matched once. Equal texts are several matches."""
+    return match.mem_id if isinstance(match, LexborNode) else match if isinstance(match, Node) else (place,)
 
 
 def read_text(match: Match, document: Document) -> str:

@@ -5,6 +5,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from webant.extraction.hidden import may_hide, without_hidden
 from webant.extraction.nodes import Match, Snippet, Trees, XmlNode, as_markup
 from webant.values.codec import text_of
 
@@ -18,7 +19,8 @@ _BREAK = re.compile(
     r"|blockquote|figure|figcaption|address|fieldset|legend|details|summary|center|option|hgroup|menu|dialog)"
     r"(?: [^>]*)?>"
 )
-_CELL_END = re.compile(r"</t[dh]>")
+_CODE = re.compile(r"<!--.*?-->|<(script|style|template)(?: [^>]*)?>.*?</\1>", re.DOTALL)
+_LINE_END = re.compile(r"<br(?: [^>]*)?>")
 _PRE = re.compile(r"<pre(?: [^>]*)?>((?:[^<]++|<(?!/pre>))*+)</pre>")
 _TAG = re.compile(r"<[^>]*>")
 _RAW_TEXT = frozenset({"script", "style", "pre", "textarea"})
@@ -29,8 +31,11 @@ def collapse(text: str) -> str:
     return " ".join(text.split())
 
 
-def visible_text(match: Match, trees: Trees) -> str:
-    """Without script or style, white space collapsed, and a line break between blocks. `pre` keeps its layout."""
+def visible_text(match: Match, trees: Trees, keeps_hidden: bool = False) -> str:
+    """Without script, style or hidden parts, white space collapsed, and a line break between blocks.
+
+    `pre` keeps its layout. The match is read even if it is hidden itself.
+    """
     if isinstance(match, LexborNode):
         child = match.first_child
         if child is not None and child.next is None and child.is_text_node:
@@ -38,12 +43,29 @@ def visible_text(match: Match, trees: Trees) -> str:
             return text.strip() if match.tag in _RAW_TEXT else " ".join(text.split())
         if match.tag in _UNSEEN_INSIDE:
             return _from_markup((match.html or "").partition(">")[2])
-        return _from_markup(match.html or "")
+        markup = match.html or ""
+        if may_hide(markup) and not keeps_hidden:
+            markup = without_hidden(match).html or ""
+        return _from_markup(markup)
     if isinstance(match, Snippet):
-        return visible_text(as_markup(match, trees), trees) if "<" in match else collapse(html.unescape(match))
+        if "<" in match:
+            return visible_text(as_markup(match, trees), trees, keeps_hidden)
+        return collapse(html.unescape(match))
     if isinstance(match, XmlNode):
         return collapse("".join(match.itertext()) if len(match) else match.text or "")
     return text_of(match)
+
+
+def raw_text(match: Match, trees: Trees) -> str:
+    """With the source's white space and its hidden parts, as scripts in a browser see it. Only `br` adds a line."""
+    if isinstance(match, Snippet):
+        match = as_markup(match, trees)
+    if isinstance(match, LexborNode):
+        if match.tag in ("script", "style"):
+            return match.text().strip()
+        markup = _CODE.sub("", match.html or "")
+        return _unescape(_TAG.sub("", _LINE_END.sub("\n", markup)).replace("&nbsp;", "\xa0")).strip()
+    return ("".join(match.itertext()) if isinstance(match, XmlNode) else text_of(match)).strip()
 
 
 def _from_markup(markup: str) -> str:
@@ -58,8 +80,9 @@ def _from_markup(markup: str) -> str:
 
 def _flowed(markup: str) -> str:
     # The parser has removed every NUL, which leaves it free to stand for a line break.
-    text = _TAG.sub("", _CELL_END.sub(" ", _BREAK.sub("\0", markup))).replace("&nbsp;", " ")
-    return "\n".join(filter(None, map(str.strip, " ".join(text.split()).split("\0"))))
+    text = _TAG.sub("", _BREAK.sub("\0", markup).replace("</td>", " ").replace("</th>", " ")).replace("&nbsp;", " ")
+    text = " ".join(text.split()).strip("\0 ")
+    return "\n".join(filter(None, map(str.strip, text.split("\0")))) if "\0" in text else text
 
 
 def _unescape(text: str) -> str:

@@ -297,6 +297,7 @@ def _selector(element: Element, value_context: str) -> model.Selector:
         regex=element.get("regex"),
         like=element.get("like"),
         attribute=element.get("attr"),
+        is_ordered=element.get("ordered") == "true",
     )
 
 

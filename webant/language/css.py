@@ -17,6 +17,7 @@ MARK = "webant-mark-"
 SCOPE_MARK = f"{MARK}scope"
 _STRING = r"""\"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'"""
 _TOKEN = re.compile(rf"""\\.|{_STRING}|:contains\(\s*({_STRING}|[^()]*?)\s*\)|:scope\b|.""", re.DOTALL)
+_IN_XPATH = re.compile(r"""'[^']*'|"[^"]*"|.""", re.DOTALL)
 _PSEUDO_ELEMENT = re.compile(r"""::(?:(text)|attr\(\s*["']?([^()"'\s]+)["']?\s*\))$""")
 _JQUERY = re.compile(r":(eq|gt|lt|first|last|even|odd|visible|hidden)(?![\w-])")
 _DEEPEST = 8
@@ -42,7 +43,7 @@ def compile_css(source: str) -> Css:
     if source.lstrip().startswith(("/", "./", "(")):
         raise Invalid(Reason("extraction.xpath_as_css"))
     branches, pseudo_elements = [], set()
-    for branch in _branches(source):
+    for branch in alternatives(source):
         pseudo = _PSEUDO_ELEMENT.search(branch)
         pseudo_elements.add(pseudo.groups() if pseudo else (None, None))
         branch = branch[: pseudo.start()] if pseudo else branch
@@ -79,14 +80,14 @@ def compile_css(source: str) -> Css:
     return Css(query, tuple(branches), tuple(contains.items()), bool(text), attribute, SCOPE_MARK in query, siblings)
 
 
-def _branches(source: str) -> list[str]:
-    """Split at the commas outside brackets and strings."""
+def alternatives(source: str, mark: str = ",") -> list[str]:
+    """Split at the marks outside brackets and strings. XPath's mark is "|"."""
     branches, depth = [""], 0
-    for token in _TOKEN.finditer(source):
+    for token in (_TOKEN if mark == "," else _IN_XPATH).finditer(source):
         depth += (token[0] in "([") - (token[0] in ")]")
-        if depth > _DEEPEST:
+        if depth > _DEEPEST and mark == ",":
             raise Invalid(Reason("extraction.css_too_deep", deepest=_DEEPEST))
-        if token[0] == "," and not depth:
+        if token[0] == mark and not depth:
             branches.append("")
         else:
             branches[-1] += token[0]

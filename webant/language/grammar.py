@@ -54,6 +54,7 @@ _SELECTING = {
     "regex": kinds.REGEX,
     "like": kinds.LIKE,
     "attr": kinds.TEXT,
+    "ordered": kinds.FLAG,
 }
 _ONE_SELECTOR = (SELECTORS, ("regex", "like"), ("from", "value", "url"), ("from", "auto"))
 _READING = _SELECTING | {"value": kinds.TEMPLATE, "auto": one_of(*AUTO)}
@@ -201,7 +202,7 @@ GRAMMAR: dict[str, Shape] = {
         | _IF
         | _ACTS
         | {
-            "as": one_of("text", "html", "markdown", "source"),
+            "as": one_of("text", "raw", "html", "markdown", "source"),
             "type": one_of(*FIELD_TYPES),
             "localize": kinds.TRIMMED_TEMPLATE,
             "folder": kinds.NAME,

@@ -26,6 +26,8 @@ class Selector:
     like: str | None = None
     attribute: str | None = None
     attribute_is_optional: bool = False
+    is_ordered: bool = False
+    """Whether the query's alternatives give their matches in turn, and not in the document's order."""
 
     @property
     def has_pattern(self) -> bool:

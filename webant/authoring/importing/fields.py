@@ -70,4 +70,6 @@ def _reading(selector: Selector, query: Query, name: str, several: dict[str, str
         query = query.first()
     # Without a selector, a regex would search the source.
     where = query.attributes if regex else selecting(query)
-    return [Draft("field", {"name": name, **where, "attr": attribute, "regex": regex, **several})]
+    # A regex is written for the white space of the source.
+    reading = "raw" if regex and not attribute else None
+    return [Draft("field", {"name": name, **where, "attr": attribute, "as": reading, "regex": regex, **several})]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from webant.language.css import compile_css
@@ -61,15 +62,26 @@ class Query:
 
     @property
     def attributes(self) -> dict[str, str | None]:
-        """Those of a filter that selects this."""
+        """Those of a filter that selects this. Web Scraper takes the parts between commas in their written order."""
         css = self.css
-        return {"css": css} if css else {"xpath": self.xpath}
+        ordered = {"ordered": "true"} if len(self.chains) > 1 else {}
+        return {"css": css, **ordered} if css else {"xpath": self.xpath, **ordered}
 
     def first(self) -> "Query":
         """Only its first match, or this query again where XPath cannot say that."""
         if self.is_one or not self.xpath:
             return self
-        return Query(((Step("", f"({self.xpath})[1]", (Part(None, ""),)),),))
+        # Parts that `then` has put under one element set out from there.
+        shared = takewhile(lambda steps: len(set(steps)) == 1, zip(*self.chains, strict=False))
+        count = max((at for at, steps in enumerate(shared, 1) if _is_unique(steps[0])), default=0)
+        start, rests = path_of(self.chains[0][:count]), [chain[count:] for chain in self.chains]
+        paths = []
+        for number, rest in enumerate(rests):
+            earlier = joined(" | ", list(map(path_of, rests[:number])))
+            paths.append(
+                path_of(rest, f"{start}/self::*[not({earlier})]".removeprefix("./") if earlier else start or ".")
+            )
+        return Query(((Step("", f"({joined(' | ', paths)})[1]", (Part(None, ""),)),),))
 
     def then(self, inner: "Query") -> "Query":
         """The matches of `inner` within those of this one. Raises Invalid."""
@@ -119,8 +131,7 @@ def _css(chain: tuple[Step, ...], is_in_element: bool) -> str | None:
     return joined(" ", pieces)
 
 
-def path_of(chain: tuple[Step, ...]) -> str | None:
-    path = "."
+def path_of(chain: tuple[Step, ...], path: str = ".") -> str | None:
     for step in chain:
         if step.tag.startswith("("):
             path = step.tag
