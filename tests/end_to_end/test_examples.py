@@ -3,6 +3,7 @@
 import json
 from datetime import datetime
 from hashlib import md5
+from pathlib import Path
 from urllib.parse import parse_qs
 
 import openpyxl
@@ -176,3 +177,19 @@ def test_a_database_migration(job, new_database, source, target):
     new.sql("DROP TABLE articles_tags", "DROP TABLE articles")
     job.command("export", job.out, f"new={new.url}")
     assert new.sql("SELECT count(*) FROM articles") == [(1,)]
+
+
+def test_prices_of_products_in_several_shops(job, serve):
+    def product(name, price):
+        return f'<title>{name}</title><h1>{name}</h1><p class="price">{price}</p><button>Add to cart</button>'
+
+    one = serve({"/a,1": product("Assam", "<del>£9.00</del> £7.50"), "/b": product("Keemun", "£4")})
+    other = serve({"/old": redirect("/c"), "/c": product("龙井", "¥128")})
+    urls = f"urls={one.url.rstrip('/')}/a,1 {other.url.rstrip('/')}/old\n{one.url.rstrip('/')}/b"
+    job.command("run", Path(__file__).parents[2] / "rules/prices.xml", urls, "--out", job.out)
+    rows = [line.split(",")[-7:-3] for line in (job.out / "prices.csv").read_text("utf-8-sig").splitlines()]
+    assert rows[1:] == [
+        ["Assam", "7.50", "GBP", "true"],
+        ["龙井", "128", "CNY", "true"],
+        ["Keemun", "4", "GBP", "true"],
+    ]

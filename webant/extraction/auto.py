@@ -12,9 +12,11 @@ from webant.language.model import Each, Filter, Noting, Takes
 
 if TYPE_CHECKING:
     from webant.extraction.article.article import Article
+    from webant.extraction.product.product import Product
 
 _OF_PDF = ("text", "title", "date", "author", "language", "pages")
 _OF_MP3 = ("title", "artist", "album", "genre", "duration")
+OF_PRODUCT = ("price", "currency", "sku", "brand", "image", "available")
 _OF_ANY = ("size", "md5")
 
 
@@ -28,6 +30,8 @@ def read_auto(name: str, scope: Match, document: Document) -> Match:
     if isinstance(scope, Text):
         return scope if name == "text" else None
     node = as_markup(scope, document.trees)
+    if isinstance(node, LexborNode) and name in OF_PRODUCT:
+        return getattr(product_in(node, document), name)
     if not isinstance(node, LexborNode) or name not in (*_OF_PDF, "jsonld") or name == "pages":
         return None
     value = getattr(article_in(node, document), "content" if name == "text" else name)
@@ -40,6 +44,13 @@ def article_in(node: LexborNode, document: Document) -> "Article":
 
     language = document.headers.get("content-language")
     return document.trees.once("article", str(node.mem_id), lambda: Article(node, document.url, language))
+
+
+def product_in(node: LexborNode, document: Document) -> "Product":
+    """Made once for each node."""
+    from webant.extraction.product.product import Product
+
+    return document.trees.once("product", str(node.mem_id), lambda: Product(node, document))
 
 
 def takes_of(filters: tuple[Filter, ...]) -> Takes:

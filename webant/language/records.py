@@ -20,7 +20,15 @@ BUILT_IN = {
     "broken": ("links", ("url", "page"), {"url": "text", "reason": "text", "page": "text", "text": "text"}),
 }
 """The records that a filter makes: that filter, their key, and their fields' types."""
-AUTO_TYPES = {"date": None, "jsonld": None, "pages": "integer", "duration": "integer", "size": "integer"}
+AUTO_TYPES = {
+    "date": None,
+    "jsonld": None,
+    "pages": "integer",
+    "duration": "integer",
+    "size": "integer",
+    "price": "decimal",
+    "available": "boolean",
+}
 """Those that are not text."""
 METADATA = {
     "pdf": ("title", "author", "date", "language", "pages"),

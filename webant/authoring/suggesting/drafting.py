@@ -19,6 +19,7 @@ from webant.authoring.suggesting.data import propose_for_data
 from webant.authoring.suggesting.examples import Spots, as_shown, by_auto, field_for, list_with, rows_holding
 from webant.authoring.suggesting.next_page import add_paging, turning_list
 from webant.authoring.suggesting.pages import Pages
+from webant.authoring.suggesting.product import product_fields
 from webant.authoring.suggesting.proposal import Example, Proposal
 from webant.authoring.suggesting.single import is_record, main_list, record_fields
 from webant.errors import quoted
@@ -47,6 +48,8 @@ async def propose(pages: Pages, examples: Sequence[Example] = ()) -> Proposal:
     document = pages.first
     if not isinstance(document.root, LexborNode):
         return propose_for_data(document, examples)
+    if not examples and (fields := product_fields(document)):
+        return Proposal(fields=fields)
     proposal, main = Proposal(), main_list(document)
     main = await turning_list(main, pages) if main else None
     texts = {one.name: pick for one in examples if not main and (pick := by_auto(*one, [document]))}

@@ -1,0 +1,23 @@
+"""The fields of a shop page, which is one record whatever lists stand on it."""
+
+from webant.authoring.selectors.picks import Pick, Scope, read
+from webant.authoring.suggesting.single import record_fields
+from webant.extraction.auto import OF_PRODUCT, product_in
+from webant.extraction.documents import Document
+
+
+def product_fields(document: Document) -> dict[str, Pick] | None:
+    """None unless the page offers one product at a price.
+
+    Other facts that it labels are kept, but no second price: that is a former one, or a neighbour's.
+    """
+    product = product_in(document.root, document)
+    if product.price is None or not product.is_for_sale:
+        return None
+    page, others = Scope.of(document), record_fields([document])
+    fields = {"title": others.get("title", Pick(auto="title")), **{name: Pick(auto=name) for name in OF_PRODUCT}}
+    for name, pick in others.items():
+        is_about_it = pick.cell or pick.auto == "text" or name in ("rating", "stock")
+        if name not in fields and is_about_it and "price" not in name and read(pick, page) != product.price:
+            fields[name] = pick
+    return fields

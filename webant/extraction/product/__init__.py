@@ -1,0 +1,1 @@
+"""What `auto` reads from a shop page: the product that it offers."""
