@@ -1,5 +1,6 @@
 """A field, compiled: select, read, clean up, convert."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
@@ -10,6 +11,7 @@ from selectolax.lexbor import LexborNode
 from webant.errors import Unreadable, quoted
 from webant.extraction.css import without
 from webant.extraction.documents import Document
+from webant.extraction.figures import is_for_machines, number_text
 from webant.extraction.links import addresses_of
 from webant.extraction.nodes import Markup, Match, Node, Snippet, Text, as_markup, source_of, without_entities
 from webant.extraction.rich import markdown, safe_html
@@ -22,7 +24,7 @@ from webant.language.patterns import compile_regex
 from webant.reasons import Reason
 from webant.values.codec import Names, Value, is_empty, text_of
 from webant.values.locales import Conventions
-from webant.values.types import ADDRESS_TYPES, DATE_TYPES, READERS, read_json
+from webant.values.types import ADDRESS_TYPES, DATE_TYPES, NUMBER_TYPES, READERS, read_json
 
 
 class Setting(NamedTuple):
@@ -52,6 +54,10 @@ def _read_raw(match: Match, document: Document) -> str:
     return raw_text(match, document.trees)
 
 
+def _read_number_text(match: Match, document: Document) -> str:
+    return number_text(match, document.trees)
+
+
 def _machine_date(match: Match) -> str | None:
     return match.attrs.get("datetime") if isinstance(match, LexborNode) and match.tag == "time" else None
 
@@ -75,10 +81,11 @@ def _is_one_path(field: Field) -> bool:
     """Whether it takes the first result of one XPath or JMESPath, as it is. "@" may give back a piece of markup."""
     selector = field.selectors[0]
     is_path = selector.kind in ("xpath", "json") and selector.query != "@"
-    return is_path and _is_plain(field) and field.type not in _FROM_ATTRIBUTES
+    return is_path and not is_for_machines(selector, None) and _is_plain(field) and field.type not in _FROM_ATTRIBUTES
 
 
 _FROM_ATTRIBUTES = (*ADDRESS_TYPES, *DATE_TYPES)
+_WITH_POINT = re.compile(r"-?[0-9]{1,15}\.[0-9]{3}")
 _SINGLE = frozenset({str, int, float, bool, Decimal, date, datetime, type(None)})
 _READINGS = {"text": read_text, "raw": _read_raw, "html": safe_html, "markdown": markdown, "source": _read_source}
 
@@ -101,6 +108,10 @@ class FieldReader:
         self._spread_selections = [Selection(selector, field.name) for selector in field.selectors]
         self._removes = [compile_css(css) for css in field.removes]
         self._read = _READINGS[field.reading]
+        self._text = visible_text
+        if field.type in NUMBER_TYPES and field.reading == "text":
+            self._text, self._read = number_text, _read_number_text
+        self._trusts_point = field.type in NUMBER_TYPES and not (field.format or field.locale or field.rewrites)
         self._convert = READERS.get(field.type or "")
         self.plain_query = self._plain_query()
         self._member = self._plain_member()
@@ -132,7 +143,7 @@ class FieldReader:
             if self.plain_query and isinstance(scope, LexborNode):
                 node = scope.css_first(self.plain_query)
                 if node is None or node.mem_id != scope.mem_id:
-                    text = visible_text(node, document.trees) if node else ""
+                    text = self._text(node, document.trees) if node else ""
                     document.spend(len(text))
                     if text and self._is_bare:
                         return text
@@ -144,7 +155,7 @@ class FieldReader:
                 return self.finish(member, document)
             if self._is_one_path:
                 one = next(iter(self._selections[0].select(scope, document, sheets[0].names)), None)
-                one = visible_text(one, document.trees) if isinstance(one, Node) else one
+                one = self._text(one, document.trees) if isinstance(one, Node) else one
                 if one == "" and field.selectors[0].kind == "xpath":
                     one = None
                 one = self._clean(one)
@@ -202,6 +213,12 @@ class FieldReader:
                     yield from (one.strip() or None for one in (addresses if field.takes_all else addresses[:1]))
                 elif field.type in DATE_TYPES and not field.format and (given := _machine_date(found)):
                     yield given
+                elif (
+                    self._trusts_point
+                    and is_for_machines(selection.selector, match)
+                    and _WITH_POINT.fullmatch(figures := text_of(found).strip())
+                ):
+                    yield Decimal(figures)
                 elif (
                     isinstance(found, Snippet) and field.reading == "text" and (field.type == "json" or _is_json(found))
                 ):

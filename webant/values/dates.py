@@ -1,54 +1,72 @@
-"""Dates and times: by format, in figures, in words, or relative to now."""
+"""Dates and times: by format, in figures, in words, or relative to now.
+
+The date is found first, and then what touches it is understood or reported. Words further off are labels.
+"""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from webant.errors import Unreadable, quoted
 from webant.reasons import Reason
-from webant.values.locales import Conventions
+from webant.values.calendars import gregorian_year, in_figures
+from webant.values.clocks import DAY, UNTIL, find_clock
+from webant.values.locales import Conventions, plain_figures
 
 _LONGEST = 200
-_YEAR_FIRST = re.compile(
-    r"(?<!\d)(\d{4})\s*(?:[-/.年년])\s*(\d\d?)\s*(?:[-/.月월])\s*(\d\d?)(?!\d)|^(\d{4})(\d\d)(\d\d)$"
-)
-_YEAR_UNKNOWN = re.compile(r"(?<![\d:])(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d)(?![\d:])")
-_HALF = r"上午|下午|凌晨|早上|早晨|清晨|中午|傍晚|晚上|晚间|夜里|深夜|午前|午後|오전|오후|(?<![a-z])[ap]\.?m\b\.?"
-_TIME = re.compile(
-    rf"""(?P<half>{_HALF})?\s*(?<!\d)(?P<hour>\d\d?)
-        (?:[:：时時点h]\s?(?:(?P<minute>\d\d?)分?|(?P<thirty>半)) | [时時点](?![击赞擊讚]) | (?=\s*[ap]\.?m\b))
-        (?:[:：]?(?P<second>\d\d)(?:[.,](?P<fraction>\d{{1,9}}))?秒?)?
-        \s*(?P<suffix>{_HALF})?
-        \s*(?P<zone>Z\b | (?:UTC|GMT)?\s*[+-]\d\d(?::?\d\d)?(?![\d:]) | (?:UTC|GMT)(?:\s*[+-]\d\d?)?
-                   | (?-i:[A-Z]{{1,4}}T|MSK|WIB)\b)?""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_AFTERNOON = ("p", "下午", "傍晚", "午後", "오후")
-_NIGHT = ("晚上", "晚间", "夜里", "深夜")
+_PLAIN = re.compile(r"(?:19|20)\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?(?:Z|[+-]\d\d:\d\d)?)?)?", re.ASCII)
+_PACKED = re.compile(r"^(\d{4})(\d\d)(\d\d)(?:T(\d\d):?(\d\d):?(\d\d)?|$)")
+# As C and Twitter write it: Wed Mar 04 10:20:30 +0000 2026.
+_YEAR_AFTER_TIME = re.compile(r"(?<=[A-Za-z])(\s+\d\d?)(\s+\d\d:\d\d:\d\d(?:\s+\S+)?)(\s+\d{4})$")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
-)
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _ENGLISH = (
-    # As C and Twitter write it: Wed Mar 04 10:20:30 +0000 2026.
-    re.compile(rf"\b{_MONTH}\s+{_DAY}(?=\s+\d\d:\d\d:\d\d\s+(?:\S+\s+)?(?P<year>\d{{4}})\b)", re.IGNORECASE),
-    re.compile(rf"\b{_MONTH}\s+{_DAY},?\s+(?P<year>\d{{4}})\b", re.IGNORECASE),
-    re.compile(rf"\b{_DAY}\.?[\s-]+(?:of\s+)?{_MONTH},?[\s-]+(?P<year>\d{{4}})\b", re.IGNORECASE),
+    r"(?<![^\W\d_])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![^\W\d_])"
 )
-_DAY_SPAN = re.compile(rf"(?<![\d:-])\d\d?\s*[-–~]\s*{_DAY}\s+{_MONTH}|\d日\s*[-–~至到]\s*\d\d?[日月]", re.IGNORECASE)
-# Hours from UTC. CST, IST and BST each name several zones, and are left out.
-_ZONES = {
-    "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
-    "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9,
-    "MSK": 3, "WIB": 7, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
-}  # fmt: skip
-_DAY_WORD_YEAR = re.compile(
-    r"([^\d:]{0,15})(\d\d?)(\.? [^\d:]{2,30} )([12]\d{3})(?:([^\d:]{1,10})(\d\d?):(\d\d))?([^\d:]{0,6})"
+_MONTH = rf"(?P<month>{_ENGLISH}|(?<!\d)\d\d?\s?[月월]|th(?:áng|g)\s?\d\d?(?!\d))\.?"
+_WORD = r"[^\W\d_][^\s\d:,/|()-]{1,20}"
+_DAY = r"(?<![\d:])(?P<day>\d\d?)(?!\d)(?:st|nd|rd|th|er|\.?[º°]|-?го|\s?[日号號일])?"
+_YEAR = r"(?<!\d)(?P<year>\d{4})(?!\d)"
+_SHORT_YEAR = r"'?(?P<year>\d\d)(?=\W*$|,?\s(?:[^\W\d]{1,3}\s)?\d\d?:)"
+_GAP = r"[\s,./-]{0,3}"
+# The ways to write a date. A later group is tried only if the earlier ones find nothing.
+_FORMS = [
+    [re.compile(form, re.IGNORECASE) for form in group]
+    for group in (
+        (
+            rf"{_YEAR}(?!\s?[-/]\s?\d\d?\.)\s*[-/.年년]\s*(?P<month>\d\d?)\s*[-/.月월]\s*{_DAY}",
+            rf"(?<![\d:])(?P<first>\d\d?)(?P<mark>[-/.])\s?(?P<second>\d\d?)(?P=mark)\s?{_YEAR}",
+            rf"{_DAY}{_GAP}(?:of\s+)?{_MONTH}{_GAP}(?:năm\s)?{_YEAR}",
+            rf"{_MONTH}{_GAP}(?:the\s)?{_DAY}{_GAP}{_YEAR}",
+        ),
+        (
+            rf"{_DAY}{_GAP}(?P<month>{_WORD}(?:\s{_WORD}){{0,3}}){_GAP}{_YEAR}",
+            rf"(?P<month>{_WORD}){_GAP}{_DAY}{_GAP}(?:de\s)?{_YEAR}",
+            rf"{_YEAR}{_GAP}(?:{_WORD}\s)??(?P<month>{_WORD}){_GAP}{_DAY}(?![:.]\d)",
+            rf"{_YEAR}\.\s{_WORD}\s{_DAY}\.\s(?P<month>{_WORD})",
+        ),
+        (
+            r"(?<![\d:A-Za-z])(?<!\d[-/.])(?P<first>\d\d?)(?P<mark>[-/.])\s?(?P<second>\d\d?)(?P=mark)\s?"
+            r"(?P<year>\d\d)(?![\d:]|[/.]\d)",
+            rf"(?<!\d)(?P<year>\d\d)[年년]\s?(?P<month>\d\d?)[月월]\s?{_DAY}",
+            rf"{_DAY}[\s./-]{{0,2}}(?P<month>{_WORD})[\s/-]?{_SHORT_YEAR}",
+            rf"{_MONTH}\s{_DAY},?\s(?=')" + _SHORT_YEAR,
+        ),
+    )
+]
+# The other end of a span, such as the 3 of "3-5 March 2026" or the 6日 of 2026年3月4日至6日.
+_OTHER_DAY = r"(?<![\d:])(?:[0-2]?\d|3[01])(?:st|nd|rd|th|er)?(?:[./]\d\d?)?\.?"
+_SPAN_BEHIND = re.compile(rf"{_OTHER_DAY}(?:\s(?:de\s)?(?P<month>{_WORD}))?(?:{UNTIL}|\s[ae]\s|/)(?:{_WORD}\s)?{DAY}")
+_SPAN_AHEAD = re.compile(
+    rf"{DAY}(?:\([^()]{{1,4}}\))?(?:{UNTIL}|[/、])"
+    rf"(?:{_OTHER_DAY}(?:-\d\d?)?(?:\s*$|\s?[日月号號일월]|\s(?P<month>{_WORD}))|{_ENGLISH}\.?\s\d)",
+    re.IGNORECASE,
 )
-_SAMPLE = datetime(2001, 1, 13, 5, 47)
-_LABEL = re.compile(r"^[^\d:：]{1,30}[:：]\s*|^(?:posted|published|updated|edited|发[表布]于)\s*(?:on\b)?", re.I)
+_LABEL = re.compile(r"^[^\d:]{1,30}:\s*|^(?:posted|published|updated|edited|发[表布]于)\s*(?:on\b)?", re.IGNORECASE)
+_LAST_SHORT_WORD = re.compile(r"\s(?:[^\W\d]{1,3}|alle)\.?$")
+_LOOSE_FIGURES = re.compile(rf"\d(?:\W*$|{UNTIL}\d|[:/]\d|\s\d)|\d{{4}}")
+_SAMPLE = datetime(2001, 1, 13)
 
 
 def read_moment(text: str, conventions: Conventions, *, with_time: bool) -> datetime:
@@ -61,8 +79,11 @@ def read_moment(text: str, conventions: Conventions, *, with_time: bool) -> date
     try:
         if conventions.format:
             moment = _by_format(text, conventions.format, conventions)
+        elif _PLAIN.fullmatch(text):
+            moment = datetime.fromisoformat(text if with_time or conventions.zone else text[:10])
         else:
-            moment = _in_figures(text, conventions, with_time) or _in_words(text, conventions)
+            words = in_figures(" ".join(plain_figures(text).split()))
+            moment = _dated(words, conventions, with_time, text) or _relative(words, conventions, text)
         if conventions.zone is None:
             return moment
         return moment.astimezone(conventions.zone) if moment.tzinfo else moment.replace(tzinfo=conventions.zone)
@@ -79,9 +100,8 @@ def _by_format(text: str, pattern: str, conventions: Conventions) -> datetime:
     if conventions.locale and re.search("%[aAbB]", pattern):
         import dateparser
 
-        language = re.split("[-_]", conventions.locale)[0].lower()
         moment: datetime | None = dateparser.parse(
-            text, [pattern], [language], settings={"PARSERS": ["custom-formats"]}
+            text, [pattern], [conventions.tongue], settings={"PARSERS": ["custom-formats"]}
         )
         if moment is None:
             raise ValueError(text)
@@ -102,114 +122,117 @@ def _by_format(text: str, pattern: str, conventions: Conventions) -> datetime:
     raise ValueError(text)
 
 
-def _in_figures(text: str, conventions: Conventions, with_time: bool) -> datetime | None:
-    found = [match for pattern in (_YEAR_FIRST, *_ENGLISH) for match in pattern.finditer(text)]
-    found = found or list(_YEAR_UNKNOWN.finditer(text))
-    if not found:
+def _dated(words: str, conventions: Conventions, with_time: bool, text: str) -> datetime | None:
+    words = _PACKED.sub(lambda at: "{}-{}-{}".format(*at.groups()) + _packed_time(at), words)
+    days, words = _days(_YEAR_AFTER_TIME.sub(r"\1\3\2", words), conventions)
+    if not days:
         return None
-    days = {_day(match, conventions) for match in found}
-    if len(days) > 1 or _DAY_SPAN.search(text):
+    spans = filter(None, (_SPAN_BEHIND.search(words), _SPAN_AHEAD.search(words))) if re.search(r"\d", words) else ()
+    if len(days) > 1 or any(not span["month"] or _month(span["month"], conventions.tongue) for span in spans):
         raise Unreadable(Reason("values.several_dates", text=quoted(text)))
     day = days.pop()
-    clock = _TIME.search(text, found[0].end()) or _TIME.search(text, 0, found[0].start())
-    if clock is None or not (with_time or (conventions.zone and clock["zone"])):
+    if words == DAY or not (with_time or conventions.zone):
         return day
-    hour, half = int(clock["hour"]), (clock["half"] or clock["suffix"] or "").lower().replace(".", "").removesuffix("m")
-    if half == "中午":
-        hour += 12 if hour < 6 else 0
-    elif half in _NIGHT and (hour == 12 or hour < 5):
-        raise Unreadable(Reason("values.which_night", text=quoted(text)))
-    elif half and hour <= 12:
-        hour = hour % 12 + (12 if half in _AFTERNOON + _NIGHT else 0)
-    if (clock["zone"] or "").strip().startswith("-") and not clock["second"] and "T" not in text[: clock.start() + 1]:
-        raise Unreadable(Reason("values.span_or_zone", text=quoted(text)))
-    return day.replace(
-        hour=hour,
-        minute=30 if clock["thirty"] else int(clock["minute"] or 0),
-        second=int(clock["second"] or 0),
-        microsecond=int((clock["fraction"] or "").ljust(6, "0")[:6]),
-        tzinfo=_zone(clock["zone"], text, conventions),
-    )
+    try:
+        clock = find_clock(words, conventions, text)
+    except ValueError as error:
+        # Only a zone can move the day.
+        if with_time or (isinstance(error, Unreadable) and error.args[0].code == "values.unclear_zone"):
+            raise
+        return day
+    return datetime.combine(day, clock.time) if clock else day
 
 
-def _day(found: re.Match[str], conventions: Conventions) -> datetime:
-    if found.re is _YEAR_FIRST:
-        year, month, day = (int(part) for part in found.groups() if part)
-        return datetime(year, month, day)
-    if found.re is not _YEAR_UNKNOWN:
-        return datetime(int(found["year"]), _MONTHS.index(found["month"][:3].lower()) + 1, int(found["day"]))
+def _packed_time(found: re.Match[str]) -> str:
+    return f"T{found[4]}:{found[5]}:{found[6] or '00'}" if found[4] else ""
+
+
+def _days(words: str, conventions: Conventions) -> tuple[set[datetime], str]:
+    """The days that are written out, and the text with DAY in place of each."""
+    days: set[datetime] = set()
+
+    def take(found: re.Match[str]) -> str:
+        if "first" in found.re.groupindex:
+            days.add(_in_order(found, conventions))
+        elif month := _month(found["month"], conventions.tongue):
+            days.add(datetime(gregorian_year(found, found["year"], conventions), month, int(found["day"])))
+        else:
+            return found[0]
+        return DAY
+
+    words = words.replace(DAY, " ")
+    for group in _FORMS:
+        for form in group:
+            words = form.sub(take, words) if not days or re.search(r"\d\d", words) else words
+        if days:
+            break
+    return days, words
+
+
+def _in_order(found: re.Match[str], conventions: Conventions) -> datetime:
+    """Three figures, of which the first is not surely the year."""
     readings: dict[str, datetime] = {}
     for order in ("DMY", "MDY", "YMD"):
-        parts = dict(zip(order, (found[1], found[3], found[4]), strict=True))
+        parts = dict(zip(order, found.group("first", "second", "year"), strict=True))
         if len(parts["Y"]) != 1 and len(parts["D"]) <= 2:
-            year = int(parts["Y"])
-            year += 0 if len(parts["Y"]) == 4 else 2000 if year < 69 else 1900
-            try:
+            year = gregorian_year(found, parts["Y"], conventions)
+            with suppress(ValueError):
                 readings[order] = datetime(year, int(parts["M"]), int(parts["D"]))
-            except ValueError:
-                continue
     if not readings:
         raise ValueError(found[0])
-    if len(set(readings.values())) == 1:
-        return readings.popitem()[1]
-    if settled := readings.get(conventions.date_order() or ""):
-        return settled
-    raise Unreadable(Reason("values.day_or_month", text=quoted(found[0])))
-
-
-def _zone(name: str | None, text: str, conventions: Conventions) -> timezone | None:
-    if not name:
-        return None
-    if offset := re.search(r"([+-])(\d\d?):?(\d\d)?$", name):
-        span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
-        return timezone(-span if offset[1] == "-" else span)
-    if name.upper() in ("Z", "UTC", "GMT", "UT"):
-        return UTC
-    if name in _ZONES:
-        return timezone(timedelta(hours=_ZONES[name]))
-    year = conventions.now.year
-    if conventions.zone and name in (conventions.zone.tzname(datetime(year, month, 1)) for month in (1, 7)):
-        return None
-    raise Unreadable(Reason("values.unclear_zone", name=name, text=quoted(text)))
-
-
-def _in_words(text: str, conventions: Conventions) -> datetime:
-    words = _LABEL.sub("", text).strip()
-    language = re.split("[-_]", conventions.locale or conventions.language or "")[0].lower()
-    # Figures alone are what the patterns above have already turned down.
-    now = conventions.now.replace(tzinfo=None)
-    if re.search(r"[^\W\d]", words) and (moment := _by_sample(words, language, now) or _parse(words, language, now)):
-        conventions.used_now = not re.search(r"\d{4}", words)
-        return moment
-    raise Unreadable(Reason("values.partial_date", text=quoted(text)))
-
-
-def _by_sample(words: str, language: str, now: datetime) -> datetime | None:
-    """Parsing takes a millisecond, so dates that differ only in their figures share the parse of one sample."""
-    found = _DAY_WORD_YEAR.fullmatch(words)
-    if found is None:
-        return None
-    weekday, day, month, year, at, hour, minute, rest = found.groups()
-    # Several, since words such as "in the evening" move some hours only.
-    samples = [_SAMPLE.replace(hour=one) for one in (0, 5, 12, 17)] if at else [_SAMPLE.replace(hour=0, minute=0)]
-    for sample in samples:
-        clock = f"{at}{sample:%H:%M}" if at else ""
-        read = _parse(f"{weekday}{sample.day}{month}{sample.year}{clock}{rest}", language, now)
-        if read is None or read.tzinfo or read.replace(month=sample.month) != sample:
-            return None
-    assert read
-    try:
-        return datetime(int(year), read.month, int(day), int(hour or 0), int(minute or 0))
-    except ValueError:
-        return None
+    if len(set(readings.values())) > 1:
+        if settled := readings.get(conventions.date_order() or ""):
+            return settled
+        raise Unreadable(Reason("values.day_or_month", text=quoted(found[0])))
+    # If the locale is wrong for this date, it swaps day and month in its neighbours.
+    if conventions.locale and conventions.date_order() in {"DMY", "MDY"} - set(readings):
+        raise Unreadable(Reason("values.against_locale", text=quoted(found[0]), locale=conventions.locale))
+    return readings.popitem()[1]
 
 
 @lru_cache(maxsize=4096)
-def _parse(words: str, language: str, now: datetime) -> datetime | None:
+def _month(words: str, language: str) -> int | None:
+    if figures := re.search(r"\d+", words):
+        return int(figures[0]) or None
+    if re.fullmatch(_ENGLISH, words, re.IGNORECASE):
+        return _MONTHS.index(words[:3].lower()) + 1
+    read = _parse(f"{_SAMPLE.day} {words} {_SAMPLE.year}", language, _SAMPLE, "absolute-time")
+    return read.month if read and not read.tzinfo and read.replace(month=_SAMPLE.month) == _SAMPLE else None
+
+
+def _relative(words: str, conventions: Conventions, text: str) -> datetime:
+    """Such as "3 days ago" or "yesterday at 7 pm"."""
+    words, moment = _LABEL.sub("", words), None
+    clock = find_clock(words, conventions, text) if re.search(r"[^\W\d]", words) else None
+    if clock:
+        rest = clock.rest.strip(" ,|@·-")
+        shorter = _LAST_SHORT_WORD.sub("", rest)
+        days = (_from_now(one.strip(" ,"), conventions) for one in (_LAST_SHORT_WORD.sub("", shorter), shorter, rest))
+        day = next(filter(None, days), None)
+        moment = datetime.combine(day, clock.time) if day else None
+    if moment is None and not (clock and clock.has_minutes):
+        moment = _from_now(words, conventions)
+    if moment is None:
+        raise Unreadable(Reason("values.partial_date", text=quoted(text)))
+    conventions.used_now = True
+    return moment
+
+
+def _from_now(words: str, conventions: Conventions) -> datetime | None:
+    """None unless the words say which way they go: "3 days" and 2024年 do not."""
+    if not re.search(r"[^\W\d]", words) or _LOOSE_FIGURES.search(words):
+        return None
+    asked = words, conventions.tongue, conventions.now.replace(tzinfo=None), "relative-time"
+    moment = _parse(*asked)
+    return moment if moment and moment == _parse(*asked, "future") else None
+
+
+@lru_cache(maxsize=4096)
+def _parse(words: str, language: str, now: datetime, parser: str, way: str = "past") -> datetime | None:
     import dateparser
     from dateparser.data import language_order
 
-    settings = {"RELATIVE_BASE": now, "STRICT_PARSING": True, "PARSERS": ["relative-time", "absolute-time"]}
+    settings = {"RELATIVE_BASE": now, "STRICT_PARSING": True, "PARSERS": [parser], "PREFER_DATES_FROM": way}
     # Trying all two hundred languages takes seconds, and finds dates in words that are none.
     languages = [language] * (language in language_order) + [name for name in language_order[:16] if name != language]
     moment: datetime | None = (

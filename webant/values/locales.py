@@ -1,5 +1,7 @@
 """What a locale or a page's language settles about numbers and dates."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import lru_cache
@@ -11,6 +13,9 @@ if TYPE_CHECKING:
 # Languages whose countries disagree, so that a page's bare language tag settles nothing.
 _SPLIT_ON_NUMBERS = frozenset({"es"})
 _SPLIT_ON_DATES = frozenset({"en"})
+_NOT_PLAIN = re.compile(
+    r"[^\D0-9]|[\uff01-\uff5e\xa0\u2000-\u200b\u202f\u3000]|([\xad\u061c\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff])"
+)
 
 
 @dataclass(slots=True)
@@ -24,6 +29,16 @@ class Conventions:
     zone: tzinfo | None = None
     used_now: bool = False
     """Set when a value was read relative to `now`, and so would read differently on another day."""
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The languages whose words are expected."""
+        return tuple(filter(None, (self.locale, self.language)))
+
+    @property
+    def tongue(self) -> str:
+        """Such as "de" for de-AT, or "" if nothing tells."""
+        return (self.locale or self.language or "").replace("_", "-").partition("-")[0].lower()
 
     def decimal_mark(self) -> str | None:
         locale = self._settling(_SPLIT_ON_NUMBERS)
@@ -54,3 +69,14 @@ def find_locale(tag: str) -> "Locale | None":
         return Locale.parse(tag.strip().replace("-", "_"))
     except (ValueError, UnknownLocaleError):
         return None
+
+
+def plain_figures(text: str) -> str:
+    """With the digits of every script, wide signs and odd spaces as in ASCII, and without invisible marks."""
+    return text if text.isascii() else _NOT_PLAIN.sub(_plain, text)
+
+
+def _plain(found: re.Match[str]) -> str:
+    if found[0].isdecimal():
+        return str(int(found[0]))
+    return "" if found[1] or found[0] == "\u200b" else unicodedata.normalize("NFKC", found[0])

@@ -1,4 +1,4 @@
-"""Numbers as people write them, with a currency or unit around them."""
+"""Numbers as people write them. What touches the figures is understood or reported; words further off are labels."""
 
 import re
 import unicodedata
@@ -6,32 +6,33 @@ from decimal import Decimal
 
 from webant.errors import Unreadable, quoted
 from webant.reasons import Reason
-from webant.values.locales import Conventions
+from webant.values.locales import Conventions, plain_figures
+from webant.values.scales import scale_after, scale_before
 
+CURRENCY_SIGN = "[$¢-¥֏؋৳฿៛₠-⃀﷼￠￡￥￦]"
 _LONGEST = 1000
-_PLAIN = re.compile(r"[$€£¥]?(\d{1,15}(?:\.\d\d?)?)")
-_WIDE = str.maketrans("．，－−–＋٫٬", ".,---+.,")
+_PLAIN = re.compile(r"[$€£¥]?(\d{1,15}(?:\.\d\d?)?)[元円]?")
+_MARKS = str.maketrans("−–‐‑‒﹣٫٬،’", "------.','")
 _NUMBER = re.compile(
+    # A point after a word, as in Rs.500 or S/.500, is that word's.
     r"""(?P<digits>
-          (?: \d{1,3}(?:[\ \u00a0\u202f\u2009'’]\d{3}(?!\d))+ | \d+ | (?<![\w.])(?=\.\d) )
+          (?: \d{1,3}(?:[\ ']\d{3}(?!\d))+ | \d+ | (?<![\w.,/)₹\u0900-\u0e7f])(?=[.,]\d) )
           (?:[.,]\d+)*
         )(?P<exponent>[eE][+-]?\d{1,2}(?!\w))?""",
     re.VERBOSE,
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
-_CURRENCY = r"(?:[$€£¥￥₹₩₽]|[A-Z]{1,2}\$|[A-Z]{3})"
-_MINUS = re.compile(rf"(?:^\s*-\s*|(?<![A-Za-z\d-])-){_CURRENCY}\s*$|(?:^\s*-\s*|(?<![A-Za-z\d-])-|[$€£¥￥₹₩₽]-)$")
-_MONEY_BEFORE = re.compile(rf"{_CURRENCY}\s*$")
-_SCALES = {
-    "十": 1, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8, "천": 3, "만": 4, "억": 8,
-    "thousand": 3, "tsd": 3, "тыс": 3, "lakh": 5, "crore": 7, "k": 3,
-    "million": 6, "millionen": 6, "millones": 6, "milioni": 6, "mio": 6, "mln": 6, "mn": 6, "млн": 6,
-    "billion": 9, "milliard": 9, "milliarden": 9, "mrd": 9, "bln": 9, "bn": 9, "млрд": 9, "trillion": 12,
-}  # fmt: skip
-# 余 and 多 mean "and more". 千克, 千米 and their like are units, not scales.
-_SCALE_SIGNS = re.compile(r"\s*[余多+]?((?:[万萬亿億천만억]|[十百千](?![克米瓦卡焦帕赫伏分]))+)")
-_SCALE_WORD = re.compile(r"\s*([^\W\d]+)(?![\d/])")
-_LETTER = re.compile(r"([KMBwm])(?![A-Za-z\d²³/])")
+_CURRENCY = rf"(?:[A-Z]{{0,2}}{CURRENCY_SIGN}|\b[A-Z]{{3}}\b|\b(?:R[spM]?|kr|Fr)\.?)"
+_MONEY = re.compile(rf"{_CURRENCY}[\s(-]*\0|\0[^\0]{{0,12}}{CURRENCY_SIGN}")
+_RUPEES = re.compile(r"₹|\b(?:Rs|INR)\b")
+# A hyphen after a letter, as in SKU-12, only joins.
+_MINUS = re.compile(
+    rf"(?:^\s*-\s*|^—|(?<![A-Za-zÀ-ԯ\d-])-)(?:{_CURRENCY}\s*)?\0|{CURRENCY_SIGN}\s*-\0|(?:负|負|零下|[Mm]inus)\s*\0"
+)
+_DEBIT = re.compile(rf"(?:^\s*[A-Z]{{0,2}}{CURRENCY_SIGN}\s*|{CURRENCY_SIGN})\(\0\s*\)|^\(\0\)\s*(?:{CURRENCY_SIGN}|%)")
+_BRACKETED = re.compile(rf"^\s*(?:{_CURRENCY}\s*)?\([^()]{{0,5}}\0\s*(?:{_CURRENCY}\s*)?\)\s*(?:{_CURRENCY}\s*)?$")
+_IN_WORDS = re.compile(r"[一二三四五六七八九半](?:[十百千刻]|(?![一-鿿]))|dozen|and a (?:half|quarter)\b")
+_ODD_SIGN = re.compile(rf"\0-\s*(?:{_CURRENCY}\s*)?$|[▼▽]\s*(?:{_CURRENCY}\s*)?\0")
 
 
 def read_number(text: str, conventions: Conventions) -> Decimal:
@@ -40,41 +41,54 @@ def read_number(text: str, conventions: Conventions) -> Decimal:
         return Decimal(plain[1])
     if len(text) > _LONGEST:
         raise Unreadable(Reason("values.number_too_long", text=quoted(text)))
-    narrow = text.translate(_WIDE)
+    narrow = plain_figures(text).translate(_MARKS)
     found = list(_NUMBER.finditer(narrow))
     found[1:] = [later for later in found[1:] if not _is_power_of_unit(later)]
     if not found:
         raise Unreadable(Reason("values.no_number", text=quoted(text)))
-    if len(found) > 1:
-        raise Unreadable(Reason("values.several_numbers", text=quoted(text)))
-    before, after = narrow[: found[0].start()], narrow[found[0].end() :]
-    if any(unicodedata.name(letter, "").startswith("VULGAR FRACTION") for letter in after[:2]):
+    before = narrow[: found[0].start()]
+    is_money = bool(_MONEY.search(f"{before}\0{narrow[found[-1].end() :]}"))
+    number, after = _sum(found, is_money, text, conventions)
+    if begins_with_numeral(after.lstrip()):
         raise Unreadable(Reason("values.fraction", text=quoted(text)))
-    if before.strip().startswith("(") and after.strip() == ")" and _MONEY_BEFORE.search(before):
+    number = Decimal(format(number.scaleb(power) if (power := scale_before(before, conventions)) else number, "f"))
+    # In what follows, a NUL stands for the number with its scale.
+    frame = f"{before}\0{after}"
+    if _MINUS.search(frame) or _DEBIT.search(frame):
+        return number.copy_negate() if number else number
+    if _BRACKETED.search(frame) and (is_money or number.as_tuple().exponent == -2):
         raise Unreadable(Reason("values.bracketed_number", text=quoted(text)))
-    number = Decimal(_with_point(found[0]["digits"], text, conventions) + (found[0]["exponent"] or ""))
-    if scale := _scale(before, after, text):
-        number = number.scaleb(scale)
-    number = Decimal(format(number, "f"))
-    if number and (_MINUS.search(before) or before.rstrip().endswith(("负", "負", "零下", "minus"))):
-        return number.copy_negate()
+    if _ODD_SIGN.search(frame) or (before.rstrip().endswith(("▲", "△")) and conventions.tongue == "ja"):
+        raise Unreadable(Reason("values.unclear_sign", text=quoted(text)))
     return number
 
 
+def begins_with_numeral(text: str) -> bool:
+    """Such as 5, ½ or ², or the 五 of 3万五, but not the 一 of 99一件."""
+    return bool(text) and (unicodedata.category(text[0])[0] == "N" or bool(_IN_WORDS.match(text)))
+
+
 def _is_power_of_unit(found: re.Match[str]) -> bool:
-    return found[0] in ("2", "3") and found.string[found.start() - 1] in "mt"
+    return found[0] in ("2", "3") and found.string[found.start() - 1] in "mtм"
 
 
-def _scale(before: str, after: str, text: str) -> int:
-    if signs := _SCALE_SIGNS.match(after):
-        return sum(_SCALES[sign] for sign in signs[1])
-    word = found[1] if (found := _SCALE_WORD.match(after)) else ""
-    if word not in ("K", "ks") and (scale := _SCALES.get(word.lower().removesuffix("s")) or _SCALES.get(word.lower())):
-        return scale
-    letter = _LETTER.match(after)
-    if not letter or (letter[1] == "m" and not _MONEY_BEFORE.search(before)):
-        return 0
-    raise Unreadable(Reason("values.unit_or_scale", letter=letter[1], text=quoted(text)))
+def _sum(found: list[re.Match[str]], is_money: bool, text: str, conventions: Conventions) -> tuple[Decimal, str]:
+    """The number, and the text after it. Figures with falling scales, as in 1億2000万, are one number."""
+    tags = conventions.tags + ("en_IN",) * (is_money and bool(_RUPEES.search(text)))
+    parts: list[tuple[Decimal, int]] = []
+    for one, following in zip(found, [*found[1:], None], strict=True):
+        after = one.string[one.end() : following.start() if following else None]
+        power, after = scale_after(after, tags, is_money, text)
+        # 3万5 is 35000 in speech.
+        is_loose = parts and not power and (len(one[0]) < 3 or not one.string[one.start() - 1].isalpha())
+        if is_loose or (following and (after.strip() or not power or not one[0].isdecimal())):
+            raise Unreadable(Reason("values.several_numbers", text=quoted(text)))
+        part = Decimal(_with_point(one["digits"], text, conventions) + (one["exponent"] or ""))
+        part = part.scaleb(power) if power else part
+        if parts and part >= 10 ** parts[-1][1]:
+            raise Unreadable(Reason("values.several_numbers", text=quoted(text)))
+        parts.append((part, power))
+    return sum((part for part, _ in parts[1:]), parts[0][0]), after
 
 
 def _with_point(digits: str, text: str, conventions: Conventions) -> str:
@@ -87,7 +101,7 @@ def _with_point(digits: str, text: str, conventions: Conventions) -> str:
     if marks.count(last) > 1:
         whole, fraction = digits, ""
     elif len(marks) == 1 and len(fraction) == 3 and re.fullmatch(r"[1-9]\d{0,2}", whole):
-        mark = _format_mark(conventions.format) or conventions.decimal_mark()
+        mark = "." if "٫" in text else _format_mark(conventions.format) or conventions.decimal_mark()
         if mark is None:
             raise Unreadable(Reason("values.thousands_or_decimals", text=quoted(text), mark=last))
         if mark != last:

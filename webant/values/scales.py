@@ -1,0 +1,103 @@
+"""Scale words beside a number, such as "million", 万 or the M of $5M."""
+
+import re
+
+from webant.errors import Unreadable, quoted
+from webant.reasons import Reason
+from webant.values.locales import Conventions
+from webant.values.vocabulary import key_of, leading, scale_letters, scales, scales_in_front, units, words_of
+
+# 余 and 多 mean "and more".
+_GAP = re.compile(r"\s*[余餘多여+-]?\s*(?=[^\W\d_])")
+# 千克, 千米 and their like are units.
+_HAN_UNIT = re.compile("[十百千兆][克米瓦卡焦帕赫伏分字比]")
+_LETTER = re.compile(r"[A-Za-z](?![A-Za-zÀ-ỿ\d²³Ω]|-[A-Za-z])")
+_IN_CURRENCY = re.compile(r"[kKMT](?:EUR|USD|GBP|CHF|[SND][EOK]K|kr)\b")
+_WORD = re.compile(r"[^\W\d_]+")
+_SHORTEST_WORD, _SHORTEST_STEM = 4, 5
+
+
+def scale_after(after: str, tags: tuple[str, ...], is_money: bool, text: str) -> tuple[int, str]:
+    """The power of ten that the start of `after` names, and the rest of it. `text` is for messages."""
+    total = 0
+    while (gap := _GAP.match(after)) and not _HAN_UNIT.match(rest := after[gap.end() :]):
+        if _LETTER.match(rest) and not (total or rest.startswith("e")):
+            total = _of_letter(rest, gap.end() == 0, tags, is_money, text)
+            return total, rest[1:] if total else after
+        if (word := _of_word(rest, tags, is_money, text)) is None or (total and gap.end() and len(word[1]) < 2):
+            break
+        total, after = total + word[0], rest[len(word[1]) :]
+    return total, after
+
+
+def scale_before(before: str, conventions: Conventions) -> int:
+    if not (conventions.tags and before[-2:].strip().isalpha()):
+        return 0
+    return int(max(words_of(scales_in_front, conventions.tags).get(key_of(before.split()[-1]), [0])))
+
+
+def _of_letter(rest: str, is_attached: bool, tags: tuple[str, ...], is_money: bool, text: str) -> int:
+    """A letter may be a unit, so only k, or one that is joined to money, is taken for a scale."""
+    letter, following = rest[0], rest[1:]
+    if letter == "k" and (is_money or not following.startswith("/")):
+        return 3
+    if letter.islower() and not is_money:
+        # 5 m is a length, but 1.2m followers is none. Chinese sites write w for 万.
+        if letter == "m":
+            is_unclear = is_attached and bool(re.match(" [a-z]{3}", following))
+        else:
+            is_own = letter in words_of(scale_letters, tags).get(letter, ())
+            is_unclear = is_own or letter == "k" or (letter == "w" and is_attached)
+        if is_unclear:
+            raise _unclear(letter, text)
+        return 0
+    own, english = (words_of(scales, one).get(letter.lower()) for one in (tags, ("en",)))
+    is_joined = is_attached or bool(re.match("[$€£]", following))
+    if (powers := own or english) and len(powers) == 1 and is_money and is_joined and letter.isupper():
+        return int(max(powers))
+    if (powers and (is_joined or letter.isupper() or letter == "m")) or (letter in "wW" and is_money and is_attached):
+        raise _unclear(letter, text)
+    return 0
+
+
+def _of_word(rest: str, tags: tuple[str, ...], is_money: bool, text: str) -> tuple[int, str] | None:
+    """The power and the word. A short word of another language, or an unknown form of a word, is Unreadable."""
+    if _IN_CURRENCY.match(rest):
+        raise _unclear(rest[0], text)
+    word = leading(rest, scales, tags)
+    if word is None:
+        return _of_unknown_form(rest, tags, text)
+    key, powers = key_of(word.text), word.meanings
+    if len(key) == 1 and key.isascii():
+        return None
+    if not word.is_own:
+        english = words_of(scales, ("en",)).get(key) if key.isascii() else None
+        if key.isascii() and len(key) < _SHORTEST_WORD and not (english and (is_money or not tags or len(key) > 2)):
+            if key in words_of(units, ("en",)) and not is_money:
+                return None
+            raise _unclear(word.text, text)
+        powers = english or powers
+        # 兆 is a million in China and a million million elsewhere.
+        if len(key) == 1 and max(powers) >= 12:
+            raise _unclear(word.text, text)
+    if len(powers) > 1:
+        raise _unclear(word.text, text)
+    return max(powers), word.text.rstrip()
+
+
+def _of_unknown_form(rest: str, tags: tuple[str, ...], text: str) -> tuple[int, str] | None:
+    found = _WORD.match(rest)
+    written = found[0] if found else ""
+    if written.endswith("s") and len(written) > _SHORTEST_WORD and (word := leading(written[:-1], scales, tags)):
+        return (max(word.meanings), written) if len(word.meanings) == 1 else None
+    is_abbreviation = len(written) >= _SHORTEST_WORD and rest.startswith(f"{written}.")
+    if is_abbreviation and any(key.startswith(written.lower()) for key in words_of(scales, (*tags, "en"))):
+        raise _unclear(written, text)
+    for size in range(max(_SHORTEST_STEM, len(written) - 3), min(len(written), 20)):
+        if leading(written[:size], scales, tags):
+            raise _unclear(written, text)
+    return None
+
+
+def _unclear(word: str, text: str) -> Unreadable:
+    return Unreadable(Reason("values.unit_or_scale", letter=word.strip(), text=quoted(text)))
