@@ -137,7 +137,7 @@ def _in_period(hour: int, minute: int, period: Word, text: str) -> int:
         if any(start <= at < end if start <= end else not end <= at < start for start, end in period.meanings):
             return 0
         # A period's end is not part of it.
-        return min(min(abs(at - start), abs(at - end) + 0.01) for start, end in period.meanings)
+        return float(min(min(abs(at - start), abs(at - end) + 0.01) for start, end in period.meanings))
 
     near, far = sorted((hour % 12, hour % 12 + 12), key=distance)
     is_late = any(start >= _EVENING or start == end == 0 for start, end in period.meanings)
