@@ -280,7 +280,7 @@ def test_a_date_against_the_locale_is_reported(text, locale, is_read):
         ("<i>1</i><i>2</i><i>3</i>", "123"), ("12<!-- -->34", "1234"), ("80 m<sup>2</sup>", "80"),
         ("<b>24</b><b>.</b><b>95</b>", "24.95"), ("10<sup>6</sup>", None), ("10<sup>12</sup>", None),
         ("$24.95<sup>1</sup>", None), ("<s>199</s><b>149</b>", None), ("<s>199</s> <b>149</b>", None),
-        ("$<b>24</b><b>95</b>", None),
+        ("$<b>24</b><b>95</b>", None), ("$<i hidden>9</i>24<sup>95</sup>", "24.95"),
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("selector", ['css="p"', 'xpath="//p"', 'css="p" regex=".+"', 'like="&lt;p>(*)&lt;/p>"'])
