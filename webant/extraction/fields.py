@@ -13,7 +13,7 @@ from webant.extraction.css import without
 from webant.extraction.documents import Document
 from webant.extraction.figures import is_for_machines, number_text
 from webant.extraction.links import addresses_of
-from webant.extraction.nodes import Markup, Match, Node, Snippet, Text, as_markup, source_of, without_entities
+from webant.extraction.nodes import Markup, Match, Node, Snippet, Text, Trees, as_markup, source_of, without_entities
 from webant.extraction.rich import markdown, safe_html
 from webant.extraction.selection import Selection, read_text
 from webant.extraction.text import raw_text, visible_text
@@ -108,7 +108,7 @@ class FieldReader:
         self._spread_selections = [Selection(selector, field.name) for selector in field.selectors]
         self._removes = [compile_css(css) for css in field.removes]
         self._read = _READINGS[field.reading]
-        self._text = visible_text
+        self._text: Callable[[Match, Trees], str] = visible_text
         if field.type in NUMBER_TYPES and field.reading == "text":
             self._text, self._read = number_text, _read_number_text
         self._trusts_point = field.type in NUMBER_TYPES and not (field.format or field.locale or field.rewrites)
