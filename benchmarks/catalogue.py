@@ -5,6 +5,7 @@
     python -m benchmarks.catalogue speed      100,000 links in 1,000 categories
 
 Entries are halved by a hash of their names: how far the halves differ shows how much of a figure is chance.
+A model's name may follow the source. The entries are then split by a hash of their URLs, two to one.
 """
 
 import json
@@ -22,6 +23,7 @@ from webant.extraction.contexts import context_note, mentions_in
 from webant.extraction.documents import Document
 from webant.extraction.fields import Sheet
 from webant.language.model import Category
+from webant.sitewide.catalogue.output import embedding, load_model
 from webant.sitewide.catalogue.pages import Page
 from webant.sitewide.catalogue.sorter import Sorter
 
@@ -119,17 +121,19 @@ def pages_of(site):
     return list(pages.values())
 
 
-def sort(data, pages):
+def sort(data, pages, embed=None):
     categories = tuple(Category(0, one["name"], one["words"], ()) for one in data["categories"])
-    return {one.url: one.category for one in Sorter(categories, pages, lambda url: url.startswith(SITE)).entries()}
+    sorter = Sorter(categories, pages, lambda url: url.startswith(SITE), embed)
+    return {one.url: one.category for one in sorter.entries()}
 
 
-def shares(data, pages):
-    """Of each half of the entries."""
-    chosen, halves = sort(data, pages), ([], [])
+def shares(data, pages, embed=None):
+    """Of each half of the entries. With a model, of the two thirds that it was tuned on and of the rest."""
+    chosen, parts = sort(data, pages, embed), ([], [])
     for place, one in enumerate(data["entries"]):
-        halves[number(one["name"]) % 2].append(chosen[f"https://site{place}.example/"] in one["categories"])
-    return [sum(half) / len(half) for half in halves]
+        url = f"https://site{place}.example/"
+        parts[number(url) % 3 == 0 if embed else number(one["name"]) % 2].append(chosen[url] in one["categories"])
+    return [sum(part) / len(part) for part in parts]
 
 
 def speed(links, count):
@@ -151,15 +155,16 @@ def speed(links, count):
     print(f"{links:,} links: reading {read - began:.1f} s, sorting {time.process_time() - read:.1f} s, {peak:.0f} MB")
 
 
-def main(source):
+def main(source, model=None):
     if source == "speed":
         speed(10_000, 1000)
         speed(100_000, 1000)
         return
     data = debian() if source == "debian" else json.loads(Path(source).read_bytes())
-    print(f"{'':38}first   second")
-    for name, site in shapes(data).items():
-        print("{:38}{:.3f}   {:.3f}".format(name, *shares(data, pages_of(site))))
+    print(" " * 38 + ("tuned   aside" if model else "first   second"))
+    with embedding(load_model(model), None) as embed:
+        for name, site in shapes(data).items():
+            print("{:38}{:.3f}   {:.3f}".format(name, *shares(data, pages_of(site), embed)))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from webant.authoring.trial import Trial, Tried
 from webant.extraction.contexts import mentions_in
 from webant.sitewide.catalogue.output import KIND, weights_by_path
 from webant.sitewide.catalogue.pages import Page
-from webant.sitewide.catalogue.sorter import Sorter
+from webant.sitewide.catalogue.sorter import Embed, Sorter
 from webant.values.codec import Names, Value
 
 
@@ -31,7 +31,9 @@ def noted_alone(notes: Names) -> dict[str, dict[str, Value]]:
     return shown
 
 
-def sort_page(trial: Trial, tried: Tried, weights: dict[str, float]) -> list[dict[str, Value]]:
+def sort_page(
+    trial: Trial, tried: Tried, weights: dict[str, float], embed: Embed | None = None
+) -> list[dict[str, Value]]:
     """The page's history is `weights`, over those of the rule's start if it is one."""
     rule, boundary = trial.plan.rule, trial.site.boundary
     if trial.url:
@@ -39,5 +41,5 @@ def sort_page(trial: Trial, tried: Tried, weights: dict[str, float]) -> list[dic
     note = tried.extracted.notes.get(KIND)
     own = weights_by_path(rule, trial.start.weights) if trial.start else {}
     page = Page(tried.url, mentions_in(note) if note else [], start_weights=own | weights)
-    sorter = Sorter(rule.categories, [page], boundary.contains)
+    sorter = Sorter(rule.categories, [page], boundary.contains, embed)
     return [sorter.record(entry, explained=True) for entry in sorter.entries()]

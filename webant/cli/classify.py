@@ -11,7 +11,7 @@ from webant.job.inputs.options import Options
 from webant.reasons import Reason
 
 
-@with_options(("params_file", "allow"))
+@with_options(("params_file", "allow", "model"))
 def classify(
     source: Annotated[str, typer.Argument(metavar="JOB_OR_RULE", help="A job to ask, or a rule to try.")],
     place: Annotated[str, typer.Argument(metavar="URL", help="A link of the job; or a page or saved file to read.")],
@@ -34,6 +34,7 @@ def classify(
     from webant.job.folder import find_job, open_job
     from webant.job.inputs.rule_loader import load_rule
     from webant.sitewide.catalogue import explanation
+    from webant.sitewide.catalogue.output import embedding, load_model
 
     is_for_rule = any((params, weight, page, options.params_file, options.allow))
     is_job = "<" not in source and "://" not in source and find_job(source, "state.db")
@@ -42,7 +43,8 @@ def classify(
     result: Any
     if other or (is_job and not is_for_rule):
         with open_job(source) as opened:
-            result = explanation.explain(opened, place, load_rule(other, needs_publish=False) if other else None)
+            changed = load_rule(other, needs_publish=False) if other else None
+            result = explanation.explain(opened, place, changed, options.model)
         lines = list(_explanation(result))
     else:
         rule = load_rule(source, needs_publish=False)
@@ -50,7 +52,8 @@ def classify(
         trial = Trial(rule, place, page or pages[0], named(params), options)
         if not page and trial.start and trial.start.page in pages[1:]:
             trial = Trial(rule, place, trial.start.page, named(params), options)
-        result = sort_page(trial, read_one(trial), weights)
+        with embedding(load_model(options.model), None) as embed:
+            result = sort_page(trial, read_one(trial), weights, embed)
         lines = [f"{place}: {len(result):,} external links"]
         for one in result:
             lines += [f"  {one['category'] or '(none)'}  {one['url']}  {one['title'] or ''}".rstrip()]
@@ -74,3 +77,5 @@ def _explanation(record: dict[str, Any]) -> Iterator[str]:
             yield f"    {step['level']:<8} {text}" + f"  ->  {listed(step['adds'])}" * bool(step["adds"])
     if record["similar"]:
         yield f"  Links with similar words  ->  {listed(record['similar'])}"
+    if "model" in record:
+        yield f"  The model  ->  {listed(record['model']) or 'nothing'}"

@@ -58,6 +58,10 @@ class Options:
     workers: Annotated[
         int | None, Option("WEBANT_WORKERS", "--workers", "N", "Processes on a machine.  [default: as many as help]", 1)
     ] = None
+    model: Annotated[
+        str | None,
+        Option("WEBANT_MODEL", "--model", "NAME_OR_FOLDER", "An ONNX embedding model that helps to sort a catalogue."),
+    ] = None
     fresh: Annotated[bool, Option("WEBANT_FRESH", "--fresh", help="Start a new run and fetch everything again.")] = (
         False
     )
@@ -100,6 +104,7 @@ class Options:
             store=None,
             token=None,
             params_file=file,
+            model=str(Path(self.model).resolve()) if self.model and Path(self.model).is_dir() else self.model,
             database=database,
             lacks_password=database != whole,
             fresh=False,

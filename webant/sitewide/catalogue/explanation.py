@@ -11,22 +11,23 @@ from webant.language.checks import url_problem
 from webant.language.model import Noting, Rule, walk
 from webant.language.sitewide import category_named, category_paths
 from webant.reasons import Reason
-from webant.sitewide.catalogue.output import KIND, sorter_of
+from webant.sitewide.catalogue.output import KIND, embedding, load_model, sorter_of
 from webant.values import urls
 from webant.values.codec import Value
 
 
-def explain(job: OpenJob, given: str, other: Rule | None) -> dict[str, Value]:
-    """The link's record, with what each text of its contexts adds."""
+def explain(job: OpenJob, given: str, other: Rule | None, model: str | None = None) -> dict[str, Value]:
+    """The link's record, with what each text of its contexts adds. Without `model`, that of the job's run is used."""
     rule = job.rule_or(other)
     sorting_pages(rule)
     if problem := url_problem(given):
         raise Mistake(problem)
     setup = Setup(replace(rule, login=None), job.invocation.params, job.options(), started=job.run.started)
-    sorter = sorter_of(setup, job.db, job.run)
-    for codec in ("utf-8", setup.plan.codec, "gbk"):
-        if entry := sorter.entry(urls.absolute(given, codec) or given):
-            return sorter.record(entry, explained=True)
+    with embedding(load_model(model or job.options().model), job.folder.path) as embed:
+        sorter = sorter_of(setup, job.db, job.run, embed)
+        for codec in ("utf-8", setup.plan.codec, "gbk"):
+            if entry := sorter.entry(urls.absolute(given, codec) or given):
+                return sorter.record(entry, explained=True)
     raise Trouble(Reason("sitewide.not_external_link", given=given, path=job.folder.path))
 
 

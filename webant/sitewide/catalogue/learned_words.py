@@ -1,7 +1,7 @@
 """Words that the rule did not give, learned from the links that it did sort."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from heapq import nsmallest
 from math import log
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class Learned:
 
     def __init__(self, words: Mapping[str, tuple[str, ...]], evidence: Mapping[str, Scores]) -> None:
         self._words, self._evidence = words, evidence
-        voters = nsmallest(_MOST_VOTERS, words, key=lambda url: (crc32(url.encode()), url))
+        voters = voters_among(words)
         counts = Counter(clue for url in voters for clue in _clues(words[url]))
         self._counts = {clue: count for clue, count in counts.items() if count > 1}
         self._learn({url: _vote(evidence[url], {}) for url in voters})
@@ -90,6 +90,10 @@ class Learned:
                         sums[place] = sums.get(place, 0.0) + lift * worth
         length = (1.5 * len(self._words[url])) ** 0.5
         return strongest({place: total * self._scale[place] / length for place, total in sums.items()})
+
+
+def voters_among(urls: Iterable[str]) -> list[str]:
+    return nsmallest(_MOST_VOTERS, urls, key=lambda url: (crc32(url.encode()), url))
 
 
 def _clues(words: tuple[str, ...]) -> dict[str, float]:

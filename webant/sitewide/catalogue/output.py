@@ -1,7 +1,11 @@
 """The output of <classify>: the record `catalogue` and catalogue.html, from the stored link graph."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from webant.errors import need_extra
 from webant.extraction.contexts import mentions_in
 from webant.extraction.results import Ask, Found
 from webant.job.inputs.setup import Setup
@@ -13,7 +17,7 @@ from webant.language.sitewide import category_named, category_paths
 from webant.reasons import Reason
 from webant.sitewide.catalogue.directory import Line, directory
 from webant.sitewide.catalogue.pages import Page, carried
-from webant.sitewide.catalogue.sorter import Sorter
+from webant.sitewide.catalogue.sorter import Embed, Sorter
 from webant.store.connection import Connection
 from webant.store.notes import NoteStore
 from webant.store.order import site_order
@@ -23,6 +27,9 @@ from webant.targets.atomic import Replacement
 from webant.targets.folder import writing
 from webant.values import urls
 
+if TYPE_CHECKING:
+    from webant.sitewide.catalogue.embedding import Model
+
 KIND = "classify"
 
 
@@ -30,12 +37,15 @@ class CatalogueOutput(SitewideOutput):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._lines: list[Line] | None = None
+        self._model = load_model(job.options.model)
 
     def records(self) -> Iterator[Found]:
-        sorter, lines = sorter_of(self.job.setup, self.job.db, self.job.run), []
-        for entry in sorter.entries():
-            lines.append(Line(entry.url, entry.title, entry.listings[0].mention.item, entry.category))
-            yield Found("catalogue", sorter.record(entry), {"url": entry.url})
+        job, lines = self.job, []
+        with embedding(self._model, job.folder.path, may_write=not job.options.dry_run) as embed:
+            sorter = sorter_of(job.setup, job.db, job.run, embed)
+            for entry in sorter.entries():
+                lines.append(Line(entry.url, entry.title, entry.listings[0].mention.item, entry.category))
+                yield Found("catalogue", sorter.record(entry), {"url": entry.url})
         self._lines = lines
 
     def publish(self, report: Report) -> None:
@@ -56,13 +66,38 @@ def weights_by_path(rule: Rule, weights: Iterable[Weight]) -> dict[str, float]:
     return {path: one.value for one in weights for path in category_named(one.category, paths)}
 
 
-def sorter_of(setup: Setup, db: Connection, run: StoredRun) -> Sorter:
+def load_model(name: str | None) -> "Model | None":
+    """Raises Mistake and Trouble. Without a name, none of the extra's libraries is loaded."""
+    if not name:
+        return None
+    need_extra("model", "--model", "huggingface_hub", "numpy", "onnxruntime", "tokenizers")
+    from webant.sitewide.catalogue.embedding import Model
+
+    return Model(name)
+
+
+@contextmanager
+def embedding(model: "Model | None", job: Path | None, *, may_write: bool = False) -> Iterator[Embed | None]:
+    """With the vectors that the job's folder keeps. One that `may_write` leaves there only those that it has used."""
+    if model is None:
+        yield None
+        return
+    from webant.sitewide.catalogue.vectors import KeptVectors
+
+    with closing(KeptVectors(model, job and job / ".vectors.db", may_write=may_write)) as kept:
+        yield kept.vector
+        kept.forget_unused()
+
+
+def sorter_of(setup: Setup, db: Connection, run: StoredRun, embed: Embed | None) -> Sorter:
     boundary = setup.site.boundary
     boundary.origins.update(run.progress.origins)
     pages = _pages(setup, db, run)
     # In an outage no start lands, and the run does not learn where the site is.
     read = {urls.origin(page.url) for page in pages if page.mentions and not boundary.contains(page.url)}
-    return Sorter(setup.plan.rule.categories, pages, lambda url: boundary.contains(url) or urls.origin(url) in read)
+    return Sorter(
+        setup.plan.rule.categories, pages, lambda url: boundary.contains(url) or urls.origin(url) in read, embed
+    )
 
 
 def _pages(setup: Setup, db: Connection, run: StoredRun) -> list[Page]:

@@ -3,15 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from webant.extraction.contexts import Mention
 from webant.language.model import Category
+from webant.language.sitewide import category_paths
 from webant.sitewide.catalogue.learned_words import Learned
 from webant.sitewide.catalogue.lexicon import Lexicon, Scores, strongest
 from webant.sitewide.catalogue.pages import Listing, Page, listings_of, site_names, with_site_apart
 from webant.sitewide.catalogue.terms import terms_of
 from webant.values.codec import Value
+
+if TYPE_CHECKING:
+    from webant.sitewide.catalogue.embedding import Vectors
+    from webant.sitewide.catalogue.meaning import Meaning
+
+Embed = Callable[[str], "Vectors"]
 
 LEVELS = {"anchor": 1.0, "item": 0.9, "label": 0.65, "heading": 0.6, "title": 0.4, "history": 0.38, "site": 0.1}
 """What a text counts for at each level. benchmarks/catalogue.py measures them."""
@@ -19,6 +26,8 @@ FARTHER = 0.5
 """What a label, a heading or a link on the way counts for, beside the next nearer one."""
 LEAST = 0.005
 """A lower weight is no evidence."""
+_BESIDE_MODEL = 0.3
+"""What is left of the weight of a link's own words, and of learned ones, when a model reads them too."""
 _LEAST_OF_PARENT = 0.15
 _MOST_CONTEXTS = 10
 _MOST_WEIGHTS = _MOST_STEPS = _MOST_TEXTS = 5
@@ -46,7 +55,11 @@ class Sorter:
     """The result depends on the order of `pages` only for the order of the entries and of their contexts."""
 
     def __init__(
-        self, categories: tuple[Category, ...], pages: Sequence[Page], is_inside: Callable[[str], bool]
+        self,
+        categories: tuple[Category, ...],
+        pages: Sequence[Page],
+        is_inside: Callable[[str], bool],
+        embed: Embed | None = None,
     ) -> None:
         self._listings = {url: _distinct(found) for url, found in listings_of(pages, is_inside).items()}
         self._words = {url: _own_words(found) for url, found in self._listings.items()}
@@ -58,6 +71,30 @@ class Sorter:
         self._histories = self._trace(pages)
         self._evidence = {url: self._add_up(listings) for url, listings in self._listings.items()}
         self._learned = Learned(self._words, self._evidence)
+        self._own_share = _BESIDE_MODEL if embed else 1.0
+        self._meaning = self._read(embed, categories) if embed else None
+
+    def _read(self, embed: Embed, categories: tuple[Category, ...]) -> "Meaning":
+        from webant.sitewide.catalogue.meaning import Meaning, Texts
+
+        texts = {url: Texts(_own_texts(found), self._texts_around(found)) for url, found in self._listings.items()}
+        self._evidence = {url: self._add_up(found, self._own_share) for url, found in self._listings.items()}
+        listed = [category for _, category in category_paths(categories)]
+        return Meaning(embed, listed, self._lexicon.parents, texts, self._by_words)
+
+    def _texts_around(self, listings: list[Listing]) -> dict[str, float]:
+        """The heaviest few, each with its greatest weight."""
+        found: list[tuple[float, str]] = []
+        for page, mention, is_fixture in listings:
+            if not is_fixture:
+                route = self._histories[page].route if page in self._histories else ()
+                path = (*self._placed(mention.trail), *(("history", text) for text in route))
+                found += [(weight, text) for _, text, weight in _weighted(path) if weight]
+        heaviest = {text: weight for weight, text in sorted(found)}
+        return {text: heaviest[text] for text in sorted(heaviest, key=lambda one: (-heaviest[one], one))[:_MOST_TEXTS]}
+
+    def _by_words(self, url: str) -> Scores:
+        return _sum([(1.0, self._evidence[url]), (self._own_share, self._learned.fit(url))])
 
     def entries(self) -> Iterator[Entry]:
         return filter(None, map(self.entry, self._listings))
@@ -65,7 +102,7 @@ class Sorter:
     def entry(self, url: str) -> Entry | None:
         if (listings := self._listings.get(url)) is None:
             return None
-        totals = self._with_parents(_sum([(1.0, self._evidence[url]), (1.0, self._learned.fit(url))]))
+        totals = self._with_parents(self._by_words(url), self._meaning.fit(url) if self._meaning else {})
         ranked = sorted(totals, key=lambda place: (-totals[place], place))
         best = ranked[0] if ranked else None
         if len(ranked) > 1 and totals[ranked[0]] == totals[ranked[1]]:
@@ -76,7 +113,7 @@ class Sorter:
         return Entry(url, title, category, self._named(totals), listings[:_MOST_CONTEXTS])
 
     def record(self, entry: Entry, *, explained: bool = False) -> dict[str, Value]:
-        """The fields of `catalogue`. `explained` adds what each text, and the links with similar words, gave."""
+        """The fields of `catalogue`. `explained` adds what each text, similar links and the model gave."""
         contexts = []
         for listing in entry.listings:
             path = [
@@ -85,7 +122,11 @@ class Sorter:
             ]
             contexts.append({"page": listing.page.url, "in_frame": listing.is_fixture, "path": path})
         fields = dict(zip(("url", "title", "category", "weights"), entry, strict=False)) | {"contexts": contexts}
-        return fields | {"similar": self._named(self._learned.fit(entry.url))} if explained else fields
+        if explained:
+            fields["similar"] = self._named(_sum([(self._own_share, self._learned.fit(entry.url))]))
+            if self._meaning:
+                fields["model"] = self._named(self._meaning.fit(entry.url))
+        return fields
 
     def _named(self, scores: Scores) -> dict[str, float]:
         ranked = sorted(scores, key=lambda place: (-scores[place], place))[:_MOST_WEIGHTS]
@@ -96,7 +137,8 @@ class Sorter:
         page, mention, is_fixture = listing
         own = [("anchor", mention.anchor), ("item", "" if is_fixture else mention.item)]
         for level, text, weight in (*_weighted(own), *_weighted(() if is_fixture else self._placed(mention.trail))):
-            yield level, text, weight, partial(self._fit, text, level not in ("anchor", "item"))
+            is_above = level not in ("anchor", "item")
+            yield level, text, weight * (1 if is_above else self._own_share), partial(self._fit, text, is_above)
         history = self._histories.get(page)
         if history and (history.scores or history.route) and not is_fixture:
             yield "history", " < ".join(history.route), LEVELS["history"], history.scores.copy
@@ -104,15 +146,15 @@ class Sorter:
     def _weigh_trail(self, trail: tuple[tuple[str, str], ...]) -> Scores:
         return strongest(_sum((weight, self._fit(text, True)) for _, text, weight in _weighted(self._placed(trail))))
 
-    def _own(self, mention: Mention) -> list[tuple[float, Scores]]:
+    def _own(self, mention: Mention, share: float = 1.0) -> list[tuple[float, Scores]]:
         item = "" if mention.item == mention.anchor else mention.item
-        return [(LEVELS["anchor"], self._fit(mention.anchor)), (LEVELS["item"], self._fit(item))]
+        return [(share * LEVELS["anchor"], self._fit(mention.anchor)), (share * LEVELS["item"], self._fit(item))]
 
-    def _add_up(self, listings: list[Listing]) -> Scores:
+    def _add_up(self, listings: list[Listing], own_share: float = 1.0) -> Scores:
         """A category's second best link counts for a half, its third for a third, and so on."""
         each: defaultdict[int, list[float]] = defaultdict(list)
         for page, mention, is_fixture in listings:
-            parts = self._own(mention)[: 1 if is_fixture else 2]
+            parts = self._own(mention, own_share)[: 1 if is_fixture else 2]
             if not is_fixture:
                 history = self._histories.get(page)
                 parts += [(1.0, self._above(mention.trail)), (LEVELS["history"], history.scores if history else {})]
@@ -121,10 +163,10 @@ class Sorter:
         ranked = {place: enumerate(sorted(scores, reverse=True), 1) for place, scores in sorted(each.items())}
         return {place: sum(score / rank for rank, score in scores) for place, scores in ranked.items()}
 
-    def _with_parents(self, scores: Scores) -> Scores:
-        """A category with evidence of its own also gets that of the categories above it."""
+    def _with_parents(self, scores: Scores, modelled: Scores) -> Scores:
+        """A category with evidence of its own also gets what words gave the categories above it."""
         totals = {}
-        for place, score in scores.items():
+        for place, score in (_sum([(1.0, scores), (1.0, modelled)]) if modelled else scores).items():
             above = sum(scores.get(one, 0) for one in self._lexicon.ancestors(place))
             if score >= LEAST and score + above >= LEAST:
                 totals[place] = round(score + above if score >= _LEAST_OF_PARENT * above else score, 4)
@@ -202,3 +244,12 @@ def _distinct(listings: list[Listing]) -> list[Listing]:
 def _own_words(listings: list[Listing]) -> tuple[str, ...]:
     texts = {f"{one.mention.anchor} {one.mention.item}" for one in listings if not one.is_fixture}
     return tuple(terms_of(" ".join(sorted(texts)[:_MOST_TEXTS])))
+
+
+def _own_texts(listings: list[Listing]) -> list[str]:
+    """A description is read with the link's name and without, since a name may tell much or mislead."""
+    pairs = {(one.mention.anchor, "" if one.is_fixture else one.mention.item) for one in listings}
+    texts = []
+    for anchor, item in sorted(pairs, key=lambda pair: (not pair[1], pair))[:_MOST_TEXTS]:
+        texts += [f"{anchor}: {item}", item] if anchor and item and anchor != item else [anchor or item]
+    return [text for text in dict.fromkeys(texts) if text]
