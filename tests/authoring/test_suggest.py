@@ -80,7 +80,7 @@ LISTS = {
     ),
     "two table rows each": (
         "<table>" + each('<tr class="thing"><td>{n}.<td class="title"><a href="/{n}">{tea}</a></tr><tr><td><td><span class="score">{n}0 points</span> by <a class="user" href="/u{n}">u{n}</a></tr><tr class="spacer"></tr>') + "</table>",
-        SECOND | {"column_1": 2, "score": 20, "author": "u2"},
+        SECOND | {"number": 2, "score": 20, "author": "u2"},
     ),
     "date after a link": ("<ul>" + each('<li><a href="/{n}">{tea}</a> (2026年3月{n}日)</li>') + "</ul>", SECOND | {"date": DAY}),
     "cut short": ("<ul>" + each('<li><span>2026-03-0{n}</span><a href="/{n}" title="{tea}">{tea:.5}...</a></li>') + "</ul>", SECOND | {"date": DAY}),

@@ -2,6 +2,9 @@
 
 picks.py      `Pick`, how one field is read; `Scope`, where; `read`, what the engine gives for the two
 spots.py      `locate`: the spots that show a value
+cuts.py       `cuts`: patterns for a value within a text
+addresses.py  the sorts of links, and selectors for them
+headings.py   `heading_path` from rows to what they stand under
 paths.py      `picks_for_nodes`: ranked selectors for nodes, each in its scope
 fits.py       `picks_at`: ways to read a known value; `by_fit` ranks them by how they hold in other scopes
 rows.py       `select_rows`: one selector for given rows; `RowPick`, which gives their scopes

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
 from webant.authoring.selectors.picks import Pick, Scope, read
 from webant.values.codec import text_of
+from webant.values.types import DATE_TYPES
 
 NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five")
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _MONTH = r"(?:jan|feb|m[aä]r|apr|avr|ma[iy]|ju[ni]|jul|aug|ao[uû]|sep|o[ck]t|nov|d[eé][cz]|f[eé]v|ene|abr|ago|dic)"
-_FIGURES = re.compile(r"(?<!\d)(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)")
+_FIGURES = re.compile(r"(?<!\d)(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 DATE = re.compile(
     rf"""(?: (?<!\d)[12]\d{{3}}\s?[-/.年]\s?\d\d?\s?[-/.月]\s?\d\d?(?!\d)日?
            | (?<![\d.])\d\d?[-/.]\d\d?[-/.][12]\d{{3}}(?!\d) | (?<![\d/])\d\d?/\d\d?/\d\d(?![\d/])
-           | (?<!\d)\d\d?(?:st|nd|rd|th|\.)?[ -](?:de\ )?{_MONTH}\w{{0,7}}\.?,?[ -](?:de\ )?[12]\d{{3}}
+           | (?<!\d)\d\d?(?:st|nd|rd|th|\.)?[ -](?:de\ |(?:day\ )?of\ )?{_MONTH}\w{{0,7}}\.?,?[ -](?:de\ )?[12]\d{{3}}
            | \b{_MONTH}\w{{0,7}}\.?\ \d\d?(?:st|nd|rd|th)?,?\ [12]\d{{3}}
            | (?<!\d)\d+\ ?(?:[a-z]+\ ago|(?:分钟|小时|天|周|个月)前) )
         (?:(?:T|,?\s+)\d\d?:\d\d(?::\d\d)?)?""",
@@ -23,7 +25,7 @@ DATE = re.compile(
 MONEY = re.compile(r"[$€£¥￥₹₩₽]|\d\s?万?元|\b(?:USD|EUR|GBP|CNY|RMB)\b")
 _NEVER_TYPED = re.compile(
     r"(?:^|_)(?:title|name|id|upc|isbn|sku|code|phone|tel|zip|postcode|version|release|section|chapter|summary"
-    r"|description|address|author|no|ref|model|username)(?:_\d+)?$|编号|号码|电话|代码|邮编|版本|型号"
+    r"|description|address|author|no|ref|model|username|case|docket)(?:_\d+)?$|编号|号码|电话|代码|邮编|版本|型号"
 )
 COUNTS = re.compile(
     r"price|cost|tax|amount|total|stock|availab|count|views|hits|clicks|comments|replies|reviews"
@@ -44,10 +46,35 @@ def word_maps(sample: str) -> tuple[tuple[str, str], ...]:
 def readings_of(pick: Pick, text: str) -> Iterator[Pick]:
     """The pick, and then each way to settle a text such as 03/04/2026 or 1,234."""
     yield pick
-    if pick.type in ("date", "datetime") and _FIGURES.search(text):
-        yield from (replace(pick, locale=locale) for locale in ("en-GB", "en-US", "zh-CN"))
+    if pick.type in DATE_TYPES:
+        yield from (replace(pick, locale=locale) for locale in _orders(text))
     elif pick.type in ("integer", "decimal") and re.search(r"\d[.,]\d{3}", text):
         yield from (replace(pick, locale=locale) for locale in ("en-US", "de-DE"))
+
+
+def _orders(text: str) -> list[str]:
+    """The locales in whose order every date in figures is one: day first, month first, year first."""
+    found = [(int(one[1]), int(one[3]), one[4]) for one in _FIGURES.finditer(text)]
+    fits = {
+        "en-GB": all(day <= 31 and month <= 12 for day, month, _ in found),
+        "en-US": all(day <= 31 and month <= 12 for month, day, _ in found),
+        "zh-CN": all(int(day) <= 31 and month <= 12 for _, month, day in found),
+    }
+    return [locale for locale, is_fit in fits.items() if found and is_fit]
+
+
+def in_order(pick: Pick, example: tuple[Scope, date], others: Sequence[Scope]) -> Pick:
+    """A date's pick with the one locale that gives the example and fits the other values. If several do, it has none.
+
+    Where the values contradict one another, the example decides, and a run reports those that differ.
+    """
+    (scope, day), plain = example, replace(pick, type=None, locale=None)
+    texts = [text_of(read(plain, one)) for one in (scope, *others)]
+    giving = [one for one in _orders(texts[0]) if text_of(read(replace(pick, locale=one), scope))[:10] == str(day)[:10]]
+    fitting = [one for one in _orders(" ".join(texts)) if one in giving] or giving
+    if len(fitting) == 1:
+        return replace(pick, locale=fitting[0])
+    return unsettled if read(unsettled := replace(pick, locale=None), scope) == read(pick, scope) else pick
 
 
 def typed(pick: Pick, scopes: Sequence[Scope], name: str = "") -> Pick:
@@ -72,7 +99,7 @@ def typed(pick: Pick, scopes: Sequence[Scope], name: str = "") -> Pick:
         if fitting and (fitting[0] == guess or _is_grouped(guess, texts)):
             return fitting[0]
     labels = {found[0] if (found := re.match(r"[^\d:：*]{1,20}[:：](?!/)|[Bb]y ", text)) else "" for text in texts}
-    is_cut = pick.like or pick.regex or not (pick.css or pick.cell)
+    is_cut = pick.like or pick.regex or not (pick.css or pick.cell or pick.xpath)
     if len(labels) == 1 and (start := labels.pop()) and not is_cut and (len(texts) > 1 or start in (pick.css or "")):
         return replace(pick, like=f"{start}(*)" if start.endswith(("：", " ")) else f"{start} (*)")
     return pick
@@ -85,8 +112,7 @@ def _is_grouped(guess: Pick, texts: list[str]) -> bool:
 def _guesses(pick: Pick, texts: list[str], name: str) -> Iterator[Pick]:
     if all(len(text) < 80 and DATE.search(text) and len(DATE.sub("", text)) <= 16 for text in texts):
         has_time = any(re.search(r"\d:\d\d|hour|minute|小时|分钟", text) for text in texts)
-        figures = [found for text in texts for found in _FIGURES.finditer(text)]
-        shown = [locale for n, locale in ((1, "en-GB"), (3, "en-US")) if any(int(one[n]) > 12 for one in figures)]
+        shown = _orders(" ".join(texts))
         yield replace(pick, type="datetime" if has_time else "date", locale=shown[0] if len(shown) == 1 else None)
         return
     if not all(len(text) < 40 and len(found := NUMBER.findall(text)) == 1 and len(found[0]) < 14 for text in texts):

@@ -8,12 +8,15 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from webant.authoring.selectors.addresses import has_file
 from webant.authoring.selectors.kinds import DATE
 from webant.authoring.selectors.members import (
+    Family,
     is_under_headers,
+    joined,
+    openers,
     records_among,
     unwrapped,
-    with_later_sections,
     with_nested,
     without_menus,
 )
@@ -24,11 +27,12 @@ from webant.authoring.selectors.rows import RowPick, select_rows
 from webant.authoring.selectors.spots import UNSEEN
 from webant.authoring.selectors.steps import HEADINGS, ancestors, children, lasting, parents_of, siblings, tag_step
 from webant.extraction.documents import Document
+from webant.extraction.text import collapse
 
-_MOST_GROUPS = 40
-_SAMPLE = 24
+_MOST_GROUPS, _MOST_MIXED = 40, 8
+_SAMPLE, _MOST_COUNTED = 24, 300
 _SHORT_LINK = 20
-_NEVER_ROWS = frozenset({"br", "hr", "head", "thead", "tfoot", "col", "colgroup", "th", "dd", "img", "input", "option"})
+_NEVER_ROWS = frozenset({"br", "hr", "head", "thead", "tfoot", "col", "colgroup", "th", "img", "input", "option"})
 _ITEMS = frozenset({"li", "tr", "dt", "article"})
 _INLINE = frozenset({"a", "span", "b", "i", "em", "strong", "code", "font", "small", "tt", "label", "button", "pre"})
 _SIDE = re.compile(r"\b(?:left|right|fl|fr)\b")
@@ -50,6 +54,8 @@ class Repeat:
     """Whether its rows look like the paragraphs, sections or labelled facts of one record."""
     is_nested: bool = False
     """Whether rows lie within rows. Such a list ranks no lower than any one of its levels."""
+    is_linked: bool = False
+    """Whether they are built alike, and each has a link of its own."""
     _numbers: dict[int, int] = field(default_factory=dict)
 
     def number_of(self, node: LexborNode) -> int | None:
@@ -88,9 +94,15 @@ def find_lists(document: Document) -> list[Repeat]:
     if not isinstance(root, LexborNode) or root.parser.body is None:
         return []
     if ("lists", "") not in document.trees.parsed:
-        sizes, groups = _survey(root.parser.body)
+        sizes, families = _survey(root.parser.body)
+        whole_lists = (rows for family in families for rows in joined(family, document))
+        groups = {(rows[0].mem_id, rows[-1].mem_id, len(rows)): rows for rows in whole_lists}.values()
         rough = sorted(groups, key=lambda rows: -sum(_worth(sizes[row.mem_id] + 10) for row in rows))
-        found = [one for rows in rough[:_MOST_GROUPS] if (one := _judged(rows, sizes, document))]
+        rough = rough[:_MOST_GROUPS] + [some for rows in rough[:_MOST_MIXED] if (some := openers(rows, sizes))]
+        found = [one for rows in rough if (one := _judged(rows, sizes, document))]
+        for group in sorted(found, key=lambda one: -one.score)[:_MOST_MIXED]:
+            for inner in found:
+                inner.score = max(inner.score, group.score) if _is_grouped_by(inner, group) else inner.score
         for whole in [one for one in found if one.is_nested and not one.is_aside]:
             ids = {row.mem_id for row in whole.rows}
             levels = (one.score for one in found if one.rows[0].mem_id in ids and one.rows[-1].mem_id in ids)
@@ -100,21 +112,31 @@ def find_lists(document: Document) -> list[Repeat]:
     return lists
 
 
+def _is_grouped_by(inner: Repeat, outer: Repeat) -> bool:
+    """Whether the outer rows are only a heading each, such as a day, over some of the inner ones."""
+    if inner.is_prose or inner.is_aside or not inner.is_linked or len(inner.rows) <= len(outer.rows):
+        return False
+    counts = Counter(map(outer.number_of, inner.rows[:_MOST_COUNTED]))
+    if None in counts or inner.size < 0.6 * outer.size or len(set(counts.values())) < 2:
+        return False
+    links = [link for row in spread(outer.rows, 8) if (link := row.css_first(_LEADS_AWAY))]
+    return all(inner.number_of(link) is not None for link in links)
+
+
 def _worth(size: float) -> float:
     """Grows more slowly than the text, so that rows count for more than the few boxes that hold them."""
     return float(min(size, 1500) ** 0.7)
 
 
-def _survey(body: LexborNode) -> tuple[dict[int, int], list[list[LexborNode]]]:
-    """The length of each element's text, and the groups of elements that have the same path and name."""
+def _survey(body: LexborNode) -> tuple[dict[int, int], list[list[Family]]]:
+    """The length of each element's text, and the elements that have the same path and name, by their tag and name."""
     sizes: dict[int, int] = {}
     paths: dict[tuple[int, str, str], int] = {}
-    groups: defaultdict[tuple[int, str, str], list[LexborNode]] = defaultdict(list)
-    repeated: set[tuple[int, str, str]] = set()
+    groups: dict[tuple[int, str, str], Family] = {}
     order: list[tuple[int, int]] = []
-    waiting = [(body, 0)]
+    waiting = [(body, 0, 0, "")]
     while waiting:
-        node, path = waiting.pop()
+        node, path, place, last = waiting.pop()
         own, size, inner = node.mem_id, 0, []
         for child in node.iter(include_text=True):
             if child.is_text_node:
@@ -130,16 +152,21 @@ def _survey(body: LexborNode) -> tuple[dict[int, int], list[list[LexborNode]]]:
             order.append((child.mem_id, own))
             name = max(names, key=lambda one: counts[tag, one], default="")
             for key in {(path, tag, name), (path, tag, "")} if tag not in _NEVER_ROWS else ():
-                groups[key].append(child)
-                if counts[key[1:]] > 1 or tag == "tr":
-                    repeated.add(key)
+                family = groups.get(key) or groups.setdefault(key, Family(place, []))
+                family.rows.append(child)
+                family.is_repeated |= counts[key[1:]] > 1 or tag == "tr"
             side = found[0] if not name and (found := _SIDE.search(child.attrs.get("class") or "")) else ""
-            below.append((child, paths.setdefault((path, tag, name.rstrip("0123456789") or side), len(paths) + 1)))
+            name = name.rstrip("0123456789") or side
+            is_new = name not in ("", ".section", last)
+            named = (paths.setdefault((place, "", name), len(paths) + 1), name) if is_new else (place, last)
+            below.append((child, paths.setdefault((path, tag, name), len(paths) + 1), *named))
         waiting += reversed(below)
     for child_id, parent_id in reversed(order):
         sizes[parent_id] += sizes[child_id]
-    distinct = {(rows[0].mem_id, rows[-1].mem_id, len(rows)): rows for key, rows in groups.items() if key in repeated}
-    return sizes, list(distinct.values())
+    kinds: defaultdict[tuple[str, str], list[Family]] = defaultdict(list)
+    for key, family in groups.items():
+        kinds[key[1:]].append(family)
+    return sizes, list(kinds.values())
 
 
 def text_size(text: str) -> int:
@@ -164,7 +191,7 @@ def _shape(nodes: Sequence[LexborNode]) -> frozenset[str]:
 
 
 def _judged(rows: list[LexborNode], sizes: dict[int, int], document: Document) -> Repeat | None:
-    rows = with_nested(with_later_sections(without_menus(records_among(rows, sizes, document), sizes)))
+    rows = with_nested(without_menus(records_among(rows, sizes, document), sizes))
     has_headers = bool(rows) and is_under_headers(rows[0], document)
     if len(rows) < 2 - has_headers or is_in_trail(rows[0]):
         return None
@@ -190,18 +217,21 @@ def _judged(rows: list[LexborNode], sizes: dict[int, int], document: Document) -
     score = len(rows) * sum(_worth(size + 10) for size in lengths) / len(sample) * likeness**2
     fitness = _fitness(rows, sample, is_flat, linked, len(usual))
     score *= fitness * (1 + 4 / len(rows) if has_headers else 0.4 if len(rows) == 2 else 1)
+    is_dated = all(DATE.search(collapse(" ".join(one.text() for one in parts)[:5000])[:500]) for parts in whole)
+    is_linked = linked > 0.8 and likeness > 0.75
     # Many a menu has no name that says so. Its items are short links, where records often have a date.
     if len(usual) <= 3 and sum(lengths) < _SHORT_LINK * len(sample) and linked > 0.8:
         score *= 0.6
-    elif all(DATE.search(" ".join(one.text() for one in parts)[:500]) for parts in whole):
+    elif is_dated:
         score *= 1.5
     is_aside = 2 * sum(map(is_in_aside, spread(sample, 5))) > min(len(sample), 5) or is_afterthought(rows[0])
     size = sum(lengths) * len(rows) // len(sample)
     is_layout = len(rows) < 5 and tag not in _ITEMS and 5 * len(frozenset.intersection(*shapes)) < 3 * len(counts)
     is_layout |= len(rows) < 5 and not is_aside and any(map(is_in_aside, rows))
-    is_prose = fitness < 0.25 or is_layout or _are_parts_of_one(whole, size / len(rows))
+    is_prose = fitness < 0.25 or is_layout
+    is_prose |= not (is_dated and is_linked and len(rows) > 4) and _are_parts_of_one(whole, size / len(rows))
     rows = rows if is_flat else unwrapped(rows)
-    return Repeat(rows, is_flat, score * (0.05 if is_aside else 1), size, is_aside, is_prose, is_nested)
+    return Repeat(rows, is_flat, score * (0.05 if is_aside else 1), size, is_aside, is_prose, is_nested, is_linked)
 
 
 def _are_parts_of_one(rows: list[list[LexborNode]], size: float) -> bool:
@@ -236,7 +266,7 @@ def _fitness(rows: list[LexborNode], sample: list[LexborNode], is_flat: bool, li
         # Where the same thing stands before every row, the first included, the runs begin there.
         befores = {_shape(list(islice(siblings(row, "prev"), 1))) for row in rows[:3]}
         fitness *= 0.1 if len(befores) == 1 and tag != "a" else 0.5
-    if tag == "p" and not is_flat:
+    if tag == "p" and not is_flat and not (linked > 0.8 and all(map(has_file, sample))):
         is_built = parts > 2 and all(len(row.text(deep=False)) < 120 for row in sample)
         linked_text = sum(len(link.text()) for row in sample for link in row.css("a[href]"))
         fitness *= 1 if 4 * linked_text > sum(len(row.text()) for row in sample) or is_built else 0.3

@@ -2,20 +2,41 @@
 
 import re
 from collections import Counter, defaultdict
-from itertools import islice
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from webant.authoring.selectors.addresses import has_file, kind_of
 from webant.authoring.selectors.paths import titles_row
 from webant.authoring.selectors.picks import spread
-from webant.authoring.selectors.regions import advert_class, total_label
-from webant.authoring.selectors.steps import ancestors, children, classes_of, lasting, parents_of, tag_step
-from webant.extraction.cells import grid_of
+from webant.authoring.selectors.regions import advert_class, is_afterthought, is_in_aside, total_label
+from webant.authoring.selectors.steps import ancestors, children, lasting, parents_of, siblings, tag_step
+from webant.extraction.cells import grid_of, label
 from webant.extraction.documents import Document
 
 _SAMPLE = 24
 _MOST_COLUMNS = 4
+_MOST_FAMILIES = 500
+_PARTED = frozenset({"li", "dt", "tr", "p", "article", "div"})
 _UPWARDS = re.compile(r"\.\./?|\[?(?:to )?parent directory\]?/?|上级目录|返回上级", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Family:
+    """Elements of one path. Those in boxes of the same names have the same `place`, however deep they lie."""
+
+    place: int
+    rows: list[LexborNode]
+    is_repeated: bool = False
+
+
+class _Build(NamedTuple):
+    cells: int
+    link: str | None
+    says_more: bool
 
 
 def is_under_headers(row: LexborNode, document: Document) -> bool:
@@ -44,6 +65,10 @@ def records_among(rows: list[LexborNode], sizes: dict[int, int], document: Docum
         linked = [row for row in rows if row.css_first("a[href]") or _filled_cells(row, sizes) > 1]
         is_divided = len(linked) > 0.7 * len(rows) and all(row.css_first("a[href]") for row in spread(linked, 9))
         rows = linked if is_divided else rows
+    if rows and rows[0].tag == "dd":
+        # A definition is part of its term's row, unless terms head several that each lead somewhere.
+        are_headed = any(one.tag == "dd" for row in spread(rows, _SAMPLE) for one in islice(siblings(row, "prev"), 1))
+        return rows if are_headed and all(row.css_first("a[href]") for row in rows) else []
     if rows and rows[0].tag == "a" and rows[0].parent is not None and rows[0].parent.tag == "pre":
         rows = [row for row in rows if not (row.attrs.get("href") or "").startswith("?")]
     if rows and (link := rows[0].css_first("a")) and _UPWARDS.fullmatch(link.text().strip()):
@@ -92,24 +117,56 @@ def unwrapped(rows: list[LexborNode]) -> list[LexborNode]:
     return [card for (card,) in inner] if names else rows
 
 
-def with_later_sections(rows: list[LexborNode]) -> list[LexborNode]:
-    """A list may go on under a subheading, in a box of the same class one section deeper."""
-    if not rows or rows[0].tag not in ("li", "dt", "tr"):
-        return rows
-    path = tag_step(rows[0]).css
-    for box in islice(ancestors(rows[0]), 2):
-        names = lasting(box)
-        if names and box.parent is not None:
-            css, ids = f"{''.join(names)} > {path}", {row.mem_id for row in rows}
-            later = {one.mem_id for part in children(box.parent) if _is_section(part) for one in part.css(css)}
-            every = [one for one in box.parent.css(css) if one.mem_id in ids or one.mem_id in later] if later else []
-            return every if ids < {one.mem_id for one in every} else rows
-        path = f"{tag_step(box).css} > {path}"
-    return rows
+def openers(rows: list[LexborNode], sizes: dict[int, int]) -> list[LexborNode]:
+    """Where one record takes several table rows or paragraphs, those that begin one. Else none."""
+    if rows[0].tag == "p":
+        linked = [row for row in rows if has_file(row)]
+        return linked if 2 < len(linked) < 0.9 * len(rows) else []
+    sorts: defaultdict[tuple[int, bool], list[LexborNode]] = defaultdict(list)
+    turns: Counter[tuple[int, bool]] = Counter()
+    filled = (row for row in rows if row.tag == "tr" and sizes[row.mem_id] and children(row))
+    for sort, run in groupby(filled, lambda row: (len(cells := children(row)), bool(sizes.get(cells[0].mem_id)))):
+        sorts[sort] += run
+        turns[sort] += 1
+    usual = [some for sort, some in sorts.items() if turns[sort] > max(2, 0.6 * max(turns.values()))]
+    linked_sorts = sum(2 * sum(bool(row.css_first("a[href]")) for row in some) > len(some) for some in usual)
+    widths = {len(children(some[0])) for some in usual}
+    return usual[0] if len(usual) > 1 and linked_sorts < 2 and (linked_sorts or len(widths) > 1) else []
 
 
-def _is_section(node: LexborNode) -> bool:
-    return node.tag == "section" or "section" in classes_of(node)
+def joined(families: list[Family], document: Document) -> Iterator[list[LexborNode]]:
+    """The lists among elements of one tag and name. One that goes on in a table or box of another depth is whole."""
+    parts: defaultdict[Hashable, list[Family]] = defaultdict(list)
+    is_listed = 1 < len(families) <= _MOST_FAMILIES and any(one.is_repeated for one in families)
+    for number, family in enumerate(families):
+        parts[(is_listed and _kin(family, document)) or number].append(family)
+    for some in parts.values():
+        rows = {row.mem_id: row for family in some for row in family.rows}
+        firsts = (family.rows[0] for family in some)
+        if len(some) == 1 or any(one.mem_id in rows for row in firsts for one in islice(ancestors(row), 20)):
+            yield from (family.rows for family in some if family.is_repeated)
+        elif any(family.is_repeated for family in some):
+            yield [one for one in document.root.css(tag_step(some[0].rows[0]).css) if one.mem_id in rows]
+
+
+def _kin(family: Family, document: Document) -> Hashable:
+    """What the parts of one list share: their headers, or their rows' build and the names of the boxes around them."""
+    row = family.rows[len(family.rows) // 2]
+    if row.parent is None or row.tag not in _PARTED or is_in_aside(row) or is_afterthought(family.rows[0]):
+        return None
+    if is_under_headers(row, document) and (grid := grid_of(row, document.trees)):
+        return tuple(label(cell.text()) for cell in max((grid.cells[n] for n in sorted(grid.headings)), key=len))
+    build = Counter(map(_build, spread(family.rows, 7))).most_common(1)[0][0]
+    # Bare links to pages are what menus are made of.
+    is_told = build.says_more or (build.link or "").startswith(".") or any(map(lasting, islice(ancestors(row), 2)))
+    return (family.place, row.parent.tag, build) if is_told and (build.link is not None or build.cells > 2) else None
+
+
+def _build(row: LexborNode) -> _Build:
+    link = row.css_first("a[href]")
+    says_more = link is None or row.text().strip() != link.text().strip()
+    cells = len(children(row)) if row.tag == "tr" else 0
+    return _Build(cells, link and kind_of(link.attrs.sget("href")), says_more)
 
 
 def with_nested(rows: list[LexborNode]) -> list[LexborNode]:

@@ -6,10 +6,10 @@ from itertools import count, islice
 
 from selectolax.lexbor import LexborNode
 
-from webant.authoring.selectors.kinds import DATE, MONEY
-from webant.authoring.selectors.paths import header_of, label_before, line_to, own_label
-from webant.authoring.selectors.picks import Scope
-from webant.authoring.selectors.steps import HEADINGS, POSITION, classes_of, has_fewer, icon_of, name_step
+from webant.authoring.selectors.kinds import DATE, MONEY, NUMBER
+from webant.authoring.selectors.paths import header_of, label_before, line_to, own_label, term_of
+from webant.authoring.selectors.picks import Pick, Scope
+from webant.authoring.selectors.steps import HEADINGS, POSITION, classes_of, has_fewer, icon_of, name_step, siblings
 from webant.language import kinds
 from webant.language.faults import Invalid
 
@@ -46,6 +46,15 @@ _MEANINGS = {
 }
 _MEANING = {word: name for name, words in _MEANINGS.items() for word in words.split()}
 _QUANTITY = re.compile(r"-?\d[\d.,]{0,12}k?\s+([A-Za-z]{3,15}(?: [a-z]{3,10})?)")
+_SORTS = {
+    "email": re.compile(r"[^\s@]+@[^\s@]+\.\w+"),
+    "time": re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?", re.IGNORECASE),
+    "size": re.compile(r"\W?[\d.,]+ ?[KMG]i?B\W?", re.IGNORECASE),
+    "number": re.compile(r"\W?\d+\W?"),
+    "code": re.compile(r"(?=.{3,30}$)(?=.*\d)[\w./#-]+", re.ASCII),
+}
+_COUNTED = ("views", "comments", "replies", "votes")
+_LONG = 80
 _FILLER = re.compile(
     "field|item|list|post|entry|card|product|col|cell|column|views|js|link|reference|internal|external|pre|docutils"
     "|literal|xref|std|value|inner|info|meta|box|wrap|wrapper|container|span|the|color|fg|muted|[a-z]{1,2}[0-9]+"
@@ -75,6 +84,35 @@ def unused(name: str, taken: Container[str]) -> str:
     return next(one for n in count(1) if (one := f"{name}_{n}" if n > 1 else name) not in taken)
 
 
+def own_name(name: str, pick: Pick, texts: Sequence[str], taken: Container[str]) -> str:
+    """For a field whose name says nothing or is taken: by what its values are, or by the words of its selector."""
+    is_blank = name == "text" or re.fullmatch(r"column_\d+", name)
+    if pick.cell or pick.auto or not (is_blank or name in taken):
+        return unused(name, taken)
+    sort = "" if pick.type or pick.all else _sort_of(texts)
+    marked = re.findall(r"[.#]([A-Za-z][\w-]*)", pick.css or "")[-1:]
+    words = [word for one in marked for word in _words(one) if not _FILLER.fullmatch(word)][-2:]
+    others = [identifier("_".join(words))] * (name in taken and len("".join(words)) > 2)
+    if name in ("text", "title"):
+        is_long = sum(map(len, texts)) > _LONG * len(texts)
+        others += ["summary", "description"] if is_long else ["subtitle"] * (name == "title") + ["details", "note"]
+    ways = [sort, name, *others] if is_blank or name == "title" else [*others, f"other_{name}"]
+    return next((one for one in ways if one and one not in taken), None) or unused(name, taken)
+
+
+def _sort_of(texts: Sequence[str]) -> str:
+    if sort := next((sort for sort, form in _SORTS.items() if texts and all(map(form.fullmatch, texts))), None):
+        return sort
+    are_few = 1 < len(set(texts)) <= len(texts) / 3 and all(len(text) < 30 for text in texts)
+    return "category" if are_few and not any(re.search(r"\d", text) for text in texts) else ""
+
+
+def is_label_word(text: str) -> bool:
+    """Such as "by", "Posted on" or 作者, which stands beside a value and is none."""
+    words = _words(text)
+    return all(word in _MEANING or word in ("on", "in", "at", "and", "written", "under") for word in words)
+
+
 def label_of(node: LexborNode, scope: Scope) -> str | None:
     """What the page calls it: the header of its cell, or a label in or before it."""
     for one in [node, *line_to(node, scope)[:2]]:
@@ -84,7 +122,9 @@ def label_of(node: LexborNode, scope: Scope) -> str | None:
     loose = (before.text_content or "").strip() if before is not None and before.is_text_node else ""
     found = re.search(r"([^\W\d]+(?: [^\W\d]+)?)\s?[:：]$", loose[-30:])
     is_term = node.tag in ("dd", "td") and not scope.node.is_document_node
-    return (found and found[1]) or (None if is_term else label_before(node))
+    # In a list's rows, such an opening is as likely to be a value.
+    line = node.parent if scope.node.is_document_node and next(siblings(node, "prev"), None) else None
+    return (found and found[1]) or (None if is_term else label_before(node) or (line and term_of(line, scope)))
 
 
 def name_for(node: LexborNode, scope: Scope, texts: Sequence[str] = ()) -> str:
@@ -101,7 +141,9 @@ def name_for(node: LexborNode, scope: Scope, texts: Sequence[str] = ()) -> str:
     fitting = (
         one
         for one in meanings
-        if (not are_dates or one == "updated") and not (are_numbers and one in ("title", "date"))
+        if (not are_dates or one == "updated")
+        and not (are_numbers and one in ("title", "date"))
+        and not (one in _COUNTED and len(texts) > 1 and not _all(texts, NUMBER, 20))
     )
     if meant := next(fitting, None):
         are_counts = meant == "rating" and any(re.search(r"\d{3}|\dk", text) for text in texts)

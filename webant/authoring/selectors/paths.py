@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from selectolax.lexbor import LexborNode
 
@@ -26,6 +26,7 @@ from webant.errors import Unreadable
 from webant.extraction.cells import Grid, grid_of, label, select_cells
 from webant.extraction.css import css_nodes
 from webant.extraction.text import collapse
+from webant.extraction.xpath import select_xpath
 from webant.language.css import compile_css
 from webant.language.faults import Invalid
 
@@ -36,14 +37,17 @@ _AMBIGUOUS = 3.0
 _MISSED = 30.0
 _SHIFTING = 15.0
 _LABELLED = re.compile(r"([^\W\d][^\d:：]{0,24}[:：])")
+_TERM = re.compile(r"[^\W\d][^\d]{0,29}")
 
 Target = tuple[Scope, LexborNode | None]
 """A node in its scope, or None where the scope has no such node."""
 
 
 def matches(pick: Pick, scope: Scope) -> list[LexborNode]:
-    """The nodes that its `css` or `cell` selects. With neither, that is the scope."""
+    """The nodes that its selector selects. Without one, that is the scope."""
     try:
+        if pick.xpath:
+            return select_xpath(pick.xpath, scope.node, scope.document.trees)
         if pick.cell:
             ask_for_cells(scope.document, pick.cell)
             return select_cells(pick.cell, scope.node, scope.document.trees)
@@ -60,21 +64,32 @@ def picks_for_nodes(targets: Sequence[Target], *, most: int = 5, several: bool =
     """
     known = [(scope, node) for scope, node in targets if node is not None]
     costs: dict[Pick, float] = {}
-    for scope, node in known[:1] + known[1:][-1:]:
+    ends = known[:1] + known[1:][-1:]
+    # Among labelled lines one may be missing, so what counts on their order would read the next.
+    doubt = _SHIFTING * (not several and all(label_at(node, scope) for scope, node in ends))
+    for scope, node in ends:
         for cost, pick in candidates(node, scope):
             if not (several and (pick.cell or (pick.css or "").rpartition(" ")[2].count("-of-type"))):
-                costs.setdefault(pick, cost)
+                costs.setdefault(pick, cost + doubt * _is_placed(pick))
     found: list[Ranked] = []
     ordered = sorted(costs, key=costs.__getitem__)
     for pick in ordered[:_MOST_TRIED] + ordered[_MOST_TRIED:][-4:]:
         if len(found) >= most and costs[pick] >= found[most - 1].cost:
             break
-        if (faults := _faults(pick, targets, len(known), several)) is not None:
+        if (faults := _faults(pick, targets, len(known), several, doubt)) is not None:
             found = sorted([*found, Ranked(costs[pick] + faults, pick)], key=lambda one: one.cost)
     return found[:most]
 
 
-def _faults(pick: Pick, targets: Sequence[Target], known: int, several: bool) -> float | None:
+def _is_placed(pick: Pick) -> bool:
+    return not names_a_label(pick) and any(mark in (pick.css or "") for mark in ("-of-type", " + "))
+
+
+def names_a_label(pick: Pick) -> bool:
+    return bool(pick.cell) or ":contains(" in (pick.css or "")
+
+
+def _faults(pick: Pick, targets: Sequence[Target], known: int, several: bool, doubt: float) -> float | None:
     wrong, is_ambiguous = 0, False
     for scope, node in targets:
         found = matches(pick, scope)
@@ -83,7 +98,8 @@ def _faults(pick: Pick, targets: Sequence[Target], known: int, several: bool) ->
             wrong += 1
             if 2 * wrong >= known:
                 return None
-    return _AMBIGUOUS * (is_ambiguous != several) + (_MISSED / 3 + _MISSED * wrong / known if wrong else 0)
+    ambiguity = _AMBIGUOUS + doubt * (not names_a_label(pick))
+    return ambiguity * (is_ambiguous != several) + (_MISSED / 3 + _MISSED * wrong / known if wrong else 0)
 
 
 def candidates(node: LexborNode, scope: Scope) -> Iterator[Ranked]:
@@ -163,13 +179,15 @@ def _by_neighbour(node: LexborNode, scope: Scope) -> Iterator[Step]:
         yield Step(3.0, f"{tag}:has(.{escaped(icon)})")
     if own := own_label(node):
         yield Step(4.0, f"{tag}:contains({css_string(own)})")
+    elif term := term_of(node, scope):
+        yield Step(4.0, f"{tag}:has(> {tag_step(children(node)[0]).css}:contains({css_string(term)}))")
     before = next(siblings(node, "prev"), None)
     if before is None or node.mem_id == scope.parts[0].mem_id:
         return
     best = steps_of(before)[0]
     if best.cost < POSITION and (best.css != tag_step(before).css or before.tag in HEADINGS):
         yield Step(best.cost + 3.2, f"{best.css} + {tag}")
-    if text := label_before(node):
+    if text := label_before(node) or (node.parent and term_of(node.parent, scope)):
         yield Step(4.2, f"{tag_step(before).css}:contains({css_string(text)}) + {tag}")
 
 
@@ -192,6 +210,39 @@ def label_before(node: LexborNode) -> str | None:
     is_header = before.tag in ("th", "dt", "label") and before.tag != node.tag
     is_marked = is_header or re.search("label|key", before.attrs.get("class") or "")
     return text if 0 < len(text) <= _LONGEST_LABEL and (is_marked or text.endswith((":", "："))) else None
+
+
+def term_of(line: LexborNode, scope: Scope) -> str | None:
+    """The "Weight" of <li><b>Weight</b> 2 kg</li>, if a line beside it opens in the same way with other words."""
+    own = _opening(line) if line.tag != "tr" and line.mem_id != scope.parts[0].mem_id else None
+    others = (_opening(one) for one in _beside(line)) if own else ()
+    return own[1] if own and any(one and one[0] == own[0] and one[1] != own[1] for one in others) else None
+
+
+def _opening(line: LexborNode) -> tuple[tuple[str | None, ...], str] | None:
+    """The markup and the words of an element that begins it and that a value follows."""
+    parts = list(islice((one for one in line.iter(include_text=True) if one.text().strip()), 3))
+    if len(parts) != 2 or not parts[0].is_element_node or not has_fewer(line, 12) or parts[0].css_first("a"):
+        return None
+    first, text = parts[0], collapse(parts[0].text())
+    markup = (line.attrs.get("class"), first.tag, first.attrs.get("class"))
+    return (markup, text) if _TERM.fullmatch(text) and len(text.split()) <= 4 else None
+
+
+def _beside(node: LexborNode) -> Iterator[LexborNode]:
+    return (one for way in ("prev", "next") for one in islice(siblings(node, way), 2) if one.tag == node.tag)
+
+
+def _label(node: LexborNode, scope: Scope) -> str | None:
+    return own_label(node) or term_of(node, scope) or label_before(node)
+
+
+def label_at(node: LexborNode, scope: Scope) -> str | None:
+    """The label of the line that it is or stands in, if a line beside that has another."""
+    for line in (node, *line_to(node, scope)[:2]) if node.mem_id != scope.node.mem_id else ():
+        if (own := _label(line, scope)) and any(_label(one, scope) not in (None, own) for one in _beside(line)):
+            return own
+    return None
 
 
 def header_of(node: LexborNode, scope: Scope) -> str | None:

@@ -19,7 +19,7 @@ from webant.language.writer import Draft
 from webant.values.codec import Value
 
 _T = TypeVar("_T")
-_KINDS = ("css", "cell", "json", "auto")
+_KINDS = ("css", "cell", "xpath", "json", "auto")
 
 
 class Scope(NamedTuple):
@@ -49,6 +49,8 @@ class Pick:
 
     css: str | None = None
     cell: str | None = None
+    xpath: str | None = None
+    """Only for what CSS cannot reach: a heading above the row."""
     json: str | None = None
     auto: str | None = None
     attr: str | None = None
@@ -100,7 +102,7 @@ def on_text(pick: Pick, scope: Scope) -> Pick:
     A run cannot be selected, but its source has no attributes of its own to get in the way.
     """
     is_run = scope.node.mem_id in scope.document.trees.runs
-    needs_one = (pick.like or pick.regex) and not (pick.css or pick.cell or pick.attr or is_run)
+    needs_one = (pick.like or pick.regex) and not (pick.css or pick.cell or pick.xpath or pick.attr or is_run)
     return replace(pick, css=":scope") if needs_one else pick
 
 

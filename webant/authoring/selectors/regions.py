@@ -49,7 +49,17 @@ def is_aside(node: LexborNode) -> bool:
 
 
 def is_in_aside(node: LexborNode) -> bool:
-    return any(map(is_aside, (node, *islice(ancestors(node), 60))))
+    """A dialog that was open when the page was saved is what its reader was looking at."""
+    line = (node, *islice(ancestors(node), 60))
+    return any(map(is_aside, line)) and not any(map(_is_open_dialog, line))
+
+
+def _is_open_dialog(node: LexborNode) -> bool:
+    if node.tag == "dialog":
+        return "open" in node.attributes
+    return node.attrs.get("aria-modal") == "true" and "display:block" in (node.attrs.get("style") or "").replace(
+        " ", ""
+    )
 
 
 def is_in_trail(node: LexborNode) -> bool:

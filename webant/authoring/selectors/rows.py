@@ -6,6 +6,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from webant.authoring.selectors.addresses import link_steps
 from webant.authoring.selectors.paths import matches, paths_to
 from webant.authoring.selectors.picks import Pick, Scope, spread
 from webant.authoring.selectors.regions import advert_class, total_label
@@ -15,6 +16,7 @@ from webant.authoring.selectors.steps import (
     ancestors,
     children,
     css_string,
+    lasting,
     name_step,
     steps_of,
     tag_step,
@@ -101,6 +103,8 @@ def _conditions(rows: Sequence[LexborNode], extra: list[LexborNode]) -> Iterator
             step = steps_of(inner)[0]
             # What every row has here, a row on another page may lack.
             yield step.cost + 2, f":has({step.css})"
+            yield from ((6.5, f":has({css})") for css in lasting(inner)[:1])
+            yield from ((cost + 2, f":has({css})") for cost, css in link_steps(inner))
     if rows[0].tag == "tr":
         yield 1.0, ":has(td)"
     if own := children(rows[0]):

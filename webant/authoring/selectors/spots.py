@@ -8,9 +8,11 @@ from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
+from webant.authoring.selectors.cuts import LONGEST_AROUND, cuts
 from webant.authoring.selectors.kinds import DATE, MONEY, NUMBER, NUMBER_WORDS, readings_of, word_maps
 from webant.authoring.selectors.picks import Pick, Scope, on_text, read
 from webant.authoring.selectors.pieces import piece_readings
@@ -23,8 +25,9 @@ from webant.values.codec import Value, text_of
 
 UNSEEN = frozenset({"script", "style", "template", "noscript", "svg", "select", "textarea", "iframe"})
 _MOST_SPOTS = 60
-_LONGEST_AROUND = 150
+_LONGEST_DATED = 1000
 _IN_HEADING = 10.0
+_ADDRESS = ("http://", "https://", "ftp://", "file://")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d+)?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _ATTRIBUTE_COSTS = {"content": 2.0, "title": 2.0, "datetime": 1.0, "alt": 4.0, "class": 5.0, "id": 9.0, "style": 9.0}
@@ -70,7 +73,7 @@ def as_typed(value: Value) -> Value:
 
 
 def is_same(found: Value, wanted: Value) -> bool:
-    """White space does not count, nor whether a number or date is given as text."""
+    """White space does not count, nor an address's escapes, nor whether a number or date is given as text."""
     if found is None:
         return False
     if isinstance(found, int | Decimal | date) and not isinstance(found, bool):
@@ -78,7 +81,10 @@ def is_same(found: Value, wanted: Value) -> bool:
         if isinstance(found, datetime) and isinstance(typed, datetime) and typed.tzinfo is None:
             found = found.replace(tzinfo=None)
         return bool(found == typed)
-    return "".join(text_of(found).split()) == "".join(text_of(wanted).split())
+    one, other = text_of(found), text_of(wanted)
+    if one.startswith(_ADDRESS):
+        one, other = unquote(one), unquote(other)
+    return "".join(one.split()) == "".join(other.split())
 
 
 def _gives(spot: Spot, value: Value, scope: Scope) -> bool:
@@ -108,10 +114,10 @@ def _in_texts(text: str, scope: Scope) -> Iterator[Spot]:
     for node, is_innermost in holders(text, scope):
         if not is_innermost:
             continue
-        shown, extra = collapse(scope.text(node)), 6.0 * (node.tag == "title")
+        shown, extra = scope.text(node), 6.0 * (node.tag == "title")
         if not is_same(shown, text):
             extra += _IN_HEADING * _is_heading(node)
-            yield from (Spot(cost + extra, node, pick) for cost, pick in _parts(text, shown))
+            yield from (Spot(cost + extra, node, pick) for cost, pick in cuts(text, shown))
             if inner := sorted({tag_step(child).css for child in children(node)}):
                 yield Spot(4.0, node, Pick(removes=(", ".join(inner),)))
             continue
@@ -133,33 +139,6 @@ def _on_sale(spot: Spot, text: str, scope: Scope) -> Iterator[Spot]:
             yield Spot(spot.cost, box, replace(spot.pick, removes=tuple(marks)))
 
 
-def _parts(text: str, whole: str) -> Iterator[tuple[float, Pick]]:
-    """Patterns that cut the text out of the whole, by what stands next to it and is likely to stay."""
-    found = re.search(rf"(?<![A-Za-z\d])(?<!\d[.,]){re.escape(text)}(?![A-Za-z\d]|[.,]\d)", whole)
-    if found is None or len(whole) - len(text) > _LONGEST_AROUND:
-        return
-    before, after = whole[: found.start()], whole[found.end() :]
-    goes_on = whole.endswith((".", "。", "!", "?", "…")) or re.match(r",? (?!by )\w+ ", after)
-    if not before and len(text.encode()) > 20 and goes_on:
-        return  # The opening of a sentence ends nowhere in particular.
-    starts = _contexts(before, (r"[^\W\d]+\s?[:：]\s*$", r"^[^\d*]{1,20}$", r"[^\w\s*]\s*$", r"[^\W\d]+\s*$"))
-    ends = _contexts(after, (r"^\s*[^\w\s*]", r"^\s*[^\W\d]+\s?[:：]", r"^\s*[^\W\d]+"))
-    for start_cost, start in starts:
-        for end_cost, end in ends:
-            if start or end:
-                yield 5 + start_cost + end_cost + len(whole) / 100, Pick(like=f"{start}(*){end}".strip())
-    if not before.strip() or not after.strip():
-        yield 9.0, Pick(regex=r"\S+$" if before.strip() else r"^\S+")
-
-
-def _contexts(beside: str, patterns: tuple[str, ...]) -> list[tuple[float, str]]:
-    if not beside.strip():
-        return [(0.0, "")]
-    near = [found[0] for pattern in patterns if (found := re.search(pattern, beside))]
-    # A bare word may be part of a sentence, which differs on the next page.
-    return [(n / 2 + 3 * text.strip().replace(" ", "").isalpha(), text) for n, text in enumerate(near)]
-
-
 def _is_heading(node: LexborNode) -> bool:
     """A value that is only a piece of a title or a link is mostly there by chance."""
     return node.tag in ("a", "title", *HEADINGS) or (node.parent is not None and node.parent.tag in HEADINGS)
@@ -173,11 +152,14 @@ def _elements(scope: Scope) -> Iterator[LexborNode]:
 
 
 def _in_attributes(text: str, scope: Scope) -> Iterator[Spot]:
-    is_address = text.startswith(("http://", "https://", "ftp://", "file://"))
+    is_address = text.startswith(_ADDRESS)
     for node in _elements(scope):
         attributes = node.attributes
-        if is_address and attributes and (link := link_of(node)) and scope.document.resolve(link) == text:
+        if is_address and attributes and (link := link_of(node)) and is_same(scope.document.resolve(link), text):
             yield Spot(0.0, node, Pick(type="url"))
+            if (cell := node.parent) is not None and cell.tag == "td" and cell.mem_id != scope.node.mem_id:
+                yield Spot(0.5, cell, Pick(type="url"))
+            continue
         for name, given in attributes.items():
             if not given or name.startswith(MARK) or text not in (whole := collapse(given)):
                 continue
@@ -187,7 +169,7 @@ def _in_attributes(text: str, scope: Scope) -> Iterator[Spot]:
             if whole == text:
                 yield Spot(cost, node, Pick(attr=name))
             else:
-                yield from (Spot(cost + more, node, replace(pick, attr=name)) for more, pick in _parts(text, whole))
+                yield from (Spot(cost + more, node, replace(pick, attr=name)) for more, pick in cuts(text, whole))
 
 
 def _written_otherwise(wanted: Value, scope: Scope) -> Iterator[Spot]:
@@ -205,16 +187,20 @@ def _written_otherwise(wanted: Value, scope: Scope) -> Iterator[Spot]:
         shown: list[tuple[str, str | None]] = [
             (name, attributes.get(name)) for name in ("content", "datetime", "title") if name in attributes
         ]
-        if re.search(r"\d", node.text(deep=False)) and has_fewer(node, 12):
+        if re.search(r"\d", node.text(deep=False)) and has_fewer(node, 30 if is_date else 12):
             shown.append(("", scope.text(node)))
             # A price may be set as 51 and a raised .77.
             if (parent := node.parent) is not None and has_fewer(parent, 5):
                 yield from [Spot(6.0, parent, Pick(type=kind))] * (figures in re.sub(r"\D", "", parent.text()))
         for name, whole in shown:
-            if not whole or len(whole) > _LONGEST_AROUND or figures not in re.sub(r"\D", "", whole):
+            if (
+                not whole
+                or len(whole) > (_LONGEST_DATED if is_date else LONGEST_AROUND)
+                or figures not in re.sub(r"\D", "", whole)
+            ):
                 continue
             plain = Pick(attr=name or None, type=kind)
-            cost = 1.0 + _ATTRIBUTE_COSTS.get(name, 0) + 8 * (node.tag in ("meta", "title")) + len(whole) / 50
+            cost = 1.0 + _ATTRIBUTE_COSTS.get(name, 0) + 8 * (node.tag in ("meta", "title")) + min(len(whole) / 50, 4)
             cost += _IN_HEADING * (_is_heading(node) and len(re.findall(r"[^\W\d]", pattern.sub("", whole))) > 3)
             # Tax of 0.00 is a poor match for a count of 0.
             if kind == "integer" and (MONEY.search(whole) or re.search(r"\d[.,]\d\d?(?![\d万亿k])", whole)):
@@ -224,12 +210,12 @@ def _written_otherwise(wanted: Value, scope: Scope) -> Iterator[Spot]:
             for piece in pattern.findall(whole):
                 if kind == "integer" and re.fullmatch(rf"{wanted}[.,]000", piece):
                     continue  # Nobody types 2 for 2,000.
-                cuts = [
+                ways = [
                     (0.0, plain),
-                    *((c, replace(plain, like=p.like, regex=p.regex)) for c, p in _parts(piece, whole)),
+                    *((c, replace(plain, like=p.like, regex=p.regex)) for c, p in cuts(piece, whole)),
                 ]
-                for more, cut in cuts:
+                for more, cut in ways:
                     yield from (Spot(cost + more + n / 4, node, one) for n, one in enumerate(readings_of(cut, piece)))
         if word and (token := next((t for t in (attributes.get("class") or "").split() if t.lower() == word), None)):
-            for cost, pick in _parts(token, collapse(attributes["class"] or "")):
+            for cost, pick in cuts(token, collapse(attributes["class"] or "")):
                 yield Spot(cost, node, replace(pick, attr="class", type=kind, maps=word_maps(token)))

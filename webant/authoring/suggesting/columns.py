@@ -11,8 +11,8 @@ from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.kinds import MONEY, NUMBER
 from webant.authoring.selectors.links import is_in_sentence, own_link
-from webant.authoring.selectors.names import label_of, name_for, unit_of
-from webant.authoring.selectors.paths import header_of, picks_for_nodes
+from webant.authoring.selectors.names import identifier, label_of, name_for, unit_of
+from webant.authoring.selectors.paths import header_of, label_before, own_label, picks_for_nodes, term_of
 from webant.authoring.selectors.picks import Pick, Ranked, Scope, read
 from webant.authoring.selectors.pieces import date_in_pieces
 from webant.authoring.selectors.regions import STRUCK
@@ -28,7 +28,7 @@ _MOST_CHILDREN = 60
 _LONGEST_TITLE = 150
 _RARE = 0.25
 _EMPHASIS = frozenset({"b", "i", "em", "strong", "code", "tt", "font", "sup", "sub", "mark", "u", "abbr", "br", "var"})
-_CONTROLS = frozenset({"button", "input", "br", "hr"})
+_CONTROLS = frozenset({"input", "br", "hr"})
 _FORMER = ", ".join((*STRUCK, ".screen-reader-text"))
 _LISTED = re.compile(r"\s*\S+ \d\d:\d\d\s+\S+")
 
@@ -183,6 +183,7 @@ class _Overlay:
         shared = {tag for nodes in inner.values() for tag, n in Counter(one.tag for one in nodes).items() if n > 1}
         usual = Counter(name for nodes in inner.values() for one in nodes for name in lasting(one))
         styles = Counter(one.attrs.get("class") for nodes in inner.values() for one in nodes)
+        labels = self._labels(inner, shared)
         kinds: defaultdict[tuple[str, str], dict[int, list[LexborNode]]] = defaultdict(dict)
         for number, nodes in inner.items():
             for node in nodes:
@@ -190,7 +191,7 @@ class _Overlay:
                 # Where only utility classes tell siblings apart, the same set of them is the same part.
                 style = node.attrs.get("class") or ""
                 name = name or style * (2 * styles[style] > len(stack) and node.tag != "li")
-                kind = (node.tag or "", icon_of(node) or name if node.tag in shared else "")
+                kind = (node.tag or "", labels.get(node.mem_id) or icon_of(node) or name if node.tag in shared else "")
                 if node.tag in ("td", "th") and node.parent and (grid := grid_of(node.parent, self._trees(number))):
                     kind = ("td", str(grid.places[node.mem_id][1].start))
                 kinds[kind].setdefault(number, []).append(node)
@@ -205,6 +206,21 @@ class _Overlay:
                 layer = {n: nodes[index] for n, nodes in found.items() if index < len(nodes)}
                 parts += [_Part(layer, is_series)] * (len(layer) >= _RARE * len(self._rows))
         return parts
+
+    def _labels(self, inner: dict[int, list[LexborNode]], tags: Container[str | None]) -> dict[int, str]:
+        """By `mem_id`, the labels of the lines that have one. A word is a label if it opens a line of several rows."""
+        said = {
+            node.mem_id: label
+            for number, nodes in inner.items()
+            for node in nodes
+            if node.tag in tags
+            and node.tag != "td"
+            and (label := own_label(node) or term_of(node, self._rows[number]) or label_before(node))
+        }
+        counts = Counter(said.values())
+        usual = {label for label, count in counts.items() if count > max(1, _RARE * len(inner))}
+        is_sheet = len(usual) > 1 or any(label.endswith((":", "：")) for label in usual)
+        return {node: label for node, label in said.items() if label in usual or len(usual) > 1} if is_sheet else {}
 
     def _trees(self, number: int) -> Trees:
         return self._rows[number].document.trees
@@ -245,14 +261,14 @@ class _Overlay:
         if not name:
             texts = [text for one in self._rows if (text := text_of(read(replace(pick, all=False), one)))]
             name = name_for(node, row, texts)
+            if not label_of(node, row) and (said := re.search(r":contains\('([^']+)'\)", pick.css or "")):
+                name = identifier(said[1]) or name
             is_linked = any(map(self._has_link, stacks)) and not how.removes
             if is_linked and name != "date" and not label_of(node, row):
                 is_sentence = sum(map(len, texts)) > _LONGEST_TITLE * len(texts)
                 name = name if name == "name" or is_sentence else "title"
             elif name == "title" and how.removes and self._has_link(stacks[-1]):
                 name = "text"
-            elif name == "text" and stacks[0][number].tag != "td" and texts and all(map(str.isdecimal, texts)):
-                name = "number"
             elif name == "text" and stacks[0][number].tag == "td":
                 name = f"column_{1 + len(list(siblings(stacks[0][number], 'prev')))}"
         yield from refined(Column(name, replace(pick, all=pick.all and name != "title")), self._rows, node)

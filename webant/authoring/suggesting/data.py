@@ -11,7 +11,7 @@ from webant.authoring.selectors.names import identifier, is_name, unused
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.rows import RowPick
 from webant.authoring.selectors.spots import as_typed, is_same
-from webant.authoring.selectors.steps import escaped
+from webant.authoring.selectors.steps import css_string, escaped
 from webant.authoring.suggesting.field_choice import MOST_FIELDS
 from webant.authoring.suggesting.proposal import Example, Proposal
 from webant.extraction.documents import Document
@@ -20,6 +20,7 @@ from webant.values.codec import Value, text_of
 
 _DEEPEST = 5
 _SAMPLE = 60
+_KEYS = ("id", "guid", "link", "loc")
 _NEXT = re.compile(r"(?:^|\.)_?next(?:_?(?:page|link|url))*(?:\.href)?$", re.IGNORECASE)
 
 _Path = tuple[str, ...]
@@ -40,11 +41,12 @@ def propose_for_data(document: Document, examples: Sequence[Example]) -> Proposa
             proposal.fields = dict(list(columns.items())[: 5 * MOST_FIELDS])
         for name, pick in proposal.fields.items():
             # JSON has types of its own, except for dates.
-            if _holds_dates(pick, sample) or not (examples or pick.json):
+            if _holds_dates(pick, sample) or not (examples or pick.json or name == "guid"):
                 proposal.fields[name] = typed(pick, sample, name)
-        if rows and (key := proposal.fields.get("id")):
-            keys = {text_of(read(key, scope)) for scope in scopes}
-            proposal.key = "id" if len(keys - {""}) == len(scopes) else None
+        for name in filter(proposal.fields.__contains__, _KEYS) if rows else ():
+            keys = {text_of(read(proposal.fields[name], scope)) for scope in scopes}
+            if proposal.key is None and len(keys - {""}) == len(scopes) and not proposal.fields[name].all:
+                proposal.key = name
         best = proposal if best is None or len(proposal.missing) < len(best.missing) else best
         if not best.missing:
             break
@@ -56,7 +58,8 @@ def _holds_dates(pick: Pick, sample: list[Scope]) -> bool:
 
 
 def _gives(pick: Pick, value: str, scopes: list[Scope]) -> bool:
-    wanted, given = as_typed(value), (read(pick, scope) for scope in scopes[:2000])
+    wanted, found = as_typed(value), (read(pick, scope) for scope in scopes[:2000])
+    given = (one for some in found for one in (some if pick.all and some else [some]))
     return any(is_same(one, value) or (isinstance(one, float) and as_typed(one) == wanted) for one in given)
 
 
@@ -114,17 +117,29 @@ def _of_xml(document: Document) -> Iterator[_Draft]:
     counts = Counter(map(_xml_name, elements))
     for name in sorted(sizes, key=lambda one: (counts[one] < 2, one not in ("item", "entry"), -sizes[one]))[:5]:
         rows = [one for one in elements if _xml_name(one) == name]
-        columns: dict[Pick, str] = {}
-        for row in spread(rows, _SAMPLE):
-            columns |= {Pick(attr=str(key)): str(key) for key in row.attrib if "}" not in str(key)}
-            for child in row.iterchildren("{*}*"):
-                local = _xml_name(child).rpartition("|")[2]
-                is_address = local in ("link", "loc", "enclosure")
-                columns.setdefault(Pick(css=f"> {_xml_name(child)}", type="url" if is_address else None), local)
+        members = [member for row in spread(rows, _SAMPLE) for member in Counter(_xml_members(row)).items()]
+        several = {pick for (pick, label), count in members if count > 1 or label == "category"}
+        columns = {replace(pick, all=pick in several): label for (pick, label), _ in members}
         named: dict[str, Pick] = {}
         for pick, label in columns.items():
             named[unused(identifier(label) or "value", named)] = pick
         yield RowPick(name), [Scope(row, document) for row in rows], named
+
+
+def _xml_members(row: XmlNode) -> Iterator[tuple[Pick, str]]:
+    """Its attributes and children, each with a name. Atom keeps a category in `term`, and tells links by `rel`."""
+    yield from ((Pick(attr=str(key)), str(key)) for key in row.attrib if "}" not in str(key))
+    for child in row.iterchildren("{*}*"):
+        css, local, rel = f"> {_xml_name(child)}", _xml_name(child).rpartition("|")[2], child.get("rel", "alternate")
+        if local == "link" and child.get("href"):
+            told = f"{css}[rel={css_string(rel)}]"
+            css, local = (f"{css}:not([rel]), {told}", local) if rel == "alternate" else (told, rel)
+            yield Pick(css=css, type="url"), local
+        elif local == "author" and child.find("{*}name") is not None:
+            yield Pick(css=f"{css} > name"), local
+        else:
+            is_address = local in ("link", "loc", "enclosure") or (child.get("url") and not child.text)
+            yield Pick(css=css, attr="term" if child.get("term") else None, type="url" if is_address else None), local
 
 
 def _xml_name(element: XmlNode) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from selectolax.lexbor import LexborNode
 
+from webant.authoring.selectors.addresses import file_ending
+from webant.authoring.selectors.headings import heading_date
 from webant.authoring.selectors.links import detail_link
 from webant.authoring.selectors.lists import Repeat, record_lists
 from webant.authoring.selectors.names import affinity, unused
@@ -16,21 +18,30 @@ from webant.authoring.selectors.spots import is_same, locate
 from webant.authoring.selectors.steps import children, name_step, tag_step
 from webant.authoring.suggesting.columns import columns_of
 from webant.authoring.suggesting.data import propose_for_data
-from webant.authoring.suggesting.examples import Spots, as_shown, by_auto, field_for, list_with, rows_holding
+from webant.authoring.suggesting.example_rows import fullest_list
+from webant.authoring.suggesting.examples import (
+    Spots,
+    as_shown,
+    by_auto,
+    field_for,
+    from_heading,
+    list_with,
+    rows_holding,
+)
 from webant.authoring.suggesting.next_page import add_paging, turning_list
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.product import product_fields
 from webant.authoring.suggesting.proposal import Example, Proposal
+from webant.authoring.suggesting.row_links import other_links
 from webant.authoring.suggesting.single import is_record, main_list, record_fields
 from webant.errors import quoted
 from webant.extraction.documents import Document
 from webant.reasons import Reason
-from webant.values import urls
 from webant.values.codec import text_of
+from webant.values.types import DATE_TYPES
 
 _SAMPLE, _MOST_SEARCHED = 40, 500
 _DETAILS, _MOST_DETAILS = 3, 20
-_NO_PAGE = re.compile(r"\.(?![sx]?html?$|php$|aspx?$|jspx?$|do$|action$|cgi$|cfm$)[A-Za-z]\w{0,4}$")
 
 
 @dataclass(slots=True)
@@ -57,6 +68,7 @@ async def propose(pages: Pages, examples: Sequence[Example] = ()) -> Proposal:
     chosen = list_with(spots, main, document) if examples and not texts else main
     if chosen is None and not (all if pages.can_fetch else any)(spots.values()):
         chosen = main
+    chosen = chosen if texts else fullest_list(spots, chosen, document)
     rows = await _list(chosen, pages, proposal) if chosen else None
     if rows is None and not examples:
         proposal.fields = record_fields([document])
@@ -68,7 +80,7 @@ async def propose(pages: Pages, examples: Sequence[Example] = ()) -> Proposal:
     else:
         await _unaided(rows, pages, proposal)
     if rows and proposal.link and proposal.names:
-        _add_address(proposal.link, rows, proposal)
+        _add_address(proposal.link, rows, pages, proposal)
     return proposal
 
 
@@ -105,6 +117,7 @@ async def _list(repeat: Repeat, pages: Pages, proposal: Proposal) -> _List | Non
     proposal.link = detail_link(rows.sample)
     own_pages = _addresses(proposal.link, rows.scopes[:200]) if proposal.link else []
     for following in await add_paging(pick, own_pages, pages, proposal):
+        pages.lists.append(following)
         rows.sample += pick.scopes(following, spread(pick.nodes(following), _SAMPLE // 2))
     for name in sorted(filter(None, set(map(advert_class, children(repeat.rows[0].parent or repeat.rows[0]))))):
         if f":not({name_step(name).css})" in pick.css:
@@ -116,6 +129,12 @@ async def _list(repeat: Repeat, pages: Pages, proposal: Proposal) -> _List | Non
 
 def _addresses(link: Pick, scopes: Sequence[Scope]) -> list[str]:
     return [address.partition("#")[0] for scope in scopes if (address := text_of(read(link, scope)))]
+
+
+def _far_apart(link: Pick | None, rows: _List) -> list[str]:
+    """The pages of the first rows, and of some from all over, since neighbours tend to be alike."""
+    addresses = list(dict.fromkeys(_addresses(link, rows.sample))) if link else []
+    return addresses[:2] + [addresses[n * (len(addresses) - 1) // 4] for n in range(1, 5) if addresses]
 
 
 async def _unaided(rows: _List, pages: Pages, proposal: Proposal) -> None:
@@ -132,15 +151,33 @@ async def _unaided(rows: _List, pages: Pages, proposal: Proposal) -> None:
             if all(read(other, row) for row in untitled):
                 proposal.fields["title"] = other
                 break
+    if _loses_figures(list(proposal.fields.values()), rows.sample) and not rows.repeat.is_nested:
+        proposal.fields[unused("text" if "text" not in proposal.fields else "whole_text", proposal.fields)] = Pick()
+    if not any(pick.type in DATE_TYPES or name == "date" for name, pick in proposal.fields.items()):
+        proposal.fields |= {"date": day} if (day := heading_date(rows.sample, rows.repeat)) else {}
+    known = [pick for pick in (proposal.link, *proposal.fields.values()) if pick and pick.type == "url"]
+    for name, pick in () if rows.repeat.is_nested else other_links(rows.sample, known):
+        proposal.fields[unused(name, proposal.fields)] = pick
     addresses = _addresses(proposal.link, spread(rows.scopes, _SAMPLE)) if proposal.link else []
     # Rows that lead into the same page, or to files, have no page of their own.
     is_shared = len(set(addresses)) < 0.9 * len(addresses)
     is_folder = re.search(r"<title>\s*(?:Index of|Directory listing)", pages.first.text[:2000], re.IGNORECASE)
-    if is_shared or is_folder or any(_NO_PAGE.search(urls.split(one)[1]) for one in addresses[:_DETAILS]):
+    if is_shared or is_folder or any(map(file_ending, addresses[:_DETAILS])):
         return
-    details = await pages.html(addresses[:_DETAILS])
+    details = await pages.html(_far_apart(proposal.link, rows))
     if len(details) > 1 and 2 * sum(map(is_record, details)) > len(details):
         proposal.opened = record_fields(details, ["url", *proposal.fields])
+
+
+def _loses_figures(picks: list[Pick], rows: list[Scope]) -> bool:
+    """Whether several rows have a number of their own that is in no field, since they are built too loosely."""
+    plain = [replace(pick, type=None, format=None, locale=None, attr=None, maps=(), is_encoded=False) for pick in picks]
+    lost = set()
+    for row in rows:
+        kept = " ".join(text_of(read(pick, row)) for pick in plain)
+        shown, figures = row.text(row.node), re.findall(r"\d[\w/-]{3,}", row.node.text(separator=" "))
+        lost.add(next((one for one in figures if one not in kept and one in shown), None))
+    return len(lost - {None}) > max(1, len(rows) / 10)
 
 
 async def _by_examples(spots: Spots, rows: _List, pages: Pages, proposal: Proposal) -> None:
@@ -150,7 +187,9 @@ async def _by_examples(spots: Spots, rows: _List, pages: Pages, proposal: Propos
     every = holding + rows.scopes[:_MOST_SEARCHED] * rows.repeat.is_flat
     for name, values in _by_name(spots).items():
         near = holding[:1] if len(values) == 1 else holding
-        if pick := field_for(name, values, near, rows.sample):
+        if (pick := field_for(name, values, near, rows.sample)) or (
+            pick := _above(Example(name, values[0]), spots, rows)
+        ):
             proposal.fields[name] = pick
         elif pick := await _on_details(name, values, holding[:1], rows, pages, proposal.link):
             proposal.opened[name] = pick
@@ -160,7 +199,17 @@ async def _by_examples(spots: Spots, rows: _List, pages: Pages, proposal: Propos
             proposal.shared[name] = pick
         else:
             proposal.missing += (Example(name, value) for value in values)
+        if (pick := proposal.fields.get(name)) and pick.type:
+            plain = replace(pick, type=None, format=None, locale=None)
+            proposal.asked |= set() if any(is_same(read(plain, row), values[0]) for row in holding[:20]) else {name}
     proposal.missing += (one for one, found in spots.items() if not found and _is_second(one, spots, proposal))
+
+
+def _above(example: Example, spots: Spots, rows: _List) -> Pick | None:
+    """The row of the other examples tells which heading is meant."""
+    for number in rows_holding({one: some for one, some in spots.items() if one != example}, rows.repeat)[:1]:
+        return from_heading(example, spots[example], rows.scopes[number], rows.sample, rows.repeat)
+    return None
 
 
 def _is_second(example: Example, spots: Spots, proposal: Proposal) -> bool:
@@ -186,19 +235,22 @@ async def _on_details(
             shown = [one if locate(one, page) else as_shown(one, page.document) for one in values]
             if any(shown):
                 avoid = record_lists(page.document)
-                return field_for(name, list(filter(None, shown)), [page], details[:_DETAILS], avoid)
+                others = [Scope.of(one) for one in await pages.html(_far_apart(link, rows))]
+                return field_for(name, list(filter(None, shown)), [page], others, avoid)
     return None
 
 
-def _add_address(link: Pick, rows: _List, proposal: Proposal) -> None:
-    """Each row gets its link, which is its key too if it tells all the rows apart."""
-    given = [read(link, scope) for scope in rows.scopes]
+def _add_address(link: Pick, rows: _List, pages: Pages, proposal: Proposal) -> None:
+    """Each row gets its link, which is its key too if every row that was seen has its own."""
+    given = read(link, rows.scopes[0])
     same = (
-        name for name, pick in proposal.fields.items() if read(pick, rows.scopes[0]) == given[0] and pick.type == "url"
+        name for name, pick in proposal.fields.items() if read(pick, rows.scopes[0]) == given and pick.type == "url"
     )
     name = next(same, None) or unused("url", proposal.names)
     proposal.fields.setdefault(name, link)
     # Rows that differ may lead to one page, as an author's sayings do, although no two of them are on the first.
-    said = {(read(link, scope), scope.node.text()) for scope in rows.sample}
-    is_own = len({address for address, _ in said}) == len(said)
-    proposal.key = name if is_own and len(set(given) - {None}) == len(given) else None
+    every = (row for document in pages.lists for row in rows.pick.scopes(document))
+    said = [(read(link, row), row.node.text(), row.document.url) for row in every]
+    addresses = {address for address, _, _ in said} - {None}
+    is_own = len(addresses) == len({one[:2] for one in said}) and len(set(said)) == len(said)
+    proposal.key = name if is_own else None

@@ -5,26 +5,29 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date, datetime
 from difflib import get_close_matches
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.fits import CUT_SHORT, by_fit, picks_at
-from webant.authoring.selectors.kinds import MONEY, NUMBER, typed
+from webant.authoring.selectors.headings import heading_path
+from webant.authoring.selectors.kinds import MONEY, NUMBER, in_order, typed
 from webant.authoring.selectors.lists import Repeat, find_lists
-from webant.authoring.selectors.paths import matches, picks_for_nodes
-from webant.authoring.selectors.picks import Pick, Scope, read
+from webant.authoring.selectors.names import identifier
+from webant.authoring.selectors.paths import matches, picks_for_nodes, term_of
+from webant.authoring.selectors.picks import Pick, Ranked, Scope, read
 from webant.authoring.selectors.regions import former_mark, former_marks_in, is_afterthought
-from webant.authoring.selectors.spots import UNSEEN, Spot, is_same, locate
-from webant.authoring.selectors.steps import ancestors, children, has_fewer
+from webant.authoring.selectors.spots import UNSEEN, Spot, as_typed, is_same, locate
+from webant.authoring.selectors.steps import HEADINGS, ancestors, children, has_fewer
 from webant.authoring.suggesting.proposal import Example
 from webant.extraction.documents import Document
 from webant.extraction.links import link_of
 from webant.extraction.text import collapse
 from webant.values.codec import text_of
 
-_MOST_LISTS = 12
+_MOST_LISTS, _MOST_HEADINGS = 12, 8
 _LEAST_OPENING, _LEAST_TEXT = 12, 150
 _NAMES_TEXT = re.compile(r"(?:(?:article|main|full|post|news)_?)?(?:text|body|content)|article|story|正文|内容", re.I)
 _NAMES_SEVERAL = re.compile(r".*[^su]s|标签|关键词")
@@ -39,6 +42,8 @@ def list_with(spots: Spots, main: Repeat | None, document: Document) -> Repeat |
     A product's page may show it again among others, so what is also found outside the rows counts for the page.
     """
     found = {example: some for example, some in spots.items() if some}
+    # What stands above the main list's rows does not make rows of the groups that it heads.
+    headings = [e for e, some in found.items() if isinstance(as_typed(e.value), date) or some[0].node.tag in HEADINGS]
     best, most = None, 0
     for one in [*filter(None, [main]), *find_lists(document)[:_MOST_LISTS]]:
         held = [e for e, some in found.items() if any(one.number_of(spot.node) is not None for spot in some)]
@@ -48,13 +53,21 @@ def list_with(spots: Spots, main: Repeat | None, document: Document) -> Repeat |
             continue
         if one is not main and (one.is_prose or len(one.rows) < 3 or (main is None and len(held) < len(found))):
             continue
-        if len(held) > most and not _are_facts(one, {e: found[e] for e in held}):
-            best, most = one, len(held)
+        count = len({*held, *(headings if held and one is main else ())})
+        if count > most and not _are_facts(one, {e: found[e] for e in held}, document):
+            best, most = one, count
     return best
 
 
-def _are_facts(rows: Repeat, spots: Spots) -> bool:
-    """Whether fields of different names lie in rows of their own, each alike, as the lines of a fact sheet do."""
+def _are_facts(rows: Repeat, spots: Spots, document: Document) -> bool:
+    """Whether fields of different names lie in rows of their own, each alike, as the lines of a fact sheet do.
+
+    One field is enough if it is named after its line's label.
+    """
+    for example, some in spots.items():
+        lines = (rows.rows[number] for spot in some[:3] if (number := rows.number_of(spot.node)) is not None)
+        if any(identifier(term_of(line, Scope.of(document)) or "") == example.name.lower() for line in lines):
+            return True
     places = {e.name: [(rows.number_of(spot.node), spot.node.tag) for spot in some] for e, some in spots.items()}
     numbers = [{number for number, _ in some if number is not None} for some in places.values()]
     tags = [{tag for number, tag in some if number is not None} for some in places.values()]
@@ -91,9 +104,34 @@ def field_for(
     spots = [s._replace(cost=s.cost + 15 * _is_anothers(s.node, scope, avoid)) for s in spots]
     examples = [(one[0], one[1]) for one in known]
     for _, pick in by_fit(picks_at(name, spots, (scope, value)), examples, others)[:1]:
-        present = _without_former(pick, scope, others)
-        guess = typed(present, [scope, *others], name)
-        return next((one for one in (guess, present) if is_same(read(one, scope), value)), pick)
+        return _finished(name, pick, (scope, value), others)
+    return None
+
+
+def _finished(name: str, pick: Pick, example: tuple[Scope, str], others: Sequence[Scope]) -> Pick:
+    scope, value = example
+    if isinstance(day := as_typed(value), date) and pick.type and not pick.format:
+        pick = in_order(pick, (scope, day), others)
+    present = _without_former(pick, scope, others)
+    guess = typed(present, [scope, *others], name)
+    if isinstance(day, date) and not guess.type:
+        guess = replace(present, type="datetime" if isinstance(day, datetime) else "date")
+    return next((one for one in (guess, present) if is_same(read(one, scope), value)), pick)
+
+
+def from_heading(example: Example, spots: list[Spot], row: Scope, sample: list[Scope], rows: Repeat) -> Pick | None:
+    """For a value that stands above the row, where other rows stand under others like it."""
+    above = [spot for spot in spots if rows.is_flat or rows.number_of(spot.node) is None]
+    nodes = list({spot.node.mem_id: spot.node for spot in above}.values())[:_MOST_HEADINGS]
+    paths = {node.mem_id: found for node in nodes if (found := heading_path(node, row, sample, rows))}
+    most = max((count for _, count in paths.values()), default=0)
+    picks = [
+        Ranked(spot.cost, replace(spot.pick, xpath=found[0].xpath))
+        for spot in above
+        if (found := paths.get(spot.node.mem_id)) and found[1] == most > 1
+    ]
+    for _, pick in by_fit(picks, [(row, example.value)], sample)[:1]:
+        return _finished(example.name, pick, (row, example.value), sample)
     return None
 
 

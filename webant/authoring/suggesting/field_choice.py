@@ -1,22 +1,25 @@
 """From the places that hold text to the fields worth having: whole values, one to a field, named and typed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from webant.authoring.selectors.cuts import literal
 from webant.authoring.selectors.fits import CUT_SHORT
 from webant.authoring.selectors.kinds import DATE, NUMBER_WORDS, typed, word_maps
-from webant.authoring.selectors.names import identifier, name_of_values, unused
-from webant.authoring.selectors.paths import matches
+from webant.authoring.selectors.names import identifier, is_label_word, name_of_values, own_name
+from webant.authoring.selectors.paths import matches, names_a_label
 from webant.authoring.selectors.picks import Pick, Scope, on_text, read
 from webant.authoring.selectors.steps import classes_of
 from webant.values.codec import is_empty, text_of
 
 MOST_FIELDS = 40
 _LABEL = re.compile(r"(?:^|(?<=[\s|]))[^\W\d]{1,12}\s?[:：](?!/)")
+_LINE_LABEL = re.compile(r"^[^\W\d][^\d:：\n]{0,24}[:：](?!/)", re.MULTILINE)
 _SEPARATOR = re.compile(r"[-–—:：|·,]\s")
 _TRIMMINGS = ("sup:has(> a[href^='#'])", ".more-link", ".read-more")
 
@@ -48,11 +51,8 @@ def refined(column: Column, scopes: Sequence[Scope], node: LexborNode) -> Iterat
     if pick.type or pick.all or not filled:
         yield column
         return
-    labels = {tuple(_LABEL.findall(text)) for text in filled if len(text) < 200}
-    if len(labels) == 1 and len(found := labels.pop()) > 1 and (pick.css or pick.cell):
-        for label, after in zip(found, [*found[1:], ""], strict=True):
-            bar = " |" * all(f"| {after}" in text for text in filled) if after else ""
-            yield Column(identifier(label) or name, replace(pick, like=f"{label}(*){bar} {after}".strip()))
+    if (pick.css or pick.cell) and (labelled := _by_labels(Column(name, pick), filled)):
+        yield from labelled
         return
     if (
         name not in ("title", "name")
@@ -84,6 +84,37 @@ def refined(column: Column, scopes: Sequence[Scope], node: LexborNode) -> Iterat
     elif len(marks := {text[:2] for text in filled}) == 1 and _SEPARATOR.match(mark := marks.pop()):
         pick = on_text(replace(pick, like=f"{mark}(*)"), scopes[0])
     yield Column(name, pick)
+
+
+def _by_labels(column: Column, texts: list[str]) -> list[Column]:
+    """For a text with several labels: a field for each, although some rows lack it, and one for what comes before."""
+    name, pick = column
+    is_lined = any(len(_LINE_LABEL.findall(text)) > 1 for text in texts)
+    given = [
+        (_LINE_LABEL if is_lined else _LABEL).findall(text) if is_lined or len(text) < 200 else [] for text in texts
+    ]
+    counts = Counter(label for some in given for label in dict.fromkeys(some))
+    labels = [label for label, count in counts.items() if count >= max(len(texts) / 4, min(2, len(texts)))]
+    if len(labels) < 2 or not all(set(some) & set(labels) for some in given):
+        return []
+    columns = []
+    for label, after in zip(labels, [*labels[1:], ""], strict=True):
+        if not is_lined and all(some == labels for some in given):
+            bar = " |" * all(f"| {after}" in text for text in texts) if after else ""
+            way = replace(pick, like=f"{label}(*){bar} {after}".strip())
+        else:
+            ends = "|".join(literal(one) for one in counts if one != label and (one in labels or len(counts) < 10))
+            start = r"(?:^|\n)" * any(label in one for one in counts if one != label)
+            way = replace(pick, regex=rf"{start}{literal(label)}\s*(.*?)[\s|]*(?:{ends}|$)")
+        columns.append(Column(identifier(label) or name, way))
+    heads = [
+        text[: min(text.index(label) for label in some if label in labels)]
+        for text, some in zip(texts, given, strict=True)
+    ]
+    if any(re.search(r"\w", head) for head in heads):
+        head = replace(pick, regex=rf"^(.*?)[\s|]*(?:{'|'.join(map(literal, labels))}|$)")
+        columns.insert(0, Column(name if pick.cell else name_of_values(heads) or "text", head))
+    return columns
 
 
 def _parted(pick: Pick, texts: list[str], scopes: Sequence[Scope]) -> Iterator[Column]:
@@ -120,6 +151,7 @@ def settled(columns: Sequence[Column], scopes: Sequence[Scope], taken: Sequence[
         texts = tuple("" if is_empty(value) else text_of(value) for value in values)
         distinct = set(texts) - {""}
         is_meant = name in ("price", "stock", "date", "modified", "size", "author", "category", "rating")
+        is_meant = names_a_label(pick) or (is_meant and not all(map(is_label_word, distinct)))
         words = {re.sub(r"[\s,，、|]", "", text) for text in distinct}
         is_caption = len(words) == 1 and len(scopes) > 1 and not is_meant and not re.search(r"\d", min(distinct))
         is_caption |= all(text.endswith((":", "：")) for text in distinct) and len(distinct) == 1
@@ -134,5 +166,6 @@ def settled(columns: Sequence[Column], scopes: Sequence[Scope], taken: Sequence[
         ):
             name, titles = "code" if re.search("[A-Za-z]", min(distinct, default="")) else "number", titles - 1
         if len(fields) < MOST_FIELDS:
-            fields[unused(name, [*taken, *fields])] = typed(pick, scopes, name)
+            name = own_name(name, pick, list(filter(None, texts)), [*taken, *fields])
+            fields[name] = typed(pick, scopes, name)
     return fields

@@ -24,6 +24,8 @@ class Pages:
         """With a `fetch` that `renders`, pages are also told apart by their routes."""
         self._renders = renders
         self.first, self.can_fetch = first, fetch is not None
+        self.lists = [first]
+        """Those that have the draft's rows."""
         self._fetch, self._format = fetch, Format(encoding=encoding)
         self._answers: dict[str, Answer] = {}
 

@@ -53,6 +53,8 @@ class Proposal:
     """The examples that were not found."""
     counted: Counted | None = None
     """Leads to the next page where there is no `next`."""
+    asked: set[str] = field(default_factory=set)
+    """The fields whose type an example has asked for. They keep it, and a value that does not fit is reported."""
 
     @property
     def names(self) -> list[str]:

@@ -10,7 +10,14 @@ from selectolax.lexbor import LexborNode
 from webant.authoring.selectors.kinds import MONEY
 from webant.authoring.selectors.lists import Repeat, find_lists, record_lists, text_size
 from webant.authoring.selectors.names import identifier, name_for
-from webant.authoring.selectors.paths import header_of, own_label, picks_for_nodes
+from webant.authoring.selectors.paths import (
+    header_of,
+    label_at,
+    names_a_label,
+    own_label,
+    picks_for_nodes,
+    term_of,
+)
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.regions import is_in_aside
 from webant.authoring.selectors.steps import ancestors, classes_of, has_fewer, parents_of, siblings
@@ -111,9 +118,9 @@ def record_fields(documents: Sequence[Document], taken: Sequence[str] = ()) -> d
     is_plain = all(len(found) == 1 and not found[0].css_first("a") for found in headings)
     is_plain &= len({found[0].text() for found in headings if found}) == len(pages)
     columns = [Column("title", Pick(css="h1") if is_plain else Pick(auto="title"))]
-    facts = [
-        one for one in islice(_facts(pages[0]), _MOST_FACTS) if not any(is_empty(read(one.pick, p)) for p in pages)
-    ]
+    # What is read by its label is safe on a page that lacks it.
+    seen = dict.fromkeys(one for page in pages for one in islice(_facts(page), _MOST_FACTS))
+    facts = [one for one in seen if names_a_label(one.pick) or not any(is_empty(read(one.pick, p)) for p in pages)]
     columns += facts
     if any(text_size(text_of(read(Pick(auto="text"), page))) > _LEAST_PROSE for page in pages):
         columns += [Column("date", Pick(auto="date")), Column("author", Pick(auto="author"))]
@@ -154,8 +161,10 @@ def _facts(page: Scope) -> Iterator[Column]:
         is_menu = before.css_first("a[href]") is not None and before.tag == "td"
         if header and is_beside and not is_menu and identifier(header) and _is_fact(node, page) and is_own(node):
             yield Column(identifier(header), Pick(cell=header))
-    for node in page.node.css("li, span")[:1000]:
-        label = own_label(node)
+    for node in page.node.css("li, span, p, div")[:2000]:
+        is_inline = node.tag in ("li", "span")
+        label = (is_inline or label_at(node, page)) and (own_label(node) or term_of(node, page))
         if label and identifier(label) and len(page.text(node)) <= 60 and is_own(node):
             for _, where in picks_for_nodes([(page, node)], most=1):
-                yield from refined(Column(identifier(label), where), [page], node)
+                how = where if label.endswith((":", "：")) else replace(where, like=f"{label}(*)")
+                yield from refined(Column(identifier(label), how), [page], node)

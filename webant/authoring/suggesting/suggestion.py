@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborNode
 from webant.authoring.selectors.names import is_name
 from webant.authoring.suggesting.drafting import propose
 from webant.authoring.suggesting.examples import nearest_text
+from webant.authoring.suggesting.garbling import garbling
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.proposal import Example, Proposal, Start
 from webant.authoring.suggesting.verification import finish
@@ -87,15 +88,15 @@ async def suggest(
         is_hidden = not proposal.names or any(one.value in document.text for one in proposal.missing)
         if faults and is_hidden and (hint := script_hint(document)):
             faults.append(hint.message)
+        garbled = list(filter(None, [garbling(document)]))
         if not proposal.names:
-            raise Trouble(Reason.joined(faults or [_nothing(document, place)]))
+            raise Trouble(Reason.joined([*(faults or [_nothing(document, place)]), *garbled]))
         name, start = rule_name(file or place), _start(place, proposal, encoding)
         finished = await finish(proposal, name, start, pages)
     if not finished.records:
         raise Trouble(Reason.joined([_nothing(document, place), *finished.problems[:3]]))
     notes = [*proposal.notes, *finished.problems[:3]]
-    if "\ufffd" in document.text:
-        notes.append(Reason("suggest.garbled", encoding=document.encoding))
+    notes += garbled
     return Suggestion(name, finished.text, proposal, finished.records, notes, faults)
 
 

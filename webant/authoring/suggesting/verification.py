@@ -1,4 +1,4 @@
-"""Writes a proposal as a rule, and runs that on the page that it was made from."""
+"""Writes a proposal as a rule, and runs that on the pages that it was made from."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from datetime import datetime
 
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.proposal import Proposal, Start, as_rule
+from webant.extraction.documents import Document
 from webant.extraction.plan import Plan
 from webant.extraction.results import Extracted
 from webant.job.policy.read_limits import read_page
@@ -28,19 +29,20 @@ async def finish(proposal: Proposal, name: str, start: Start, pages: Pages) -> F
 
     Raises TooMuch, and FaultyRule for a proposal that was edited into one that makes no rule.
     """
-    text, extracted = await _run(proposal, name, start, pages)
+    text, (extracted, *later) = await _run(proposal, name, start, pages, pages.lists)
     unreadable = {
         one.message.arguments["field"]
-        for one in extracted.problems
+        for page in (extracted, *later)
+        for one in page.problems
         if one.kind == "unreadable" and one.message.code == "extraction.in_field"
     }
     for fields in (proposal.fields, proposal.opened):
-        for one in sorted(unreadable & fields.keys()):
+        for one in sorted(unreadable & fields.keys() - proposal.asked):
             if fields[one].type != "url":
                 fields[one] = replace(fields[one], type=None, format=None, locale=None, maps=())
                 proposal.notes.append(Reason("suggest.left_as_text", one=one))
-    if unreadable:
-        text, extracted = await _run(proposal, name, start, pages)
+    if unreadable - proposal.asked:
+        text, (extracted,) = await _run(proposal, name, start, pages, [pages.first])
     problems = [
         one.message if one.url == pages.first.url else Reason("common.at", place=one.url, reason=one.message)
         for one in extracted.problems
@@ -49,13 +51,15 @@ async def finish(proposal: Proposal, name: str, start: Start, pages: Pages) -> F
     return Finished(text, [record.fields for record in extracted.records], problems)
 
 
-async def _run(proposal: Proposal, name: str, start: Start, pages: Pages) -> tuple[str, Extracted]:
+async def _run(
+    proposal: Proposal, name: str, start: Start, pages: Pages, documents: list[Document]
+) -> tuple[str, list[Extracted]]:
     # What a terminal would act on, or not show, is written as a character reference.
     text = re.sub(r"[^\n -~]", _shown, written(as_rule(proposal, name, start)))
     plan = Plan(read_rule(text, f"{name}.xml"), {}, datetime.now().astimezone())
     pages.forget_tables()
     (page,) = plan.pages.values()
-    return text, await read_page(page, pages.first, plan.names, 0, pages.again)
+    return text, [await read_page(page, one, plan.names, 0, pages.again) for one in documents]
 
 
 def _shown(letter: re.Match[str]) -> str:

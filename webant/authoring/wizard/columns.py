@@ -102,7 +102,7 @@ def _made(overlay: Overlay, nodes: list[LexborNode], scope: Scope, place: Place)
 
 def moved(pick: Pick, where: Pick, scope: Scope) -> Pick:
     """Read in the same way, at another selector."""
-    return on_text(replace(pick, css=where.css, cell=where.cell, auto=None), scope)
+    return on_text(replace(pick, css=where.css, cell=where.cell, xpath=where.xpath, auto=None), scope)
 
 
 def ways_at(node: LexborNode, scope: Scope) -> list[Way]:

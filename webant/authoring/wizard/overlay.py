@@ -85,7 +85,7 @@ def found_by(pick: Pick, scope: Scope) -> list[LexborNode]:
     """The page's own elements that a field reads."""
     if pick.auto or pick.json or not isinstance(scope.node, LexborNode):
         return []
-    if not (pick.css or pick.cell):
+    if not (pick.css or pick.cell or pick.xpath):
         return [one for one in scope.parts if one.is_element_node]
     return matches(pick, scope)[: None if pick.all else 1]
 

@@ -1,0 +1,47 @@
+"""What a link's address says about where it leads."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborNode
+
+from webant.authoring.selectors.steps import Step, css_string
+from webant.extraction.text import collapse
+
+_FILE = re.compile(r"\.(?![sx]?html?$|php$|aspx?$|jspx?$|do$|action$|cgi$|cfm$)[A-Za-z]\w{0,4}$", re.IGNORECASE)
+_HOST = re.compile(r"^(?:\w+:)?//[^/]*")
+_LONGEST_CAPTION = 25
+
+
+def _path(href: str) -> str:
+    return _HOST.sub("", re.split("[?#]", href.strip()[:2000])[0])
+
+
+def file_ending(href: str) -> str:
+    """Such as ".pdf", or "" for what may be a page."""
+    return found[0].lower() if (found := _FILE.search(_path(href))) else ""
+
+
+def has_file(node: LexborNode) -> bool:
+    return any(file_ending(link.attrs.sget("href")) for link in node.css("a[href]")[:5])
+
+
+def kind_of(href: str) -> str:
+    """What the addresses of one sort share: a file's ending, a script's path, or else the first folder."""
+    path = re.sub(r"\d+", "", _path(href))
+    if "?" in href:
+        return file_ending(href) or f"{path}?"
+    return file_ending(href) or "".join(path.lstrip("./").split("/")[:-1][:1])
+
+
+def link_steps(link: LexborNode) -> Iterator[Step]:
+    """Names that tell it from a row's other links: its file's ending, the start of its address, and its caption."""
+    href = (link.attrs.get("href") or "").strip()
+    if link.tag != "a" or not href:
+        return
+    if ending := file_ending(href):
+        yield Step(3.0, f"a[href*={css_string(ending)} i]")
+    if stem := re.match(r"[^\d=]{2,60}[/=?]", _HOST.sub("", href)):
+        yield Step(6.0, f"a[href*={css_string(stem[0])}]")
+    if 0 < len(text := collapse(link.text())) <= _LONGEST_CAPTION and not re.search(r"\d", text):
+        yield Step(8.0, f"a:contains({css_string(text)})")
