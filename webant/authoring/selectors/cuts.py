@@ -40,7 +40,7 @@ def is_code(text: str) -> bool:
 
 def outline(text: str) -> str:
     """Its form: "AB-12 cd" gives "a-9 a"."""
-    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", collapse(text[: 2 * _LONGEST_CODE])))
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+(?:\.? [^\W\d]+)*", "a", collapse(text[: 2 * _LONGEST_CODE])))
 
 
 def _form(text: str) -> str:

@@ -22,6 +22,7 @@ _LARGE = 300_000
 _MOST_SCOPES, _MOST_PICKS = 40, 150
 _WRONG, _EMPTY, _CUT, _CONSTANT, _TIED = 100.0, 15.0, 12.0, 4.0, 25.0
 _GAP, _UNLIKE = 60.0, 75.0
+_ALIKE = 0.3
 
 Example = tuple[Scope, Value]
 
@@ -98,4 +99,5 @@ def unlikeness(example: str, text: str) -> float:
 
 @lru_cache(maxsize=4096)
 def _distance(one: str, other: str) -> float:
-    return 1 - SequenceMatcher(None, one, other).ratio() if "9" in other else 1.0
+    distance = 1 - SequenceMatcher(None, one, other).ratio() if "9" in other else 1.0
+    return distance if distance > _ALIKE else 0.0

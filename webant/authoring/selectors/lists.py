@@ -98,8 +98,9 @@ def find_lists(document: Document) -> list[Repeat]:
         whole_lists = (rows for family in families for rows in joined(family, document))
         groups = {(rows[0].mem_id, rows[-1].mem_id, len(rows)): rows for rows in whole_lists}.values()
         rough = sorted(groups, key=lambda rows: -sum(_worth(sizes[row.mem_id] + 10) for row in rows))
-        rough = rough[:_MOST_GROUPS] + [some for rows in rough[:_MOST_MIXED] if (some := openers(rows, sizes))]
-        found = [one for rows in rough if (one := _judged(rows, sizes, document))]
+        found = [one for rows in rough[:_MOST_GROUPS] if (one := _judged(rows, sizes, document))]
+        firsts = filter(None, (openers(rows, sizes) for rows in rough[:_MOST_MIXED]))
+        found += (one for rows in firsts if (one := _judged(rows, sizes, document, do_open=rows[0].tag == "tr")))
         for group in sorted(found, key=lambda one: -one.score)[:_MOST_MIXED]:
             for inner in found:
                 inner.score = max(inner.score, group.score) if _is_grouped_by(inner, group) else inner.score
@@ -190,7 +191,9 @@ def _shape(nodes: Sequence[LexborNode]) -> frozenset[str]:
     return frozenset(f"{one.tag}{next(iter(lasting(one)), '')}" for one in inner if one.is_element_node)
 
 
-def _judged(rows: list[LexborNode], sizes: dict[int, int], document: Document) -> Repeat | None:
+def _judged(
+    rows: list[LexborNode], sizes: dict[int, int], document: Document, *, do_open: bool = False
+) -> Repeat | None:
     rows = with_nested(without_menus(records_among(rows, sizes, document), sizes))
     has_headers = bool(rows) and is_under_headers(rows[0], document)
     if len(rows) < 2 - has_headers or is_in_trail(rows[0]):
@@ -199,7 +202,10 @@ def _judged(rows: list[LexborNode], sizes: dict[int, int], document: Document) -
     runs = [_run(row, ids) for row in sample]
     tails = [sum(sizes.get(one.mem_id, 0) + text_size(one.text_content or "") for one in run) for run in runs]
     is_nested = any(one.mem_id in ids for row, run in zip(sample, runs, strict=True) for one in _inside([row, *run]))
-    is_flat = not is_nested and sum(size > 3 for size in tails) >= (0.3 if tag == "dt" else 0.7) * len(sample)
+    is_flat = not is_nested and sum(size > 3 for size in tails) >= (0.3 if tag == "dt" or do_open else 0.7) * len(
+        sample
+    )
+    is_flat &= not _are_headed(rows[0], runs)
     whole = [[row, *run] if is_flat else [row] for row, run in zip(sample, runs, strict=True)]
     lengths = [sizes[row.mem_id] + tail * is_flat for row, tail in zip(sample, tails, strict=True)]
     if is_nested:
@@ -216,7 +222,11 @@ def _judged(rows: list[LexborNode], sizes: dict[int, int], document: Document) -
     linked = len({link.attrs.get("href") for link in links if link}) / len(sample)
     score = len(rows) * sum(_worth(size + 10) for size in lengths) / len(sample) * likeness**2
     fitness = _fitness(rows, sample, is_flat, linked, len(usual))
-    score *= fitness * (1 + 4 / len(rows) if has_headers else 0.4 if len(rows) == 2 else 1)
+    score *= (
+        fitness
+        * (1.5 if do_open and is_flat else 1)
+        * (1 + 4 / len(rows) if has_headers else 0.4 if len(rows) == 2 else 1)
+    )
     is_dated = all(DATE.search(collapse(" ".join(one.text() for one in parts)[:5000])[:500]) for parts in whole)
     is_linked = linked > 0.8 and likeness > 0.75
     # Many a menu has no name that says so. Its items are short links, where records often have a date.
@@ -232,6 +242,15 @@ def _judged(rows: list[LexborNode], sizes: dict[int, int], document: Document) -
     is_prose |= not (is_dated and is_linked and len(rows) > 4) and _are_parts_of_one(whole, size / len(rows))
     rows = rows if is_flat else unwrapped(rows)
     return Repeat(rows, is_flat, score * (0.05 if is_aside else 1), size, is_aside, is_prose, is_nested, is_linked)
+
+
+def _are_headed(first: LexborNode, runs: list[list[LexborNode]]) -> bool:
+    """Whether all that stands between the rows is like the date above the first, and so belongs to the row after it."""
+    above = next(siblings(first, "prev"), None)
+    if above is None or not DATE.search(above.text()[:200]):
+        return False
+    between = [one for run in runs[:-1] for one in run if one.text().strip()]
+    return all(one.tag == above.tag and _shape([one]) == _shape([above]) for one in between)
 
 
 def _are_parts_of_one(rows: list[list[LexborNode]], size: float) -> bool:

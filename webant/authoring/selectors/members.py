@@ -124,11 +124,14 @@ def openers(rows: list[LexborNode], sizes: dict[int, int]) -> list[LexborNode]:
         return linked if 2 < len(linked) < 0.9 * len(rows) else []
     sorts: defaultdict[tuple[int, bool], list[LexborNode]] = defaultdict(list)
     turns: Counter[tuple[int, bool]] = Counter()
-    filled = (row for row in rows if row.tag == "tr" and sizes[row.mem_id] and children(row))
+    filled = (row for row in rows if row.tag == "tr" and sizes[row.mem_id] and row.css_first("td") and children(row))
     for sort, run in groupby(filled, lambda row: (len(cells := children(row)), bool(sizes.get(cells[0].mem_id)))):
         sorts[sort] += run
         turns[sort] += 1
     usual = [some for sort, some in sorts.items() if turns[sort] > max(2, 0.6 * max(turns.values()))]
+    # Several rows with links after one without are records under a heading.
+    if any(len(some) > 1.5 * len(usual[0]) and all(row.css_first("a[href]") for row in some) for some in usual):
+        return []
     linked_sorts = sum(2 * sum(bool(row.css_first("a[href]")) for row in some) > len(some) for some in usual)
     widths = {len(children(some[0])) for some in usual}
     return usual[0] if len(usual) > 1 and linked_sorts < 2 and (linked_sorts or len(widths) > 1) else []
@@ -166,7 +169,7 @@ def _build(row: LexborNode) -> _Build:
     link = row.css_first("a[href]")
     says_more = link is None or row.text().strip() != link.text().strip()
     cells = len(children(row)) if row.tag == "tr" else 0
-    return _Build(cells, link and kind_of(link.attrs.sget("href")), says_more)
+    return _Build(cells, kind_of(link.attrs.sget("href")) if link else None, says_more)
 
 
 def with_nested(rows: list[LexborNode]) -> list[LexborNode]:

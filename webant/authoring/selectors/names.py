@@ -6,7 +6,7 @@ from itertools import count, islice
 
 from selectolax.lexbor import LexborNode
 
-from webant.authoring.selectors.kinds import DATE, MONEY, NUMBER
+from webant.authoring.selectors.kinds import DATE, MONEY
 from webant.authoring.selectors.paths import header_of, label_before, line_to, own_label, term_of
 from webant.authoring.selectors.picks import Pick, Scope
 from webant.authoring.selectors.steps import HEADINGS, POSITION, classes_of, has_fewer, icon_of, name_step, siblings
@@ -54,6 +54,7 @@ _SORTS = {
     "code": re.compile(r"(?=.{3,30}$)(?=.*\d)[\w./#-]+", re.ASCII),
 }
 _COUNTED = ("views", "comments", "replies", "votes")
+_COUNT = re.compile(r"^\D*[\d.,]+\D*$")
 _LONG = 80
 _FILLER = re.compile(
     "field|item|list|post|entry|card|product|col|cell|column|views|js|link|reference|internal|external|pre|docutils"
@@ -87,16 +88,16 @@ def unused(name: str, taken: Container[str]) -> str:
 def own_name(name: str, pick: Pick, texts: Sequence[str], taken: Container[str]) -> str:
     """For a field whose name says nothing or is taken: by what its values are, or by the words of its selector."""
     is_blank = name == "text" or re.fullmatch(r"column_\d+", name)
-    if pick.cell or pick.auto or not (is_blank or name in taken):
-        return unused(name, taken)
+    if name not in taken and (pick.cell or pick.auto or not is_blank):
+        return name
     sort = "" if pick.type or pick.all else _sort_of(texts)
-    marked = re.findall(r"[.#]([A-Za-z][\w-]*)", pick.css or "")[-1:]
-    words = [word for one in marked for word in _words(one) if not _FILLER.fullmatch(word)][-2:]
-    others = [identifier("_".join(words))] * (name in taken and len("".join(words)) > 2)
+    marked = re.findall(r"[.#]([A-Za-z][\w-]*)$", pick.css or "")
+    own = identifier("_".join([word for one in marked for word in _plain_words(one)][-2:]))
+    own, others = own * (len(own) > 2), []
     if name in ("text", "title"):
         is_long = sum(map(len, texts)) > _LONG * len(texts)
         others += ["summary", "description"] if is_long else ["subtitle"] * (name == "title") + ["details", "note"]
-    ways = [sort, name, *others] if is_blank or name == "title" else [*others, f"other_{name}"]
+    ways = [own, sort, name, *others] if is_blank or name == "title" else [own, f"other_{name}"]
     return next((one for one in ways if one and one not in taken), None) or unused(name, taken)
 
 
@@ -124,7 +125,7 @@ def label_of(node: LexborNode, scope: Scope) -> str | None:
     is_term = node.tag in ("dd", "td") and not scope.node.is_document_node
     # In a list's rows, such an opening is as likely to be a value.
     line = node.parent if scope.node.is_document_node and next(siblings(node, "prev"), None) else None
-    return (found and found[1]) or (None if is_term else label_before(node) or (line and term_of(line, scope)))
+    return (found and found[1]) or (None if is_term else label_before(node) or (term_of(line, scope) if line else None))
 
 
 def name_for(node: LexborNode, scope: Scope, texts: Sequence[str] = ()) -> str:
@@ -143,7 +144,7 @@ def name_for(node: LexborNode, scope: Scope, texts: Sequence[str] = ()) -> str:
         for one in meanings
         if (not are_dates or one == "updated")
         and not (are_numbers and one in ("title", "date"))
-        and not (one in _COUNTED and len(texts) > 1 and not _all(texts, NUMBER, 20))
+        and not (one in _COUNTED and len(texts) > 1 and not _all(texts, _COUNT, 20))
     )
     if meant := next(fitting, None):
         are_counts = meant == "rating" and any(re.search(r"\d{3}|\dk", text) for text in texts)
@@ -156,10 +157,7 @@ def name_for(node: LexborNode, scope: Scope, texts: Sequence[str] = ()) -> str:
         return shown
     if node.tag == "a" and any(map(_is_bracketed, line[:2])):
         return "category"
-    plain = (
-        [word for word in _words(name) if not _FILLER.fullmatch(word)]
-        for name in _markup_names(node, with_id=len(texts) < 2)
-    )
+    plain = map(_plain_words, _markup_names(node, with_id=len(texts) < 2))
     return (
         next((name for words in plain if len(name := identifier("_".join(words[-2:]))) > 2), "")
         or shown
@@ -235,6 +233,10 @@ def _markup_names(node: LexborNode, *, with_id: bool = True) -> list[str]:
     endings = (name.rpartition("--")[2] for name in classes_of(node) if "--" in name)
     named += (ending for ending in endings if _MEANING.keys() & _words(ending))
     return [*filter(None, named), *(css.removeprefix("[class*=") for cost, css in lasting if cost < POSITION)]
+
+
+def _plain_words(name: str) -> list[str]:
+    return [word for word in _words(name.replace("field-content", "")) if not _FILLER.fullmatch(word)]
 
 
 def _words(text: str) -> list[str]:

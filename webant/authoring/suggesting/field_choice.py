@@ -14,7 +14,7 @@ from webant.authoring.selectors.kinds import DATE, NUMBER_WORDS, typed, word_map
 from webant.authoring.selectors.names import identifier, is_label_word, name_of_values, own_name
 from webant.authoring.selectors.paths import matches, names_a_label
 from webant.authoring.selectors.picks import Pick, Scope, on_text, read
-from webant.authoring.selectors.steps import classes_of
+from webant.authoring.selectors.steps import classes_of, css_string
 from webant.values.codec import is_empty, text_of
 
 MOST_FIELDS = 40
@@ -151,7 +151,8 @@ def settled(columns: Sequence[Column], scopes: Sequence[Scope], taken: Sequence[
         texts = tuple("" if is_empty(value) else text_of(value) for value in values)
         distinct = set(texts) - {""}
         is_meant = name in ("price", "stock", "date", "modified", "size", "author", "category", "rating")
-        is_meant = names_a_label(pick) or (is_meant and not all(map(is_label_word, distinct)))
+        is_meant &= not all(map(is_label_word, distinct))
+        is_meant |= names_a_label(pick) and not all(css_string(text) in (pick.css or "") for text in distinct)
         words = {re.sub(r"[\s,，、|]", "", text) for text in distinct}
         is_caption = len(words) == 1 and len(scopes) > 1 and not is_meant and not re.search(r"\d", min(distinct))
         is_caption |= all(text.endswith((":", "：")) for text in distinct) and len(distinct) == 1

@@ -148,7 +148,8 @@ def _facts(page: Scope) -> Iterator[Column]:
         return not is_in_aside(node) and all(one.number_of(node) is None for one in lists)
 
     # What an article marks up is its title, date and author over again, and the size of its publisher's logo.
-    for node in () if is_story(page.document) else page.node.css(_NAMED)[:100]:
+    is_article = is_story(page.document)
+    for node in () if is_article else page.node.css(_NAMED)[:100]:
         rating, is_stated = rating_in([node]), "content" in node.attributes
         is_short = 0 < len(page.text(node)) <= _LONGEST_FACT and len(node.css(_NAMED)) <= 1
         if (rating or is_stated or is_short) and is_own(node):
@@ -164,7 +165,9 @@ def _facts(page: Scope) -> Iterator[Column]:
     for node in page.node.css("li, span, p, div")[:2000]:
         is_inline = node.tag in ("li", "span")
         label = (is_inline or label_at(node, page)) and (own_label(node) or term_of(node, page))
-        if label and identifier(label) and len(page.text(node)) <= 60 and is_own(node):
+        # Lines whose labels have no colon may have been taken for a list.
+        is_line = label and not (is_article or node.css_first("a") or own_label(node))
+        if label and identifier(label) and len(page.text(node)) <= 60 and is_own((is_line and node.parent) or node):
             for _, where in picks_for_nodes([(page, node)], most=1):
                 how = where if label.endswith((":", "：")) else replace(where, like=f"{label}(*)")
                 yield from refined(Column(identifier(label), how), [page], node)
