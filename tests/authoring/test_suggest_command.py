@@ -24,7 +24,7 @@ def test_a_site_is_collected_over_its_pages_by_the_printed_command(job, serve):
     first = framed(f'<ul>{"".join(rows[:3])}</ul><a href="/?page=2">Next</a>')
     site = serve({"/": first, "/?page=2": framed(f"<ul>{''.join(rows[3:])}</ul>")} | {f"/{n}": page for n, page in DETAILS.items()})  # fmt: skip
     job.command("suggest", site.url, "--example", "title=Assam", "--example", "stock=11")
-    assert len(site.paths) == 5
+    assert len(site.paths) == 7
     assert [(one["title"], one["stock"]) for one in run_as_printed(job)] == list(zip(TEAS, range(11, 16), strict=True))
 
 
