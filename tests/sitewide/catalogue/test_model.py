@@ -32,6 +32,7 @@ def sorter(model, site, tree=TREE):
         (f"<title>Violin</title>{link('Goalkeeper')}", "Sport"),
         (link("Beer"), "Drinks"),
         (link(""), None),
+        (f"<footer>{link('Violin')}</footer>", None),
         (link("Violin", f"{URL}?u={SITE}") + link(""), None),
     ],
 )

@@ -247,8 +247,11 @@ def _own_words(listings: list[Listing]) -> tuple[str, ...]:
 
 
 def _own_texts(listings: list[Listing]) -> list[str]:
-    """A description is read with the link's name and without, since a name may tell much or mislead."""
-    pairs = {(one.mention.anchor, "" if one.is_fixture else one.mention.item) for one in listings}
+    """A description is read with the link's name and without, since a name may tell much or mislead.
+
+    A link in the frame has none, since a model would find a category even for a site's licence number.
+    """
+    pairs = {(one.mention.anchor, one.mention.item) for one in listings if not one.is_fixture}
     texts = []
     for anchor, item in sorted(pairs, key=lambda pair: (not pair[1], pair))[:_MOST_TEXTS]:
         texts += [f"{anchor}: {item}", item] if anchor and item and anchor != item else [anchor or item]
