@@ -117,6 +117,16 @@ def test_the_links_of_open_and_more_are_mended_with_the_fields_behind_them():
     assert (proposal.failures, found) == ([], [{"p": ["First part", "Second part"], "bio": "Writes on tea"}])
 
 
+def test_a_next_link_that_has_lost_its_name_is_found_by_auto():
+    record = '<record name="r"><field name="p" css=".p"/></record>'
+    page = '<p class="p">First part</p><div><b>1</b> <a {} href="?page=2">2</a> <a href="?page=3">3</a></div>'
+    before, today = page.format('class="on"'), page.format("")
+    proposal, _ = one_page(f'{record}<follow css="a.on" page="list"/>', before, today)
+    assert '<follow auto="next" page="list"/>' in proposal.diff
+    proposal, _ = one_page(f'{record}<follow auto="next" page="list"/>', before, today)
+    assert (proposal.diff, proposal.failures) == ("", [])
+
+
 def test_a_value_that_json_has_lost_is_named():
     proposal, _ = one_page(
         '<record name="r"><field name="a"/><field name="b"/></record>', '{"a": 1, "b": 2}', '{"a": 1}'

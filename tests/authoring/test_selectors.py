@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from webant.authoring.selectors.fits import by_fit, picks_at
 from webant.authoring.selectors.kinds import typed
-from webant.authoring.selectors.links import detail_link, next_link
+from webant.authoring.selectors.links import detail_link
 from webant.authoring.selectors.lists import find_lists, rows_around
 from webant.authoring.selectors.names import identifier, is_name, name_for
 from webant.authoring.selectors.paths import matches, picks_for_nodes
@@ -144,32 +144,6 @@ def test_a_field_is_named_and_typed_by_its_values(cells, name, expected):
     rows = [Scope(node, scope.document) for node in scope.node.css("li")]
     assert name_for(rows[0].node.css_first("span"), rows[0], cells) == name
     assert typed(Pick(css="span"), rows, name).attributes() == {"css": "span", **expected}
-
-
-@pytest.mark.parametrize(
-    "pager",
-    [
-        '<a href="/1" rel="prev">1</a><a href="/3" rel="next nofollow">3</a>',
-        '<a href="/1">« Previous</a><a href="/3">Next »</a>',
-        '<div class="pages"><a href="/1">上一页</a><a href="/3">下一页</a><a href="/9">尾页</a></div>',
-        '<a href="/1">&lt;</a><a href="/3">&gt;</a><a href="/9">&gt;&gt;</a>',
-        '<a href="/1">«</a><a href="/3">»</a>',
-        '<ul><li><a href="/1">1</a><li class="active"><a href="/2">2</a><li><a href="/3">3</a><li><a href="/4">4</a></ul>',
-        '<p class="paginator"><a href="/1">1</a> <span class="this-page">2</span> <a href="/3">3</a> <a href="/9">»</a></p>',
-        '<div><a href="/1">1</a><strong>2</strong><a href="/3">3</a></div>',
-        '<a href="/3"><img src="n.gif" alt="Next"></a><a href="/1"><img src="p.gif" alt="Prev"></a>',
-        '<li class="next"><a href="/3"><i></i></a></li><a href="/1">x</a>',
-    ],
-)  # fmt: skip
-def test_the_next_page_is_found(pager):
-    scope = page(pager)
-    css, url = next_link(scope.document)
-    assert url == read(Pick(css=css, type="url"), scope) == SITE + "3"
-
-
-def test_the_link_header_names_the_next_page_and_a_last_page_has_none():
-    assert next_link(page("<p>x", link='</3>; rel="next"').document) == (None, SITE + "3")
-    assert next_link(page('<a href="/1">1</a><b>2</b><a href="#">Next</a>').document) is None
 
 
 def test_the_rows_around_a_node_and_their_links():

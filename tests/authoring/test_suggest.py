@@ -178,7 +178,7 @@ def test_a_page_in_gbk():
     rows = each('<li><a href="/{n}">{tea}</a><span>2026-03-0{n}</span>', ["龙井茶上市", "普洱茶涨价", "铁观音丰收"])
     found = draft(f'<meta charset="gb2312"><ul>{rows}</ul><a href="/index_2.html">下一页</a>'.encode("gbk"))
     assert found.records[1] == {"title": "普洱茶涨价", "date": DAY, "url": SITE + "2"}
-    assert """<follow css="a:contains('下一页')" page="list"/>""" in found.text
+    assert '<follow auto="next" page="list"/>' in found.text
 
 
 def test_a_type_that_one_row_outside_the_sample_breaks_is_dropped():
@@ -203,7 +203,7 @@ def test_the_next_chapter_of_a_manual_is_not_the_next_page():
     body = LISTS["definitions"][0] + '<a rel="next" href="/glossary">Next</a>'
     assert draft(body).proposal.next is None
     assert draft(body, others={"glossary": "<title>Other</title>" + body}).proposal.next is None
-    assert draft(body, others={"glossary": body}).proposal.next.css == "a[rel~=next]"
+    assert draft(body, others={"glossary": body}).proposal.next.auto == "next"
 
 
 def product(title, price, stock, category, stars, code, about="A fine tea from the hills, picked by hand.", seen=TEAS):

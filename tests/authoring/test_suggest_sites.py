@@ -129,8 +129,23 @@ def test_a_pager_that_cannot_be_followed_gets_a_note(pager, notes):
     assert ["this page only" in one for one in draft(f"<ul>{each(DATED)}</ul>{pager}").notes] == [True] * notes
 
 
+def test_an_article_goes_on_to_its_next_part_and_not_to_the_next_article():
+    def follows(pager):
+        return '<follow auto="next" page="item"/>' in draft(f"<h1>Tea</h1><article>{STORY}</article>{pager}").text
+
+    assert follows('<p><b>1</b> <a href="?page=2">2</a>')
+    assert follows('<p><a href="/coffee">Next</a> <a href="/water">Last</a>')
+    assert not follows('<a rel="next" href="/coffee">Next</a>')
+
+
+def test_a_feed_names_its_next_page():
+    entries = each("<entry><title>{tea}</title><id>{n}</id></entry>")
+    feed = f'<feed xmlns="http://www.w3.org/2005/Atom"><link rel="next" href="/2"/>{entries}</feed>'
+    assert '<follow auto="next" page="list"/>' in draft(feed, type="application/atom+xml").text
+
+
 def test_a_single_link_called_more_is_the_next_page():
-    assert draft(f'<ul>{each(DATED)}</ul><a class="morelink" href="?p=2">More</a>').proposal.next.css == ".morelink"
+    assert draft(f'<ul>{each(DATED)}</ul><a class="morelink" href="?p=2">More</a>').proposal.next.auto == "next"
 
 
 @pytest.mark.parametrize(

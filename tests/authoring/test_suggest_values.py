@@ -56,19 +56,6 @@ def test_a_row_of_totals_is_no_record(total):
     assert len(elsewhere(found, table.replace("Assam", "Total Tea").replace("@", ""))) == 5
 
 
-@pytest.mark.parametrize("words", ["Later events", "← Older posts", "Keep going", "更早的文章"])
-@pytest.mark.parametrize("address", ["?page=2", "page/2/", "index_2.html"])
-def test_the_link_to_page_two_is_the_next_whatever_it_says(words, address):
-    page = framed(f'<ul class=teas>{each("<li>" + LINK)}</ul><a href="{address}">{words}</a>')
-    assert words.removeprefix("← ") in draft(page).proposal.next.css
-
-
-def test_a_next_page_that_no_selector_tells_is_noted():
-    found = draft(framed(f'<ul class=teas>{each("<li>" + LINK)}</ul><a href="?page=2">6-10</a>'))
-    assert found.proposal.next is None
-    assert f"{SITE}?page=2 seems to be the next" in found.notes[0]
-
-
 def test_a_name_that_a_listing_cuts_short_is_whole_and_decoded():
     row = '<a href="%E8%8C%B6%20{n}%20list.txt">茶 {n} li..&gt;</a> 04-Mar-2026 10:00 {n}\n'
     found = draft(f'<title>Index of /</title><pre><a href="../">../</a>\n{each(row)}</pre>')

@@ -24,6 +24,11 @@ def read_auto(name: str, scope: Match, document: Document) -> Match:
     """In a scope that is an element, the article is looked for there."""
     if name in _OF_ANY:
         return document.size if name == "size" else document.md5()
+    if name == "next":
+        from webant.extraction.paging.next_page import next_page
+
+        following = next_page(scope, document)
+        return document.resolve(following.href) if following and following.href else None
     if document.media:
         value = document.media.values.get(name)
         return Text(value) if name == "text" and value else value

@@ -269,9 +269,11 @@ class _Extraction:
             self.harvest.made.append(Made(Found(record.name, fields, key, tuple(parts)), sheet.scope))
             self.harvest.has_outside_keys |= block.has_outside_key
 
-    def _asks(self, finder: LinkFinder, sheet: Sheet, *, first: bool = False) -> list[tuple[Match, Ask]]:
+    def _asks(
+        self, finder: LinkFinder, sheet: Sheet, *, first: bool = False, began: str | None = None
+    ) -> list[tuple[Match, Ask]]:
         try:
-            return finder.asks(sheet, first=first)
+            return finder.asks(sheet, first=first, began=began)
         except Unreadable as error:
             self.report("unreadable", sheet.document, finder.linking.line, Reason.of(error))
             return []
@@ -318,7 +320,10 @@ class _Extraction:
         first, line, members = sheets[0], more.finder.linking.line, tuple(block.resting_on.get(place, ()))
         chain = [self._reread(more, first, outer)]
         asked, seen = {Ask(first.document.url).routed(first.document.route)}, {self._results(block, place, chain[0])}
-        while ask := next((ask for _, ask in self._asks(more.finder, chain[-1]) if ask not in asked), None):
+        began = first.document.url + first.document.route
+        while ask := next(
+            (ask for _, ask in self._asks(more.finder, chain[-1], began=began) if ask not in asked), None
+        ):
             if len(asked) >= MOST_MORE_PAGES:
                 raise _Rejected(Reason("extraction.too_many_more_pages", limit=MOST_MORE_PAGES))
             asked.add(ask)

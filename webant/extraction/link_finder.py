@@ -23,6 +23,7 @@ from webant.values.codec import Names, text_of
 SEAL = "__seal"
 """Among the names: a function from an origin to what stands for each secret in a request to it."""
 Pairs = list[tuple[str, str | None]]
+_Filled = tuple[tuple[str, str], ...]
 
 
 def render_pairs(pairs: tuple[Pair, ...], names: Names) -> Pairs:
@@ -72,12 +73,16 @@ def make_ask(url: str, sending: Sending, names: Names, encoding: str, form: tupl
     return Ask(url, method, body, headers, sending.may_act)
 
 
-def submit(form: Match, sending: Sending, document: Document, names: Names) -> Ask | None:
-    """The request that a browser sends for this form, or for the form around this element."""
-    clicked = {pair.name for pair in sending.data}
+def submit(form: Match, sending: Sending, document: Document, names: Names, filled: _Filled = ()) -> Ask | None:
+    """The request that a browser sends for this form, or for the form around this element.
+
+    A script that has `filled` in some values sends it as a postback does, without pressing a button.
+    """
+    clicked = {pair.name for pair in sending.data} | ({"__EVENTTARGET"} if filled else set())
     if not isinstance(form, LexborNode) or (submitted := read_form(form, clicked)) is None:
         return None
     action, method, values = submitted
+    values = [*(pair for pair in values if pair[0] not in dict(filled)), *filled]
     url = urls.fetchable(document.resolve(action) if action else document.url)
     if url is None:
         return None
@@ -115,31 +120,61 @@ class LinkFinder:
         self.takes_the_rest = first.is_scope and not (linking.sending.changes_content and not linking.match)
         """Whether it has no selector, and so takes the links that no other follow took."""
 
-    def asks(self, sheet: Sheet, *, first: bool = False) -> list[tuple[Match, Ask]]:
-        """Each request once, with what matched. Raises Unreadable."""
+    def asks(self, sheet: Sheet, *, first: bool = False, began: str | None = None) -> list[tuple[Match, Ask]]:
+        """Each request once, with what matched. `began` is the address of a `more`'s first page. Raises Unreadable."""
         scope, document, names = sheet
         if self.linking.condition and not self.linking.condition.value(names):
             return []
-        sending = self.linking.sending
+        unfollowed = None
         for selection in self._selections:
-            found: dict[Ask, Match] = {}
-            if selection.selector.kind == "form":
+            selector, found = selection.selector, dict[Ask, Match]()
+            if selector.kind == "form":
                 for form in selection.matches(scope, document, names):
-                    if ask := submit(form, sending, document, names):
+                    if ask := submit(form, self.linking.sending, document, names):
                         found.setdefault(ask, form)
+            elif (selector.kind, selector.query) == ("auto", "next") and not selector.has_pattern:
+                try:
+                    found = self._next_page(sheet, began)
+                except Unreadable as error:
+                    unfollowed = error
             else:
-                for href, match in self._addresses(selection, sheet).items():
-                    url = document.link(href)
-                    if url and (self._match is None or self._match.occurs_in(url)):
-                        ask = make_ask(url, sending, names, document.encoding)
-                        if self.linking.is_signed_in:
-                            ask = _with_evidence(ask, url, match, document)
-                        found.setdefault(ask.routed(href) if self._is_rendered else ask, match)
-                        if first:
-                            break
+                found = self._linked(self._addresses(selection, sheet), sheet, first=first)
             if found:
                 return [(match, ask) for ask, match in found.items()]
+        if unfollowed:
+            raise unfollowed
         return []
+
+    def _linked(self, addresses: dict[str, Match], sheet: Sheet, *, first: bool) -> dict[Ask, Match]:
+        _, document, names = sheet
+        found: dict[Ask, Match] = {}
+        for href, match in addresses.items():
+            url = document.link(href)
+            if url and (self._match is None or self._match.occurs_in(url)):
+                ask = make_ask(url, self.linking.sending, names, document.encoding)
+                if self.linking.is_signed_in:
+                    ask = _with_evidence(ask, url, match, document)
+                found.setdefault(ask.routed(href) if self._is_rendered else ask, match)
+                if first:
+                    break
+        return found
+
+    def _next_page(self, sheet: Sheet, began: str | None) -> dict[Ask, Match]:
+        """Raises Unreadable if there is one that cannot be asked for. Only a rule that says so posts a form."""
+        from webant.extraction.paging.next_page import next_page
+
+        scope, document, names = sheet
+        following = next_page(scope, document, began)
+        if following is None or (following.target is None and not following.is_paging):
+            return {}
+        if (target := following.target) is None:
+            raise Unreadable(Reason("paging.by_script"))
+        if target.form is None:
+            return self._linked(self._distinct([(following.node, target.href)]), sheet, first=True)
+        if target.is_posted and self.linking.sending.method is None:
+            raise Unreadable(Reason("paging.by_post"))
+        ask = submit(target.form, self.linking.sending, document, names, target.values)
+        return {ask: following.node} if ask and (self._match is None or self._match.occurs_in(ask.url)) else {}
 
     def _addresses(self, selection: Selection, sheet: Sheet) -> dict[str, Match]:
         scope, document, names = sheet
@@ -155,6 +190,9 @@ class LinkFinder:
             return {document.url + document.route: scope}
         if self.takes_the_rest and scope is document.root and (refresh := refresh_of(document.headers.get("refresh"))):
             links.append((scope, refresh))
+        return self._distinct(links)
+
+    def _distinct(self, links: list[tuple[Match, str]]) -> dict[str, Match]:
         found: dict[str, Match] = {}
         for match, href in links:
             if address := href if self._is_rendered and urls.route_of(href) else href.partition("#")[0]:

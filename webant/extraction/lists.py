@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from w3lib.encoding import html_to_unicode
 
@@ -11,6 +11,7 @@ from webant.errors import Unreadable, quoted
 from webant.extraction.documents import is_binary
 from webant.extraction.frame import FRAME_TAGS
 from webant.extraction.nodes import XmlNode, parse_html
+from webant.extraction.paging.feeds import next_of_feed
 from webant.extraction.typed import typed_addresses
 from webant.extraction.unlabelled import decode_collected
 from webant.extraction.xml import xml_tree
@@ -43,6 +44,8 @@ class Listing:
     """Further lists that it names."""
     faults: list[Reason] = field(default_factory=list)
     """The entries that gave no URL, each with its line and the reason."""
+    next: str | None = None
+    """A feed's next page."""
 
 
 def read_list(
@@ -64,7 +67,7 @@ def read_list(
     reader = _Reader(url, encoding or "utf-8", garbled=bool(doubts))
     reader.read(text)
     found = reader.found
-    return Listing(list(dict.fromkeys(found.documents)), list(dict.fromkeys(found.lists)), found.faults)
+    return replace(found, documents=list(dict.fromkeys(found.documents)), lists=list(dict.fromkeys(found.lists)))
 
 
 def _unzipped(data: bytes, largest: int) -> bytes:
@@ -117,6 +120,10 @@ class _Reader:
             url = urls.origin(url) + url[url.index("/", 8) :] if "@" in url else url
             (self.found.lists if is_list else self.found.documents).append(url)
 
+    def _go_on(self, href: object) -> None:
+        if isinstance(href, str) and href.strip():
+            self.found.next = urls.fetchable(urls.resolve(self._url or "file:///", href.strip(), self._encoding))
+
     def _fault(self, place: Reason, written: str, reason: Reason) -> None:
         shown = re.sub(r"(?<=//)[^/@\s]*@", "", written[:1000])
         self.found.faults.append(Reason("extraction.entry", place=place, text=quoted(shown), reason=reason))
@@ -150,11 +157,13 @@ class _Reader:
                     )
         if not known and (_name(root) == "document" or (len(root) and _name(root) in ("urlset", "sitemapindex"))):
             raise Unreadable(Reason("extraction.list_no_entries", element=opening[1], remedy=_NO_LIST))
+        self._go_on(next_of_feed(root) if known else None)
         return True
 
     def _json(self, text: str) -> None:
         value = read_json(text)
         if isinstance(value, dict) and "jsonfeed" in str(value.get("version")):
+            self._go_on(value.get("next_url") if value.get("items") else None)
             value = value.get("items")
         elif not isinstance(value, list) or not all(isinstance(member, str) and "/" in member for member in value):
             value = None

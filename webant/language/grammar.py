@@ -49,6 +49,7 @@ AUTO = (
     "duration",
     "size",
     "md5",
+    "next",
 )
 SOURCES = ("url", "list", "folder", "db", "hostlist", "driver")
 _SELECTING = {
@@ -70,6 +71,8 @@ _METHOD = {"method": one_of("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"), "f
 _ACTS = {"acts": kinds.FLAG}
 _LINKING = _SELECTING | _IF | _METHOD | _ACTS | {"url": kinds.TRIMMED_TEMPLATE, "match": kinds.REGEX}
 _ONE_LINK = (*_ONE_SELECTOR, ("form", "css", "xpath", "cell", "json", "url"))
+_PAGING = _LINKING | {"auto": one_of("next")}
+_ONE_WAY_ON = (*_ONE_LINK, ("auto", "form"), ("auto", "attr"))
 _DOCUMENT = {
     "encoding": kinds.ENCODING,
     "type": one_of("html", "xml", "json", "csv", "text"),
@@ -252,7 +255,7 @@ GRAMMAR: dict[str, Shape] = {
         _ONE_SELECTOR,
     ),
     "follow": Shape(
-        "Queues each matched link for a page.", {"page": kinds.NAME}, _LINKING, ("or", *_SENDING), _ONE_LINK
+        "Queues each matched link for a page.", {"page": kinds.NAME}, _PAGING, ("or", *_SENDING), _ONE_WAY_ON
     ),
     "open": Shape(
         "Fetches the first matched link and reads more of the same record there.",
@@ -261,7 +264,9 @@ GRAMMAR: dict[str, Shape] = {
         ("or", *_SENDING, *_FILTERS, "open", "more"),
         _ONE_LINK,
     ),
-    "more": Shape("The record continues at the matched link.", {}, _LINKING, ("or", *_SENDING), _ONE_LINK, single=True),
+    "more": Shape(
+        "The record continues at the matched link.", {}, _PAGING, ("or", *_SENDING), _ONE_WAY_ON, single=True
+    ),
     "index": Shape(
         "Puts this document in the site index.",
         optional=_IF

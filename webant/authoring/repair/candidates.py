@@ -9,7 +9,6 @@ from selectolax.lexbor import LexborNode
 from webant.authoring.repair.evidence import DOUBTFUL, Case, Weighed
 from webant.authoring.repair.looks import Look, likeness
 from webant.authoring.repair.probes import FieldProbe, How, LinkProbe, nodes_of
-from webant.authoring.selectors.links import next_link
 from webant.authoring.selectors.paths import candidates, line_to, paths_to
 from webant.authoring.selectors.picks import Scope, spread
 from webant.authoring.selectors.rows import select_rows
@@ -49,7 +48,7 @@ def options_for(case: Case, selectors: tuple[Selector, ...], way: int) -> list[W
             for cost, kind, query in _ways_to(case, node, kin, sheet):
                 cost += _COST_OF_A_BARE_TAG * (kind == "css" and not _NAMED.search(query))
                 cost += _COST_OF_ANOTHER_READING * (how != own) - 1.0 * (kind == base.kind == "cell")
-                if not (kind == "cell" and how.end):
+                if not ((kind == "cell" and how.end) or (kind == "auto" and how != How())):
                     costs[kind, query, how] = min(cost, costs.get((kind, query, how), cost))
 
     def weighed(kind: str | None, query: str, how: How, cost: float) -> Weighed:
@@ -148,8 +147,8 @@ def _ways_to(
         ]
     ways.sort(key=lambda one: one[0])
     yield from ways[:_WAYS] + spread(ways[_WAYS:], _WAYS // 2) + ways[-1:]
-    if probe.turns_pages and (link := next_link(sheet.document)) and link.css:
-        yield 2.0, kind, link.css
+    if probe.turns_pages and kind == "css":
+        yield 4.0, "auto", "next"
     yield from ((cost, kind, css) for cost, css in (*_by_words(case, look), *_by_any_class(node, scope)))
 
 

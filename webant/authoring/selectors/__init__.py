@@ -10,6 +10,6 @@ fits.py       `picks_at`: ways to read a known value; `by_fit` ranks them by how
 rows.py       `select_rows`: one selector for given rows; `RowPick`, which gives their scopes
 lists.py      `find_lists`: the lists of a page, the main one first; `rows_around`: those that hold a node
 names.py      `name_for` a field; kinds.py: `typed`, its type
-links.py      `next_link` of a page and `detail_link` of rows
+links.py      `detail_link` of rows
 steps.py      what one element can be called, and how likely that is to last
 """

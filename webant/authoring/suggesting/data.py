@@ -16,12 +16,12 @@ from webant.authoring.suggesting.field_choice import MOST_FIELDS
 from webant.authoring.suggesting.proposal import Example, Proposal
 from webant.extraction.documents import Document
 from webant.extraction.nodes import Rows, XmlNode
+from webant.extraction.paging.feeds import next_member, next_of_feed
 from webant.values.codec import Value, text_of
 
 _DEEPEST = 5
 _SAMPLE = 60
 _KEYS = ("id", "guid", "link", "loc")
-_NEXT = re.compile(r"(?:^|\.)_?next(?:_?(?:page|link|url))*(?:\.href)?$", re.IGNORECASE)
 
 _Path = tuple[str, ...]
 
@@ -148,7 +148,8 @@ def _xml_name(element: XmlNode) -> str:
 
 
 def _next(document: Document) -> Pick | None:
-    for path, value in _members(document.root):
-        if _NEXT.search(".".join(path)) and isinstance(value, str) and value.startswith(("http", "/", "?")):
-            return Pick(json=_query(path))
+    if member := next_member(document.root):
+        return Pick(json=_query(member[0]))
+    if isinstance(document.root, XmlNode) and next_of_feed(document.root):
+        return Pick(auto="next")
     return Pick() if document.header_links().get("next") else None

@@ -28,7 +28,7 @@ from webant.authoring.suggesting.examples import (
     list_with,
     rows_holding,
 )
-from webant.authoring.suggesting.next_page import add_paging, turning_list
+from webant.authoring.suggesting.next_page import add_paging, add_parts, turning_list
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.product import product_fields
 from webant.authoring.suggesting.proposal import Example, Proposal
@@ -72,6 +72,7 @@ async def propose(pages: Pages, examples: Sequence[Example] = ()) -> Proposal:
     rows = await _list(chosen, pages, proposal) if chosen else None
     if rows is None and not examples:
         proposal.fields = record_fields([document])
+        add_parts(pages, proposal)
     elif rows is None:
         _one_record(spots, document, proposal)
         proposal.fields |= texts

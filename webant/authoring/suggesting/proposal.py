@@ -25,13 +25,6 @@ class Start(NamedTuple):
     encoding: str | None = None
 
 
-class Counted(NamedTuple):
-    """Pages that a call of createPageHTML counts: after index.html come index_1.html, index_2.html and so on."""
-
-    stem: str
-    ending: str
-
-
 @dataclass(slots=True)
 class Proposal:
     """Fields are by name, in the order in which they are published."""
@@ -51,8 +44,8 @@ class Proposal:
     notes: list[Reason] = field(default_factory=list)
     missing: list[Example] = field(default_factory=list)
     """The examples that were not found."""
-    counted: Counted | None = None
-    """Leads to the next page where there is no `next`."""
+    posts_next: bool = False
+    """Whether the next page is asked for by posting a form."""
     asked: set[str] = field(default_factory=set)
     """The fields whose type an example has asked for. They keep it, and a value that does not fit is reported."""
 
@@ -74,24 +67,14 @@ def as_rule(proposal: Proposal, name: str, start: Start) -> Draft:
     filters.append(_record(proposal))
     if proposal.next:
         link = _selector(proposal.next) or {"url": "{{ page.links.next }}"}
-        filters.append(Draft("follow", {**link, "page": page}, comment="The next page."))
-    elif proposal.counted:
-        filters += _counting(proposal.counted, page)
+        method = "POST" if proposal.posts_next else None
+        filters.append(Draft("follow", {**link, "method": method, "page": page}, comment="The next page."))
     parts = [
         *head,
         Draft("page", {"name": page}, filters),
         Draft("publish", {"record": "item", "file": f"{name}.jsonl"}),
     ]
     return Draft("rule", {"version": "1", "name": name, "encoding": start.encoding}, parts)
-
-
-def _counting(pages: Counted, page: str) -> list[Draft]:
-    url = f"{pages.stem}_{{{{ _current + 1 }}}}.{pages.ending}"
-    return [
-        Draft("field", {"name": "_count", "regex": r"createPageHTML\(\s*(\d+)\s*,", "type": "integer"}),
-        Draft("field", {"name": "_current", "regex": r"createPageHTML\(\s*\d+\s*,\s*(\d+)", "type": "integer"}),
-        Draft("follow", {"url": url, "page": page, "if": "_count and _count > _current + 1"}, comment="The next page."),
-    ]
 
 
 def _record(proposal: Proposal) -> Draft:
@@ -111,4 +94,4 @@ def _record(proposal: Proposal) -> Draft:
 
 
 def _selector(pick: Pick) -> dict[str, str]:
-    return {name: value for name, value in pick.attributes().items() if name in ("css", "cell", "json")}
+    return {name: value for name, value in pick.attributes().items() if name in ("css", "cell", "json", "auto")}

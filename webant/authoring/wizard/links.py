@@ -1,17 +1,22 @@
 """Makes a link that was clicked the way to the next page, to a row's own page, or to other lists."""
 
+import re
 from dataclasses import replace
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from webant.authoring.selectors.links import detail_link, next_selector
+from webant.authoring.selectors.links import detail_link
 from webant.authoring.selectors.paths import matches, paths_to
 from webant.authoring.selectors.picks import Pick, Scope, read
-from webant.authoring.selectors.steps import ancestors
+from webant.authoring.selectors.steps import ancestors, css_string
+from webant.authoring.suggesting.next_page import AUTO_NEXT
 from webant.authoring.wizard.overlay import Overlay
 from webant.authoring.wizard.rows import guess_rows
 from webant.errors import Mistake
 from webant.extraction.links import link_of
+from webant.extraction.paging.next_page import next_page
+from webant.extraction.text import collapse
 from webant.reasons import Reason
 
 
@@ -27,10 +32,21 @@ def link_at(node: LexborNode, overlay: Overlay) -> tuple[LexborNode, str]:
 
 
 def set_next(overlay: Overlay, node: LexborNode) -> str:
-    """The address of the next page."""
-    link, url = link_at(node, overlay)
-    css = next_selector(link, overlay.first) or overlay.selector([link], Scope.of(overlay.first), "page").css
-    overlay.sketch.next = Pick(css=css)
+    """The address of the next page. Only a link that `auto` would not take gets a selector."""
+    page, found = Scope.of(overlay.first), next_page(overlay.first.root, overlay.first)
+    usual = overlay.pages.address(found.href) if found and found.href else None
+    is_found = found is not None and any(one.mem_id == found.node.mem_id for one in (node, *islice(ancestors(node), 3)))
+    link, url = (node, usual) if usual and is_found else link_at(node, overlay)
+    if url == usual:
+        overlay.sketch.next = AUTO_NEXT
+        return url
+    # Its words are likelier to be the same on the next page than its position.
+    pick, worded = (
+        Pick(css=overlay.selector([link], page, "page").css),
+        Pick(css=f"a:contains({css_string(collapse(link.text()))})"),
+    )
+    is_alone = {link_of(one) for one in matches(worded, page)} == {link_of(link)}
+    overlay.sketch.next = worded if is_alone and link.text().strip() and not re.search(r"\d", link.text()) else pick
     return url
 
 

@@ -13,6 +13,7 @@ from webant.authoring.wizard.columns import way_of, ways_at
 from webant.authoring.wizard.inert_page import Shown
 from webant.authoring.wizard.overlay import Overlay, found_by
 from webant.authoring.wizard.sketch import Column
+from webant.extraction.paging.next_page import next_page
 from webant.extraction.results import Extracted
 from webant.reasons import Reason
 from webant.values.codec import Value, is_empty, text_of
@@ -86,6 +87,8 @@ def mark(preview: Preview, overlay: Overlay, shown: Shown) -> None:
     nodes = {name: matches(Pick(css=css), page) if css and is_html else [] for name, css in selectors.items()}
     preview.rows, preview.lists = len(overlay.rows), len(nodes["lists"])
     if is_first:
+        if sketch.next and sketch.next.auto and (following := next_page(*page)):
+            nodes["next"] = [following.node] * (is_html and following.node.is_element_node)
         nodes["rows"] = [part for row in overlay.rows for part in row.parts]
         nodes["link"] = [node for row in overlay.rows if sketch.link for node in found_by(sketch.link, row)]
         preview.marks |= {name: shown.numbers(some) for name, some in nodes.items()}

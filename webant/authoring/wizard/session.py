@@ -8,9 +8,9 @@ from typing import Protocol
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.saved_pages.recorder import Recorder
-from webant.authoring.selectors.links import next_link
 from webant.authoring.selectors.picks import Pick, Scope, read
 from webant.authoring.suggesting.drafting import propose
+from webant.authoring.suggesting.next_page import next_address
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.proposal import Proposal, Start
 from webant.authoring.suggesting.verification import finish
@@ -166,7 +166,7 @@ class Session:
     async def suggestion(self, sketch: Sketch) -> Sketch:
         """With the fields that `webant suggest` finds, which may be none."""
         if self._proposal is None:
-            self._list_urls.update(link.url for link in [next_link(self.pages.first)] if link)
+            self._list_urls.update(filter(None, [next_address(self.pages)]))
             proposal = await propose(self.pages)
             if proposal.names and not (await finish(proposal, sketch.name, Start(sketch.start), self.pages)).records:
                 proposal = Proposal()

@@ -56,7 +56,12 @@ class SignIn:
             self._has_own_page = False
         self._has_password_box = False
         self.sends_forms = any(start.form for start in plan.rule.starts) or any(
-            isinstance(one, Linking) and (one.sending.changes_content or one.selectors[0].kind == "form")
+            isinstance(one, Linking)
+            and (
+                one.sending.changes_content
+                or one.selectors[0].kind == "form"
+                or (one.selectors[0].kind == "auto" and one.sending.method)
+            )
             for one in plan.rule.filters()
         )
         """Whether the rule does, apart from its login."""
