@@ -114,7 +114,7 @@ def test_a_very_short_article_beats_a_longer_footer():
     assert lines(article) == ["明日上午停水。"]
 
 
-@pytest.mark.parametrize("body", ["", f"<ul>{MENU}</ul><h1>新闻</h1><ul>{LINKS}</ul><div>共 3 页</div><div class=footer>{FOOT}</div>", f"<h1>新闻</h1>{TEASERS}", "<div id=app></div><script>start()</script>", "<frameset><frame src=a></frameset>"])  # fmt: skip
+@pytest.mark.parametrize("body", ["", f"<ul>{MENU}</ul><h1>新闻</h1><ul>{LINKS}</ul><div>共 3 页</div><div class=footer>{FOOT}</div>", "<div id=app></div><script>start()</script>", "<frameset><frame src=a></frameset>"])  # fmt: skip
 def test_a_page_without_an_article_has_no_content_date_or_author(body):
     article = read(f"<title>新闻_青河在线</title>{body}")
     assert (article.content, article.title, article.date, article.author) == (None, "新闻", None, None)

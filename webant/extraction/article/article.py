@@ -15,6 +15,8 @@ from webant.extraction.article.language import language_of
 from webant.extraction.article.outline import Line, Outline, outline_of
 from webant.extraction.article.own_parts import Own, own_parts
 from webant.extraction.article.published import find_date
+from webant.extraction.article.reading import Reading
+from webant.extraction.article.whole_page import whole_page
 from webant.extraction.nodes import lineage
 
 
@@ -32,13 +34,19 @@ class Article:
 
     @cached_property
     def content(self) -> LexborNode | None:
-        """A copy of the main content, without its headline, byline and furniture."""
+        """A copy of the main content, without its headline and furniture. In an element, only an article is sought."""
+        if self._root.is_document_node and (whole := whole_page(self.reading)):
+            return cleaned_copy(self._outline, *whole)
         return cleaned_copy(self._outline, self._body.box, self._own) if self._body else None
 
     @property
     def lines(self) -> list[Line]:
-        """Those of the main content, which lead to the page's own nodes."""
+        """Those of its one running text, which lead to the page's own nodes. A list's rows are not among them."""
         return self._own.lines
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading(self._outline, self._declared, self._headline.line, self._body, self._own)
 
     @property
     def title(self) -> str | None:
@@ -85,7 +93,7 @@ class Article:
     def _headline(self) -> Headline:
         if self._body is None:
             return self._announced
-        return headline_above(self._outline, self._body.box, self._announced)
+        return headline_above(self._outline, self._body.box, self._declared, self._announced)
 
     @cached_property
     def _own(self) -> Own:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from webant.extraction.article.notices import is_credit, is_notice, opens_discussion
-from webant.extraction.article.outline import BLOCKS, HEADINGS, Box, Line, Outline, total_size
+from webant.extraction.article.outline import BLOCKS, TEXT_PARTS, Box, Line, Outline, total_size
 from webant.extraction.article.pictures import is_picture
 from webant.extraction.article.roles import AROUND, Role, roles_of, seen_from
 
@@ -17,8 +17,6 @@ _FADE = 0.75
 _PICTURE_WORTH = 20
 # What a score is worth inside a box of each role. A name can mislead, so none is ruled out.
 _TRUST = {Role.CAPTION: 0.4, Role.BYLINE: 0.4, Role.FURNITURE: 0.25, Role.COMMENTS: 0.05}
-# These only set text out, so the article is the box around them.
-_TEXT_PARTS = HEADINGS | {"p", "pre", "blockquote", "ul", "ol", "li", "dl", "dt", "dd", "table", "tr", "tbody", "thead"}
 
 
 @dataclass(slots=True)
@@ -47,7 +45,7 @@ def _is_part(box: Box, role: Role) -> bool:
     """Whether this is at most a piece of an article: a paragraph, a cell of data, or one picture of several."""
     if box.tag in ("td", "th") or role is Role.CAPTION:
         return box.stop - box.first <= 1
-    return box.tag in _TEXT_PARTS or box.tag not in BLOCKS
+    return box.tag in TEXT_PARTS or box.tag not in BLOCKS
 
 
 def _best(outline: Outline, roles: list[Role], headline: Line | None) -> Box | None:
@@ -56,6 +54,8 @@ def _best(outline: Outline, roles: list[Role], headline: Line | None) -> Box | N
     trusts = [1.0] * len(roles)
     best, top = None, 0.0
     for box, role, score in zip(outline.boxes, roles, _scores(outline, roles, worths, headline), strict=True):
+        if score <= 0 and box.end == box.index + 1:
+            continue
         if box.parent:
             trusts[box.index] = min(trusts[box.parent.index], _TRUST.get(role, 1))
         # Furniture is taken for the article only on the strength of real text.
@@ -96,16 +96,14 @@ def _scores(outline: Outline, roles: list[Role], worths: list[float], headline: 
     for line, worth in zip(outline.lines, worths, strict=True):
         scores[line.box.index] += worth
     for box in reversed(outline.boxes):
-        if (parent := box.parent) is None:
-            continue
         score, role = scores[box.index], roles[box.index]
-        if role in AROUND:
+        if not (score or box.tag == "img") or (parent := box.parent) is None or role in AROUND:
             continue
         if box.tag == "img":
             score = _PICTURE_WORTH * bool(headline and box.index > headline.box.index and is_picture(box))
         elif role in _TRUST:
             score = min(max(score, 0), _PICTURE_WORTH) if role is Role.CAPTION else 0
-        elif box.tag not in _TEXT_PARTS and 1 < box.stop - box.first < parent.stop - parent.first:
+        elif box.tag not in TEXT_PARTS and 1 < box.stop - box.first < parent.stop - parent.first:
             score *= _FADE
         scores[parent.index] += score
     return scores
@@ -113,7 +111,7 @@ def _scores(outline: Outline, roles: list[Role], worths: list[float], headline: 
 
 def _grown(best: Box, outline: Outline, roles: list[Role], headline: Line | None) -> Box:
     """The widest box around `best` whose further prose is mostly set like that of `best`."""
-    styles = _styles(outline)
+    styles = outline.styles
 
     def prose(first: int, stop: int) -> Counter[int]:
         sizes: Counter[int] = Counter()
@@ -159,17 +157,3 @@ def _with_opening(best: Box, outline: Outline, roles: list[Role], headline: Line
 
 def _is_listed(block: Box) -> bool:
     return any(box and box.tag in ("li", "dd", "td") and box.stop - box.first < 3 for box in (block, block.parent))
-
-
-def _styles(outline: Outline) -> list[int]:
-    """A number for each box's path of tags and classes. Text parts, and sections within sections, add nothing to it."""
-    paths: dict[tuple[int, str, str], int] = {}
-    styles = [0] * len(outline.boxes)
-    for box in outline.boxes:
-        if parent := box.parent:
-            style = styles[parent.index]
-            nested = box.tag == parent.tag and box.kind == parent.kind and (box.kind or box.tag == "section")
-            if box.tag in BLOCKS and box.tag not in _TEXT_PARTS and not nested:
-                style = paths.setdefault((style, box.tag, box.kind), len(paths) + 1)
-            styles[box.index] = style
-    return styles

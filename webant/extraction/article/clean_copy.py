@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
-from webant.extraction.article.outline import BLOCKS, Box, Outline
+from webant.extraction.article.outline import BLOCKS, HIDING, Box, Outline
 from webant.extraction.article.own_parts import Own
 
 
@@ -36,6 +36,12 @@ def cleaned_copy(outline: Outline, body: Box, own: Own) -> LexborNode | None:
                     double.insert_before(_gap(node))
                     in_text = in_text and tag not in BLOCKS
                 double.decompose(recursive=False)
+    # What is left is shown, though the page may have left that to a script or a click.
+    copy.unwrap_tags(["noscript"])
+    for node in copy.css("[hidden], [style]"):
+        for name in node.attributes.keys() & {"hidden", "style"}:
+            if name == "hidden" or HIDING.search(node.attrs.sget(name)):
+                del node.attrs[name]
     if own.lead and (first := copy.first_child):
         paragraph = copy.parser.create_node("p")
         paragraph.insert_child(own.lead.node.clone())

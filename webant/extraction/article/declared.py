@@ -19,6 +19,12 @@ _ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\(\')?')
 _BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|([\[{])|([\]}])', re.DOTALL)
 _ARTICLE = re.compile(r"Article|Posting|Report|Recipe|^Review$|Question")
 _PAGE = re.compile(r"Page$|VideoObject|CreativeWork|Gallery|Episode")
+_KINDS = {
+    "article": "[Aa]rticle|BlogPosting",
+    "thread": "Discussion|QAPage",
+    "product": "[Pp]roduct",
+    "list": "ItemList|Collection",
+}
 
 
 @dataclass
@@ -62,6 +68,13 @@ class Declared:
                 if any(map(kind.search, self._texts(thing.get("@type")))) and (texts := self._texts(thing.get(name))):
                     return texts
         return []
+
+    @cached_property
+    def kinds(self) -> set[str]:
+        """What the page calls itself or its parts: "article", "thread", "product" or "list"."""
+        types = [text for thing in self.jsonld for text in self._texts(thing.get("@type"))] + self.meta("og:type")
+        types += [node.attrs.sget("itemtype") for node in self.root.css("[itemtype*=Discussion], [itemtype*=QAPage]")]
+        return {kind for kind, pattern in _KINDS.items() if re.search(pattern, " ".join(types))}
 
     @property
     def titles(self) -> list[str]:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from webant.extraction.article.declared import Declared
 from webant.extraction.article.outline import HEADINGS, Box, Line, Outline, size_of
+from webant.extraction.article.published import is_dateline
 from webant.extraction.text import collapse
 
 _SEPARATOR = re.compile(
@@ -38,7 +39,7 @@ def find_headline(outline: Outline, declared: Declared, url: str) -> Headline:
     agreement = _Agreement(titles, bare)
     best, top = Headline(bare[0] if bare else None), 0.0
     for line in outline.lines:
-        if len(line.text) > _LONGEST:
+        if len(line.text) > _LONGEST or not (line.block.tag in HEADINGS or agreement.may_match(line.text)):
             continue
         text = _whole_heading(line, outline)
         if line.linked and line.block.tag in HEADINGS and not agreement.is_exact(text):
@@ -47,29 +48,45 @@ def find_headline(outline: Outline, declared: Declared, url: str) -> Headline:
             text = unlinked if agreement.is_exact(unlinked) else text
         if (key := _key(text)) and key not in sites:
             score = agreement.of(text, key, line.block.tag)
-            if line.block.tag == "h1" and line.size > 25 and not line.linked:
+            if line.block.tag == "h1" and not line.linked and (line.size > 25 or score > 0.1):
                 score = max(score, _LEAST_AGREEMENT)
             if score >= _LEAST_AGREEMENT and not _is_masthead(line):
                 score *= (1 + _prominence(line)) * (0.8 if line.linked else 1)
                 if score > top:
                     best, top = Headline(text, line), score
+    if best.line and best.text and bare and not _may_differ(best.line, outline, declared):
+        # A slogan or a section's heading shows where the content begins, and does not name the page.
+        least = 0.3 if best.line.block.tag == "h1" else 1
+        if agreement.of(best.text, _key(best.text), best.line.block.tag) < least:
+            return Headline(bare[0], best.line)
     return best
 
 
-def headline_above(outline: Outline, body: Box, declared: Headline) -> Headline:
+def _may_differ(line: Line, outline: Outline, declared: Declared) -> bool:
+    """Whether this heading is the title although another is declared.
+
+    An article's headline is often reworded for search engines, and a plain <title> may be the same all over the site.
+    """
+    if not declared.meta("og:title", "twitter:title") or declared.member("headline"):
+        return True
+    return any(map(is_dateline, outline.lines[line.index + 1 : line.index + 4]))
+
+
+def headline_above(outline: Outline, body: Box, declared: Declared, announced: Headline) -> Headline:
     """The heading over the text, if the declared title is not shown as one: it may be the same all over the site."""
-    if declared.line and _prominence(declared.line):
-        return declared
+    if announced.line and _prominence(announced.line):
+        return announced
     inside = outline.lines[body.first : body.stop]
     start = next((line.index for line in inside if line.is_sentence and not _prominence(line)), body.first)
     near = outline.lines[max(min(start - 6, body.first), start - 20, 0) : start + 1][::-1]
     headings = [line for line in near if _prominence(line) and len(line.text) < _LONGEST and not _is_masthead(line)]
-    line = max((line for line in headings if not (line.is_link and declared.text)), key=_prominence, default=None)
-    if line is None or (declared.text and (line.size < 12 or line.block.tag in ("h4", "h5", "h6"))):
-        return declared
-    if declared.line and not any(other.is_link for other in outline.lines[declared.line.index : line.index]):
-        return declared
-    return Headline(_whole_heading(line, outline), line)
+    line = max((line for line in headings if not (line.is_link and announced.text)), key=_prominence, default=None)
+    if line is None or (announced.text and (line.size < 12 or line.block.tag in ("h4", "h5", "h6"))):
+        return announced
+    if announced.line and not any(other.is_link for other in outline.lines[announced.line.index : line.index]):
+        return announced
+    is_title = not announced.text or _may_differ(line, outline, declared)
+    return Headline(_whole_heading(line, outline), line) if is_title else announced
 
 
 class _Agreement:
@@ -77,8 +94,14 @@ class _Agreement:
 
     def __init__(self, titles: list[str], bare: list[str]) -> None:
         self._whole = [_key(title) for title in titles]
+        self._letters = " ".join([*self._whole, *map(_key, bare)])
         self._bare = {_key(title) for title in bare}
         self._words = [set(_WORD.findall(title.casefold())) for title in bare]
+
+    def may_match(self, text: str) -> bool:
+        """A quick test: a line that is no heading counts only if its first word is in a title."""
+        word = _WORD.search(text)
+        return word is not None and word[0].casefold() in self._letters
 
     def is_exact(self, text: str) -> bool:
         return _key(text) in self._bare
@@ -108,7 +131,7 @@ def _whole_heading(line: Line, outline: Outline) -> str:
 def _prominence(line: Line) -> float:
     if line.block.tag in HEADINGS:
         return {"h1": 3, "h2": 2.2}.get(line.block.tag, 2)
-    return 1.5 if _TITLE_NAME.search(line.box.names + line.block.names) else 0
+    return 1.5 if _TITLE_NAME.search(f"{line.box.names} {line.block.names}") else 0
 
 
 def _key(text: str) -> str:

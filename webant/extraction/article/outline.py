@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
@@ -15,12 +16,14 @@ BLOCKS = frozenset({
     "th", "thead", "tr", "ul",
 })  # fmt: skip
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+TEXT_PARTS = HEADINGS | {"p", "pre", "blockquote", "ul", "ol", "li", "dl", "dt", "dd", "table", "tr", "tbody", "thead"}
+"""These only set text out, so an article is the box around them."""
 _UNREAD = frozenset({
     "button", "canvas", "datalist", "dialog", "embed", "head", "iframe", "input", "label", "link", "map", "meta",
-    "noembed", "noframes", "noscript", "object", "script", "select", "style", "svg", "template", "textarea", "title",
+    "noembed", "noframes", "object", "script", "select", "style", "svg", "template", "textarea", "title",
     "video", "audio",
 })  # fmt: skip
-_HIDDEN = re.compile(
+HIDING = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|font-size\s*:\s*0(?:px|pt|em)?\s*(?:[;!]|$)(?P<spacing>)"
     r"|(?:text-indent|left|top)\s*:\s*-\d{4}|(?P<veil>visibility\s*:\s*hidden|opacity\s*:\s*0\s*(?:[;!]|$)))",
     re.IGNORECASE,
@@ -31,6 +34,13 @@ _SENTENCE_END = re.compile(r"""(?<![AaPp]\.[Mm])[.!?…。！？；।؟]["'”�
 _UNSEEN_CLASS = re.compile(r"sr-only|screen-reader|visually-?hidden|headerlink|editsection|jammer")
 _ATTACHMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|wps|od[st]|csv|zip|rar|7z|gz|mp3)(?:$|[?#])", re.IGNORECASE)
 _WIDE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]+")
+# A closed tab or answer is a click away.
+_FOLDED = ("tabpanel", "region")
+# React sends the slow parts of a page hidden, and a script moves them into place.
+_STREAMED = re.compile(r"S:[0-9a-f]+")
+# Menus are a third of many a page. One that was never closed holds the page, and is opened like a hidden part.
+_SET_ASIDE = ("noscript", "nav")
+_EMPTY_PAGE = 300
 _BODY_NAME = re.compile("content|article", re.IGNORECASE)
 
 
@@ -54,7 +64,9 @@ class Box:
     @property
     def names(self) -> str:
         get = self.attributes.get
-        return f"{get('class') or '':.400} {get('id') or '':.100} {get('itemprop') or '':.100}"
+        if "id" in self.attributes or "itemprop" in self.attributes:
+            return f"{get('class') or '':.400} {get('id') or '':.100} {get('itemprop') or '':.100}"
+        return (get("class") or "")[:400]
 
     @property
     def kind(self) -> str:
@@ -92,10 +104,30 @@ class Line:
         return any(_ATTACHMENT.search(text[-200:]) for text in (self.text, *addresses))
 
 
-@dataclass(slots=True)
+@dataclass
 class Outline:
     boxes: list[Box]
     lines: list[Line]
+
+    @cached_property
+    def filled(self) -> list[Box]:
+        """The boxes in which a line begins."""
+        return [box for box in self.boxes if box.stop > box.first]
+
+    @cached_property
+    def styles(self) -> list[int]:
+        """A number for each box's path of tags and classes. Text parts and sections in sections add nothing to it."""
+        paths: dict[tuple[int, str, str], int] = {}
+        styles = [0] * len(self.boxes)
+        for box in self.filled:
+            if parent := box.parent:
+                style = styles[parent.index]
+                if box.tag in BLOCKS and box.tag not in TEXT_PARTS:
+                    kind = box.kind
+                    if not (box.tag == parent.tag and (kind or box.tag == "section") and kind == parent.kind):
+                        style = paths.setdefault((style, box.tag, kind), len(paths) + 1)
+                styles[box.index] = style
+        return styles
 
 
 def size_of(text: str) -> int:
@@ -110,9 +142,23 @@ def total_size(lines: Iterable[Line]) -> int:
 
 
 def outline_of(root: LexborNode) -> Outline:
-    """In one pass without recursion. The root counts as shown, since a page that hides it all shows it by script."""
+    """The root counts as shown. So does a hidden part or a <noscript> that is the page itself, waiting for a script."""
     if root.is_document_node:
         root = root.parser.body or root
+    outline, unseen = _walk(root, set())
+    prose = total_size(line for line in outline.lines if line.is_prose)
+    if prose > _EMPTY_PAGE and any(line.block.tag == "h1" for line in outline.lines):
+        return outline
+    is_empty = total_size(outline.lines) < _EMPTY_PAGE
+    parts = (_walk(node, set())[0] for node in unseen if is_empty or node.css_first("h1"))
+    sizes = ((part.boxes[0].node, sum(line.size - line.linked for line in part.lines)) for part in parts)
+    waiting = {node.mem_id for node, size in sizes if size > prose + _EMPTY_PAGE}
+    return _walk(root, waiting)[0] if waiting else outline
+
+
+def _walk(root: LexborNode, opened: set[int]) -> tuple[Outline, list[LexborNode]]:
+    """In one pass without recursion. The outermost unseen parts come with it, but for those `opened` by their ids."""
+    unseen: list[LexborNode] = []
     box = Box(root, root.tag or "", root.attributes if root.is_element_node else {}, None, 0, 0)
     boxes, blocks = [box], [box]
     lines: list[Line] = []
@@ -127,7 +173,7 @@ def outline_of(root: LexborNode) -> Outline:
                 blocks.pop()
                 line = _close(line, texts)
             if box.parent is None:
-                return Outline(boxes, lines)
+                return Outline(boxes, lines), unseen
             if box is common:
                 common = box.parent
             node, box = box.node.next, box.parent
@@ -147,7 +193,11 @@ def outline_of(root: LexborNode) -> Outline:
             attributes = node.attributes
             if tag == "br":
                 line = _close(line, texts)
-            elif not (attributes and _is_hidden(node, attributes)):
+            elif (
+                tag in _SET_ASIDE or (attributes and _is_hidden(node, tag, attributes))
+            ) and node.mem_id not in opened:
+                unseen.append(node)
+            else:
                 box = Box(node, tag, attributes, box, len(boxes), len(lines), blocks[-1], box.link)
                 boxes.append(box)
                 if tag in BLOCKS:
@@ -173,17 +223,28 @@ def _close(line: Line | None, texts: list[str]) -> Line | None:
     return None
 
 
-def _is_hidden(node: LexborNode, attributes: dict[str, str | None]) -> bool:
+def _is_hidden(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> bool:
+    if (role := attributes.get("role")) in _FOLDED:
+        return False
+    if role == "navigation":
+        return True
     if "hidden" in attributes:
+        return not (attributes["hidden"] == "until-found" or _STREAMED.fullmatch(attributes.get("id") or ""))
+    if tag not in BLOCKS and _UNSEEN_CLASS.search(attributes.get("class") or ""):
         return True
-    if node.tag not in BLOCKS and _UNSEEN_CLASS.search(attributes.get("class") or ""):
-        return True
-    for how in _HIDDEN.finditer(attributes.get("style") or ""):
+    if not (style := attributes.get("style")):
+        return False
+    for how in HIDING.finditer(style):
         if how["veil"]:
-            # Pages veil their article or a lazy picture until a script has laid it out.
-            if node.tag != "img" and not _BODY_NAME.search(f"{attributes.get('class')} {attributes.get('id')}"):
+            # Pages veil their article or a lazy picture until a script has laid it out, and let blocks fade in.
+            fades = tag in BLOCKS and how["veil"].lower().startswith("opacity")
+            if (
+                tag != "img"
+                and not fades
+                and not _BODY_NAME.search(f"{attributes.get('class')} {attributes.get('id')}")
+            ):
                 return True
         # Around other elements, a font size of nothing only closes the gaps between them.
-        elif how["spacing"] is None or (node.tag != "img" and next(node.iter(), None) is None):
+        elif how["spacing"] is None or (tag != "img" and next(node.iter(), None) is None):
             return True
     return False

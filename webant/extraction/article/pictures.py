@@ -15,7 +15,7 @@ _IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif)\b", re.IGNORECASE)
 def is_picture(box: Box) -> bool:
     """Whether this image speaks for an article being here: it is no icon, and leads to no other page."""
     address = box.link.attributes["href"] if box.link else None
-    return not _is_icon(box) and (not address or bool(_IMAGE_FILE.search(address)))
+    return not is_icon(box) and (not address or bool(_IMAGE_FILE.search(address)))
 
 
 def pictures_among(boxes: list[Box], lines: list[Line], start: int, stop: int) -> list[Box]:
@@ -27,9 +27,9 @@ def pictures_among(boxes: list[Box], lines: list[Line], start: int, stop: int) -
         if box.tag != "img" or "1" in (box.attributes.get("width"), box.attributes.get("height")):
             continue
         block = box.block or box
-        if is_picture(box) or (block.tag == "figure" and not _is_icon(box)):
+        if is_picture(box) or (block.tag == "figure" and not is_icon(box)):
             wanted = start <= box.first <= stop
-        elif _is_icon(box) or block.stop > block.first:
+        elif is_icon(box) or block.stop > block.first:
             # A formula or a smiley goes with the words beside it, and so does the thumbnail of a link.
             wanted = block.index in blocks and first <= box.first <= last + 1
         else:
@@ -51,6 +51,6 @@ def lead_picture(outline: Outline, body: Box, roles: list[Role], headline: Line)
     return None
 
 
-def _is_icon(box: Box) -> bool:
+def is_icon(box: Box) -> bool:
     sides = (box.attributes.get(side) or "" for side in ("width", "height"))
     return any(map(_SMALL.fullmatch, sides)) or bool(_DECORATION.search(box.names))

@@ -45,6 +45,10 @@ def find_date(declared: Declared, credits: list[Line], url: str, language: str |
     """`credits` are the lines that may say who and when, the likeliest first."""
     texts = _candidates(declared, credits, url)
     first = next((date for text in texts if (date := _iso(text, language))), None)
+    if first and (shown := _in_byline(declared, credits, language)):
+        # A declared date may be that of a draft or of a move to another system. Zones explain a day's difference.
+        apart = datetime.fromisoformat(first[:10]) - datetime.fromisoformat(shown[:10])
+        first = shown if abs(apart.days) > 1 else first
     if first and "T" not in first:
         # The line under the headline often has the time that a meta tag leaves out.
         same_day = (date for text in texts if (date := _iso(text, language)) and date.startswith(f"{first}T"))
@@ -57,6 +61,20 @@ def is_dateline(line: Line) -> bool:
     if line.size >= 200 or line.is_sentence or "，" in line.text or _EVENT.match(line.text):
         return False
     return bool(_WRITTEN.search(line.text))
+
+
+def _in_byline(declared: Declared, credits: list[Line], language: str | None) -> str | None:
+    """The only date under the headline of a page that declares one too, unless it may be that of a change or event."""
+    if not (declared.member("datePublished") or declared.meta(*_PUBLISHED)):
+        return None
+    lines = [line for line in credits[:4] if is_dateline(line) and not line.is_link]
+    if len(lines) != 1 or _SAYS_CHANGED.search(text := lines[0].text) or _SAYS_OTHER.search(text):
+        return None
+    # A day in figures alone may have its month first or second.
+    written = [found for found in _WRITTEN.finditer(text) if not re.match(r"\d\d?[-/.]\d", found["day"])]
+    date = _iso(written[0][0], language) if len(written) == 1 else None
+    changes = declared.member("dateModified") + declared.meta("article:modified_time")
+    return date if date and not any((_iso(one, language) or "")[:10] == date[:10] for one in changes[:2]) else None
 
 
 def _candidates(declared: Declared, credits: list[Line], url: str) -> Iterator[str]:
@@ -79,8 +97,8 @@ def _candidates(declared: Declared, credits: list[Line], url: str) -> Iterator[s
     yield from declared.meta(*_UNSPECIFIC)[:8]
     if found := _IN_URL.search(url.partition("?")[0]):
         yield "-".join(found.groups())
-    # Chinese systems print "time of update" for the only date that they keep.
-    yield from (text for text, label in shown if re.search("更新(?:时间|日期)", label))
+    # Many systems print "updated" for the only date that they keep.
+    yield from (text for text, _ in shown)
 
 
 def _in_line(line: Line) -> Iterator[tuple[str, str]]:

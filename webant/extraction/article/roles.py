@@ -1,7 +1,7 @@
 """What each box of a page is for, by its tag, its names and its shape."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from itertools import accumulate
 
@@ -9,18 +9,21 @@ from webant.extraction.article.outline import HEADINGS, Box, Line, Outline, tota
 from webant.extraction.frame import APART_TAGS, FRAME_ROLES, FRAME_WORDS, spelt_out
 
 
-class Role(Enum):
+class Role(IntEnum):
+    """Of the roles that a box's names give it, the last counts."""
+
     PLAIN = auto()
     BODY = auto()
     """Named as an article's text."""
+    BYLINE = auto()
     CAPTION = auto()
     """Its pictures belong to the article, and its words do not."""
-    BYLINE = auto()
     FURNITURE = auto()
     COMMENTS = auto()
 
 
 AROUND = (Role.FURNITURE, Role.COMMENTS)
+_HANDED_DOWN = frozenset(Role) - {Role.PLAIN, Role.BODY}
 _BY_TAG = {
     **dict.fromkeys((*APART_TAGS, "menu", "marquee"), Role.FURNITURE),
     **dict.fromkeys(("figcaption", "figure"), Role.CAPTION),
@@ -45,13 +48,14 @@ _BODY = r"""
     \b(?:article|entry|post|story|news|blog|detail|rich\ media)\ ?(?:body|content|text|con)\b|\bbody\ ?(?:text|copy)\b
     |^(?:zoom|trs\ editor|zhengwen|postmessage)$
 """
-_BY_NAME = (
-    (Role.COMMENTS, _COMMENTS),
-    (Role.FURNITURE, _FURNITURE),
-    (Role.CAPTION, _CAPTION),
-    (Role.BYLINE, _BYLINE),
-    (Role.BODY, _BODY),
-)
+_BY_NAME = {
+    Role.COMMENTS: re.compile(_COMMENTS, re.VERBOSE),
+    Role.FURNITURE: re.compile(_FURNITURE, re.VERBOSE),
+    Role.CAPTION: re.compile(_CAPTION, re.VERBOSE),
+    Role.BYLINE: re.compile(_BYLINE, re.VERBOSE),
+    Role.BODY: re.compile(_BODY, re.VERBOSE),
+}
+_spelt_out = lru_cache(maxsize=8192)(spelt_out)
 _RIGHTS = re.compile(r"all rights reserved|版[权權]所有|ICP[备证]|©|copyright\s*(?:\(c\)|\d)", re.IGNORECASE)
 
 
@@ -61,19 +65,22 @@ def roles_of(outline: Outline, headline: Line | None) -> list[Role]:
     much = min(500, max(250, prose[-1] / 2))
     sections = _sections(outline)
     roles = [Role.PLAIN] * len(outline.boxes)
-    code_end = 0
+    settled = 0
     for box in outline.boxes:
-        if box.parent is None or box.index < code_end:
+        is_bare = box.end == box.index + 1 and box.stop == box.first and box.tag != "img"
+        if box.index < settled or is_bare or box.parent is None:
             continue
         if box.tag in ("pre", "code"):
             # Highlighted code has classes such as "comment".
-            code_end = box.end
-        elif box.index not in sections:
+            settled = box.end
+        elif (box.attributes or box.tag in _BY_TAG) and box.index not in sections:
             roles[box.index] = role = _role_of(box, outline)
             # Whatever its name, a box with much prose is no byline, and with the headline too it is a wrapper.
             wraps = role is Role.BYLINE or (role is not Role.BODY and headline and box.holds(headline.box))
             if wraps and prose[box.stop] - prose[box.first] > much:
                 roles[box.index] = Role.PLAIN
+            elif role in AROUND and prose[box.stop] == prose[box.first]:
+                settled = box.end
         if box.tag in ("table", "pre", "blockquote") and box.parent.tag == "figure":
             roles[box.parent.index] = Role.PLAIN
     for box in _teasers(outline, headline) + _other_articles(outline, headline) + _small_print(outline, headline):
@@ -85,9 +92,9 @@ def seen_from(article: Box, outline: Outline, roles: list[Role]) -> list[Role]:
     """The roles as boxes hand them down. The boxes around `article` are plain, and so is a BODY."""
     seen = [Role.PLAIN] * len(roles)
     for box, role in zip(outline.boxes, roles, strict=True):
-        if box.parent and not box.holds(article):
+        if box.parent and not box.index <= article.index < box.end:
             outer = seen[box.parent.index]
-            seen[box.index] = outer if outer in AROUND or role in (Role.PLAIN, Role.BODY) else role
+            seen[box.index] = role if role in _HANDED_DOWN and outer not in AROUND else outer
     return seen
 
 
@@ -97,8 +104,6 @@ def _role_of(box: Box, outline: Outline) -> Role:
         return Role.PLAIN
     if box.tag in _BY_TAG:
         return Role.PLAIN if "footnote" in box.names else _BY_TAG[box.tag]
-    if not attributes:
-        return Role.PLAIN
     if attributes.get("role") in FRAME_ROLES or (attributes.get("aria-hidden") == "true" and box.stop > box.first):
         return Role.FURNITURE
     if attributes.get("itemprop") == "articleBody":
@@ -109,15 +114,26 @@ def _role_of(box: Box, outline: Outline) -> Role:
 
 @lru_cache(maxsize=4096)
 def _role_of_names(names: str) -> Role:
-    spelt = (spelt_out(name) for name in names.split() if len(name) < 80)
-    phrases = "\n".join(phrase for phrase in spelt if not _DESCRIBES.search(phrase))
-    return next((role for role, words in _BY_NAME if re.search(words, phrases, re.VERBOSE | re.MULTILINE)), Role.PLAIN)
+    return max(map(_role_of_phrase, phrases_of(names)), default=Role.PLAIN)
+
+
+@lru_cache(maxsize=8192)
+def _role_of_phrase(phrase: str) -> Role:
+    if _DESCRIBES.search(phrase):
+        return Role.PLAIN
+    return next((role for role, words in _BY_NAME.items() if words.search(phrase)), Role.PLAIN)
+
+
+@lru_cache(maxsize=4096)
+def phrases_of(names: str) -> tuple[str, ...]:
+    """Each of a box's names, as words. One such as md:w-[40px] only sets a style."""
+    return tuple([_spelt_out(name) for name in names.split() if len(name) < 80 and ":" not in name and "[" not in name])
 
 
 def _sections(outline: Outline) -> set[int]:
     """The boxes that are a manual's sections, whose ids name a subject such as "cookies" and not a role."""
     rows: dict[tuple[int, str, str | None, str], list[Box]] = {}
-    for box in outline.boxes:
+    for box in outline.filled:
         if box.parent and "id" in box.attributes and box.stop - box.first > 1:
             heading, kind = outline.lines[box.first].block.tag, box.attributes.get("class")
             if heading in HEADINGS and (box.tag == "section" or "sect" in (kind or "")):
@@ -160,7 +176,7 @@ def _small_print(outline: Outline, headline: Line | None) -> list[Box]:
 def _teasers(outline: Outline, headline: Line | None) -> list[Box]:
     """Rows of like boxes, each a link to another page with a few words about it."""
     rows: dict[tuple[int, str, str], list[Box]] = {}
-    for box in outline.boxes:
+    for box in outline.filled:
         if box.parent and 2 <= box.stop - box.first <= 10 and box.tag in ("div", "li", "article", "section", "dl"):
             lines = outline.lines[box.first : box.stop]
             if (

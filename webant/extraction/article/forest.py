@@ -1,0 +1,66 @@
+"""Boosted decision trees, run on all the lines of a page at once.
+
+A column is packed into one large integer with 16 bits for each line. So one operation on integers puts a tree's
+question to every line, which is some twenty times as fast as asking line by line.
+"""
+
+import sys
+from array import array
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import exp
+from typing import Any
+
+Columns = Mapping[str, Sequence[int] | int]
+"""Whole numbers from 0 for each line, or one number for them all."""
+LARGEST = 2**15 - 1
+"""A larger value counts as this."""
+UNIT = 256
+"""Scores are logits in these parts of 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Forest:
+    """A tree is a score, or [trait, limit, tree up to the limit, tree above it].
+
+    Scores are from 0, and the largest of all trees add up to less than 2**16. `bias` is added to their sum.
+    """
+
+    trees: list[Any]
+    bias: int
+
+    def chances(self, columns: Columns, count: int) -> list[float]:
+        every = _packed([1] * count)
+        packed = {name: _packed(one) for name, one in columns.items() if not isinstance(one, int)}
+        answers: dict[tuple[str, int], int] = {}
+        total = 0
+        pending = [(tree, every) for tree in self.trees]
+        while pending:
+            tree, lines = pending.pop()
+            while type(tree) is list:
+                name, limit, low, high = tree
+                if (above := answers.get((name, limit))) is None:
+                    if isinstance(column := columns[name], int):
+                        above = every if column > limit else 0
+                    else:
+                        # Only a value above the limit carries into the sixteenth bit.
+                        above = (packed[name] + (LARGEST - limit) * every) >> 15 & every
+                    answers[name, limit] = above
+                above &= lines
+                if above == lines:
+                    tree = high
+                    continue
+                if above:
+                    pending.append((high, above))
+                    lines ^= above
+                tree = low
+            if tree:
+                total += lines * tree
+        scores = array("H", total.to_bytes(2 * count, sys.byteorder))
+        return [1 / (1 + exp(-(score + self.bias) / UNIT)) for score in scores]
+
+
+def _packed(column: Sequence[int]) -> int:
+    if max(column) > LARGEST:
+        column = [min(value, LARGEST) for value in column]
+    return int.from_bytes(array("H", column), sys.byteorder)

@@ -1,0 +1,145 @@
+"""The content of a page that is more than one article: a thread, a list, a product, or a page of sections.
+
+A model gives each line its chance of being content. The page is an article unless those chances speak against it.
+"""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from itertools import accumulate
+
+from webant.extraction.article.forest import Forest
+from webant.extraction.article.lexicon import Lexicon
+from webant.extraction.article.notices import opens_discussion
+from webant.extraction.article.outline import BLOCKS, HEADINGS, TEXT_PARTS, Box, Line, Outline, total_size
+from webant.extraction.article.own_parts import Own
+from webant.extraction.article.pictures import is_icon
+from webant.extraction.article.reading import Reading
+from webant.extraction.article.roles import AROUND
+from webant.extraction.article.traits import traits_of
+
+_PARTS = TEXT_PARTS | {"td", "th", "tfoot", "caption"}
+_LEAST_GAIN = 0.02
+_LEAST_ARTICLE, _LONG_ARTICLE = 300, 2000
+_LONGEST_MENU = 10
+_LONGEST_ROW = 12
+
+
+def whole_page(page: Reading) -> tuple[Box, Own] | None:
+    """The box that holds the content, and its parts. None if the reading as an article stands."""
+    if not page.outline.lines or _is_long_article(page):
+        return None
+    forest, lexicon = _model()
+    lines = content_lines(page, forest.chances(traits_of(page, lexicon), len(page.outline.lines)))
+    if lines is None:
+        return None
+    box = lines[0].block
+    while box.parent and (box.stop <= lines[-1].index or box.tag in _PARTS or box.tag not in BLOCKS):
+        box = box.parent
+    return box, Own(lines, _pictures(page, box, lines))
+
+
+def content_lines(page: Reading, chances: list[float]) -> list[Line] | None:
+    """None if the page is an article, or has nothing but a few links."""
+    lines = _likely(page.outline, chances)
+    if _is_long_article(page) or _is_article(page, lines, chances):
+        return None
+    lines = [line for line in lines if line is not page.headline]
+    links = [line for line in lines if line.is_link]
+    is_menu = len(links) <= _LONGEST_MENU and 3 * total_size(links) >= 2 * total_size(lines)
+    return None if is_menu else lines
+
+
+def _is_long_article(page: Reading) -> bool:
+    """Whether it says so and bears that out, so that the model need not be asked."""
+    if "article" not in page.declared.kinds or "thread" in page.declared.kinds:
+        return False
+    prose = total_size(line for line in page.own.lines if line.is_prose)
+    return prose > max(_LONG_ARTICLE, 0.8 * total_size(line for line in page.outline.lines if line.is_prose))
+
+
+@cache
+def _model() -> tuple[Forest, Lexicon]:
+    model = json.loads(files(__package__).joinpath("model.json").read_bytes())
+    return Forest(model["trees"], model["bias"]), Lexicon(model["names"], model["texts"])
+
+
+def _likely(outline: Outline, chances: list[float]) -> list[Line]:
+    """The lines with the best expected F1. Code and a table's rows stay whole, and a text keeps its headings."""
+    lines = outline.lines
+    ranked = sorted(zip(chances, (line.size for line in lines), strict=True), reverse=True)
+    right = list(accumulate(chance * size for chance, size in ranked))
+    taken = accumulate(size for _, size in ranked)
+    # A line raises the F1 if its chance is more than half of the best F1.
+    least = max(some / (right[-1] + size) for some, size in zip(right, taken, strict=True))
+    kept = [chance >= least for chance in chances]
+    done = 0
+    for box in outline.filled:
+        if box.first >= done and (box.tag == "pre" or (box.tag == "tr" and box.stop - box.first <= _LONGEST_ROW)):
+            part, done = lines[box.first : box.stop], box.stop
+            kept[box.first : done] = [_right(part, chances) >= least * total_size(part)] * len(part)
+    for line in lines[1:-1]:
+        if line.block.tag in HEADINGS and kept[line.index - 1] and kept[line.index + 1]:
+            kept[line.index] = True
+    return [line for line in lines if kept[line.index]]
+
+
+def _right(lines: Iterable[Line], chances: list[float]) -> float:
+    """How much of these lines is expected to be content."""
+    return sum(line.size * chances[line.index] for line in lines)
+
+
+def _is_article(page: Reading, likely: list[Line], chances: list[float]) -> bool:
+    """Whether the article is about as good as the likely lines, or is plainly one whatever stands beside it."""
+    own, size = page.own.lines, total_size(page.own.lines)
+    if not own:
+        return bool(page.own.pictures and page.datelines)
+    content, right = _right(page.outline.lines, chances), _right(own, chances)
+    gain = 2 * _right(likely, chances) / (content + total_size(likely)) - 2 * right / (content + size)
+    if gain < _LEAST_GAIN:
+        return True
+    if "thread" in page.declared.kinds or _goes_on(own, likely):
+        return False
+    is_announced = _is_announced(page, likely)
+    text = "".join(line.text for line in own)
+    if 2 * sum(map(str.isalpha, text.encode("ascii", "ignore").decode())) < sum(map(str.isalpha, text)):
+        # The model learnt from pages in English, so its doubts count for less in another script.
+        return is_announced or right > 0.2 * size
+    prose = total_size(line for line in own if line.is_prose)
+    return is_announced and size >= _LEAST_ARTICLE and min(right, prose) > 0.7 * size
+
+
+def _is_announced(page: Reading, likely: list[Line]) -> bool:
+    """Whether the page calls it an article, dates it, has comments on it, or sets it among links to others."""
+    if "article" in page.declared.kinds or page.datelines:
+        return True
+    is_among_links = sum(line.is_link and line.index < page.top for line in likely) > 2
+    return is_among_links or any(map(opens_discussion, page.outline.lines[page.own.lines[-1].index :]))
+
+
+def _goes_on(own: list[Line], likely: list[Line]) -> bool:
+    """Whether most further prose is in boxes of the same class as the article's, as the replies in a thread are."""
+    kinds, owned = {_kind(line) for line in own if line.is_prose} - {""}, set(own)
+    further = [line for line in likely if line.is_prose and line not in owned]
+    return 2 * total_size(line for line in further if _kind(line) in kinds) > total_size(further)
+
+
+def _kind(line: Line) -> str:
+    box = line.block
+    for _ in range(4):
+        if box.parent and (box.tag in TEXT_PARTS or not box.kind):
+            box = box.parent
+    return box.kind
+
+
+def _pictures(page: Reading, holder: Box, lines: list[Line]) -> list[Box]:
+    """Those next to a line that is kept. One in furniture stays only if that line is in furniture too."""
+    kept = {line.index: line for line in lines}
+
+    def is_beside(box: Box) -> bool:
+        line, body = kept.get(box.first) or kept.get(box.first - 1), page.body
+        return bool(line and (not body or body.roles[box.index] not in AROUND or body.roles[line.box.index] in AROUND))
+
+    images = (box for box in page.outline.boxes[holder.index : holder.end] if box.tag == "img")
+    return [box for box in images if is_beside(box) and not is_icon(box)]
