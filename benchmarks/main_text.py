@@ -35,7 +35,8 @@ MODEL = Path(__file__).parents[1] / "webant/extraction/article/model.json"
 FOLDS, TREES = 4, 110
 SETTINGS = {
     "objective": "cross_entropy", "num_leaves": 16, "learning_rate": 0.13, "min_data_in_leaf": 150, "lambda_l2": 30,
-    "feature_fraction": 0.3, "extra_trees": True, "max_bin": 31, "num_threads": 1, "force_col_wise": True, "verbose": -1,
+    "feature_fraction": 0.3, "extra_trees": True, "max_bin": 31, "num_threads": 1,
+    "force_col_wise": True, "verbose": -1,
 }  # fmt: skip
 # A word must be this widespread, so that the model knows no site.
 LEAST_SITES = {"names": 10, "texts": 15}

@@ -1,7 +1,10 @@
 """The built-in rule `markdown`."""
 
+from pathlib import Path
+
 from tests.support.site import page
 
+RULE = Path(__file__).parents[2] / "rules" / "markdown.xml"
 TEXT = "Warm the pot first, and pour the water away. Green tea takes cooler water than black tea does."
 
 
@@ -19,7 +22,7 @@ def test_each_page_with_content_becomes_one_file(job, serve):
             "/empty": page(menu),
         }
     )  # fmt: skip
-    job.command("run", "markdown", f"site={site.url}", "--out", job.out)
+    job.command("run", RULE, f"site={site.url}", "--out", job.out)
     files = {path.name: path.read_text(encoding="utf-8") for path in (job.out / "pages").iterdir()}
     assert len(files) == 4
     assert {"index.md", "茶_绿.md", "a.md"} < files.keys()

@@ -9,7 +9,8 @@ from webant.extraction.article.lexicon import NEUTRAL, OPENING, Lexicon
 from webant.extraction.article.outline import Outline
 from webant.extraction.article.reading import Reading
 
-_TAGS = {"li": 1, "td": 2, "th": 2, "dt": 3, "dd": 3, "p": 4, "pre": 5, "h6": 6, "h5": 6, "h4": 6, "h3": 7, "h2": 8, "h1": 9}  # fmt: skip
+_TAGS = {"li": 1, "td": 2, "th": 2, "dt": 3, "dd": 3, "p": 4, "pre": 5}
+_TAGS |= {"h6": 6, "h5": 6, "h4": 6, "h3": 7, "h2": 8, "h1": 9}
 _LANDMARKS = {"main": 1, "article": 2, "header": 4, "aside": 8, "footer": 16, "form": 32}
 # A line is seen within the smallest boxes that have this many lines.
 _GROUPS = {"near": 2, "middle": 8, "far": 32}

@@ -45,7 +45,8 @@ def content_lines(page: Reading, chances: list[float]) -> list[Line] | None:
     lines = _likely(page.outline, chances)
     if _is_long_article(page) or _is_article(page, lines, chances):
         return None
-    lines = [line for line in lines if line is not page.headline]
+    top = page.top if page.headline and page.headline.block.tag == "h1" else 0
+    lines = [line for line in lines if line is not page.headline and not (line.is_link and line.index < top)]
     links = [line for line in lines if line.is_link]
     is_menu = len(links) <= _LONGEST_MENU and 3 * total_size(links) >= 2 * total_size(lines)
     return None if is_menu else lines
