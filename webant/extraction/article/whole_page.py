@@ -22,7 +22,7 @@ from webant.extraction.article.traits import traits_of
 _PARTS = TEXT_PARTS | {"td", "th", "tfoot", "caption"}
 _LEAST_GAIN = 0.02
 _LEAST_ARTICLE, _LONG_ARTICLE = 300, 2000
-_LONGEST_MENU = 10
+_LONGEST_MENU, _LONGEST_BYLINE = 10, 30
 _LONGEST_ROW = 12
 
 
@@ -57,7 +57,9 @@ def _is_long_article(page: Reading) -> bool:
     if "article" not in page.declared.kinds or "thread" in page.declared.kinds:
         return False
     prose = total_size(line for line in page.own.lines if line.is_prose)
-    return prose > max(_LONG_ARTICLE, 0.8 * total_size(line for line in page.outline.lines if line.is_prose))
+    if prose < _LONG_ARTICLE or not page.headline or page.own.lines[0].index - page.top > _LONGEST_BYLINE:
+        return False
+    return prose > 0.8 * total_size(line for line in page.outline.lines if line.is_prose)
 
 
 @cache
@@ -100,7 +102,7 @@ def _is_article(page: Reading, likely: list[Line], chances: list[float]) -> bool
     gain = 2 * _right(likely, chances) / (content + total_size(likely)) - 2 * right / (content + size)
     if gain < _LEAST_GAIN:
         return True
-    if "thread" in page.declared.kinds or _goes_on(own, likely):
+    if "thread" in page.declared.kinds or _goes_on(page, likely):
         return False
     is_announced = _is_announced(page, likely)
     text = "".join(line.text for line in own)
@@ -119,10 +121,12 @@ def _is_announced(page: Reading, likely: list[Line]) -> bool:
     return is_among_links or any(map(opens_discussion, page.outline.lines[page.own.lines[-1].index :]))
 
 
-def _goes_on(own: list[Line], likely: list[Line]) -> bool:
+def _goes_on(page: Reading, likely: list[Line]) -> bool:
     """Whether most further prose is in boxes of the same class as the article's, as the replies in a thread are."""
-    kinds, owned = {_kind(line) for line in own if line.is_prose} - {""}, set(own)
+    kinds, owned = {_kind(line) for line in page.own.lines if line.is_prose} - {""}, set(page.own.lines)
     further = [line for line in likely if line.is_prose and line not in owned]
+    if page.body and "article" in page.declared.kinds:
+        further = [line for line in further if page.body.roles[line.box.index] not in AROUND]
     return 2 * total_size(line for line in further if _kind(line) in kinds) > total_size(further)
 
 
