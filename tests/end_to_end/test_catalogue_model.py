@@ -59,6 +59,8 @@ def test_a_model_is_tried_on_a_job_or_a_page_that_had_none(job, site):
     job.command("classify", "site.xml", f"{site.url}list", f"site={site.url}", "--model", model, "--json")
     assert [(one["url"], next(iter(one["model"]))) for one in json.loads(job.stdout)] == SORTED
     assert not (job.out / ".vectors.db").exists()
+    job.command("export", job.out, "--model", model)
+    assert categories(job) == SORTED
 
 
 def test_resume_has_the_model_of_its_run(job, site):

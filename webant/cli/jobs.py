@@ -133,7 +133,7 @@ def _run_again(
     show(crawl(rule, params, **options.settings()), as_json)
 
 
-@with_unstored_options
+@with_options(("params_file", "database", "store", "model"))
 def export(
     job: JobName,
     params: Pairs = None,
