@@ -9,6 +9,7 @@ from webant.authoring.selectors.rows import RowPick
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.proposal import Proposal
 from webant.extraction.documents import Document
+from webant.extraction.paging.addresses import page_number
 from webant.extraction.paging.next_page import NextPage, next_page
 from webant.extraction.paging.scripts import Target
 from webant.reasons import Reason
@@ -43,7 +44,7 @@ async def add_paging(rows: RowPick, own_pages: Container[str], pages: Pages, pro
         proposal.notes.append(Reason("suggest.scripted_paging"))
         return []
     # In a manual, "next" leads from the table of contents to its first entry.
-    if url in own_pages:
+    if url in own_pages and page_number(url) is None:
         return []
     goes_on, following = found.is_paging, await pages.html([url])
     for one in following:
