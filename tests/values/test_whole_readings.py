@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from tests.support.rules import NOW, read, value
 from webant.errors import Unreadable
 from webant.values.locales import Conventions
+from webant.values.numbers import read_number
 from webant.values.types import READERS
 
 LOCALES = [
@@ -335,3 +336,10 @@ for kind, text in [("decimal", "$12.50"), ("decimal", "12,50 €"), ("date", "20
     assert not {"babel", "dateparser"} & set(sys.modules), text
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_thai_word_that_only_begins_like_a_scale_is_reported():
+    thai = Conventions(datetime(2026, 6, 15), language="th")
+    assert (read_number("5 พันบาท", thai), read_number("2 พันล้าน", thai)) == (5000, 2_000_000_000)
+    with pytest.raises(Unreadable):
+        read_number("5 พันธุ์", thai)

@@ -13,6 +13,8 @@ _GAP = re.compile(r"\s*[余餘多여+-]?\s*(?=[^\W\d_])")
 _HAN_UNIT = re.compile("[十百千兆][克米瓦卡焦帕赫伏分字比]")
 _LETTER = re.compile(r"[A-Za-z](?![A-Za-zÀ-ỿ\d²³Ω]|-[A-Za-z])")
 _IN_CURRENCY = re.compile(r"[kKMT](?:EUR|USD|GBP|CHF|[SND][EOK]K|kr)\b")
+_RUNS_ON = re.compile("(?!บาท)[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+"""In these scripts a scale word may be the start of another word. Before baht it is not."""
 _WORD = re.compile(r"[^\W\d_]+")
 _SHORTEST_WORD, _SHORTEST_STEM = 4, 5
 
@@ -27,6 +29,8 @@ def scale_after(after: str, tags: tuple[str, ...], is_money: bool, text: str) ->
         if (word := _of_word(rest, tags, is_money, text)) is None or (total and gap.end() and len(word[1]) < 2):
             break
         total, after = total + word[0], rest[len(word[1]) :]
+        if _RUNS_ON.match(after) and _RUNS_ON.match(rest) and not leading(after, scales, tags):
+            raise _unclear(word[1], text)
     return total, after
 
 
