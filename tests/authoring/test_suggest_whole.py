@@ -1,5 +1,6 @@
 """Drafts that hold for a whole list and a whole site: sections, headings, labels, keys, names and encodings."""
 
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -85,6 +86,32 @@ def test_one_rows_values_give_all_sections(kind):
     wanted = [{"lot": code, "file": f"{SITE}files/{code}.pdf", "day": day} for code, day, _ in LOTS]
     found = draft(sections(kind), **{name: str(value) for name, value in wanted[1].items()})
     assert [{name: one.get(name) for name in wanted[0]} for one in found.records] == wanted, found.text
+
+
+REGISTERS = {
+    "a table": ("<table>{}</table>", f"<tr><th>{{code}}<td>{{tea}} {PDF}Report</a> {{day}}</tr>"),
+    "a date before each link": ("<div>{}</div>", f"{{day}} {PDF}{{code}}</a> {{tea}} from the hills<br>"),
+    "lines that end with a link": ("<p>{}</p>", f"<b>{{code}}</b> {{tea}} {{day}} {PDF}PDF</a><br><br>"),
+    "two paragraphs each": ("{}", f"<p><b>{{code}}</b> {{tea}} ({{day}})</p><p>It was sold. {PDF}Read</a></p><hr>"),
+    "an open dialog": ('<div class="modal" aria-modal="true" style="display: block">{}</div>', f'<div class="hit"><p>{{code}}</p><p>{{day}}</p>{PDF}{{tea}}</a></div>'),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", REGISTERS)
+def test_a_list_of_documents_is_found_under_a_long_preface(kind):
+    around, row = REGISTERS[kind]
+    body = framed(STORY + around.format("".join(row.format(code=code, day=day, tea=tea) for code, day, tea in LOTS)))
+    code, day, _ = LOTS[3]
+    for found in (draft(body), draft(body, lot=code, file=f"{SITE}files/{code}.pdf", day=str(day))):
+        assert len(found.records) == len(LOTS), found.text
+        for record, (own, its_day, _) in zip(found.records, LOTS, strict=True):
+            assert f"{SITE}files/{own}.pdf" in record.values(), found.text
+            assert [str(its_day)] == list(set(re.findall(r"2026-\d\d-\d\d", " ".join(map(str, record.values())))))
+
+
+def test_an_article_with_attachments_stays_an_article():
+    files = each('<p><a href="/{n}.pdf">附件{n}：{tea}</a></p>')
+    assert len(draft(framed(f"<h1>Notice</h1>{STORY}{files}")).records) == 1
 
 
 def test_a_heading_that_is_no_date_is_handed_down_by_example():

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.steps import Step, css_string
+from webant.extraction.links import link_of
 from webant.extraction.text import collapse
 
 _FILE = re.compile(r"\.(?![sx]?html?$|php$|aspx?$|jspx?$|do$|action$|cgi$|cfm$)[A-Za-z]\w{0,4}$", re.IGNORECASE)
 _HOST = re.compile(r"^(?:\w+:)?//[^/]*")
+_PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".avif")
 _LONGEST_CAPTION = 25
 
 
 def _path(href: str) -> str:
-    return _HOST.sub("", re.split("[?#]", href.strip()[:2000])[0])
+    is_remote = not href.lstrip().lower().startswith(("mailto:", "tel:", "javascript:"))
+    return _HOST.sub("", re.split("[?#;]", href.strip()[:2000])[0]) * is_remote
 
 
 def file_ending(href: str) -> str:
@@ -23,7 +26,9 @@ def file_ending(href: str) -> str:
 
 
 def has_file(node: LexborNode) -> bool:
-    return any(file_ending(link.attrs.sget("href")) for link in node.css("a[href]")[:5])
+    """Whether it links to a file that is no picture."""
+    endings = (file_ending(link_of(link) or "") for link in node.css("a")[:5])
+    return any(ending and ending not in _PICTURES for ending in endings)
 
 
 def kind_of(href: str) -> str:

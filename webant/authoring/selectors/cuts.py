@@ -71,10 +71,12 @@ def _by_neighbours(text: str, before: str, after: str) -> Iterator[Ranked]:
         return  # The opening of a sentence ends nowhere in particular.
     starts = _contexts(before, (r"[^\W\d]+\s?[:：]\s*$", r"^[^\d*]{1,20}$", r"[^\w\s*]\s*$", r"[^\W\d]+\s*$"))
     ends = _contexts(after, (r"^\s*[^\w\s*]", r"^\s*[^\W\d]+\s?[:：]", r"^\s*[^\W\d]+"))
+    # A code's own form says more than what happens to stand beside it.
+    cost = 5 + len(whole) / 100 + 2 * bool(is_code(text) and re.search(r"\d[-/]|[-/]\d", text))
     for start_cost, start in starts:
         for end_cost, end in ends:
             if start or end:
-                yield Ranked(5 + start_cost + end_cost + len(whole) / 100, Pick(like=f"{start}(*){end}".strip()))
+                yield Ranked(cost + start_cost + end_cost, Pick(like=f"{start}(*){end}".strip()))
     if not before.strip() or not after.strip():
         yield Ranked(9.0, Pick(regex=r"\S+$" if before.strip() else r"^\S+"))
 

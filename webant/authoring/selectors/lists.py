@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -27,16 +27,17 @@ from webant.authoring.selectors.rows import RowPick, select_rows
 from webant.authoring.selectors.spots import UNSEEN
 from webant.authoring.selectors.steps import HEADINGS, ancestors, children, lasting, parents_of, siblings, tag_step
 from webant.extraction.documents import Document
+from webant.extraction.links import link_of
 from webant.extraction.text import collapse
 
 _MOST_GROUPS, _MOST_MIXED = 40, 8
 _SAMPLE, _MOST_COUNTED = 24, 300
-_SHORT_LINK = 20
+_SHORT_LINK, _MANY_FILES = 20, 10
 _NEVER_ROWS = frozenset({"br", "hr", "head", "thead", "tfoot", "col", "colgroup", "th", "img", "input", "option"})
 _ITEMS = frozenset({"li", "tr", "dt", "article"})
 _INLINE = frozenset({"a", "span", "b", "i", "em", "strong", "code", "font", "small", "tt", "label", "button", "pre"})
 _SIDE = re.compile(r"\b(?:left|right|fl|fr)\b")
-_LEADS_AWAY = "a[href]:not([href^='#']), li a[href], dt a[href]:not(.headerlink)"
+_LEADS_AWAY = "a[href]:not([href^='#']), a[onclick], li a[href], dt a[href]:not(.headerlink)"
 
 
 @dataclass(slots=True)
@@ -56,14 +57,22 @@ class Repeat:
     """Whether rows lie within rows. Such a list ranks no lower than any one of its levels."""
     is_linked: bool = False
     """Whether they are built alike, and each has a link of its own."""
+    is_register: bool = False
+    """Whether each row lists a document, so that it is what the page is for even under a long preface."""
     _numbers: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def is_led(self) -> bool:
+        """Whether its rows are links that have words before them on their line. Each then ends with that line."""
+        return self.is_flat and all(row.tag == "a" and _is_led(row) for row in spread(self.rows, _SAMPLE))
 
     def number_of(self, node: LexborNode) -> int | None:
         """The index of the innermost row that holds the node."""
         if not self._numbers:
-            self._numbers = {row.mem_id: number for number, row in enumerate(self.rows)}
+            self._numbers, is_led = {row.mem_id: number for number, row in enumerate(self.rows)}, self.is_led
             for number, row in enumerate(self.rows if self.is_flat else ()):
-                self._numbers |= {one.mem_id: number for one in _run(row, self._numbers)}
+                run = takewhile(lambda one: one.tag != "br" or not is_led, _run(row, self._numbers))
+                self._numbers |= {one.mem_id: number for one in run}
         return next(
             (self._numbers[one.mem_id] for one in (node, *ancestors(node)) if one.mem_id in self._numbers), None
         )
@@ -72,6 +81,8 @@ class Repeat:
         css = next(iter(select_rows(self.rows, document)), None)
         if css is None or not self.is_flat:
             return RowPick(css) if css else None
+        if self.is_led:
+            return RowPick(css, "br")
         first = self.rows[0]
         ids = {row.mem_id for row in self.rows}
         is_shared = any(one.tag == first.tag for row in self.rows[:5] for one in _run(row, ids))
@@ -196,7 +207,7 @@ def _judged(
 ) -> Repeat | None:
     rows = with_nested(without_menus(records_among(rows, sizes, document), sizes))
     has_headers = bool(rows) and is_under_headers(rows[0], document)
-    if len(rows) < 2 - has_headers or is_in_trail(rows[0]):
+    if len(rows) < 2 - has_headers or (is_in_trail(rows[0]) and sizes[rows[0].mem_id] < 2 * _SHORT_LINK):
         return None
     tag, ids, sample = rows[0].tag, {row.mem_id for row in rows}, spread(rows, _SAMPLE)
     runs = [_run(row, ids) for row in sample]
@@ -219,7 +230,7 @@ def _judged(
     links = [
         next((a for one in parts if one.is_element_node and (a := one.css_first(_LEADS_AWAY))), None) for parts in whole
     ]
-    linked = len({link.attrs.get("href") for link in links if link}) / len(sample)
+    linked = len({link_of(link) for link in links if link}) / len(sample)
     score = len(rows) * sum(_worth(size + 10) for size in lengths) / len(sample) * likeness**2
     fitness = _fitness(rows, sample, is_flat, linked, len(usual))
     score *= (
@@ -227,21 +238,42 @@ def _judged(
         * (1.5 if do_open and is_flat else 1)
         * (1 + 4 / len(rows) if has_headers else 0.4 if len(rows) == 2 else 1)
     )
-    is_dated = all(DATE.search(collapse(" ".join(one.text() for one in parts)[:5000])[:500]) for parts in whole)
+    texts = (collapse(" ".join(one.text(separator=" ") for one in parts)[:5000]) for parts in whole)
+    is_dated = sum(bool(DATE.search(text[:500])) for text in texts) >= len(whole) - (is_flat and tag == "a")
     is_linked = linked > 0.8 and likeness > 0.75
     # Many a menu has no name that says so. Its items are short links, where records often have a date.
     if len(usual) <= 3 and sum(lengths) < _SHORT_LINK * len(sample) and linked > 0.8:
         score *= 0.6
     elif is_dated:
         score *= 1.5
-    is_aside = 2 * sum(map(is_in_aside, spread(sample, 5))) > min(len(sample), 5) or is_afterthought(rows[0])
+    is_register = is_linked and fitness >= 0.25 and _list_documents(whole, len(rows), is_dated)
+    asides = sum(is_in_aside(row, unless_titled=is_register) for row in spread(sample, 5))
+    is_aside = 2 * asides > min(len(sample), 5) or is_afterthought(rows[0])
     size = sum(lengths) * len(rows) // len(sample)
     is_layout = len(rows) < 5 and tag not in _ITEMS and 5 * len(frozenset.intersection(*shapes)) < 3 * len(counts)
     is_layout |= len(rows) < 5 and not is_aside and any(map(is_in_aside, rows))
     is_prose = fitness < 0.25 or is_layout
     is_prose |= not (is_dated and is_linked and len(rows) > 4) and _are_parts_of_one(whole, size / len(rows))
     rows = rows if is_flat else unwrapped(rows)
-    return Repeat(rows, is_flat, score * (0.05 if is_aside else 1), size, is_aside, is_prose, is_nested, is_linked)
+    return Repeat(
+        rows,
+        is_flat,
+        score * (0.05 if is_aside else 1),
+        size,
+        is_aside,
+        is_prose and not is_register,
+        is_nested,
+        is_linked,
+        is_register,
+    )
+
+
+def _list_documents(rows: list[list[LexborNode]], count: int, is_dated: bool) -> bool:
+    """The few files that are attached to an article are no such list, and nor are teasers for other articles."""
+    elements = [[one for one in parts if one.is_element_node] for parts in rows]
+    are_files = sum(any(map(has_file, parts)) for parts in elements) > 0.8 * len(rows)
+    is_table = rows[0][0].tag == "tr" and len(children(rows[0][0])) > 2
+    return (are_files and (is_dated or is_table or count >= _MANY_FILES)) or (is_table and is_dated)
 
 
 def _are_headed(first: LexborNode, runs: list[list[LexborNode]]) -> bool:
@@ -280,8 +312,10 @@ def _fitness(rows: list[LexborNode], sample: list[LexborNode], is_flat: bool, li
     if tag in _INLINE:
         is_block = len(children(first)) > 1
         is_lined = sum(map(_begins_line, sample)) >= 0.8 * len(sample)
+        if tag in ("b", "strong") and is_flat and linked > 0.8 and all(map(_follows_break, sample[1:])):
+            return 1.2 * fitness
         return fitness * (1 if tag == "a" and (is_block or is_lined) else 0.3 if tag == "a" and not is_flat else 0.05)
-    if is_flat and tag not in (*HEADINGS, "dt"):
+    if is_flat and tag not in (*HEADINGS, "dt") and not (tag == "p" and linked > 0.8):
         # Where the same thing stands before every row, the first included, the runs begin there.
         befores = {_shape(list(islice(siblings(row, "prev"), 1))) for row in rows[:3]}
         fitness *= 0.1 if len(befores) == 1 and tag != "a" else 0.5
@@ -292,6 +326,20 @@ def _fitness(rows: list[LexborNode], sample: list[LexborNode], is_flat: bool, li
     if tag in ("p", "td", "ul", "ol", "dl", "table", "tbody", "section", *HEADINGS):
         fitness *= 0.7 if linked > 0.8 else 0.4
     return fitness * (0.6 if len(rows) < 2.5 * parents and tag not in _ITEMS else 1)
+
+
+def _follows_break(node: LexborNode) -> bool:
+    before = node.prev
+    before = before.prev if before is not None and before.is_text_node and not before.text().strip() else before
+    return before is not None and before.tag in ("br", "hr")
+
+
+def _is_led(link: LexborNode) -> bool:
+    before = link.prev
+    before = before.prev if before is not None and before.is_text_node and not before.text().strip() else before
+    is_inline = before is not None and (before.is_text_node or before.tag in _INLINE) and before.tag != "a"
+    is_lined = any(one.tag == "br" for way in ("prev", "next") for one in islice(siblings(link, way), 2))
+    return is_lined and is_inline and before is not None and re.search(r"\w", before.text()) is not None
 
 
 def _begins_line(node: LexborNode) -> bool:

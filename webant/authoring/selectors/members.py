@@ -83,7 +83,9 @@ def _filled_cells(row: LexborNode, sizes: dict[int, int]) -> int:
 def _is_labelled(cells: list[LexborNode]) -> bool:
     if len(cells) not in (2, 4):
         return len(cells) < 2
-    return (cells[0].tag == "th" or cells[0].text().strip().endswith((":", "："))) and not cells[0].css_first("a")
+    text = cells[0].text().strip()
+    is_code = len(re.findall(r"\d", text)) > len(text) / 3
+    return (cells[0].tag == "th" or text.endswith((":", "："))) and not (is_code or cells[0].css_first("a"))
 
 
 def without_menus(rows: list[LexborNode], sizes: dict[int, int]) -> list[LexborNode]:
@@ -121,6 +123,10 @@ def openers(rows: list[LexborNode], sizes: dict[int, int]) -> list[LexborNode]:
     """Where one record takes several table rows or paragraphs, those that begin one. Else none."""
     if rows[0].tag == "p":
         linked = [row for row in rows if has_file(row)]
+        bold = [row for row in rows if _begins_bold(row) and not has_file(row)]
+        order = {row.mem_id: number for number, row in enumerate(rows)}
+        if len(bold) == len(linked) > 1 and order[bold[0].mem_id] < order[linked[0].mem_id]:
+            return bold
         return linked if 2 < len(linked) < 0.9 * len(rows) else []
     sorts: defaultdict[tuple[int, bool], list[LexborNode]] = defaultdict(list)
     turns: Counter[tuple[int, bool]] = Counter()
@@ -135,6 +141,11 @@ def openers(rows: list[LexborNode], sizes: dict[int, int]) -> list[LexborNode]:
     linked_sorts = sum(2 * sum(bool(row.css_first("a[href]")) for row in some) > len(some) for some in usual)
     widths = {len(children(some[0])) for some in usual}
     return usual[0] if len(usual) > 1 and linked_sorts < 2 and (linked_sorts or len(widths) > 1) else []
+
+
+def _begins_bold(node: LexborNode) -> bool:
+    first = next((one for one in node.iter(include_text=True) if one.text().strip()), None)
+    return first is not None and first.tag in ("b", "strong")
 
 
 def joined(families: list[Family], document: Document) -> Iterator[list[LexborNode]]:

@@ -48,10 +48,14 @@ def is_aside(node: LexborNode) -> bool:
     return is_named and node.css_first(f"{MAIN}, #content, #main") is None
 
 
-def is_in_aside(node: LexborNode) -> bool:
-    """A dialog that was open when the page was saved is what its reader was looking at."""
+def is_in_aside(node: LexborNode, *, unless_titled: bool = False) -> bool:
+    """A dialog that was open when the page was saved is what its reader was looking at.
+
+    With `unless_titled`, a box that holds the page's h1 is none, whatever it is called.
+    """
     line = (node, *islice(ancestors(node), 60))
-    return any(map(is_aside, line)) and not any(map(_is_open_dialog, line))
+    asides = (one for one in line if is_aside(one) and not (unless_titled and one.css_first("h1")))
+    return next(asides, None) is not None and not any(map(_is_open_dialog, line))
 
 
 def _is_open_dialog(node: LexborNode) -> bool:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.addresses import file_ending
-from webant.authoring.selectors.headings import heading_date
+from webant.authoring.selectors.headings import LEAD, heading_date
 from webant.authoring.selectors.links import detail_link
 from webant.authoring.selectors.lists import Repeat, record_lists
-from webant.authoring.selectors.names import affinity, unused
+from webant.authoring.selectors.names import affinity, name_of_values, unused
 from webant.authoring.selectors.picks import Pick, Scope, read, spread
 from webant.authoring.selectors.regions import advert_class, total_label
 from webant.authoring.selectors.rows import RowPick
@@ -28,6 +28,7 @@ from webant.authoring.suggesting.examples import (
     list_with,
     rows_holding,
 )
+from webant.authoring.suggesting.field_choice import Column, settled
 from webant.authoring.suggesting.next_page import add_paging, add_parts, turning_list
 from webant.authoring.suggesting.pages import Pages
 from webant.authoring.suggesting.product import product_fields
@@ -152,6 +153,9 @@ async def _unaided(rows: _List, pages: Pages, proposal: Proposal) -> None:
             if all(read(other, row) for row in untitled):
                 proposal.fields["title"] = other
                 break
+    if rows.repeat.is_led:
+        leads = [text_of(read(LEAD, row)) for row in rows.sample]
+        proposal.fields |= settled([Column(name_of_values(leads) or "text", LEAD)], rows.sample, [*proposal.fields])
     if _loses_figures(list(proposal.fields.values()), rows.sample) and not rows.repeat.is_nested:
         proposal.fields[unused("text" if "text" not in proposal.fields else "whole_text", proposal.fields)] = Pick()
     if not any(pick.type in DATE_TYPES or name == "date" for name, pick in proposal.fields.items()):

@@ -19,7 +19,7 @@ from webant.extraction.links import link_of
 from webant.values.codec import text_of
 
 _MOST_LISTS, _MOST_SPOTS, _SAMPLE = 3, 6, 24
-_LEAST_ROWS, _MOST_ROWS = 3, 3000
+_MOST_ROWS = 3000
 _WITHIN_ROWS = frozenset({"a", "b", "i", "em", "strong", "span", "font", "td", "th"})
 _CLEARLY_MORE = 1.08
 
@@ -40,10 +40,10 @@ def fullest_list(spots: Spots, likely: Repeat | None, document: Document) -> Rep
     if likely and len(lists) == 1:
         return likely
     own = {example: found[example] for example in pair}
-    best, most = likely, _yield(likely, own, document) if likely else _LEAST_ROWS - 1
+    best, most = likely, _yield(likely, own, document) if likely else 1.0
     for one in lists.values():
         if one is not likely and len(one.rows) > most * _CLEARLY_MORE:
-            count = _yield(one, own, document) * (0.5 if is_in_aside(one.rows[0]) else 1)
+            count = _yield(one, own, document) * (0.5 if most > 1 and is_in_aside(one.rows[0]) else 1)
             best, most = (one, count) if count > most * _CLEARLY_MORE else (best, most)
     return best
 

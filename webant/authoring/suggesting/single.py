@@ -29,6 +29,7 @@ from webant.values.codec import is_empty, text_of
 _LEAST_PROSE = 150
 _LONGEST_FACT = 150
 _LEAST_CHAPTERS = 5
+_LONGEST_PREFACE = 1200
 _MOST_FACTS = 25
 _NAMED = "[itemprop], [class*=price i], [class*=rating i], [class*=stock i], [class*=availab i], [class*=sku i]"
 
@@ -44,6 +45,8 @@ def main_list(document: Document) -> Repeat | None:
     best = _under_the_heading(best, lists, document)
     if _is_contents(best):
         return best
+    if register := _register(best, lists, document):
+        return register
     if is_story(document, best):
         return None
     prose = max(_prose_outside(best, document), prose_beside(document, best))
@@ -54,6 +57,19 @@ def main_list(document: Document) -> Repeat | None:
     boxes = len(parents_of(best.rows))
     described = 2 * _LEAST_PROSE * boxes if boxes > max(7, 0.7 * len(best.rows)) else 0
     return None if prose > max(2 * _LEAST_PROSE, 1.5 * best.size + described) else best
+
+
+def _register(best: Repeat, lists: list[Repeat], document: Document) -> Repeat | None:
+    """A list of documents comes before its preface, and before bare links or unlinked points that are longer."""
+    found = next((one for one in lists if one.is_register and not one.is_aside), None)
+    if found is None:
+        return None
+    sample = spread(best.rows, 20)
+    is_slight = best.is_aside or all(map(_is_bare_link, sample)) or not any(row.css_first("a") for row in sample)
+    if found is not best and found.score < best.score * (0.1 if is_slight else 0.7):
+        return None
+    prose = max(_prose_outside(found, document), prose_beside(document, found))
+    return found if prose < _LONGEST_PREFACE + 3 * found.size else None
 
 
 def _under_the_heading(best: Repeat, lists: list[Repeat], document: Document) -> Repeat:
