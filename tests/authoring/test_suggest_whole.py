@@ -191,18 +191,20 @@ def test_a_card_without_a_line_does_not_get_the_next_one(line):
 def paged(last):
     rows = [f'<tr><td><a href="/{n}">Tea {n}</a><td>{n}' for n in range(200)]
     first = f'<table><tr><th>Name<th>Count{"".join(rows[:100])}</table><a rel="next" href="/?page=2">Next</a>'
-    return draft(first, others={"?page=2": f"<table><tr><th>Name<th>Count{''.join(rows[100:])}{last}</table>"})
+    second = f'<table><tr><th>Name<th>Count{"".join(rows[100:110])}</table><a rel="next" href="/?page=3">Next</a>'
+    third = f"<table><tr><th>Name<th>Count{''.join(rows[110:])}{last}</table>"
+    return draft(first, others={"?page=2": second, "?page=3": third})
 
 
 @pytest.mark.parametrize(
     ("last", "key"),
     [("<tr><td>Oolong<td>1", None), ('<tr><td><a href="/7">Oolong</a><td>1', None), ('<tr><td><a href="/7">Tea 7</a><td>7', "url")],
 )  # fmt: skip
-def test_a_key_needs_every_row_of_the_next_page_to_have_its_own(last, key):
+def test_a_key_needs_every_row_of_later_pages_to_have_its_own(last, key):
     assert paged(last).proposal.key == key
 
 
-def test_a_type_must_fit_the_next_page_too():
+def test_a_type_must_fit_later_pages_too():
     assert paged('<tr><td><a href="/x">Oolong</a><td>soon').records[0]["count"] == "0"
 
 

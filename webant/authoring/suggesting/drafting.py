@@ -37,6 +37,7 @@ from webant.authoring.suggesting.row_links import other_links
 from webant.authoring.suggesting.single import is_record, main_list, record_fields
 from webant.errors import quoted
 from webant.extraction.documents import Document
+from webant.extraction.paging.next_page import next_page
 from webant.reasons import Reason
 from webant.values.codec import text_of
 from webant.values.types import DATE_TYPES
@@ -118,7 +119,8 @@ async def _list(repeat: Repeat, pages: Pages, proposal: Proposal) -> _List | Non
     proposal.rows, rows.sample = pick, spread(rows.scopes, _SAMPLE)
     proposal.link = detail_link(rows.sample)
     own_pages = _addresses(proposal.link, rows.scopes[:200]) if proposal.link else []
-    for following in await add_paging(pick, own_pages, pages, proposal):
+    later = await add_paging(pick, own_pages, pages, proposal)
+    for following in [*later, *await _page_after(later, pick, pages)]:
         pages.lists.append(following)
         rows.sample += pick.scopes(following, spread(pick.nodes(following), _SAMPLE // 2))
     for name in sorted(filter(None, set(map(advert_class, children(repeat.rows[0].parent or repeat.rows[0]))))):
@@ -127,6 +129,13 @@ async def _list(repeat: Repeat, pages: Pages, proposal: Proposal) -> _List | Non
     if repeat.rows[0].tag == "tr" and any(map(total_label, children(repeat.rows[-1].parent or repeat.rows[-1]))):
         proposal.notes.append(Reason("suggest.totals"))
     return rows
+
+
+async def _page_after(seconds: list[Document], rows: RowPick, pages: Pages) -> list[Document]:
+    """A third page of the list, since the older rows are the likelier to differ."""
+    hrefs = (one.link(found.href) for one in seconds if (found := next_page(one.root, one)) and found.href)
+    thirds = await pages.html(list(filter(None, hrefs)))
+    return [one for one in thirds if one not in seconds and rows.nodes(one)]
 
 
 def _addresses(link: Pick, scopes: Sequence[Scope]) -> list[str]:
