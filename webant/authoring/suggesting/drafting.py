@@ -61,9 +61,10 @@ async def propose(pages: Pages, examples: Sequence[Example] = ()) -> Proposal:
     document = pages.first
     if not isinstance(document.root, LexborNode):
         return propose_for_data(document, examples)
-    if not examples and (fields := product_fields(document)):
-        return Proposal(fields=fields)
     proposal, main = Proposal(), main_list(document)
+    is_register = main is not None and main.is_register and len(main.rows) > _SAMPLE
+    if not (examples or is_register) and (fields := product_fields(document)):
+        return Proposal(fields=fields)
     main = await turning_list(main, pages) if main else None
     texts = {one.name: pick for one in examples if not main and (pick := by_auto(*one, [document]))}
     spots = _located([one for one in examples if one.name not in texts], document, proposal)
