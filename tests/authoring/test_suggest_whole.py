@@ -109,6 +109,15 @@ def test_a_list_of_documents_is_found_under_a_long_preface(kind):
             assert [str(its_day)] == list(set(re.findall(r"2026-\d\d-\d\d", " ".join(map(str, record.values())))))
 
 
+@pytest.mark.parametrize("row", ["<p>{day} - {tea} from the hills - {link}{code}</a></p>", "<li>{tea} from the high hills, No. {code} ({day}) {link}view</a></li>"])  # fmt: skip
+def test_numbered_documents_need_not_be_files(row):
+    rows = (row.format(code=code, day=day, tea=tea, link=f'<a href="/view/{code}">') for code, day, tea in LOTS)
+    records = draft(framed(STORY + f"<div>{''.join(rows)}</div>")).records
+    assert [f"{SITE}view/{code}" in one.values() for one, (code, _, _) in zip(records, LOTS, strict=True)] == [
+        True
+    ] * 10
+
+
 def test_an_article_with_attachments_stays_an_article():
     files = each('<p><a href="/{n}.pdf">附件{n}：{tea}</a></p>')
     assert len(draft(framed(f"<h1>Notice</h1>{STORY}{files}")).records) == 1

@@ -12,6 +12,7 @@ from webant.authoring.selectors.addresses import has_file
 from webant.authoring.selectors.kinds import DATE
 from webant.authoring.selectors.members import (
     Family,
+    is_numbered,
     is_under_headers,
     joined,
     openers,
@@ -129,7 +130,8 @@ def _is_grouped_by(inner: Repeat, outer: Repeat) -> bool:
     if inner.is_prose or inner.is_aside or not inner.is_linked or len(inner.rows) <= len(outer.rows):
         return False
     counts = Counter(map(outer.number_of, inner.rows[:_MOST_COUNTED]))
-    if None in counts or inner.size < 0.6 * outer.size or len(set(counts.values())) < 2:
+    least = 0.4 if len(inner.rows) > 1.2 * len(outer.rows) else 0.7
+    if None in counts or inner.size < least * outer.size or len(set(counts.values())) < 2:
         return False
     links = [link for row in spread(outer.rows, 8) if (link := row.css_first(_LEADS_AWAY))]
     return all(inner.number_of(link) is not None for link in links)
@@ -269,11 +271,12 @@ def _judged(
 
 
 def _list_documents(rows: list[list[LexborNode]], count: int, is_dated: bool) -> bool:
-    """The few files that are attached to an article are no such list, and nor are teasers for other articles."""
+    """It takes two signs, since an article's attachments are files, and teasers for other articles are dated."""
     elements = [[one for one in parts if one.is_element_node] for parts in rows]
     are_files = sum(any(map(has_file, parts)) for parts in elements) > 0.8 * len(rows)
     is_table = rows[0][0].tag == "tr" and len(children(rows[0][0])) > 2
-    return (are_files and (is_dated or is_table or count >= _MANY_FILES)) or (is_table and is_dated)
+    are_numbered = sum(map(is_numbered, rows)) > 0.8 * len(rows)
+    return are_files + is_dated + are_numbered + is_table + (are_files and count >= _MANY_FILES) > 1
 
 
 def _are_headed(first: LexborNode, runs: list[list[LexborNode]]) -> bool:
@@ -319,7 +322,7 @@ def _fitness(rows: list[LexborNode], sample: list[LexborNode], is_flat: bool, li
         # Where the same thing stands before every row, the first included, the runs begin there.
         befores = {_shape(list(islice(siblings(row, "prev"), 1))) for row in rows[:3]}
         fitness *= 0.1 if len(befores) == 1 and tag != "a" else 0.5
-    if tag == "p" and not is_flat and not (linked > 0.8 and all(map(has_file, sample))):
+    if tag == "p" and not is_flat and not (linked > 0.8 and all(has_file(row) or is_numbered([row]) for row in sample)):
         is_built = parts > 2 and all(len(row.text(deep=False)) < 120 for row in sample)
         linked_text = sum(len(link.text()) for row in sample for link in row.css("a[href]"))
         fitness *= 1 if 4 * linked_text > sum(len(row.text()) for row in sample) or is_built else 0.3

@@ -10,17 +10,22 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from webant.authoring.selectors.addresses import has_file, kind_of
+from webant.authoring.selectors.kinds import DATE
 from webant.authoring.selectors.paths import titles_row
 from webant.authoring.selectors.picks import spread
 from webant.authoring.selectors.regions import advert_class, is_afterthought, is_in_aside, total_label
 from webant.authoring.selectors.steps import ancestors, children, lasting, parents_of, siblings, tag_step
 from webant.extraction.cells import grid_of, label
 from webant.extraction.documents import Document
+from webant.extraction.text import collapse
 
 _SAMPLE = 24
 _MOST_COLUMNS = 4
 _MOST_FAMILIES = 500
 _PARTED = frozenset({"li", "dt", "tr", "p", "article", "div"})
+_DOCUMENT_NUMBER = re.compile(
+    r"\d\d[-/]?[A-Za-z]{1,4}[-/]?\d{2}|(?<!\d)(?!(?:19|20)\d\d-(?:19|20)\d\d)\d{2,4}[-/]\d{3}|\b[A-Z]{1,4}-?\d{4}|〕\d+号"
+)
 _UPWARDS = re.compile(r"\.\./?|\[?(?:to )?parent directory\]?/?|上级目录|返回上级", re.IGNORECASE)
 
 
@@ -122,12 +127,14 @@ def unwrapped(rows: list[LexborNode]) -> list[LexborNode]:
 def openers(rows: list[LexborNode], sizes: dict[int, int]) -> list[LexborNode]:
     """Where one record takes several table rows or paragraphs, those that begin one. Else none."""
     if rows[0].tag == "p":
-        linked = [row for row in rows if has_file(row)]
-        bold = [row for row in rows if _begins_bold(row) and not has_file(row)]
+        linked = [row for row in rows if row.css_first("a[href]")]
+        bold = [row for row in rows if _begins_bold(row) and not row.css_first("a[href]")]
         order = {row.mem_id: number for number, row in enumerate(rows)}
         if len(bold) == len(linked) > 1 and order[bold[0].mem_id] < order[linked[0].mem_id]:
-            return bold
-        return linked if 2 < len(linked) < 0.9 * len(rows) else []
+            return bold if any(map(has_file, linked)) or all(is_numbered([row]) for row in bold) else []
+        entries = [row for row in linked if has_file(row) or is_numbered([row])]
+        # A caption such as "Download" ends a record.
+        return entries if len({row.text() for row in entries}) > 2 and len(entries) < 0.9 * len(rows) else []
     sorts: defaultdict[tuple[int, bool], list[LexborNode]] = defaultdict(list)
     turns: Counter[tuple[int, bool]] = Counter()
     filled = (row for row in rows if row.tag == "tr" and sizes[row.mem_id] and row.css_first("td") and children(row))
@@ -141,6 +148,12 @@ def openers(rows: list[LexborNode], sizes: dict[int, int]) -> list[LexborNode]:
     linked_sorts = sum(2 * sum(bool(row.css_first("a[href]")) for row in some) > len(some) for some in usual)
     widths = {len(children(some[0])) for some in usual}
     return usual[0] if len(usual) > 1 and linked_sorts < 2 and (linked_sorts or len(widths) > 1) else []
+
+
+def is_numbered(parts: list[LexborNode]) -> bool:
+    """Whether it has a document's number, such as 24-1093 or 〔2026〕12号, near its beginning."""
+    text = collapse(" ".join(one.text(separator=" ") for one in parts[:20])[:2000])[:150]
+    return _DOCUMENT_NUMBER.search(DATE.sub("", text)) is not None
 
 
 def _begins_bold(node: LexborNode) -> bool:

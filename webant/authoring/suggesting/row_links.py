@@ -33,7 +33,8 @@ def other_links(rows: Sequence[Scope], known: Sequence[Pick]) -> Iterator[Column
             url = row.document.link(link_of(link) or "")
             if url and url not in taken and not act_of(url):
                 kind = kind_of(url)
-                if kind.startswith(".") or not (is_in_sentence(link) or url.rpartition("/")[0] in taken):
+                is_word = is_in_sentence(link) and link.next is not None and len(link.next.text().strip()) > 2
+                if kind.startswith(".") or not (is_word or url.rpartition("/")[0] in taken):
                     kinds[kind][number].setdefault(url, link)
     for kind, links in sorted(kinds.items(), key=lambda one: -len(one[1]))[:_MOST_KINDS]:
         addresses = [url for own in links.values() for url in own]
