@@ -123,6 +123,12 @@ def test_an_article_with_attachments_stays_an_article():
     assert len(draft(framed(f"<h1>Notice</h1>{STORY}{files}")).records) == 1
 
 
+@pytest.mark.parametrize("kind", ["lists under headings", "nested lists", "paragraphs", "panels"])
+def test_sections_of_links_that_are_no_files_are_not_taken_for_the_rows(kind):
+    found = draft(sections(kind).replace(".pdf", ""))
+    assert [one.get("date") for one in found.records] == [day for _, day, _ in LOTS], found.text
+
+
 def test_a_heading_that_is_no_date_is_handed_down_by_example():
     body = "".join(f"<h2>{kind}</h2><ul>{each(f'<li>{LINK} from {kind}s')}</ul>".replace(f"from {kind}s", "loose") for kind in ("Black", "Green"))  # fmt: skip
     assert [one["kind"] for one in draft(body, tea="Assam", kind="Black").records] == ["Black"] * 5 + ["Green"] * 5

@@ -114,8 +114,9 @@ def find_lists(document: Document) -> list[Repeat]:
         firsts = filter(None, (openers(rows, sizes) for rows in rough[:_MOST_MIXED]))
         found += (one for rows in firsts if (one := _judged(rows, sizes, document, do_open=rows[0].tag == "tr")))
         for group in sorted(found, key=lambda one: -one.score)[:_MOST_MIXED]:
-            for inner in found:
-                inner.score = max(inner.score, group.score) if _is_grouped_by(inner, group) else inner.score
+            for inner in (one for one in found if _is_grouped_by(one, group)):
+                inner.score, inner.is_prose = max(inner.score, group.score), False
+                inner.is_register |= group.is_register
         for whole in [one for one in found if one.is_nested and not one.is_aside]:
             ids = {row.mem_id for row in whole.rows}
             levels = (one.score for one in found if one.rows[0].mem_id in ids and one.rows[-1].mem_id in ids)
@@ -127,11 +128,15 @@ def find_lists(document: Document) -> list[Repeat]:
 
 def _is_grouped_by(inner: Repeat, outer: Repeat) -> bool:
     """Whether the outer rows are only a heading each, such as a day, over some of the inner ones."""
-    if inner.is_prose or inner.is_aside or not inner.is_linked or len(inner.rows) <= len(outer.rows):
+    if inner.is_aside or not inner.is_linked or len(inner.rows) <= len(outer.rows):
         return False
     counts = Counter(map(outer.number_of, inner.rows[:_MOST_COUNTED]))
     least = 0.4 if len(inner.rows) > 1.2 * len(outer.rows) else 0.7
-    if None in counts or inner.size < least * outer.size or len(set(counts.values())) < 2:
+    if None in counts or inner.size < least * outer.size:
+        return False
+    # Unless each has a number, they may be the paragraphs, links or fixed parts of one record.
+    may_be_parts = inner.is_prose or inner.rows[0].tag in _INLINE or len(set(counts.values())) < 2
+    if may_be_parts and not all(is_numbered([row]) for row in spread(inner.rows, _SAMPLE)):
         return False
     links = [link for row in spread(outer.rows, 8) if (link := row.css_first(_LEADS_AWAY))]
     return all(inner.number_of(link) is not None for link in links)
