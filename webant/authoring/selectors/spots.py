@@ -210,6 +210,8 @@ def _written_otherwise(wanted: Value, scope: Scope) -> Iterator[Spot]:
             for piece in pattern.findall(whole):
                 if kind == "integer" and re.fullmatch(rf"{wanted}[.,]000", piece):
                     continue  # Nobody types 2 for 2,000.
+                if is_date and not re.search(rf"(?<!\d)0?{figures}(?!\d)", piece):
+                    continue
                 ways = [
                     (0.0, plain),
                     *((c, replace(plain, like=p.like, regex=p.regex)) for c, p in cuts(piece, whole)),

@@ -34,6 +34,8 @@ def fullest_list(spots: Spots, likely: Repeat | None, document: Document) -> Rep
     if pair is None or (likely is None and any(spot.node.tag == "h1" for some in found.values() for spot in some)):
         return likely
     nodes = [spot.node for spot in pair.values()]
+    if likely and likely.is_register and len(likely.rows) >= _MOST_ROWS and _is_in_one_row(nodes, likely):
+        return likely
     holding = (one for one in find_lists(document) if _is_in_one_row(nodes, one))
     others = [*islice(holding, _MOST_LISTS), *_rows_like({e.value: spot for e, spot in pair.items()}, document)]
     lists = {(one.rows[0].mem_id, len(one.rows), one.is_flat): one for one in [*filter(None, [likely]), *others]}
