@@ -343,3 +343,7 @@ def test_a_thai_word_that_only_begins_like_a_scale_is_reported():
     assert (read_number("5 พันบาท", thai), read_number("2 พันล้าน", thai)) == (5000, 2_000_000_000)
     with pytest.raises(Unreadable):
         read_number("5 พันธุ์", thai)
+
+
+def test_a_day_of_a_month_as_courts_write_it():
+    assert str(value('css="p" type="date"', "<p>On the 1st day of May, 2026</p>")) == "2026-05-01"

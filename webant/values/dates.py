@@ -37,7 +37,7 @@ _FORMS = [
         (
             rf"{_YEAR}(?!\s?[-/]\s?\d\d?\.)\s*[-/.年년]\s*(?P<month>\d\d?)\s*[-/.月월]\s*{_DAY}",
             rf"(?<![\d:])(?P<first>\d\d?)(?P<mark>[-/.])\s?(?P<second>\d\d?)(?P=mark)\s?{_YEAR}",
-            rf"{_DAY}{_GAP}(?:of\s+)?{_MONTH}{_GAP}(?:năm\s)?{_YEAR}",
+            rf"{_DAY}{_GAP}(?:(?:day\s+)?of\s+)?{_MONTH}{_GAP}(?:năm\s)?{_YEAR}",
             rf"{_MONTH}{_GAP}(?:the\s)?{_DAY}{_GAP}{_YEAR}",
         ),
         (
