@@ -1,1 +1,1 @@
-"""Drafts a rule from a page. `drafting.propose` gives a typed draft, and `verifying.finish` its checked text."""
+"""Drafts a rule from a page. `drafting.propose` gives a typed draft, and `verification.finish` its checked text."""
