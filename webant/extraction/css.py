@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from lxml import etree
 from selectolax.lexbor import LexborNode
 
-from webant.extraction.nodes import Match, Trees, XmlNode, attribute_of, siblings_after, top_of
+from webant.extraction.nodes import Match, Trees, XmlNode, attribute_of, element_of, siblings_after, top_of
 from webant.extraction.text import collapse
 from webant.extraction.xml import css_as_xpath
 from webant.extraction.xpath import select_xpath
@@ -84,7 +84,7 @@ def _own_texts(nodes: list[Match]) -> list[Match]:
 def without(node: LexborNode | XmlNode, unwanted: Iterable[Css], trees: Trees) -> Match:
     """A copy of the node that lacks the matches of these selectors."""
     if isinstance(node, LexborNode):
-        node = (node.parser.root or node) if node.is_document_node else node
+        node = element_of(node)
         doomed = {one.mem_id for css in unwanted for one in css_nodes(css, node, trees)}
         if not doomed:
             return node

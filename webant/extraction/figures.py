@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from webant.extraction.nodes import Match, Snippet, Trees, as_markup
+from webant.extraction.nodes import Match, Snippet, Trees, as_markup, element_of
 from webant.extraction.text import visible_text
 from webant.language.model import Selector
 from webant.values.numbers import CURRENCY_SIGN
@@ -32,7 +32,7 @@ def number_text(match: Match, trees: Trees) -> str:
     child = node.first_child
     if child is None or (child.next is None and child.is_text_node) or not _PARTED.search(node.html or ""):
         return visible_text(node, trees)
-    copy = ((node.parser.root or node) if node.is_document_node else node).clone()
+    copy = element_of(node).clone()
     for piece in [one for one in copy.traverse(include_text=True) if one.is_text_node]:
         text = piece.text_content or ""
         # Frameworks put comments between the parts of one text.

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from webant.extraction.nodes import element_of
+
 _STYLE = re.compile(r'style="([^"]*)"')
 _DECLARATION = re.compile(r"(?:^|;)\s*+(display|visibility|font-size)\s*+:\s*+([\w.%-]*)")
 _ANIMATED = re.compile("animation|transition")
@@ -38,7 +40,7 @@ def may_hide(markup: str) -> bool:
 
 def without_hidden(node: LexborNode) -> LexborNode:
     """A copy without what is hidden inside the node. The node itself counts as shown, since it was asked for."""
-    copy = ((node.parser.root or node) if node.is_document_node else node).clone()
+    copy = element_of(node).clone()
     for one in copy.css(_MAY_HIDE):
         if one.mem_id == copy.mem_id or one.tag in _SHOWN_LATER:
             continue

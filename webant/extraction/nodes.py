@@ -110,6 +110,11 @@ def top_of(node: LexborNode) -> LexborNode:
     return node
 
 
+def element_of(node: LexborNode) -> LexborNode:
+    """The root element of a document. Any other node is itself."""
+    return (node.parser.root or node) if node.is_document_node else node
+
+
 def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
     """The node, and those around it from the nearest."""
     while node is not None:
