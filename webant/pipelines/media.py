@@ -57,9 +57,10 @@ class MediaPipeline(RunPipeline):
     async def _read(self, field: str, path: Value, folder: str, outcome: Outcome) -> Media:
         name = str(path).rpartition("/")[2]
         digest, _, kind = name.partition(".")
-        if kind not in METADATA or name not in outcome.downloads or not self._run.storage.path(name, folder).is_file():
+        is_downloaded = kind in METADATA and name in outcome.downloads
+        if not is_downloaded or not (file := self._run.storage.path(name, folder)).is_file():
             return Media("other")
-        url, file = outcome.downloads[name], self._run.storage.path(name, folder)
+        url = outcome.downloads[name]
         media = await self._kept.of(file, kind, Seal(self._run.site.secrets, urls.origin(url)))
         if media.fault:
             outcome.problems.append(Problem("unreadable", url, 0, Reason("common.at", place=field, reason=media.fault)))
